@@ -1,0 +1,25 @@
+import { AwbsError } from "./errors.js";
+import { listSome, printable } from "./text.js";
+
+export const shortId = (id: string): string => id.slice(0, id.includes("-") ? 8 : 12);
+
+/** The one id among `ids` that starts with `prefix`. `listCommand` is what shows them all. */
+export function matchPrefix(
+  prefix: string,
+  ids: Iterable<string>,
+  noun: string,
+  listCommand: string,
+): string {
+  const wanted = prefix.toLowerCase();
+  const matches = [...new Set(ids)].filter((id) => id.startsWith(wanted));
+  if (matches.length === 1) return matches[0]!;
+  if (matches.length === 0) throw notFound(noun, prefix, listCommand);
+  throw new AwbsError(
+    "E_AMBIGUOUS_ID",
+    `More than one ${noun} starts with ${prefix}: ${listSome(matches, 3)}.`,
+    "Give more of the id.",
+  );
+}
+
+export const notFound = (noun: string, id: string, listCommand: string): AwbsError =>
+  new AwbsError("E_NOT_FOUND", `There is no ${noun} ${printable(id)}.`, `Run \`git awbs ${listCommand}\`.`);

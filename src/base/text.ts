@@ -1,0 +1,34 @@
+/** Control characters, and the marks that reorder text on a screen. */
+const UNPRINTABLE = /[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]/gu;
+
+const escaped = (character: string): string =>
+  ({ "\n": "\\n", "\r": "\\r", "\t": "\\t" })[character] ??
+  `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+
+/** One line that a terminal shows as it is. */
+export const printable = (text: string): string => text.replace(UNPRINTABLE, escaped);
+
+/** Like `printable`, but keeps line breaks and tabs. */
+export const printableLines = (text: string): string =>
+  text.replace(UNPRINTABLE, (character) => ("\n\t".includes(character) ? character : escaped(character)));
+
+export const count = (amount: number, noun: string, plural = `${noun}s`): string =>
+  `${amount.toLocaleString("en")} ${amount === 1 ? noun : plural}`;
+
+/** "a, b, c and 4 more" */
+export function listSome(items: readonly string[], most = 5): string {
+  const shown = items.slice(0, most).map(printable).join(", ");
+  return items.length > most ? `${shown} and ${items.length - most} more` : shown;
+}
+
+export const firstLine = (text: string): string => text.split("\n", 1)[0]!;
+
+/** A message as Git would store it, whichever editor saved it. */
+export const tidyMessage = (text: string): string => text.toWellFormed().replace(/\r\n?/g, "\n").trim();
+
+/** One word for a POSIX shell. */
+export const shellWord = (word: string): string =>
+  /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** UTF-8 text without its byte order mark. */
+export const decodeText = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);

@@ -1,0 +1,3 @@
+export type * from "./generated/types.js";
+
+export const FORMAT_VERSION = 1;

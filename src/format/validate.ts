@@ -1,0 +1,65 @@
+import { AwbsError } from "../base/errors.js";
+import { limitError } from "../base/limits.js";
+import { printable } from "../base/text.js";
+import { validators, type ValidatedName } from "./generated/validators.js";
+import { FORMAT_VERSION, type Schemas } from "./types.js";
+
+export type { ValidatedName };
+
+interface Failure {
+  instancePath: string;
+  keyword: string;
+  message: string;
+  params: { limit?: number; additionalProperty?: string; allowedValues?: unknown[] };
+}
+
+type Validator = ((value: unknown) => boolean) & { errors: Failure[] };
+
+function failureOf(name: ValidatedName, value: unknown): Failure | undefined {
+  const validate = validators[name] as Validator;
+  return validate(value) ? undefined : validate.errors[0];
+}
+
+const fieldOf = (failure: Failure): string => printable(failure.instancePath.slice(1)) || "it";
+
+function describe(failure: Failure): string {
+  const { additionalProperty, allowedValues } = failure.params;
+  if (additionalProperty !== undefined) return `"${printable(additionalProperty)}" is unknown`;
+  if (allowedValues) return `${fieldOf(failure)} must be one of ${allowedValues.join(", ")}`;
+  if (failure.keyword === "minLength") return `${fieldOf(failure)} is empty`;
+  return `${fieldOf(failure)} ${failure.message}`;
+}
+
+/** Checks what a caller passed. */
+export function checkInput<N extends ValidatedName>(name: N, value: unknown, hint: string): Schemas[N] {
+  const failure = failureOf(name, value);
+  if (!failure) return value as Schemas[N];
+  if (failure.keyword.startsWith("max"))
+    throw limitError(`The size of ${fieldOf(failure)}`, failure.params.limit!);
+  throw new AwbsError("E_USAGE", `Wrong input: ${describe(failure)}.`, hint);
+}
+
+/** Parses a stored record. `damaged` makes the error for one that does not fit its schema. */
+export function parseRecord<N extends ValidatedName>(
+  name: N,
+  json: string,
+  damaged: (problem: string) => AwbsError,
+): Schemas[N] {
+  let value: unknown;
+  try {
+    value = JSON.parse(json);
+  } catch {
+    throw damaged("it is not JSON");
+  }
+  const failure = failureOf(name, value);
+  if (!failure) return value as Schemas[N];
+  const version = (value as { formatVersion?: unknown } | null)?.formatVersion;
+  if (typeof version === "number" && version > FORMAT_VERSION) {
+    throw new AwbsError(
+      "E_FORMAT_TOO_NEW",
+      `A record has format version ${version}, and this git-awbs reads up to ${FORMAT_VERSION}.`,
+      "Upgrade with `npm install --global git-awbs`.",
+    );
+  }
+  throw damaged(describe(failure));
+}

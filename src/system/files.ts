@@ -1,0 +1,114 @@
+import { randomUUID } from "node:crypto";
+import * as fs from "node:fs";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import { hasCode } from "../base/errors.js";
+import { decodePath } from "../base/paths.js";
+
+/** The result of `read`, or undefined when what it reads is not there. */
+export function ifPresent<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ENOTDIR")) return undefined;
+    throw error;
+  }
+}
+
+export const lstat = (path: fs.PathLike): fs.Stats | undefined =>
+  ifPresent(() => fs.lstatSync(path, { throwIfNoEntry: false }));
+
+export const readText = (path: fs.PathLike): string | undefined =>
+  ifPresent(() => fs.readFileSync(path, "utf8"));
+
+/** The names in a directory, byte for byte; none when it is absent. */
+export function listDirectory(path: fs.PathLike): string[] {
+  const names = ifPresent(() => fs.readdirSync(path)) ?? [];
+  if (!names.some((name) => name.includes("\ufffd"))) return names;
+  return fs.readdirSync(path, "buffer").map((name) => decodePath(name));
+}
+
+export const makeDirectory = (path: fs.PathLike, mode?: number): string | undefined =>
+  fs.mkdirSync(path, { recursive: true, mode });
+
+/** Removes a file or a whole directory, following no link. */
+export const remove = (path: fs.PathLike): void => fs.rmSync(path, { recursive: true, force: true });
+
+/** Flushes a file, or the names in a directory, to disk. */
+export function syncToDisk(path: string): void {
+  const descriptor = fs.openSync(path, "r");
+  try {
+    fs.fsyncSync(descriptor);
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+interface WriteOptions {
+  mode?: number;
+  /** Keep the new content through a power loss. */
+  durable?: boolean;
+}
+
+/** Readers see the old content or the new, never a part. A link at `path` is replaced, not followed. */
+export function replaceFile(path: string, content: string | Uint8Array, options: WriteOptions = {}): void {
+  const temporary = join(dirname(path), `.${randomUUID()}.tmp`);
+  makeDirectory(dirname(path));
+  try {
+    fs.writeFileSync(temporary, content, { flag: "wx", mode: options.mode, flush: options.durable ?? false });
+    fs.renameSync(temporary, path);
+  } catch (error) {
+    remove(temporary);
+    throw error;
+  }
+  if (options.durable) syncToDisk(dirname(path));
+}
+
+/** Moves a file or a directory, also to another file system. */
+export function move(from: string, to: string): void {
+  makeDirectory(dirname(to));
+  try {
+    fs.renameSync(from, to);
+  } catch (error) {
+    if (!hasCode(error, "EXDEV")) throw error;
+    fs.cpSync(from, to, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
+    remove(from);
+  }
+}
+
+/** Survives a rename, and differs for a copy and for a new directory at the same path. */
+export function directoryIdentity(path: string): string | undefined {
+  const stats = lstat(path);
+  return stats?.isDirectory() ? `${stats.ino}:${stats.birthtimeMs}` : undefined;
+}
+
+/** The absolute path with links resolved, as far as it exists. */
+export function realPath(path: string): string {
+  const absolute = resolve(path);
+  return (
+    ifPresent(() => fs.realpathSync.native(absolute)) ?? join(realPath(dirname(absolute)), basename(absolute))
+  );
+}
+
+/** Whether the absolute `path` is `directory` or lies below it. */
+export const isInside = (path: string, directory: string): boolean =>
+  path === directory || path.startsWith(directory.endsWith(sep) ? directory : directory + sep);
+
+/** `path` and the directories above it, nearest first. */
+export function upFrom(path: string): string[] {
+  return dirname(path) === path ? [path] : [path, ...upFrom(dirname(path))];
+}
+
+/** The bytes of a regular file that someone else controls: no link is followed and no pipe waited for. */
+export function readUntrustedFile(path: fs.PathLike, maxBytes: number): Buffer | undefined {
+  if (!lstat(path)?.isFile()) return undefined;
+  const descriptor = fs.openSync(
+    path,
+    fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK,
+  );
+  try {
+    const stats = fs.fstatSync(descriptor);
+    return stats.isFile() && stats.size <= maxBytes ? fs.readFileSync(descriptor) : undefined;
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
