@@ -1,0 +1,78 @@
+// Ed25519 signatures in the SSHSIG format, which is what `git verify-commit` checks.
+import { hash } from "node:crypto";
+import { loadSodium, type Sodium } from "./sodium.js";
+
+const KEY_TYPE = "ssh-ed25519";
+const SIGNATURE_BYTES = 64;
+const BEGIN = "-----BEGIN SSH SIGNATURE-----\n";
+const END = "\n-----END SSH SIGNATURE-----";
+
+/** Signs as one key. The key's id is its public half, in hex. */
+export interface Signer {
+  readonly publicKey: string;
+  /** An armored signature over `message`. */
+  sign(message: string): string;
+}
+
+function sshStrings(...fields: (string | Uint8Array)[]): Buffer {
+  return Buffer.concat(
+    fields.flatMap((field) => {
+      const bytes = typeof field === "string" ? Buffer.from(field) : field;
+      const length = Buffer.allocUnsafe(4);
+      length.writeUInt32BE(bytes.length);
+      return [length, bytes];
+    }),
+  );
+}
+
+const MAGIC = Buffer.from("SSHSIG");
+const VERSION = Buffer.of(0, 0, 0, 1);
+const CONTEXT = sshStrings("git", "", "sha512");
+
+const keyBlob = (publicKey: string): Buffer => sshStrings(KEY_TYPE, Buffer.from(publicKey, "hex"));
+
+const signedBytes = (message: string): Buffer =>
+  Buffer.concat([MAGIC, CONTEXT, sshStrings(hash("sha512", message, "buffer"))]);
+
+function armor(publicKey: string, signature: Uint8Array): string {
+  const parts = [
+    MAGIC,
+    VERSION,
+    sshStrings(keyBlob(publicKey)),
+    CONTEXT,
+    sshStrings(sshStrings(KEY_TYPE, signature)),
+  ];
+  return (
+    BEGIN +
+    Buffer.concat(parts)
+      .toString("base64")
+      .replace(/.{70}(?=.)/g, "$&\n") +
+    END
+  );
+}
+
+export async function signerFromSeed(seed: Uint8Array): Promise<Signer> {
+  const sodium = await loadSodium();
+  const pair = sodium.crypto_sign_seed_keypair(seed);
+  const publicKey = Buffer.from(pair.publicKey).toString("hex");
+  return {
+    publicKey,
+    sign: (message) => armor(publicKey, sodium.crypto_sign_detached(signedBytes(message), pair.privateKey)),
+  };
+}
+
+/** Only the exact text that `sign` writes is accepted, so a signature has one spelling. */
+export function isSignedBy(sodium: Sodium, publicKey: string, message: string, armored: string): boolean {
+  const signature = Buffer.from(armored.slice(BEGIN.length, -END.length), "base64").subarray(
+    -SIGNATURE_BYTES,
+  );
+  return (
+    signature.length === SIGNATURE_BYTES &&
+    armor(publicKey, signature) === armored &&
+    sodium.crypto_sign_verify_detached(signature, signedBytes(message), Buffer.from(publicKey, "hex"))
+  );
+}
+
+/** A line for `gpg.ssh.allowedSignersFile`. */
+export const allowedSignersLine = (publicKey: string): string =>
+  `awbs namespaces="git" ${KEY_TYPE} ${keyBlob(publicKey).toString("base64")}`;

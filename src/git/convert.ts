@@ -1,0 +1,119 @@
+// Between objects and files on disk. Git does the work, in a directory of our choice and with a private
+// index, so that line endings, encodings and filters apply as they would in a full checkout.
+import { readFileSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+import { AwbsError } from "../base/errors.js";
+import { byPath, childOf, directoriesOf, nulSeparated } from "../base/paths.js";
+import { shellWord } from "../base/text.js";
+import { makeDirectory } from "../system/files.js";
+import { encodeIndex, parseIndex } from "./index-file.js";
+import type { Objects } from "./objects.js";
+import type { Repository } from "./repository.js";
+import type { Git } from "./run.js";
+import { asDirectory, isRegular, type TreeFile } from "./tree.js";
+import { entryAt } from "./tree-walk.js";
+
+export const ATTRIBUTES_FILE = ".gitattributes";
+
+const PLAIN_INDEX = [
+  "core.bare=false",
+  "core.splitIndex=false",
+  "core.sparseCheckout=false",
+  "core.untrackedCache=false",
+  "core.ignoreStat=false",
+  "core.ignoreCase=false",
+  "index.sparse=false",
+  "index.skipHash=false",
+  "index.version=2",
+  `checkout.workers=${availableParallelism()}`,
+];
+
+/** The files called `name` in `tree` that govern any of `paths`, topmost first. */
+export async function ruleFilesAbove(
+  objects: Objects,
+  tree: string,
+  name: string,
+  paths: Iterable<string>,
+): Promise<TreeFile[]> {
+  const found: TreeFile[] = [];
+  for (const directory of ["", ...[...directoriesOf(paths)].sort()]) {
+    const entry = (await objects.tree(asDirectory(await entryAt(objects, tree, directory)))).get(name);
+    if (isRegular(entry)) found.push({ ...(entry as TreeFile), path: childOf(directory, name) });
+  }
+  return found;
+}
+
+/**
+ * A filter such as `./clean.sh` would run whatever an agent put at that path, so filters start in the user's
+ * own work tree. Git LFS is a program on PATH, and needs to see the file that it is given.
+ */
+function filtersRunFromHome(repo: Repository): string[] {
+  const home = shellWord(repo.mainWorkTree ?? repo.commonDir);
+  return repo.config
+    .matching(/^filter\..+\.(clean|smudge|process)$/)
+    .filter(([, command]) => command !== "" && !/^git[ -]lfs /.test(command))
+    .map(([name, command]) => {
+      const directory = name.endsWith(".process") ? home : home.replaceAll("%", "%%");
+      return `${name}=cd ${directory} || exit; unset GIT_WORK_TREE GIT_INDEX_FILE; ${command}`;
+    });
+}
+
+function withIndex<T>(
+  repo: Repository,
+  directory: string,
+  entries: readonly TreeFile[],
+  work: (git: Git, index: string) => Promise<T>,
+): Promise<T> {
+  return repo.withScratch((scratch) => {
+    makeDirectory(scratch);
+    const index = join(scratch, "index");
+    const unique = new Map(entries.map(({ path, mode, oid }) => [path, { path, mode, oid }]));
+    writeFileSync(index, encodeIndex(repo.objects.format, [...unique.values()].sort(byPath)));
+    const location = { GIT_WORK_TREE: directory, GIT_INDEX_FILE: index };
+    return work(repo.git.at(directory, location, [...PLAIN_INDEX, ...filtersRunFromHome(repo)]), index);
+  });
+}
+
+/** Writes `files` under `directory`, which must be ours alone. `attributes` are the `.gitattributes` above them. */
+export async function checkoutFiles(
+  repo: Repository,
+  directory: string,
+  files: readonly TreeFile[],
+  attributes: readonly TreeFile[],
+): Promise<void> {
+  if (files.length === 0) return;
+  const input = nulSeparated(files.map(({ path }) => path));
+  await withIndex(repo, directory, [...attributes, ...files], (git) =>
+    git.run(["checkout-index", "--force", "-z", "--stdin"], { input }),
+  );
+}
+
+/**
+ * What `git add` would make of the files at `paths`. `known` holds their earlier versions and any
+ * `.gitattributes` that is not on disk. The content is written to the repository only with `store`.
+ */
+export async function hashFiles(
+  repo: Repository,
+  directory: string,
+  paths: readonly string[],
+  { known, store }: { known: readonly TreeFile[]; store: boolean },
+): Promise<TreeFile[]> {
+  if (paths.length === 0) return [];
+  return withIndex(repo, directory, known, async (git, index) => {
+    const args = ["update-index", "--add", "--replace", ...(store ? [] : ["--info-only"]), "-z", "--stdin"];
+    await git.run(args, { input: nulSeparated(paths) });
+    const wanted = new Set(paths);
+    const files = parseIndex(repo.objects.format, readFileSync(index))?.filter(({ path }) =>
+      wanted.delete(path),
+    );
+    if (!files || wanted.size > 0) {
+      throw new AwbsError(
+        "E_GIT",
+        `Git would not add ${[...wanted][0]}.`,
+        "Rename or delete it, then try again.",
+      );
+    }
+    return files.map(({ path, mode, oid }) => ({ path, mode, oid }));
+  });
+}

@@ -1,0 +1,79 @@
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import type { Socket } from "node:net";
+import type { AwbsError } from "../base/errors.js";
+import { gitFailure, startFailure, type Git } from "./run.js";
+
+interface Listener {
+  output(chunk: Buffer): void;
+  /** The process ended. The next `send` starts another. */
+  ended(error: AwbsError, signalled: boolean): void;
+}
+
+/** A Git command that serves many requests. While idle it does not keep Node running. */
+export class HelperProcess {
+  private child: ChildProcessWithoutNullStreams | undefined;
+  private corked = false;
+
+  constructor(
+    private readonly git: Git,
+    private readonly args: readonly string[],
+    private readonly listener: Listener,
+  ) {}
+
+  /** Requests made in one turn of the event loop go out in one write. */
+  send(request: string): void {
+    const { stdin } = (this.child ??= this.start());
+    this.holdOpen(true);
+    if (!this.corked) {
+      this.corked = true;
+      stdin.cork();
+      process.nextTick(() => {
+        this.corked = false;
+        stdin.uncork();
+      });
+    }
+    stdin.write(request);
+  }
+
+  /** Starts the process ahead of its first request. */
+  warm(): void {
+    if (this.child) return;
+    this.child = this.start();
+    this.idle();
+  }
+
+  idle(): void {
+    this.holdOpen(false);
+  }
+
+  async close(): Promise<void> {
+    const { child } = this;
+    if (!child) return;
+    this.holdOpen(true);
+    await new Promise((resolve) => child.once("close", resolve).stdin.end());
+  }
+
+  private holdOpen(hold: boolean): void {
+    if (!this.child) return;
+    const { stdin, stdout, stderr } = this.child;
+    for (const handle of [this.child, stdin as Socket, stdout as Socket, stderr as Socket]) {
+      if (hold) handle.ref();
+      else handle.unref();
+    }
+  }
+
+  private start(): ChildProcessWithoutNullStreams {
+    const child = this.git.start(this.args);
+    let stderr = "";
+    const end = (error: AwbsError, signalled: boolean): void => {
+      if (this.child !== child) return;
+      this.child = undefined;
+      this.listener.ended(error, signalled);
+    };
+    child.stdout.on("data", (chunk: Buffer) => this.listener.output(chunk));
+    child.stderr.on("data", (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-4096)));
+    child.on("error", (error) => end(startFailure(error), false));
+    child.on("close", (_, signal) => end(gitFailure(this.args[0]!, stderr), signal !== null));
+    return child;
+  }
+}

@@ -1,0 +1,66 @@
+import { createHash } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { deflateSync } from "node:zlib";
+import { makeDirectory } from "../system/files.js";
+import { objectHeader, type GitObject, type ObjectBatch } from "./objects.js";
+import type { Git } from "./run.js";
+
+const TYPE_NUMBERS = { commit: 1, tree: 2, blob: 3, tag: 4 } as const;
+
+/** Git's own threshold between loose objects and a pack. */
+const UNPACK_LIMIT = 100;
+
+function entryHeader({ type, data }: GitObject): Buffer {
+  const bytes = [(TYPE_NUMBERS[type] << 4) | (data.length & 15)];
+  for (let rest = data.length >>> 4; rest > 0; rest >>>= 7) {
+    bytes[bytes.length - 1]! |= 0x80;
+    bytes.push(rest & 0x7f);
+  }
+  return Buffer.from(bytes);
+}
+
+/** A zlib stream of stored blocks. Setting zlib up costs more than small objects gain, and gc compresses them. */
+function storedStream(data: Buffer): Buffer[] {
+  let [low, high] = [1, 0];
+  for (const byte of data) high += low += byte;
+  const head = Buffer.of(0x78, 0x01, 0x01, data.length, data.length >> 8, ~data.length, ~data.length >> 8);
+  const adler = Buffer.allocUnsafe(4);
+  adler.writeUInt16BE(high % 65_521, 0);
+  adler.writeUInt16BE(low % 65_521, 2);
+  return [head, data, adler];
+}
+
+export function encodePack(batch: ObjectBatch): Buffer {
+  const header = Buffer.from("PACK\0\0\0\x02\0\0\0\0", "latin1");
+  header.writeUInt32BE(batch.staged.size, 8);
+  const parts: Buffer[] = [header];
+  for (const object of batch.staged.values()) {
+    const { data } = object;
+    parts.push(
+      entryHeader(object),
+      ...(data.length < 0xffff ? storedStream(data) : [deflateSync(data, { level: 1 })]),
+    );
+  }
+  const body = Buffer.concat(parts);
+  return Buffer.concat([body, createHash(batch.format).update(body).digest()]);
+}
+
+/** Writes the batch to the repository and syncs it to disk. */
+export async function storeObjects(git: Git, batch: ObjectBatch): Promise<void> {
+  if (batch.staged.size === 0) return;
+  const command = batch.staged.size < UNPACK_LIMIT ? ["unpack-objects", "-q"] : ["index-pack", "--stdin"];
+  await git.run(command, { input: encodePack(batch) });
+  batch.staged.clear();
+}
+
+/** Writes the batch into the object directory of a repository in which we run no Git. */
+export function writeLooseObjects(objectDirectory: string, batch: ObjectBatch): void {
+  for (const [oid, { type, data }] of batch.staged) {
+    const content = deflateSync(Buffer.concat([Buffer.from(objectHeader(type, data.length)), data]), {
+      level: 1,
+    });
+    makeDirectory(join(objectDirectory, oid.slice(0, 2)));
+    writeFileSync(join(objectDirectory, oid.slice(0, 2), oid.slice(2)), content, { mode: 0o444 });
+  }
+}

@@ -1,0 +1,122 @@
+import { join } from "node:path";
+import { AwbsError } from "../base/errors.js";
+import { ifPresent, syncToDisk } from "../system/files.js";
+import type { CatFile } from "./cat-file.js";
+import { HelperProcess } from "./helper-process.js";
+import { lockedError, type Git } from "./run.js";
+import type { WriteSession } from "./write-lock.js";
+
+export interface RefUpdate {
+  ref: string;
+  /** What the ref must hold now; null when it must not exist. */
+  from: string | null;
+  /** Null deletes it. */
+  to: string | null;
+}
+
+export const isRefRace = (error: unknown): boolean =>
+  error instanceof AwbsError &&
+  /but expected|reference already exists|unable to resolve reference/.test(error.message);
+
+export class Refs {
+  private readonly process: HelperProcess;
+  private received = "";
+  private waiting: { reply: string; resolve(): void; reject(error: AwbsError): void } | undefined;
+
+  constructor(
+    private readonly git: Git,
+    private readonly catFile: CatFile,
+    private readonly commonDir: string,
+    private readonly reftable: boolean,
+    private readonly zero: string,
+  ) {
+    this.process = new HelperProcess(git, ["update-ref", "-m", "git-awbs", "--no-deref", "--stdin", "-z"], {
+      output: (chunk) => {
+        this.received += chunk.toString();
+        if (this.waiting && this.received.endsWith(this.waiting.reply)) this.waiting.resolve();
+      },
+      ended: (error) => this.waiting?.reject(this.explain(error)),
+    });
+  }
+
+  async read(ref: string): Promise<string | null> {
+    return (await this.catFile.request(ref))?.oid ?? null;
+  }
+
+  /** The refs under any of `prefixes`, with their values. */
+  async list(...prefixes: string[]): Promise<Map<string, string>> {
+    const args = ["for-each-ref", "--format=%(refname) %(objectname)", ...prefixes];
+    const lines = await this.git.lines(args, { env: { GIT_REF_PARANOIA: "1" } });
+    return new Map(lines.map((line) => line.split(" ") as [string, string]));
+  }
+
+  /**
+   * Makes all of `updates` or none. `whileLocked` runs once they are certain to succeed, and its failure
+   * calls them off.
+   */
+  async update(
+    session: WriteSession,
+    updates: readonly RefUpdate[],
+    whileLocked?: () => Promise<void>,
+  ): Promise<void> {
+    const needed = updates.filter(({ from, to }) => from !== to);
+    if (needed.length === 0) return whileLocked?.();
+    const commands = needed.map(
+      ({ ref, from, to }) => `update ${ref}\0${to ?? this.zero}\0${from ?? this.zero}\0`,
+    );
+    const start = `start\0${commands.join("")}`;
+    await session.step(this.locksFor(needed), async () => {
+      if (!whileLocked) return this.exchange(`${start}commit\0`, "commit");
+      await this.exchange(`${start}prepare\0`, "prepare");
+      try {
+        await whileLocked();
+      } catch (error) {
+        await this.exchange("abort\0", "abort");
+        throw error;
+      }
+      return this.exchange("commit\0", "commit");
+    });
+  }
+
+  /** Git syncs a ref's content but not the rename that publishes it. A gc may have packed the ref since. */
+  makeDurable(ref: string): void {
+    ifPresent(() =>
+      syncToDisk(this.reftable ? join(this.commonDir, "reftable") : join(this.commonDir, ref, "..")),
+    );
+  }
+
+  warm(): void {
+    this.process.warm();
+  }
+
+  close(): Promise<void> {
+    return this.process.close();
+  }
+
+  private locksFor(updates: readonly RefUpdate[]): string[] {
+    if (this.reftable) return ["reftable/*.lock"];
+    const locks = updates.map(({ ref }) => `${ref}.lock`);
+    if (updates.some(({ to }) => to === null)) locks.push("packed-refs.lock", "packed-refs.new");
+    // Moving the current branch also writes the log of HEAD.
+    if (updates.some(({ ref }) => ref.startsWith("refs/heads/"))) locks.push("HEAD.lock");
+    return locks;
+  }
+
+  private explain(error: AwbsError): AwbsError {
+    const tableLocked = this.reftable && /cannot lock references|data is locked/.test(error.message);
+    return tableLocked ? lockedError(join(this.commonDir, "reftable", "tables.list.lock")) : error;
+  }
+
+  private async exchange(request: string, last: string): Promise<void> {
+    try {
+      await new Promise<void>((resolve, reject) => {
+        this.received = "";
+        this.waiting = { reply: `${last}: ok\n`, resolve, reject };
+        this.process.send(request);
+      });
+    } finally {
+      this.waiting = undefined;
+      this.process.idle();
+    }
+  }
+}

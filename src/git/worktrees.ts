@@ -1,0 +1,66 @@
+import { dirname, join, resolve } from "node:path";
+import { listDirectory, lstat, readText } from "../system/files.js";
+import type { Repository } from "./repository.js";
+import type { Git } from "./run.js";
+
+export interface WorkTree {
+  path: string;
+  gitDir: string;
+}
+
+export function listWorkTrees(repo: Repository): WorkTree[] {
+  const main = repo.mainWorkTree;
+  const linked = listDirectory(join(repo.commonDir, "worktrees")).flatMap((name) => {
+    const gitDir = join(repo.commonDir, "worktrees", name);
+    const link = readText(join(gitDir, "gitdir"))?.trimEnd();
+    return link && lstat(resolve(gitDir, link)) ? [{ path: dirname(resolve(gitDir, link)), gitDir }] : [];
+  });
+  return main ? [{ path: main, gitDir: repo.commonDir }, ...linked] : linked;
+}
+
+/** Git in one of the user's own work trees, with its own index. */
+export const gitIn = (repo: Repository, { path, gitDir }: WorkTree): Git =>
+  repo.git.at(path, { GIT_DIR: gitDir, GIT_WORK_TREE: path });
+
+/** The full name of the branch that HEAD is on; undefined when it is detached. */
+export async function currentBranch(repo: Repository, gitDir: string): Promise<string | undefined> {
+  if (!repo.reftable) return /^ref: (.+)/.exec(readText(join(gitDir, "HEAD")) ?? "")?.[1];
+  return (
+    (await repo.git.text(["symbolic-ref", "--quiet", "HEAD"], { env: { GIT_DIR: gitDir }, allow: [1] })) ||
+    undefined
+  );
+}
+
+const isRebasing = (gitDir: string, branch: string): boolean =>
+  ["rebase-merge", "rebase-apply"].some(
+    (state) => readText(join(gitDir, state, "head-name"))?.trimEnd() === branch,
+  );
+
+/** The work tree that has `branch` checked out, or is rebasing it. */
+export async function workTreeOn(repo: Repository, branch: string): Promise<WorkTree | undefined> {
+  for (const workTree of listWorkTrees(repo)) {
+    if (isRebasing(workTree.gitDir, branch) || (await currentBranch(repo, workTree.gitDir)) === branch)
+      return workTree;
+  }
+  return undefined;
+}
+
+const UNDER_WAY = {
+  "rebase-merge": "rebase",
+  "rebase-apply": "rebase",
+  MERGE_HEAD: "merge",
+  CHERRY_PICK_HEAD: "cherry-pick",
+  REVERT_HEAD: "revert",
+  sequencer: "cherry-pick",
+} as const;
+
+/** The Git command that has stopped halfway in this work tree, if any. */
+export async function commandUnderWay(repo: Repository, workTree: WorkTree): Promise<string | undefined> {
+  const found = Object.entries(UNDER_WAY).find(([name]) => lstat(join(workTree.gitDir, name)));
+  if (found || !repo.reftable || !lstat(join(workTree.gitDir, "MERGE_MSG"))) return found?.[1];
+  for (const name of ["CHERRY_PICK_HEAD", "REVERT_HEAD"] as const) {
+    if (await gitIn(repo, workTree).text(["rev-parse", "--quiet", "--verify", name], { allow: [1] }))
+      return UNDER_WAY[name];
+  }
+  return undefined;
+}

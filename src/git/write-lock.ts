@@ -1,0 +1,148 @@
+// One writer at a time. The lock is a single file that passes from owner to owner by rename: "free" to a
+// writer's name and back, or from a dead writer's name to its heir's. Only one rename can win, and the
+// file's content is the journal.
+import { randomUUID } from "node:crypto";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Turns } from "../base/collections.js";
+import { AwbsError, hasCode } from "../base/errors.js";
+import type { ProgressListener } from "../base/progress.js";
+import { ifPresent, listDirectory, lstat, makeDirectory, remove } from "../system/files.js";
+import { pidOf, processName, processState } from "../system/process-identity.js";
+import { scratchPath } from "../system/scratch.js";
+import { parseJournal, removeLocksOfDeadWriter, type Journal } from "./journal.js";
+
+const FREE = "free";
+const HEARTBEAT_MS = 100;
+/** A writer may have lived, and its Git taken locks, this long after its last heartbeat. */
+const AFTERLIFE_MS = 400;
+/** A writer on another machine counts as dead after this much silence. */
+const SILENCE_MS = 30_000;
+const WAIT_MS = 10 * 60_000;
+
+export class WriteSession {
+  constructor(
+    private readonly descriptor: number,
+    readonly journal: Journal,
+  ) {}
+
+  /** Notes work that must be finished even if this process dies; an undefined field notes that it is done. */
+  note(fields: Omit<Journal, "steps">): void {
+    Object.assign(this.journal, fields);
+    this.write();
+  }
+
+  /** Runs Git work that may create `locks`. */
+  async step<T>(locks: string[], work: () => Promise<T>): Promise<T> {
+    this.journal.steps.push({ startedAt: Date.now(), locks });
+    try {
+      this.write();
+      fs.fdatasyncSync(this.descriptor);
+      return await work();
+    } finally {
+      this.journal.steps.pop();
+    }
+  }
+
+  /** Leaves only what the next writer has to finish. */
+  finish(): void {
+    if (this.journal.mirrors || this.journal.checkout) this.write();
+    else fs.ftruncateSync(this.descriptor);
+  }
+
+  private write(): void {
+    fs.writeSync(this.descriptor, `\n${JSON.stringify(this.journal)}`);
+  }
+}
+
+export class WriteLock {
+  private readonly turns = new Turns();
+  private readonly directory: string;
+
+  constructor(
+    private readonly commonDir: string,
+    private readonly localDirectory: string,
+    private readonly onProgress: ProgressListener,
+  ) {
+    this.directory = join(localDirectory, "journal");
+  }
+
+  /** Not re-entrant: `work` passes its session on instead of asking again. */
+  hold<T>(work: (session: WriteSession) => Promise<T>): Promise<T> {
+    return this.turns.take(async () => {
+      const token = join(this.directory, `${processName()}.${randomUUID()}`);
+      const diedAt = await this.acquire(token);
+      const descriptor = fs.openSync(token, "a+");
+      const beat = (): void => fs.futimesSync(descriptor, new Date(), new Date());
+      const heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
+      try {
+        const session = new WriteSession(descriptor, this.inherit(fs.readFileSync(token, "utf8"), diedAt));
+        beat();
+        try {
+          return await work(session);
+        } finally {
+          session.finish();
+        }
+      } finally {
+        clearInterval(heartbeat);
+        fs.closeSync(descriptor);
+        ifPresent(() => fs.renameSync(token, join(this.directory, FREE)));
+      }
+    });
+  }
+
+  private inherit(text: string, diedAt: number | undefined): Journal {
+    const journal = parseJournal(text);
+    if (diedAt !== undefined) {
+      removeLocksOfDeadWriter(this.commonDir, journal, diedAt);
+      if (journal.checkout?.startedAt) journal.checkout.diedAt ??= diedAt;
+    }
+    return { ...journal, steps: [] };
+  }
+
+  /** Returns the latest time at which the last owner can have acted, if it died holding the lock. */
+  private async acquire(token: string): Promise<number | undefined> {
+    const take = (owner: string): boolean =>
+      ifPresent(() => (fs.renameSync(join(this.directory, owner), token), true)) ?? false;
+    for (const started = performance.now(); !take(FREE);) {
+      const [owner] = listDirectory(this.directory);
+      if (owner === undefined) this.createToken();
+      if (owner === undefined || owner === FREE) continue;
+      const lastBeat = lstat(join(this.directory, owner))?.mtimeMs;
+      if (lastBeat === undefined) continue;
+      const state = processState(owner.split(".")[0]!);
+      if (state === "gone" || (state === "unknown" && Date.now() - lastBeat > SILENCE_MS)) {
+        // Its Git may have outlived it by a moment.
+        await sleep(Math.max(0, Math.min(HEARTBEAT_MS, lastBeat + HEARTBEAT_MS - Date.now())));
+        if (take(owner)) return lastBeat + AFTERLIFE_MS;
+      } else await this.waitFor(owner, performance.now() - started);
+    }
+    return undefined;
+  }
+
+  private async waitFor(owner: string, waited: number): Promise<void> {
+    if (waited > WAIT_MS) {
+      throw new AwbsError(
+        "E_LOCKED",
+        `Process ${pidOf(owner)} is still writing to this database (${join(this.directory, owner)}).`,
+        "Wait for it or stop it, then run the command again.",
+      );
+    }
+    this.onProgress({ task: `Waiting for process ${pidOf(owner)}` });
+    await sleep(2 + Math.random() * Math.min(40, waited / 4));
+  }
+
+  /** A directory can be renamed only over an empty one, so there is never a second token. */
+  private createToken(): void {
+    const draft = scratchPath(join(this.localDirectory, "tmp"));
+    try {
+      makeDirectory(draft);
+      fs.writeFileSync(join(draft, FREE), "");
+      fs.renameSync(draft, this.directory);
+    } catch (error) {
+      remove(draft);
+      if (!hasCode(error, "ENOTEMPTY", "EEXIST")) throw error;
+    }
+  }
+}

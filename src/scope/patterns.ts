@@ -1,0 +1,57 @@
+import ignore, { type Ignore } from "ignore";
+import { encodePath } from "../base/paths.js";
+
+/** A list of gitignore patterns. */
+export class Patterns {
+  private readonly matcher: Ignore | undefined;
+
+  constructor(
+    readonly lines: readonly string[],
+    ignoreCase = false,
+  ) {
+    if (lines.length > 0)
+      this.matcher = ignore({ ignoreCase, allowRelativePaths: true }).add(lines.map(asBytes));
+  }
+
+  get isEmpty(): boolean {
+    return !this.matcher;
+  }
+
+  /** Whether `path`, or a directory above it, matches. */
+  matches(path: string, isDirectory = false): boolean {
+    return this.matcher?.ignores(asTested(path, isDirectory)) ?? false;
+  }
+
+  /** The line that makes `path` match. */
+  cause(path: string, isDirectory: boolean): string | undefined {
+    const result = this.matcher?.test(asTested(path, isDirectory));
+    return result?.ignored ? this.lines.find((line) => asBytes(line) === result.rule?.pattern) : undefined;
+  }
+}
+
+/** Git's `?` and `[…]` match one byte, so each byte past ASCII becomes a private-use character. */
+const asBytes = (text: string): string =>
+  text.replace(/\P{ASCII}+/gu, (run) =>
+    String.fromCharCode(...Array.from(encodePath(run), (byte) => 0xe000 + byte)),
+  );
+
+/** Wildcards match line breaks in Git but not in a regular expression. */
+const asTested = (path: string, isDirectory: boolean): string =>
+  asBytes(path).replace(/[\n\r]/g, "\u0001") + (isDirectory ? "/" : "");
+
+/** A pattern that matches `path` alone. */
+export const escapePattern = (path: string): string =>
+  path.replace(/[\\*?[\] ]/g, "\\$&").replace(/[\n\r]/g, "?");
+
+/** The rules in the text of an ignore or attributes file. */
+export const ruleLines = (text: string): string[] =>
+  text.split(/\r?\n/).filter((line) => line.trim() !== "" && !line.startsWith("#"));
+
+/** Rewrites a pattern from a file in `directory` so that it means the same at the top. */
+export function rebasePattern(directory: string, pattern: string): string {
+  if (directory === "") return pattern;
+  const negation = pattern.startsWith("!") ? "!" : "";
+  const body = pattern.slice(negation.length);
+  const anchored = body.trimEnd().slice(0, -1).includes("/");
+  return `${negation}/${escapePattern(directory)}/${anchored ? body.replace(/^\//, "") : `**/${body}`}`;
+}
