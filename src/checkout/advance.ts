@@ -1,0 +1,139 @@
+// Moves the protected branch, and the work tree that has it checked out, up to the trusted commit.
+import { join, relative } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { AwbsError, catching, toAwbsError } from "../base/errors.js";
+import { nulSeparated } from "../base/paths.js";
+import type { CheckoutReport } from "../format/types.js";
+import { isDuring, type Period } from "../git/journal.js";
+import { storeObjects } from "../git/pack.js";
+import type { Repository } from "../git/repository.js";
+import { LOCK_WAIT_MS, lockedError } from "../git/run.js";
+import { diffTrees, editTree } from "../git/tree-walk.js";
+import { commandUnderWay, gitIn, workTreeOn, type WorkTree } from "../git/worktrees.js";
+import type { WriteSession } from "../git/write-lock.js";
+import { lstat, move } from "../system/files.js";
+import { newTrashDirectory } from "../system/trash.js";
+import { mergeOverlaps } from "./merge-overlaps.js";
+import { diagnose, occupiesNewPaths } from "./obstacles.js";
+
+export interface Advance {
+  /** A full ref name. */
+  branch: string;
+  to: string;
+  /** A commit known to be an ancestor of `to`, which saves asking Git. */
+  after?: string;
+  merge?: boolean | undefined;
+}
+
+class Blocked extends Error {
+  constructor(
+    reason: string,
+    readonly paths: string[] = [],
+  ) {
+    super(reason);
+  }
+}
+
+/** Never overwrites the user's work and never throws: what stops it is in the report. */
+export async function advanceCheckout(
+  repo: Repository,
+  session: WriteSession,
+  advance: Advance,
+): Promise<CheckoutReport> {
+  const { branch, to } = advance;
+  try {
+    const [from, workTree] = await Promise.all([repo.refs.read(branch), workTreeOn(repo, branch)]);
+    if (from && from !== advance.after && !(await repo.isAncestor(from, to))) {
+      return { state: "diverged", paths: [], reason: "the branch holds a commit from outside the chain" };
+    }
+    let merged = {};
+    await repo.refs.update(session, [{ ref: branch, from, to }], async () => {
+      if (workTree && from !== to) merged = await moveWorkTree(repo, session, workTree, { ...advance, from });
+    });
+    return { state: workTree ? "updated" : "none", paths: [], reason: null, ...merged };
+  } catch (error) {
+    if (error instanceof Blocked) return { state: "behind", paths: error.paths, reason: error.message };
+    return { state: "behind", paths: [], reason: toAwbsError(error).message.replace(/\.$/, "") };
+  } finally {
+    if (!session.journal.checkout?.diedAt) session.journal.checkout = undefined;
+  }
+}
+
+async function moveWorkTree(
+  repo: Repository,
+  session: WriteSession,
+  workTree: WorkTree,
+  { from, to, merge }: Advance & { from: string | null },
+): Promise<object> {
+  const command = await commandUnderWay(repo, workTree);
+  if (command) throw new Blocked(`a ${command} is under way`);
+  const [before, after] = await Promise.all([
+    from ? repo.objects.treeOf(from) : repo.objects.emptyTree,
+    repo.objects.treeOf(to),
+  ]);
+  const changes = await diffTrees(repo.objects, before, after);
+  const git = gitIn(repo, workTree);
+  const interrupted = session.journal.checkout;
+  const readTree = async (settled = before): Promise<void> => {
+    session.journal.checkout = { to, startedAt: Date.now() };
+    try {
+      await inIndexStep(repo, session, workTree, () => git.run(["read-tree", "-m", "-u", settled, after]));
+    } catch (error) {
+      // Git refuses before it writes. Any other failure may have left a file half written.
+      const refused = error instanceof AwbsError && error.code !== "E_IO";
+      session.note({ checkout: refused ? { to } : { ...session.journal.checkout, diedAt: Date.now() } });
+      throw error;
+    }
+    session.note({ checkout: { to } });
+  };
+  if (!occupiesNewPaths(workTree, changes) && !(await catching(readTree(), "E_GIT"))) return {};
+
+  const diagnosis = await diagnose(repo, workTree, changes);
+  const period = interrupted?.diedAt && { from: interrupted.startedAt!, to: interrupted.diedAt };
+  const overlaps = diagnosis.overlaps.filter(
+    ({ path }) => !(period && setAsideIfTorn(repo, workTree, path, period)),
+  );
+  if (diagnosis.inTheWay.length > 0 || (overlaps.length > 0 && !merge)) {
+    throw new Blocked("local files would be overwritten", [
+      ...(merge ? [] : overlaps.map(({ path }) => path)),
+      ...diagnosis.inTheWay,
+    ]);
+  }
+  const merged = await inIndexStep(repo, session, workTree, async () => {
+    await git.run(["update-index", "--add", "--replace", "-z", "--stdin"], {
+      input: nulSeparated(diagnosis.harmless),
+    });
+    return overlaps.length > 0 ? mergeOverlaps(repo, workTree, after, overlaps) : {};
+  });
+  // The merged paths are done, so Git is told that they were never different.
+  const batch = repo.objects.batch();
+  const settled = await editTree(batch, before, overlaps);
+  await storeObjects(repo.git, batch);
+  await readTree(settled);
+  return merged;
+}
+
+/** A file that dates from the dead writer's step is half of an incoming one. It goes to the trash, to be safe. */
+function setAsideIfTorn(repo: Repository, workTree: WorkTree, path: string, period: Period): boolean {
+  const stats = lstat(join(workTree.path, path));
+  if (!stats || !isDuring(stats.birthtimeMs || stats.ctimeMs, period) || !isDuring(stats.ctimeMs, period))
+    return false;
+  move(join(workTree.path, path), join(newTrashDirectory(repo.localDirectory, "interrupted"), path));
+  return true;
+}
+
+/** Git does not wait for the index's lock by itself, and an editor's `git status` often holds it. */
+async function inIndexStep<T>(
+  repo: Repository,
+  session: WriteSession,
+  workTree: WorkTree,
+  work: () => Promise<T>,
+): Promise<T> {
+  const lock = join(workTree.gitDir, "index.lock");
+  for (const deadline = performance.now() + LOCK_WAIT_MS; performance.now() < deadline; await sleep(20)) {
+    if (lstat(lock)) continue;
+    const result = await catching(session.step([relative(repo.commonDir, lock)], work), "E_LOCKED");
+    if (!(result instanceof AwbsError)) return result;
+  }
+  throw lockedError(lock);
+}

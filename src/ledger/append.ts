@@ -1,0 +1,46 @@
+import { canonicalJson, hashJson, sha256 } from "../base/hash.js";
+import type { Signer } from "../crypto/signature.js";
+import { FORMAT_VERSION, type Entry, type Operation } from "../format/types.js";
+import { checkInput } from "../format/validate.js";
+import { attachSignature } from "../git/commit.js";
+import type { ObjectBatch } from "../git/objects.js";
+import { unsignedEntryCommit, type Head } from "./entry.js";
+import { nextState } from "./reduce.js";
+
+export interface Draft {
+  operation: Operation;
+  trustedCommit: string;
+  time: string;
+  request?: Entry["request"];
+}
+
+export function addSignedCommit(batch: ObjectBatch, unsigned: string, signer: Signer): string {
+  return batch.add("commit", attachSignature(unsigned, signer.sign(unsigned)));
+}
+
+/** Puts the entry that follows `previous` into `batch`. It counts once `commitEntries` has published it. */
+export async function appendEntry(
+  batch: ObjectBatch,
+  previous: Head | undefined,
+  draft: Draft,
+  signer: Signer,
+): Promise<Head> {
+  const json = canonicalJson({
+    ...draft,
+    formatVersion: FORMAT_VERSION,
+    chainId: previous?.chainId ?? null,
+    sequence: previous ? previous.entry.sequence + 1 : 0,
+    type: draft.operation.type,
+    previousEntryHash: previous?.hash ?? null,
+    operationHash: hashJson(draft.operation),
+    parentTrustedCommit: previous?.entry.trustedCommit ?? null,
+    signer: signer.publicKey,
+  } satisfies Entry);
+  // An entry that no reader would accept must never be signed.
+  const entry = checkInput("Entry", JSON.parse(json), "Mend that value and run the command again.");
+  const hash = sha256(json);
+  const chainId = entry.chainId ?? hash;
+  const tree = await nextState(batch, previous, { entry, hash, chainId });
+  const commit = addSignedCommit(batch, unsignedEntryCommit({ entry, hash, tree }, json, previous), signer);
+  return { commit, tree, entry, hash, chainId };
+}

@@ -1,0 +1,137 @@
+import { isUtf8 } from "node:buffer";
+import { chunks } from "../base/collections.js";
+import { AwbsError, hasCode } from "../base/errors.js";
+import { canonicalJson, hashJson } from "../base/hash.js";
+import { isSignedBy } from "../crypto/signature.js";
+import { loadSodium, type Sodium } from "../crypto/sodium.js";
+import type { KeyRing } from "../format/types.js";
+import { detachSignature } from "../git/commit.js";
+import type { Repository } from "../git/repository.js";
+import { isLanding, parseEntryCommit, readEntry, unsignedEntryCommit, type Head } from "./entry.js";
+import { invalidLedger } from "./errors.js";
+import { activeKeys, keysAfter } from "./keys.js";
+import { LedgerState } from "./state.js";
+
+const READ_AHEAD = 128;
+
+export interface ChainOptions {
+  /** An entry already verified. Only those after it are checked. */
+  after?: Head | undefined;
+  /** Sees each entry, oldest first, once it has been verified. */
+  visit?: (head: Head, previous: Head | undefined) => void | Promise<void>;
+}
+
+/** Checks the link and the signature of every entry up to `tip`. Which chain it is, is the caller's question. */
+export async function verifyChain(
+  repo: Repository,
+  tip: string,
+  { after, visit }: ChainOptions = {},
+): Promise<Head> {
+  try {
+    const [sodium, commits] = await Promise.all([loadSodium(), commitsUpTo(repo, tip, after)]);
+    let keys = after ? await new LedgerState(repo.objects, after.tree).file("keys") : [];
+    let previous = after;
+    let done = 0;
+    for await (const batch of readAhead(repo, commits)) {
+      for (const { commit, data } of batch) {
+        const head = verifyEntry(sodium, commit, data, previous, keys);
+        keys = keysAfter(keys, head.entry);
+        if (visit) await visit(head, previous);
+        previous = head;
+      }
+      repo.onProgress({ task: "Verifying the ledger", done: (done += batch.length), total: commits.length });
+    }
+    if (previous?.commit !== tip)
+      throw invalidLedger(`commit ${tip} does not follow entry ${previous?.entry.sequence}`);
+    return previous;
+  } catch (error) {
+    if (!(error instanceof AwbsError) || hasCode(error, "E_LEDGER_INVALID", "E_FORMAT_TOO_NEW", "E_IO"))
+      throw error;
+    throw invalidLedger(error.message.replace(/\.$/, ""));
+  }
+}
+
+async function commitsUpTo(repo: Repository, tip: string, after: Head | undefined): Promise<string[]> {
+  const wanted = (await readEntry(repo.objects, tip)).entry.sequence - (after?.entry.sequence ?? -1);
+  if (wanted <= 1) return wanted === 1 ? [tip] : [];
+  return (
+    await repo.git.lines(["rev-list", "--first-parent", `--max-count=${Math.min(wanted, 2 ** 31 - 1)}`, tip])
+  ).reverse();
+}
+
+/** Git reads the next batch while this one is checked. */
+async function* readAhead(
+  repo: Repository,
+  commits: readonly string[],
+): AsyncGenerator<{ commit: string; data: Buffer }[]> {
+  let current: Promise<{ commit: string; data: Buffer }[]> | undefined;
+  for (const chunk of chunks(commits, READ_AHEAD)) {
+    const next = Promise.all(
+      chunk.map(async (commit) => ({ commit, data: await repo.objects.read(commit, "commit") })),
+    );
+    next.catch(() => undefined);
+    if (current) yield current;
+    current = next;
+  }
+  if (current) yield current;
+}
+
+function verifyEntry(
+  sodium: Sodium,
+  commit: string,
+  data: Buffer,
+  previous: Head | undefined,
+  keys: KeyRing,
+): Head {
+  const text = data.toString();
+  const head = parseEntryCommit(commit, text);
+  const { entry } = head;
+  const signed = isUtf8(data) ? detachSignature(text) : undefined;
+  const signers = activeKeys(previous ? keys : keysAfter([], entry));
+  const problem =
+    linkProblem(head, previous) ||
+    (signed?.unsigned !== unsignedEntryCommit(head, canonicalJson(entry), previous) &&
+      "is not stored as its content requires") ||
+    (!signers.includes(entry.signer) && "names a signer that was not valid then") ||
+    (!isSignedBy(sodium, entry.signer, signed!.unsigned, signed!.armored) && "has a wrong signature");
+  if (problem) throw invalidLedger(`entry ${entry.sequence} (commit ${commit}) ${problem}`);
+  return head;
+}
+
+function linkProblem({ entry }: Head, previous: Head | undefined): string | false {
+  const { operation } = entry;
+  const follows =
+    entry.sequence === (previous ? previous.entry.sequence + 1 : 0) &&
+    entry.chainId === (previous?.chainId ?? null) &&
+    entry.previousEntryHash === (previous?.hash ?? null) &&
+    entry.parentTrustedCommit === (previous?.entry.trustedCommit ?? null) &&
+    (entry.type === "genesis") === !previous;
+  if (!follows) return "does not follow the entry before it";
+  if (entry.type !== operation.type || entry.operationHash !== hashJson(operation))
+    return "does not match its operation";
+  const moved = entry.trustedCommit !== entry.parentTrustedCommit;
+  return (
+    previous !== undefined &&
+    moved !== isLanding(operation) &&
+    "does not move the trusted commit as its type says"
+  );
+}
+
+/** The entries from `head` back to genesis. They are as trustworthy as `head`, which links to them by hash. */
+export async function* entriesBackFrom(repo: Repository, head: Head): AsyncGenerator<Head> {
+  let current = head;
+  yield current;
+  for (let size = 64; current.entry.sequence > 0; size *= 4) {
+    const wanted = `--max-count=${Math.min(size, current.entry.sequence)}`;
+    const commits = await repo.git.lines(["rev-list", "--first-parent", "--skip=1", wanted, current.commit]);
+    if (commits.length === 0) throw invalidLedger(`entry ${current.entry.sequence - 1} is missing`);
+    for await (const batch of readAhead(repo, commits)) {
+      for (const { commit, data } of batch) {
+        const earlier = parseEntryCommit(commit, data.toString());
+        if (earlier.hash !== current.entry.previousEntryHash)
+          throw invalidLedger(`commit ${commit} is out of place`);
+        yield (current = earlier);
+      }
+    }
+  }
+}

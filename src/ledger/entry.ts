@@ -1,0 +1,94 @@
+// How an entry is stored as a commit.
+import { sha256 } from "../base/hash.js";
+import type { Entry, Operation, Receipt } from "../format/types.js";
+import { parseRecord } from "../format/validate.js";
+import { encodeCommit, ownCommit } from "../git/commit.js";
+import type { Objects } from "../git/objects.js";
+import { invalidLedger } from "./errors.js";
+
+/** An entry, and where it is stored. */
+export interface Head {
+  commit: string;
+  /** The state. */
+  tree: string;
+  entry: Entry;
+  hash: string;
+  chainId: string;
+}
+
+export type OperationOf<T extends Operation["type"]> = Extract<Operation, { type: T }>;
+
+/** The operations that make a data commit. */
+export type Landing = OperationOf<"apply" | "commit" | "adopt" | "revert">;
+
+export const isLanding = (operation: Operation): operation is Landing => "changes" in operation;
+
+/** The previous entry, or the head of the chain that a genesis succeeds. */
+export const stateParent = (entry: Entry, previous: Head | undefined): string | undefined =>
+  entry.operation.type === "genesis" ? entry.operation.predecessor?.commit : previous?.commit;
+
+/**
+ * The text that is signed. The `awbs-entry` header sets it apart from a data commit, whose message and tree an
+ * agent chooses but whose headers it does not.
+ */
+export function unsignedEntryCommit(
+  { entry, hash, tree }: Omit<Head, "commit" | "chainId">,
+  json: string,
+  previous: Head | undefined,
+): string {
+  const moved = entry.trustedCommit !== entry.parentTrustedCommit;
+  const parents = [stateParent(entry, previous), moved ? entry.trustedCommit : undefined].filter(
+    (oid) => oid !== undefined,
+  );
+  const message = `awbs entry ${entry.sequence}: ${entry.type}\n\n${json}\n`;
+  return encodeCommit(ownCommit(tree, parents, message, entry.time), [`awbs-entry ${hash}`]);
+}
+
+/** Reads the entry in a commit without judging it. */
+export function parseEntryCommit(commit: string, text: string): Head {
+  const json = text.slice(text.lastIndexOf("\n", text.length - 2) + 1, -1);
+  const entry = parseRecord("Entry", json, (problem) =>
+    invalidLedger(`commit ${commit} holds no entry (${problem})`),
+  );
+  const hash = sha256(json);
+  return {
+    commit,
+    tree: text.slice("tree ".length, text.indexOf("\n")),
+    entry,
+    hash,
+    chainId: entry.chainId ?? hash,
+  };
+}
+
+export async function readEntry(objects: Objects, commit: string): Promise<Head> {
+  return parseEntryCommit(commit, await objects.text(commit, "commit"));
+}
+
+export function receiptOf({ entry, hash }: Pick<Head, "entry" | "hash">): Receipt {
+  const { sequence, type, time, parentTrustedCommit, trustedCommit, operation } = entry;
+  const viewId =
+    "contract" in operation
+      ? operation.contract.viewId
+      : "viewId" in operation
+        ? operation.viewId
+        : undefined;
+  return {
+    sequence,
+    entryHash: hash,
+    type,
+    time,
+    parentTrustedCommit,
+    trustedCommit,
+    ...(viewId && { viewId }),
+    ...("changesetId" in operation && { changesetId: operation.changesetId }),
+    ...("taskId" in operation && { taskId: operation.taskId }),
+  };
+}
+
+/** The data commit that an entry made, if it made one. */
+export const landedCommit = (
+  receipt: Pick<Receipt, "parentTrustedCommit" | "trustedCommit">,
+): string | null =>
+  receipt.parentTrustedCommit === null || receipt.parentTrustedCommit === receipt.trustedCommit
+    ? null
+    : receipt.trustedCommit;

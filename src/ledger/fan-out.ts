@@ -1,0 +1,69 @@
+// A table of blobs as a Git tree. A directory that outgrows LEAF_SIZE splits by the next characters of its
+// keys, so that a read or a write touches a few small trees however large the table is.
+import { getOrCreate, mapInChunks } from "../base/collections.js";
+import type { ObjectBatch, Objects } from "../git/objects.js";
+import { asDirectory, DIRECTORY, REGULAR } from "../git/tree.js";
+import { listFiles } from "../git/tree-walk.js";
+
+const LEAF_SIZE = 32;
+
+/** A key and its blob; null removes the key. */
+export type Row = readonly [key: string, blob: string | null];
+
+export async function findRow(
+  objects: Objects,
+  root: string | undefined,
+  key: string,
+  digits: number,
+): Promise<string | undefined> {
+  for (let node = root, rest = key; node; rest = rest.slice(digits)) {
+    const tree = await objects.tree(node);
+    if (tree.get(rest)?.mode === REGULAR) return tree.get(rest)!.oid;
+    node = asDirectory(tree.get(rest.slice(0, digits)));
+  }
+  return undefined;
+}
+
+export const keyOfPath = (path: string): string => path.replaceAll("/", "");
+
+/** The blobs of the keys that start with `prefix`, in key order. */
+export async function listRows(
+  objects: Objects,
+  root: string | undefined,
+  prefix: string,
+): Promise<Map<string, string>> {
+  const enter = (directory: string): boolean =>
+    keyOfPath(directory).startsWith(prefix) || prefix.startsWith(keyOfPath(directory));
+  const rows = (await listFiles(objects, root, { enter })).map(
+    ({ path, oid }) => [keyOfPath(path), oid] as const,
+  );
+  return new Map(rows.filter(([key]) => key.startsWith(prefix)));
+}
+
+/** The new root; undefined for an empty table. */
+export async function writeRows(
+  batch: ObjectBatch,
+  root: string | undefined,
+  rows: readonly Row[],
+  digits: number,
+): Promise<string | undefined> {
+  const entries = new Map(await batch.tree(root));
+  let descending = rows;
+  if (entries.values().next().value?.mode !== DIRECTORY) {
+    for (const [key, blob] of rows) {
+      if (blob) entries.set(key, { mode: REGULAR, oid: blob });
+      else entries.delete(key);
+    }
+    descending = entries.size > LEAF_SIZE ? Array.from(entries, ([key, { oid }]) => [key, oid]) : [];
+    if (descending.length > 0) entries.clear();
+  }
+  const groups = new Map<string, Row[]>();
+  for (const [key, blob] of descending)
+    getOrCreate(groups, key.slice(0, digits), () => []).push([key.slice(digits), blob]);
+  await mapInChunks([...groups], async ([name, group]) => {
+    const child = await writeRows(batch, entries.get(name)?.oid, group, digits);
+    if (child) entries.set(name, { mode: DIRECTORY, oid: child });
+    else entries.delete(name);
+  });
+  return entries.size > 0 ? batch.addTree(entries) : undefined;
+}

@@ -1,0 +1,137 @@
+// What each type of entry does to the state. The authority and `verify --deep` both run this, so it is part
+// of the stored format: it must keep giving the same tree for every entry ever written.
+import { AwbsError } from "../base/errors.js";
+import { sha256 } from "../base/hash.js";
+import { shortId } from "../base/ids.js";
+import type { Contract, Receipt, SettledChangeset } from "../format/types.js";
+import type { ObjectBatch } from "../git/objects.js";
+import { isLanding, receiptOf, stateParent, type Head } from "./entry.js";
+import { keysAfter } from "./keys.js";
+import { noteText } from "./note.js";
+import { LedgerState, StateWrites } from "./state.js";
+import { taskAfter, taskWithStep } from "./tasks.js";
+import { requireOpen, requireView } from "./views.js";
+
+type NewEntry = Omit<Head, "commit" | "tree">;
+
+interface Step {
+  state: LedgerState;
+  writes: StateWrites;
+  receipt: Receipt;
+}
+
+/** The state tree after `next`. Throws if the state before it does not allow it. */
+export async function nextState(
+  batch: ObjectBatch,
+  previous: Head | undefined,
+  next: NewEntry,
+): Promise<string> {
+  const { operation, request } = next.entry;
+  const parent = stateParent(next.entry, previous);
+  const state = new LedgerState(batch, previous?.tree ?? (parent && (await batch.treeOf(parent))));
+  const step = { state, writes: new StateWrites(batch), receipt: receiptOf(next) };
+  await reduce(step, next);
+  if (isLanding(operation)) {
+    const contract = operation.type === "apply" ? await state.get("open-views", operation.viewId) : undefined;
+    step.writes.setNote(next.entry.trustedCommit, noteText(next, operation, contract));
+  }
+  if (request)
+    step.writes.set("operations", sha256(request.operationId), {
+      requestHash: request.hash,
+      receipt: step.receipt,
+    });
+  return step.writes.applyTo(state.tree);
+}
+
+async function reduce(step: Step, { entry, chainId }: NewEntry): Promise<void> {
+  const { state, writes, receipt } = step;
+  const { operation } = entry;
+  switch (operation.type) {
+    case "genesis": {
+      const startCommit = operation.predecessor
+        ? (await state.file("chain")).startCommit
+        : entry.trustedCommit;
+      writes.setFile("chain", { chainId, startCommit });
+      writes.setFile("keys", keysAfter([], entry));
+      return writes.setFile("policy", operation.policy);
+    }
+    case "view-create":
+      return openView(step, operation.contract);
+    case "view-refresh": {
+      const predecessor = await requireView(state, operation.contract.predecessor ?? "");
+      if (predecessor.state !== "applied") closeView(step, requireOpen(predecessor), "refreshed");
+      return openView(step, operation.contract);
+    }
+    case "view-revoke":
+      return closeView(step, requireOpen(await requireView(state, operation.viewId)), "revoked");
+    case "apply": {
+      const { changesetId, viewId, map, metadata, run } = operation;
+      closeView(step, requireOpen(await requireView(state, viewId), entry.time), "applied");
+      return settle(step, changesetId, { state: "applied", receipt, map, metadata, run });
+    }
+    case "commit":
+    case "adopt":
+    case "revert":
+      return settle(step, operation.changesetId, { state: "applied", receipt });
+    case "reject":
+      return settle(step, operation.changesetId, { state: "rejected", receipt, reason: operation.reason });
+    case "policy":
+      return writes.setFile("policy", operation.policy);
+    case "summary":
+      return operation.summaries.forEach((summary) => writes.set("summaries", sha256(summary.path), summary));
+    case "task-open":
+    case "task-cite":
+    case "task-close":
+      return writes.set("tasks", operation.taskId, await taskAfter(state, operation, entry.time));
+    case "key-add":
+    case "key-rotate":
+    case "key-revoke":
+      return writes.setFile("keys", keysAfter(await state.file("keys"), entry));
+    case "rebuild":
+      return;
+  }
+}
+
+async function openView({ state, writes }: Step, contract: Contract): Promise<void> {
+  const { viewId, baseCommit, task } = contract;
+  if (await state.view(viewId)) throw new AwbsError("E_USAGE", `View ${viewId} exists.`, "Use a new id.");
+  if (!(await state.hasTrusted(baseCommit))) {
+    throw new AwbsError("E_CONFLICT", `Commit ${baseCommit} was never trusted.`, "Run the command again.");
+  }
+  writes.set("open-views", viewId, contract);
+  if (task) writes.set("tasks", task.taskId, await taskWithStep(state, viewId, task));
+}
+
+function closeView(
+  { writes, receipt }: Step,
+  contract: Contract,
+  state: "applied" | "revoked" | "refreshed",
+): void {
+  writes.set("open-views", contract.viewId, null);
+  writes.set("closed-views", contract.viewId, { contract, state, receipt });
+}
+
+async function settle(
+  { state, writes }: Step,
+  changesetId: string,
+  outcome: SettledChangeset,
+): Promise<void> {
+  const earlier = await state.get("changesets", changesetId);
+  if (earlier) throw alreadySettled(changesetId, earlier);
+  writes.set("changesets", changesetId, outcome);
+}
+
+export function alreadySettled(changesetId: string, { state, reason }: SettledChangeset): AwbsError {
+  const id = shortId(changesetId);
+  return state === "rejected"
+    ? new AwbsError(
+        "E_CHANGESET_REJECTED",
+        `Changeset ${id} was rejected${reason ? `: ${reason}` : "."}`,
+        "Edit the workspace and run `git awbs changeset collect` again.",
+      )
+    : new AwbsError(
+        "E_VIEW_APPLIED",
+        `Changeset ${id} has already landed.`,
+        `To undo it, run \`git awbs revert ${id}\`.`,
+      );
+}

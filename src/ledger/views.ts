@@ -1,0 +1,57 @@
+import { AwbsError } from "../base/errors.js";
+import { matchPrefix, notFound, shortId } from "../base/ids.js";
+import type { Contract, ViewState } from "../format/types.js";
+import type { LedgerState, ViewRecord } from "./state.js";
+
+export function viewState({ contract, state }: ViewRecord, now: string): ViewState {
+  return state === "open" && contract.expiresAt !== undefined && contract.expiresAt <= now
+    ? "expired"
+    : state;
+}
+
+export async function requireView(state: LedgerState, viewId: string): Promise<ViewRecord> {
+  const view = await state.view(viewId);
+  if (!view) throw notFound("view", viewId, "view list --all");
+  return view;
+}
+
+export async function resolveViewId(state: LedgerState, prefix: string): Promise<string> {
+  const tables = await Promise.all(
+    (["open-views", "closed-views"] as const).map((table) => state.blobs(table, prefix.toLowerCase())),
+  );
+  return matchPrefix(
+    prefix,
+    tables.flatMap((table) => [...table.keys()]),
+    "view",
+    "view list --all",
+  );
+}
+
+const START_OVER =
+  "Its workspace is untouched. Make another with `git awbs view create` and copy the work there.";
+
+/** The contract of a view that is open at the time `now`; without `now`, expiry does not count. */
+export function requireOpen(view: ViewRecord, now = ""): Contract {
+  const { contract, receipt } = view;
+  const name = `View ${shortId(contract.viewId)}`;
+  switch (viewState(view, now)) {
+    case "open":
+      return contract;
+    case "expired":
+      throw new AwbsError("E_VIEW_EXPIRED", `${name} expired at ${contract.expiresAt}.`, START_OVER);
+    case "revoked":
+      throw new AwbsError("E_VIEW_REVOKED", `${name} was revoked.`, START_OVER);
+    case "refreshed":
+      throw new AwbsError(
+        "E_VIEW_REVOKED",
+        `${name} was replaced by view ${shortId(receipt!.viewId!)}.`,
+        "Collect its workspace again with `git awbs changeset collect`.",
+      );
+    case "applied":
+      throw new AwbsError(
+        "E_VIEW_APPLIED",
+        `${name} has already landed, as changeset ${shortId(receipt!.changesetId!)}, and a view lands once.`,
+        "To land further edits, run `git awbs view refresh --workspace DIR`, then apply again.",
+      );
+  }
+}
