@@ -1,0 +1,96 @@
+// `ledger verify --deep`: what a key holder signed must also be what the rules allow.
+import { mapInChunks } from "../base/collections.js";
+import { AwbsError, hasCode } from "../base/errors.js";
+import { canonicalJson, hashJson } from "../base/hash.js";
+import { byPath } from "../base/paths.js";
+import { changesetIdOf } from "../changeset/changes.js";
+import { checkChanges, scopeViolation } from "../changeset/check.js";
+import { land, landView, type Ground, type Landed } from "../changeset/landing.js";
+import { isSignedBy } from "../crypto/signature.js";
+import { loadSodium } from "../crypto/sodium.js";
+import { detachSignature } from "../git/commit.js";
+import type { Objects } from "../git/objects.js";
+import type { Repository } from "../git/repository.js";
+import { asFile } from "../git/tree.js";
+import { entryAt } from "../git/tree-walk.js";
+import { isLanding, type Head, type Landing, type OperationOf } from "../ledger/entry.js";
+import { invalidLedger } from "../ledger/errors.js";
+import { nextState } from "../ledger/reduce.js";
+import { LedgerState } from "../ledger/state.js";
+import { requireView } from "../ledger/views.js";
+import { Scope } from "../scope/scope.js";
+
+const broken = (problem: string): AwbsError => new AwbsError("E_LEDGER_INVALID", problem, "");
+
+/** Returns a visitor for `verifyChain`. It reads every object from disk again. */
+export function deepVerifier(repo: Repository): (head: Head, previous: Head | undefined) => Promise<void> {
+  const objects = repo.objects.uncached();
+  return async (head, previous) => {
+    try {
+      const { operation } = head.entry;
+      const batch = objects.batch();
+      if ((await nextState(batch, previous, head)) !== head.tree)
+        throw broken("its state is not what its operation gives");
+      if (!previous || !isLanding(operation)) return;
+      const state = new LedgerState(batch, previous.tree);
+      const ground = {
+        batch,
+        state,
+        trusted: previous.entry.trustedCommit,
+        onProgress: (): void => undefined,
+      };
+      const landed = await (operation.type === "apply"
+        ? replayApply(ground, operation)
+        : replayOwn(ground, operation));
+      if (canonicalJson(landed.changes) !== canonicalJson(operation.changes))
+        throw broken("its changes are not those that land");
+      await checkDataCommit(objects, head, operation, landed.tree);
+    } catch (error) {
+      if (!(error instanceof AwbsError) || hasCode(error, "E_IO", "E_FORMAT_TOO_NEW")) throw error;
+      throw invalidLedger(
+        `entry ${head.entry.sequence} (${head.entry.type}): ${error.message.replace(/\.$/, "")}`,
+      );
+    }
+  };
+}
+
+async function replayApply(ground: Ground, operation: OperationOf<"apply">): Promise<Landed> {
+  const { batch, state } = ground;
+  const { contract } = await requireView(state, operation.viewId);
+  if (hashJson(contract) !== operation.contractHash)
+    throw broken("it names another contract than its view's");
+  const trees = await Promise.all([batch.treeOf(contract.baseCommit), batch.treeOf(ground.trusted)]);
+  const proposed = await mapInChunks(operation.changes, async ({ path, source = path, after }) => ({
+    path: source,
+    before: asFile(await entryAt(batch, trees[0], source)),
+    after,
+  }));
+  proposed.sort(byPath);
+  const landedWhole = !operation.dropped && !operation.map;
+  if (landedWhole && changesetIdOf(contract.chainId, contract.viewId, proposed) !== operation.changesetId) {
+    throw broken("its changes are not those of its changeset");
+  }
+  const scope = new Scope(contract.scope, await state.file("policy"));
+  const { violations } = await checkChanges(batch, scope, trees, proposed);
+  if (violations.length > 0) throw scopeViolation(violations);
+  return landView(ground, contract, scope, proposed, operation.map ?? []);
+}
+
+const replayOwn = (ground: Ground, { changes }: Landing): Promise<Landed> =>
+  land(ground, { base: ground.trusted, edits: changes, conflictHint: "" });
+
+async function checkDataCommit(
+  objects: Objects,
+  { entry }: Head,
+  operation: Landing,
+  tree: string,
+): Promise<void> {
+  const commit = await objects.commit(entry.trustedCommit);
+  const parents = [entry.parentTrustedCommit, ...(operation.type === "adopt" ? [operation.adopted] : [])];
+  if (commit.tree !== tree || commit.parents.join() !== parents.join())
+    throw broken("its commit is not what its changes give");
+  const signed = detachSignature(await objects.text(entry.trustedCommit, "commit"));
+  if (!signed || !isSignedBy(await loadSodium(), entry.signer, signed.unsigned, signed.armored)) {
+    throw broken("its commit is not signed by the entry's key");
+  }
+}

@@ -1,0 +1,129 @@
+import { AwbsError } from "../../base/errors.js";
+import { canonicalJson, hashJson } from "../../base/hash.js";
+import { shortId } from "../../base/ids.js";
+import { count, listSome, printable, tidyMessage } from "../../base/text.js";
+import { changesBetween, changesetIdOf, describeChanges } from "../../changeset/changes.js";
+import { checkChanges, mergeViolations, scopeViolation } from "../../changeset/check.js";
+import { WHOLE_VIEW } from "../../changeset/collect.js";
+import { landView } from "../../changeset/landing.js";
+import { requireEveryMapUsed } from "../../changeset/path-map.js";
+import { damagedChangeset, readChangeset, requireChangeset } from "../../changeset/store.js";
+import type {
+  ApplyRequest,
+  Contract,
+  LandedChange,
+  PathReason,
+  SettledChangeset,
+} from "../../format/types.js";
+import { alreadySettled } from "../../ledger/reduce.js";
+import { requireOpen, requireView } from "../../ledger/views.js";
+import { Scope } from "../../scope/scope.js";
+import { defineOperation, type Plan } from "../plan.js";
+
+const apply = defineOperation({
+  schema: "ApplyRequest",
+  incidental: ["commit", "author"],
+  movesCheckout: true,
+  async plan(context, request) {
+    const { repo, batch, state, trusted, time } = context;
+    const { changesetId, commit, map = [] } = request;
+    const settled = await state.get("changesets", changesetId);
+    if (settled) return replay(request, settled);
+
+    const { tree, manifest } = await (commit
+      ? readChangeset(batch, changesetId, commit)
+      : requireChangeset(repo, changesetId));
+    const contract = requireOpen(await requireView(state, manifest.viewId), time);
+    const [baseTree, trustedTree] = await Promise.all([
+      batch.treeOf(contract.baseCommit),
+      batch.treeOf(trusted),
+    ]);
+    const changes = await changesBetween(batch, baseTree, tree);
+    if (changesetIdOf(contract.chainId, contract.viewId, changes) !== changesetId) {
+      throw damagedChangeset(changesetId, "its content is not what its id says");
+    }
+    const scope = new Scope(contract.scope, await state.file("policy"));
+    const { allowed, violations } = await checkChanges(batch, scope, [baseTree, trustedTree], changes);
+    // The manifest is heard only against itself: it lists what no tree can hold, such as a nested repository.
+    const dropped = mergeViolations(
+      manifest.violations.filter(({ path }) => path !== WHOLE_VIEW),
+      violations,
+    );
+    requireTolerated(contract, request, dropped);
+    requireEveryMapUsed(map, allowed);
+    const landed = allowed.length > 0 ? await landView(context, contract, scope, allowed, map) : undefined;
+    if (!landed?.changes.length) return { dropped };
+
+    const { viewId } = contract;
+    const message =
+      tidyMessage(request.message ?? "") ||
+      tidyMessage(manifest.message ?? "") ||
+      defaultMessage(contract, landed.changes);
+    return {
+      operation: {
+        type: "apply",
+        changesetId,
+        viewId,
+        contractHash: hashJson(contract),
+        changes: landed.changes,
+        ...(map.length > 0 && { map }),
+        ...(dropped.length > 0 && { dropped: dropped.length }),
+        ...(Object.keys(manifest.metadata).length > 0 && { metadata: manifest.metadata }),
+        ...(manifest.run && { run: manifest.run }),
+      },
+      commit: { tree: landed.tree, message, author: request.author },
+      dropped,
+    };
+  },
+});
+
+function replay({ changesetId, map = [] }: ApplyRequest, settled: SettledChangeset): Plan {
+  if (settled.state === "rejected") throw alreadySettled(changesetId, settled);
+  const first = settled.map ?? [];
+  if (canonicalJson(first) === canonicalJson(map)) return { replay: settled.receipt };
+  const used = first.length > 0 ? listSome(first.map(({ from, to }) => `--map ${from}=${to}`)) : "no --map";
+  throw new AwbsError(
+    "E_VIEW_APPLIED",
+    `Changeset ${shortId(changesetId)} has already landed, with ${used}.`,
+    "Repeat that request to get its receipt. To move the files, make a view of both paths with `git awbs view create`.",
+  );
+}
+
+function requireTolerated(
+  { mode }: Contract,
+  { changesetId, approve }: ApplyRequest,
+  violations: PathReason[],
+): void {
+  if (violations.length === 0 || mode === "lenient" || (mode === "review" && approve)) return;
+  if (mode === "strict") throw scopeViolation(violations, { changesetId });
+  const id = shortId(changesetId);
+  throw new AwbsError(
+    "E_REVIEW_REQUIRED",
+    `Changeset ${id} has ${count(violations.length, "change")} outside its write scope: ${listSome(violations.map(({ path }) => path))}.`,
+    `Read it with \`git awbs changeset diff ${id}\`. \`git awbs apply ${id} --approve\` lands the part within scope.`,
+    { changesetId, violations },
+  );
+}
+
+function defaultMessage({ label }: Contract, landed: readonly LandedChange[]): string {
+  const changes = describeChanges(landed);
+  const { kind, path } = changes[0]!;
+  const what =
+    changes.length === 1
+      ? `${kind[0]!.toUpperCase()}${kind.slice(1)} ${path}`
+      : `Change ${count(changes.length, "file")}`;
+  return printable(label ? `${what} (${label})` : what);
+}
+
+const reject = defineOperation({
+  schema: "RejectRequest",
+  async plan({ repo, state }, params) {
+    const settled = await state.get("changesets", params.changesetId);
+    if (settled?.state === "rejected") return { replay: settled.receipt };
+    if (settled) throw alreadySettled(params.changesetId, settled);
+    const { manifest } = await requireChangeset(repo, params.changesetId);
+    return { operation: { type: "reject", viewId: manifest.viewId, ...params } };
+  },
+});
+
+export const operations = { apply, reject };

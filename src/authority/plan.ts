@@ -1,0 +1,43 @@
+// What an operation of the authority is: a function from the ledger and a request to plain data.
+import type { Ground } from "../changeset/landing.js";
+import type { Author, Operation, PathReason, Receipt, Schemas } from "../format/types.js";
+import type { ValidatedName } from "../format/validate.js";
+import type { Repository } from "../git/repository.js";
+import type { Head } from "../ledger/entry.js";
+
+export interface PlanContext extends Ground {
+  repo: Repository;
+  head: Head;
+  time: string;
+}
+
+export interface DataCommit {
+  tree: string;
+  message: string;
+  /** A person, or the author line of an existing commit. */
+  author: Author | string;
+  /** Parents after the trusted commit. */
+  mergedParents?: string[];
+}
+
+export interface Plan {
+  /** Absent when there is nothing to record. */
+  operation?: Operation;
+  commit?: DataCommit;
+  /** The request was already carried out. */
+  replay?: Receipt;
+  dropped?: PathReason[];
+}
+
+export interface OperationDefinition<N extends ValidatedName = ValidatedName> {
+  schema: N;
+  /** Params that may differ between tries of one request, and so do not count against an operation id. */
+  incidental?: readonly string[];
+  /** Whether the checkout catches up afterwards. */
+  movesCheckout?: boolean;
+  plan(context: PlanContext, params: Schemas[N]): Promise<Plan>;
+}
+
+export const defineOperation = <N extends ValidatedName>(
+  definition: OperationDefinition<N>,
+): OperationDefinition<N> => definition;

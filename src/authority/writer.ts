@@ -1,0 +1,32 @@
+import { advanceCheckout } from "../checkout/advance.js";
+import type { ErrorReport } from "../format/types.js";
+import type { WriteSession } from "../git/write-lock.js";
+import { repairMirrors, warningsOf } from "../ledger/commit-point.js";
+import type { Ledger, Snapshot } from "../ledger/ledger.js";
+import { protectedRef } from "../ledger/state.js";
+
+export interface Writer extends Snapshot {
+  session: WriteSession;
+  /** What an earlier writer left undone and could not be done now either. */
+  warnings: ErrorReport[];
+}
+
+/** Runs `work` as the only writer, on a verified ledger, after finishing whatever the last writer left. */
+export function asWriter<T>(ledger: Ledger, work: (writer: Writer) => Promise<T>): Promise<T> {
+  return ledger.repo.writeLock.hold(async (session) => {
+    const snapshot = await ledger.read();
+    const { mirrors, checkout } = session.journal;
+    const warnings = mirrors
+      ? await warningsOf(() => repairMirrors(ledger.repo, session, snapshot.head))
+      : [];
+    // The note is made before the commit point, so it may name a commit that never landed.
+    if (checkout && (await snapshot.state.hasTrusted(checkout.to))) {
+      await advanceCheckout(ledger.repo, session, {
+        branch: await protectedRef(snapshot.state),
+        to: checkout.to,
+      });
+    }
+    if (checkout && session.journal.checkout === checkout) session.note({ checkout: undefined });
+    return work({ ...snapshot, session, warnings });
+  });
+}

@@ -1,0 +1,107 @@
+// Whether changes are within a contract. Collect shows the answer; the authority works it out again.
+import { mapInChunks } from "../base/collections.js";
+import { AwbsError } from "../base/errors.js";
+import { ancestorsOf, byPath, directoriesOf, pathProblem } from "../base/paths.js";
+import { count, listSome } from "../base/text.js";
+import type { Contract, PathReason } from "../format/types.js";
+import type { Objects } from "../git/objects.js";
+import { GITLINK, SYMLINK } from "../git/tree.js";
+import type { FileChange } from "../git/tree-walk.js";
+import type { Scope } from "../scope/scope.js";
+import { aliasesOf } from "./aliases.js";
+import { describeChanges } from "./changes.js";
+
+export interface Verdict {
+  allowed: FileChange[];
+  violations: PathReason[];
+}
+
+/** Why nobody, not even the controller, may make this change. */
+export function changeProblem({ path, after }: Pick<FileChange, "path" | "after">): string | undefined {
+  return pathProblem(path, after?.mode === SYMLINK);
+}
+
+/** The path that a new file at `path` would overwrite where letter case or Unicode form do not count. */
+export async function collisionOf(
+  objects: Objects,
+  trees: readonly string[],
+  scope: Scope,
+  path: string,
+): Promise<string | undefined> {
+  for (const tree of new Set(trees)) {
+    const alias = (await aliasesOf(objects, tree, path)).find((other) => !scope.canWrite(other));
+    if (alias)
+      return scope.access(alias) === "read"
+        ? `differs only in case or Unicode form from ${alias}`
+        : "differs only in case or Unicode form from a path that the view may not write";
+  }
+  return undefined;
+}
+
+/** `trees` are those in which a new name must not collide: the base and the trusted tree. */
+export async function checkChanges(
+  objects: Objects,
+  scope: Scope,
+  trees: readonly string[],
+  changes: readonly FileChange[],
+): Promise<Verdict> {
+  const reasons = await mapInChunks(changes, async (change) => {
+    const { path, before, after } = change;
+    const problem = changeProblem(change);
+    if (problem) return problem;
+    const access = scope.access(path);
+    if (access !== "write") return access === "read" ? "read-only" : "outside the write scope";
+    if (before?.mode === GITLINK || after?.mode === GITLINK) return "a submodule, which a view cannot change";
+    return before ? undefined : collisionOf(objects, trees, scope, path);
+  });
+  // A new file also fails when it needs the place of a file that has to stay.
+  const staying = new Set(
+    changes.filter((change, index) => reasons[index] && !change.after).map(({ path }) => path),
+  );
+  const aboveStaying = directoriesOf(staying);
+  const displaces = ({ path, after }: FileChange): boolean =>
+    after !== null &&
+    staying.size > 0 &&
+    (aboveStaying.has(path) || ancestorsOf(path).some((above) => staying.has(above)));
+  const verdict: Verdict = { allowed: [], violations: [] };
+  for (const [index, change] of changes.entries()) {
+    const reason =
+      reasons[index] ??
+      (displaces(change) ? "takes the place of a path that the view may not write" : undefined);
+    if (reason) verdict.violations.push({ path: change.path, reason });
+    else verdict.allowed.push(change);
+  }
+  return verdict;
+}
+
+/** How `changes` exceed the contract's budget, if they do. */
+export async function budgetProblem(
+  objects: Objects,
+  { maxFiles, maxBytes }: Contract,
+  changes: readonly FileChange[],
+): Promise<string | undefined> {
+  if (maxFiles === undefined && maxBytes === undefined) return undefined;
+  const described = describeChanges(changes);
+  if (described.length > (maxFiles ?? Infinity))
+    return `${count(described.length, "file")} changed, and the view allows ${maxFiles}`;
+  if (maxBytes === undefined) return undefined;
+  const renamed = new Set(described.filter(({ kind }) => kind === "rename").map(({ path }) => path));
+  const written = changes.filter(
+    ({ path, before, after }) => after && after.oid !== before?.oid && !renamed.has(path),
+  );
+  const sizes = await mapInChunks(written, ({ after }) => objects.sizeOf(after!.oid));
+  const bytes = sizes.reduce<number>((sum, size) => sum + (size ?? 0), 0);
+  return bytes > maxBytes ? `${count(bytes, "byte")} written, and the view allows ${maxBytes}` : undefined;
+}
+
+export const mergeViolations = (...lists: readonly PathReason[][]): PathReason[] =>
+  [...new Map(lists.flat().map((violation) => [violation.path, violation])).values()].sort(byPath);
+
+export function scopeViolation(violations: PathReason[], details: object = {}): AwbsError {
+  return new AwbsError(
+    "E_SCOPE_VIOLATION",
+    `The changeset breaks its view's contract: ${listSome(violations.map(({ path, reason }) => `${path} (${reason})`))}.`,
+    "Undo those changes in the workspace, then collect or apply it again. `git awbs status` there lists them.",
+    { ...details, violations },
+  );
+}

@@ -1,0 +1,75 @@
+// Finds a changeset wherever it is in its life, for people to look at.
+import type { ChangesetInspectResult, SettledChangeset } from "../format/types.js";
+import type { Repository } from "../git/repository.js";
+import { diffCommits } from "../git/tree-walk.js";
+import { landedCommit } from "../ledger/entry.js";
+import type { Snapshot } from "../ledger/ledger.js";
+import { requireView } from "../ledger/views.js";
+import { changesBetween, changesetIdOf, describeChanges } from "./changes.js";
+import { damagedChangeset, findChangeset, requireChangeset, type Changeset } from "./store.js";
+
+export function changesetReport(
+  { commit, manifest }: Changeset,
+  settled: SettledChangeset | undefined,
+): ChangesetInspectResult {
+  const { formatVersion: _version, collectedAt: _time, ...report } = manifest;
+  return {
+    ...report,
+    commit: (settled && landedCommit(settled.receipt)) ?? commit,
+    state: settled?.state ?? "pending",
+  };
+}
+
+export interface Located {
+  report: ChangesetInspectResult;
+  /** The commits between which the changes lie; undefined once a rejected changeset has been pruned. */
+  range: [from: string, to: string] | undefined;
+}
+
+/** What is shown is worked out from the content and checked against the id, so a manifest cannot mislead a reviewer. */
+export async function locateChangeset(
+  repo: Repository,
+  { state }: Snapshot,
+  changesetId: string,
+): Promise<Located> {
+  const { objects } = repo;
+  const settled = await state.get("changesets", changesetId);
+  const changeset = await (settled ? findChangeset(repo, changesetId) : requireChangeset(repo, changesetId));
+  if (!changeset) return fromLedger(repo, changesetId, settled!);
+  const { chainId, viewId, baseCommit } = (await requireView(state, changeset.manifest.viewId)).contract;
+  const changes = await changesBetween(objects, await objects.treeOf(baseCommit), changeset.tree);
+  if (changesetIdOf(chainId, viewId, changes) !== changesetId)
+    throw damagedChangeset(changesetId, "its content is not what its id says");
+  return {
+    report: { ...changesetReport(changeset, settled), baseCommit, changes: describeChanges(changes) },
+    range: [baseCommit, changeset.commit],
+  };
+}
+
+export async function fromLedger(
+  { objects }: Repository,
+  changesetId: string,
+  { state, receipt, metadata = {}, run }: SettledChangeset,
+): Promise<Located> {
+  const [baseCommit, commit] = [receipt.parentTrustedCommit!, landedCommit(receipt)];
+  const changes = commit ? describeChanges(await diffCommits(objects, baseCommit, commit)) : [];
+  const message = commit && (await objects.commit(commit)).message.trimEnd();
+  const viewId = receipt.viewId ?? null;
+  return {
+    report: {
+      changesetId,
+      viewId,
+      baseCommit,
+      commit,
+      state,
+      status: "valid",
+      changes,
+      violations: [],
+      skipped: [],
+      message,
+      metadata,
+      ...(run && { run }),
+    },
+    range: commit ? [baseCommit, commit] : undefined,
+  };
+}

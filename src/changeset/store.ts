@@ -1,0 +1,104 @@
+// A changeset is a commit on its view's base, with the manifest as the last line of its message.
+import { AwbsError } from "../base/errors.js";
+import { matchPrefix, notFound, shortId } from "../base/ids.js";
+import { firstLine } from "../base/text.js";
+import type { ChangesetManifest } from "../format/types.js";
+import { parseRecord } from "../format/validate.js";
+import { encodeCommit, ownCommit } from "../git/commit.js";
+import type { ObjectBatch, Objects } from "../git/objects.js";
+import { storeObjects } from "../git/pack.js";
+import type { Repository } from "../git/repository.js";
+import { CLOSED_REFS, PENDING_REFS } from "../ledger/ref-names.js";
+import type { LedgerState } from "../ledger/state.js";
+
+export interface Changeset {
+  commit: string;
+  tree: string;
+  manifest: ChangesetManifest;
+}
+
+export const damagedChangeset = (changesetId: string, problem: string): AwbsError =>
+  new AwbsError(
+    "E_CHANGESET_INVALID",
+    `Changeset ${shortId(changesetId)} is damaged: ${problem}.`,
+    "Collect its workspace again with `git awbs changeset collect`.",
+  );
+
+export function addChangeset(batch: ObjectBatch, tree: string, manifest: ChangesetManifest): Changeset {
+  const subject = firstLine(manifest.message ?? "") || `Changeset ${shortId(manifest.changesetId)}`;
+  const message = `${subject}\n\n${JSON.stringify(manifest)}\n`;
+  return {
+    commit: batch.add(
+      "commit",
+      encodeCommit(ownCommit(tree, [manifest.baseCommit], message, manifest.collectedAt)),
+    ),
+    tree,
+    manifest,
+  };
+}
+
+export async function readChangeset(
+  objects: Objects,
+  changesetId: string,
+  commit: string,
+): Promise<Changeset> {
+  const { tree, message } = await objects.commit(commit);
+  const json = message.trimEnd().split("\n").at(-1)!;
+  const manifest = parseRecord("ChangesetManifest", json, (problem) =>
+    damagedChangeset(changesetId, `its manifest is unreadable (${problem})`),
+  );
+  if (manifest.changesetId !== changesetId)
+    throw damagedChangeset(changesetId, "its ref holds another changeset");
+  return { commit, tree, manifest };
+}
+
+/** The changeset under a pending or a closed ref. */
+export async function findChangeset(repo: Repository, changesetId: string): Promise<Changeset | undefined> {
+  const commit =
+    (await repo.refs.read(PENDING_REFS + changesetId)) ?? (await repo.refs.read(CLOSED_REFS + changesetId));
+  return commit ? readChangeset(repo.objects, changesetId, commit) : undefined;
+}
+
+export async function requireChangeset(repo: Repository, changesetId: string): Promise<Changeset> {
+  const changeset = await findChangeset(repo, changesetId);
+  if (!changeset) throw notFound("changeset", changesetId, "changeset list --all");
+  return changeset;
+}
+
+/** The commit of each pending changeset, by id. */
+export async function pendingChangesets(repo: Repository): Promise<Map<string, string>> {
+  return new Map(
+    Array.from(await repo.refs.list(PENDING_REFS), ([ref, commit]) => [
+      ref.slice(PENDING_REFS.length),
+      commit,
+    ]),
+  );
+}
+
+export async function resolveChangesetId(
+  repo: Repository,
+  state: LedgerState,
+  prefix: string,
+): Promise<string> {
+  if (/^[0-9a-f]{64}$/.test(prefix)) return prefix;
+  const [pending, settled] = await Promise.all([
+    pendingChangesets(repo),
+    state.blobs("changesets", prefix.toLowerCase()),
+  ]);
+  return matchPrefix(prefix, [...pending.keys(), ...settled.keys()], "changeset", "changeset list --all");
+}
+
+/** Stores the objects in `batch`, and makes the changeset pending. */
+export async function saveChangeset(
+  repo: Repository,
+  batch: ObjectBatch,
+  { commit, manifest }: Changeset,
+): Promise<void> {
+  const ref = PENDING_REFS + manifest.changesetId;
+  repo.refs.warm();
+  await storeObjects(repo.git, batch);
+  await repo.writeLock.hold(async (session) => {
+    await repo.refs.update(session, [{ ref, from: await repo.refs.read(ref), to: commit }]);
+    repo.refs.makeDurable(ref);
+  });
+}

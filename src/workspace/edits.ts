@@ -1,0 +1,54 @@
+import { mapInChunks } from "../base/collections.js";
+import { byPath } from "../base/paths.js";
+import type { Contract, WorkspaceRecord } from "../format/types.js";
+import { ATTRIBUTES_FILE, hashFiles, ruleFilesAbove } from "../git/convert.js";
+import type { Repository } from "../git/repository.js";
+import { asFile, sameEntry } from "../git/tree.js";
+import { entryAt, type FileEdit } from "../git/tree-walk.js";
+import { Scope } from "../scope/scope.js";
+import { project } from "./projection.js";
+import type { Registry } from "./registry.js";
+import { scanWorkspace, type Scan } from "./scan.js";
+
+export interface WorkspaceEdits extends Pick<Scan, "violations" | "passedOver"> {
+  /** How the files differ from the view's base, sorted by path. */
+  edits: FileEdit[];
+}
+
+/** With `store`, new content is written to the database's objects. */
+export async function readEdits(
+  repo: Repository,
+  registry: Registry,
+  { record, contract, store }: { record: WorkspaceRecord; contract: Contract; store: boolean },
+): Promise<WorkspaceEdits> {
+  const { objects } = repo;
+  repo.onProgress({ task: "Looking for changes" });
+  const scope = new Scope(contract.scope);
+  const baseTree = await objects.treeOf(contract.baseCommit);
+  const baseline =
+    registry.baseline(record.viewId) ?? (await project(objects.batch(), baseTree, scope)).files;
+  const { suspects, missing, violations, passedOver } = await scanWorkspace(repo, {
+    record,
+    baseline,
+    baseTree,
+    scope,
+  });
+
+  const earlier = await mapInChunks(suspects, async (path) => {
+    const version = asFile(await entryAt(objects, baseTree, path));
+    return version ? [{ ...version, path }] : [];
+  });
+  const before = new Map(earlier.flat().map((file) => [file.path, file]));
+  const attributes = await ruleFilesAbove(objects, baseTree, ATTRIBUTES_FILE, suspects);
+  const known = [...attributes.filter(({ path }) => !scope.shows(path)), ...before.values()];
+  repo.onProgress({ task: `Reading changed files (${suspects.length.toLocaleString("en")})` });
+  const hashed = await hashFiles(repo, record.path, suspects, { known, store });
+
+  const edits: FileEdit[] = [
+    ...hashed
+      .filter((file) => !sameEntry(file, before.get(file.path)))
+      .map(({ path, mode, oid }) => ({ path, after: { mode, oid } })),
+    ...missing.map(({ path }) => ({ path, after: null })),
+  ];
+  return { edits: edits.sort(byPath), violations, passedOver };
+}

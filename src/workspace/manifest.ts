@@ -1,0 +1,35 @@
+import { join } from "node:path";
+import { AwbsError } from "../base/errors.js";
+import { VIEW_MANIFEST } from "../base/paths.js";
+import { decodeText } from "../base/text.js";
+import type { ViewManifest } from "../format/types.js";
+import { parseRecord } from "../format/validate.js";
+import { lstat, readUntrustedFile, replaceFile, upFrom } from "../system/files.js";
+
+const MAX_BYTES = 32 * 1024 * 1024;
+
+export function writeManifest(workspace: string, manifest: ViewManifest): void {
+  replaceFile(join(workspace, VIEW_MANIFEST), `${JSON.stringify(manifest, null, 2)}\n`);
+}
+
+/** What the agent's copy of the manifest claims; undefined when it is absent or damaged. */
+export function readManifest(workspace: string): ViewManifest | undefined {
+  const bytes = readUntrustedFile(join(workspace, VIEW_MANIFEST), MAX_BYTES);
+  try {
+    return (
+      bytes &&
+      parseRecord("ViewManifest", decodeText(bytes), (problem) => new AwbsError("E_CORRUPT", problem, ""))
+    );
+  } catch {
+    return undefined;
+  }
+}
+
+/** The top of the workspace around `directory`, going by its manifest. A repository nearer than that wins. */
+export function enclosingWorkspace(directory: string): string | undefined {
+  for (const candidate of upFrom(directory)) {
+    if (lstat(join(candidate, VIEW_MANIFEST))) return candidate;
+    if (lstat(join(candidate, ".git"))) return undefined;
+  }
+  return undefined;
+}

@@ -1,0 +1,40 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { allFinished } from "../base/collections.js";
+import { parentOf } from "../base/paths.js";
+import type { ViewManifest, WorkspaceRecord } from "../format/types.js";
+import { encodeIndex } from "../git/index-file.js";
+import type { Repository } from "../git/repository.js";
+import { Scope } from "../scope/scope.js";
+import { makeDirectory } from "../system/files.js";
+import { writeManifest } from "./manifest.js";
+import { materialise } from "./materialise.js";
+import { writeOwnRepository } from "./own-repository.js";
+import { project } from "./projection.js";
+import type { Registry } from "./registry.js";
+
+/** Fills a claimed, empty directory with the view that `manifest` describes. Returns the number of files. */
+export async function populate(
+  repo: Repository,
+  registry: Registry,
+  record: WorkspaceRecord,
+  manifest: ViewManifest,
+  time: string,
+): Promise<number> {
+  const { baseCommit } = manifest;
+  const scope = new Scope(manifest.scope);
+  const batch = repo.objects.batch();
+  const projection = await project(batch, await batch.treeOf(baseCommit), scope);
+  const gitDir = record.git === "none" ? undefined : join(record.path, ".git");
+  const [entries] = await allFinished([
+    materialise(repo, record.path, manifest.scope, projection),
+    gitDir && writeOwnRepository(repo, gitDir, { projection, batch, baseCommit, time, record }),
+  ]);
+  // A write path may be a file or a directory, but what lies above it is known.
+  for (const path of scope.writePaths) makeDirectory(join(record.path, parentOf(path)));
+  const index = encodeIndex(repo.objects.format, entries);
+  if (gitDir) writeFileSync(join(gitDir, "index"), index);
+  registry.saveBaseline(record.viewId, index);
+  writeManifest(record.path, manifest);
+  return entries.length;
+}

@@ -1,0 +1,90 @@
+import { childOf } from "../base/paths.js";
+import { ATTRIBUTES_FILE } from "../git/convert.js";
+import type { ObjectBatch } from "../git/objects.js";
+import { DIRECTORY, isRegular, type TreeEntry, type TreeFile } from "../git/tree.js";
+import type { Scope } from "../scope/scope.js";
+
+export const IGNORE_FILE = ".gitignore";
+
+/** The part of a tree that a view shows. */
+export interface Projection {
+  /** The tree of just these files. What is new in it is in the batch. */
+  tree: string;
+  /** Sorted by path. */
+  files: TreeFile[];
+  /** The directories whose trees exist unchanged in the database. */
+  sharedTrees: string[];
+  /** The `.gitattributes` that govern the files, shown or not. */
+  attributes: TreeFile[];
+  /** The `.gitattributes` and `.gitignore` that govern the files from outside the view, topmost first. */
+  outerRules: TreeFile[];
+}
+
+interface Directory {
+  oid: string;
+  isShared: boolean;
+  /** Files and non-empty directories, in Git's order. */
+  children: (TreeFile | Directory)[];
+  rules: { file: TreeFile; shown: boolean }[];
+}
+
+export async function project(batch: ObjectBatch, root: string, scope: Scope): Promise<Projection> {
+  const top = await projectDirectory(batch, root, "", scope);
+  const projection: Projection = {
+    tree: top.oid,
+    files: [],
+    sharedTrees: [],
+    attributes: [],
+    outerRules: [],
+  };
+  const flatten = ({ oid, isShared, children, rules }: Directory): void => {
+    if (isShared) projection.sharedTrees.push(oid);
+    for (const { file, shown } of rules) {
+      if (file.path.endsWith(ATTRIBUTES_FILE)) projection.attributes.push(file);
+      if (!shown) projection.outerRules.push(file);
+    }
+    for (const child of children) {
+      if ("children" in child) flatten(child);
+      else projection.files.push(child);
+    }
+  };
+  flatten(top);
+  return projection;
+}
+
+async function projectDirectory(
+  batch: ObjectBatch,
+  oid: string,
+  directory: string,
+  scope: Scope,
+): Promise<Directory> {
+  const tree = await batch.tree(oid);
+  const below = new Map<string, Promise<Directory>>();
+  for (const [name, entry] of tree) {
+    if (entry.mode !== DIRECTORY || !scope.reaches(childOf(directory, name))) continue;
+    below.set(name, projectDirectory(batch, entry.oid, childOf(directory, name), scope));
+  }
+  await Promise.all(below.values());
+  const result: Directory = { oid, isShared: true, children: [], rules: [] };
+  const kept: [string, TreeEntry][] = [];
+  for (const [name, entry] of tree) {
+    if (entry.mode === DIRECTORY) {
+      const child = await below.get(name);
+      result.isShared &&= child?.isShared ?? false;
+      if (!child?.children.length) continue;
+      result.children.push(child);
+      kept.push([name, { mode: DIRECTORY, oid: child.oid }]);
+      continue;
+    }
+    const file = { path: childOf(directory, name), mode: entry.mode, oid: entry.oid };
+    const shown = scope.shows(file.path);
+    if ((name === ATTRIBUTES_FILE || name === IGNORE_FILE) && isRegular(file))
+      result.rules.push({ file, shown });
+    if (!shown) continue;
+    result.children.push(file);
+    kept.push([name, entry]);
+  }
+  result.isShared &&= kept.length === tree.size;
+  if (!result.isShared) result.oid = batch.addTree(new Map(kept));
+  return result;
+}

@@ -1,0 +1,119 @@
+// Which view each directory is. Nothing inside a workspace has a say in that.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { AwbsError } from "../base/errors.js";
+import { sha256 } from "../base/hash.js";
+import { printable } from "../base/text.js";
+import { readRecordFile, writeRecordFile } from "../format/record-file.js";
+import type { WorkspaceRecord } from "../format/types.js";
+import { parseIndex, type IndexEntry } from "../git/index-file.js";
+import type { Repository } from "../git/repository.js";
+import {
+  directoryIdentity,
+  ifPresent,
+  listDirectory,
+  realPath,
+  remove,
+  replaceFile,
+  upFrom,
+} from "../system/files.js";
+import { readManifest } from "./manifest.js";
+
+export class Registry {
+  private readonly directory: string;
+
+  constructor(private readonly repo: Repository) {
+    this.directory = join(repo.localDirectory, "workspaces");
+  }
+
+  /** The record filed under exactly this real path, whatever is there now. */
+  filedAt(path: string): WorkspaceRecord | undefined {
+    return this.read(this.fileFor(path));
+  }
+
+  /** The workspace that is the directory `path`, following it if it was renamed. */
+  find(path: string): WorkspaceRecord | undefined {
+    const identity = directoryIdentity(path);
+    const filed = this.filedAt(path);
+    if (!identity || filed?.identity === identity) return identity ? filed : undefined;
+    const moved = identity.endsWith(":0")
+      ? undefined
+      : this.all().find((record) => record.identity === identity);
+    if (moved) return this.refile(moved, path);
+    // A directory that was replaced by a copy of itself is still that workspace; an unrelated one is not.
+    return filed && readManifest(path)?.viewId === filed.viewId ? filed : undefined;
+  }
+
+  /** The workspace that is, or holds, `directory`. */
+  require(directory: string): WorkspaceRecord {
+    const [path, ...above] = upFrom(realPath(directory));
+    const holder =
+      directoryIdentity(path!) &&
+      above.find((candidate) => this.filedAt(candidate) ?? readManifest(candidate));
+    const record = this.find(path!) ?? (holder ? this.find(holder) : undefined);
+    if (record) return record;
+    throw new AwbsError(
+      "E_WORKSPACE",
+      `${printable(directory)} is not a workspace of this database.`,
+      "`git awbs view list` shows the workspaces. A copy of one is not one: copy its files into the original.",
+    );
+  }
+
+  /** Damaged records are left out, so that one cannot hide the others. */
+  all(): WorkspaceRecord[] {
+    return listDirectory(this.directory).flatMap((name) => {
+      try {
+        return (name.endsWith(".json") && this.read(join(this.directory, name))) || [];
+      } catch (error) {
+        if (error instanceof AwbsError) return [];
+        throw error;
+      }
+    });
+  }
+
+  save(record: WorkspaceRecord): void {
+    writeRecordFile(this.fileFor(record.path), record);
+  }
+
+  forget({ path, viewId }: WorkspaceRecord): void {
+    remove(this.fileFor(path));
+    this.forgetBaseline(viewId);
+  }
+
+  /** Keeps the files that the view began with, and their stamps, as a Git index. It only saves time. */
+  saveBaseline(viewId: string, index: Buffer): void {
+    replaceFile(this.baselineFile(viewId), index);
+  }
+
+  baseline(viewId: string): IndexEntry[] | undefined {
+    const index = ifPresent(() => readFileSync(this.baselineFile(viewId)));
+    return index && parseIndex(this.repo.objects.format, index);
+  }
+
+  forgetBaseline(viewId: string): void {
+    remove(this.baselineFile(viewId));
+  }
+
+  private refile(record: WorkspaceRecord, path: string): WorkspaceRecord {
+    const moved = { ...record, path };
+    this.save(moved);
+    remove(this.fileFor(record.path));
+    return moved;
+  }
+
+  private read(file: string): WorkspaceRecord | undefined {
+    return readRecordFile(
+      "WorkspaceRecord",
+      file,
+      "Delete it, make a new view with `git awbs view create`, and copy the work there.",
+    );
+  }
+
+  private fileFor(path: string): string {
+    return join(this.directory, `${sha256(path)}.json`);
+  }
+
+  private baselineFile(viewId: string): string {
+    return join(this.repo.localDirectory, "cache", "baselines", viewId);
+  }
+}

@@ -1,0 +1,144 @@
+// Finds what may have changed in a workspace. It follows no link and reads no file's content.
+import type { Stats } from "node:fs";
+import { limitError, LIMITS } from "../base/limits.js";
+import {
+  childOf,
+  directoriesOf,
+  nameOf,
+  onDisk,
+  parentOf,
+  pathProblem,
+  VIEW_MANIFEST,
+} from "../base/paths.js";
+import type { PathReason, WorkspaceRecord } from "../format/types.js";
+import { sameStamp, type IndexEntry } from "../git/index-file.js";
+import type { Repository } from "../git/repository.js";
+import { asFile, GITLINK, SYMLINK } from "../git/tree.js";
+import { entryAt } from "../git/tree-walk.js";
+import type { Scope } from "../scope/scope.js";
+import { listDirectory, lstat } from "../system/files.js";
+import { IgnoreRules } from "./ignore-rules.js";
+
+export interface Scan {
+  /** Files and links that are new, or whose stamp differs from the baseline. */
+  suspects: string[];
+  missing: IndexEntry[];
+  /** What can be in no changeset at all. */
+  violations: PathReason[];
+  /** What `git add -A` would pass over, anywhere in the workspace. */
+  passedOver: (PathReason & { isDirectory: boolean })[];
+}
+
+export interface ScanInput {
+  record: Pick<WorkspaceRecord, "path" | "uncollected">;
+  baseline: readonly IndexEntry[];
+  baseTree: string;
+  scope: Scope;
+}
+
+const isStorable = (stats: Stats): boolean => stats.isFile() || stats.isSymbolicLink();
+
+class Scanner {
+  readonly scan: Scan = { suspects: [], missing: [], violations: [], passedOver: [] };
+  private readonly unseen: Map<string, IndexEntry>;
+  private readonly knownDirectories: Set<string>;
+  private readonly notOurs: Set<string>;
+  private readonly strangers: { path: string; stats: Stats }[] = [];
+  private readonly ignoreRules: IgnoreRules;
+  private readonly root: string;
+
+  constructor(
+    private readonly repo: Repository,
+    private readonly input: ScanInput,
+  ) {
+    this.root = input.record.path;
+    this.unseen = new Map(input.baseline.map((entry) => [entry.path, entry]));
+    this.knownDirectories = directoriesOf(this.unseen.keys());
+    this.notOurs = new Set([".git", VIEW_MANIFEST, ...input.record.uncollected]);
+    this.ignoreRules = new IgnoreRules(repo, this.root, input.baseTree, input.scope);
+  }
+
+  async run(): Promise<Scan> {
+    this.visitKnown("");
+    for (let next; (next = this.strangers.pop());) await this.visitStranger(next.path, next.stats);
+    // A submodule's directory is empty in a view, so its absence says nothing.
+    this.scan.missing = [...this.unseen.values()].filter(({ mode }) => mode !== GITLINK);
+    return this.scan;
+  }
+
+  private visitKnown(directory: string): void {
+    const names = listDirectory(onDisk(this.root, directory));
+    if (names.length === 0 && directory !== "") this.passOver(directory, "empty directory", true);
+    for (const name of names) {
+      const path = childOf(directory, name);
+      const stats = lstat(onDisk(this.root, path));
+      if (!stats) continue;
+      const entry = this.unseen.get(path);
+      if (entry && (stats.isFile() || (stats.isSymbolicLink() && entry.mode === SYMLINK))) {
+        this.unseen.delete(path);
+        if (!sameStamp(entry.stamp, stats)) this.scan.suspects.push(path);
+      } else if (entry?.mode === GITLINK && stats.isDirectory()) this.visitSubmodule(path);
+      else if (stats.isDirectory() && this.knownDirectories.has(path)) this.visitKnown(path);
+      else this.strangers.push({ path, stats });
+    }
+  }
+
+  private visitSubmodule(path: string): void {
+    for (const name of listDirectory(onDisk(this.root, path))) {
+      this.scan.violations.push({ path: childOf(path, name), reason: `inside the submodule ${path}` });
+    }
+  }
+
+  private async visitStranger(path: string, stats: Stats): Promise<void> {
+    if (this.notOurs.has(path)) return;
+    if (nameOf(path) === ".git") return this.reportRepository(parentOf(path));
+    const isDirectory = stats.isDirectory();
+    if (
+      (await this.ignoreRules.ignores(path, isDirectory)) &&
+      (isDirectory || !(await this.isTracked(path)))
+    ) {
+      return this.passOver(path, "ignored", isDirectory);
+    }
+    const problem = pathProblem(path, stats.isSymbolicLink());
+    if (stats.isSymbolicLink()) this.unseen.delete(path);
+    if (problem) this.scan.violations.push({ path, reason: problem });
+    else if (isDirectory) this.visitNewDirectory(path);
+    else if (!isStorable(stats)) this.passOver(path, "special file", false);
+    else if (this.scan.suspects.push(path) > LIMITS.changesPerChangeset) {
+      throw limitError(
+        "The number of changed files",
+        LIMITS.changesPerChangeset,
+        "Ignore build output in .gitignore, or split the work.",
+      );
+    }
+  }
+
+  private visitNewDirectory(directory: string): void {
+    const names = listDirectory(onDisk(this.root, directory));
+    if (names.includes(".git")) return this.reportRepository(directory);
+    if (names.length === 0) this.passOver(directory, "empty directory", true);
+    for (const name of names) {
+      const stats = lstat(onDisk(this.root, childOf(directory, name)));
+      if (stats) this.strangers.push({ path: childOf(directory, name), stats });
+    }
+  }
+
+  /** A file outside the view that the agent wrote over is a change, even if a rule ignores it. */
+  private async isTracked(path: string): Promise<boolean> {
+    return asFile(await entryAt(this.repo.objects, this.input.baseTree, path)) !== null;
+  }
+
+  private reportRepository(directory: string): void {
+    this.scan.violations.push({
+      path: childOf(directory, ".git"),
+      reason: "a nested Git repository; delete this .git to land the files beside it",
+    });
+  }
+
+  private passOver(path: string, reason: string, isDirectory: boolean): void {
+    this.scan.passedOver.push({ path, reason, isDirectory });
+  }
+}
+
+export const scanWorkspace = (repo: Repository, input: ScanInput): Promise<Scan> =>
+  new Scanner(repo, input).run();

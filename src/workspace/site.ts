@@ -1,0 +1,124 @@
+// The directory that a new workspace goes in: claiming it, and giving it back if the view is not made.
+import { appendFileSync, rmdirSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
+import { AwbsError } from "../base/errors.js";
+import { printable } from "../base/text.js";
+import { FORMAT_VERSION, type WorkspaceRecord } from "../format/types.js";
+import type { Repository } from "../git/repository.js";
+import { listWorkTrees } from "../git/worktrees.js";
+import type { LedgerState } from "../ledger/state.js";
+import { escapePattern } from "../scope/patterns.js";
+import {
+  directoryIdentity,
+  isInside,
+  listDirectory,
+  lstat,
+  makeDirectory,
+  move,
+  readText,
+  remove,
+  replaceFile,
+  upFrom,
+} from "../system/files.js";
+import { processName, processState } from "../system/process-identity.js";
+import { newTrashDirectory } from "../system/trash.js";
+import { onDisk } from "../base/paths.js";
+import type { Registry } from "./registry.js";
+
+const unusable = (path: string, problem: string): AwbsError =>
+  new AwbsError(
+    "E_WORKSPACE",
+    `${printable(path)} ${problem}.`,
+    "Give --out a directory that is absent or empty, or leave --out off.",
+  );
+
+export interface Site {
+  record: WorkspaceRecord;
+  /** Removes all that was made for the workspace. */
+  abandon(): void;
+}
+
+type Terms = Pick<WorkspaceRecord, "path" | "viewId" | "git" | "uncollected">;
+
+/** Under the write lock, so that two views cannot claim one directory. */
+export function claimSite(
+  repo: Repository,
+  registry: Registry,
+  readState: () => Promise<LedgerState>,
+  terms: Terms,
+): Promise<Site> {
+  const { path } = terms;
+  if (isInside(path, repo.commonDir)) throw unusable(path, "is inside the Git directory");
+  if (lstat(path)?.isDirectory() === false) throw unusable(path, "is not a directory");
+  const outer = upFrom(dirname(path)).find((above) => registry.filedAt(above) && registry.find(above));
+  if (outer) throw unusable(path, `is inside the workspace ${printable(outer)}`);
+  return repo.writeLock.hold(async () => {
+    const earlier = registry.filedAt(path);
+    if (
+      earlier?.creator &&
+      earlier.identity === directoryIdentity(path) &&
+      !(await (await readState()).view(earlier.viewId))
+    ) {
+      if (processState(earlier.creator) !== "gone")
+        throw unusable(path, "is being made into a workspace by another command");
+      setAside(repo, path);
+    }
+    if (listDirectory(path).length > 0) throw unusable(path, "is not empty");
+    const firstMade = makeDirectory(path);
+    const record: WorkspaceRecord = {
+      formatVersion: FORMAT_VERSION,
+      ...terms,
+      identity: directoryIdentity(path)!,
+      creator: processName(),
+    };
+    const abandon = (): void => {
+      for (const name of listDirectory(path)) remove(onDisk(path, name));
+      if (firstMade) removeIfEmpty(upFrom(path).filter((made) => isInside(made, firstMade)));
+      showInStatus(repo, path);
+      registry.forget(record);
+    };
+    try {
+      if (earlier) registry.forgetBaseline(earlier.viewId);
+      registry.save(record);
+      hideFromStatus(repo, path);
+    } catch (error) {
+      abandon();
+      throw error;
+    }
+    return { record, abandon };
+  });
+}
+
+/** What a killed `view create` left. Someone may have started work there, so it goes to the trash. */
+function setAside(repo: Repository, path: string): void {
+  const names = listDirectory(path);
+  const trash = names.length > 0 ? newTrashDirectory(repo.localDirectory, "unfinished-view") : "";
+  for (const name of names) move(join(path, name), join(trash, name));
+}
+
+function removeIfEmpty(directories: readonly string[]): void {
+  for (const directory of directories)
+    if (lstat(directory) && listDirectory(directory).length === 0) rmdirSync(directory);
+}
+
+const excludeFile = (repo: Repository): string => join(repo.commonDir, "info", "exclude");
+
+/** The lines of `info/exclude` for a workspace inside one of the database's work trees. */
+function exclusionOf(repo: Repository, path: string): string | undefined {
+  const workTree = listWorkTrees(repo).findLast((candidate) => isInside(path, candidate.path));
+  return workTree && `\n# git-awbs workspace\n/${escapePattern(relative(workTree.path, path))}/\n`;
+}
+
+function hideFromStatus(repo: Repository, path: string): void {
+  const exclusion = exclusionOf(repo, path);
+  if (!exclusion || readText(excludeFile(repo))?.includes(exclusion)) return;
+  makeDirectory(dirname(excludeFile(repo)));
+  appendFileSync(excludeFile(repo), exclusion);
+}
+
+/** Undoes `hideFromStatus` once the workspace is gone. */
+export function showInStatus(repo: Repository, path: string): void {
+  const exclusion = exclusionOf(repo, path);
+  const text = exclusion && readText(excludeFile(repo));
+  if (text?.includes(exclusion!)) replaceFile(excludeFile(repo), text.replace(exclusion!, ""));
+}
