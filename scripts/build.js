@@ -1,0 +1,43 @@
+// Builds dist/ (the library, and the command as one file that starts quickly) and the man page.
+import { build } from "esbuild";
+import { execFileSync } from "node:child_process";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { generateFormat } from "./generate-format.js";
+import { warmCodeCache } from "./warm-code-cache.js";
+
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+
+/** Needed on the main path. Every other package is loaded from node_modules by the commands that use it. */
+const BUNDLED = ["yargs", "ignore", "canonicalize", "libsodium-wrappers"];
+
+const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+
+rmSync("dist", { recursive: true, force: true });
+await generateFormat();
+execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
+await build({
+  entryPoints: ["dist/cli/main.js"],
+  outfile: "dist/bundle/cli.cjs",
+  bundle: true,
+  platform: "node",
+  format: "cjs",
+  target: "node20.19",
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 200,
+  logLevel: "warning",
+  external: Object.keys({ ...dependencies, ...optionalDependencies }).filter(
+    (name) => !BUNDLED.includes(name),
+  ),
+  // A cached script cannot import().
+  supported: { "dynamic-import": false },
+  define: { "import.meta.url": "bundleUrl" },
+  banner: { js: '"use strict";const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },
+});
+
+const { manPage } = await import("./reference.js");
+mkdirSync("man", { recursive: true });
+writeFileSync("man/git-awbs.1", manPage());
+warmCodeCache();
+writeFileSync("dist/.built", "");

@@ -1,0 +1,4 @@
+import { writeFileSync } from "node:fs";
+import { markdownReference } from "./reference.js";
+
+writeFileSync("docs/commands.md", markdownReference());

@@ -1,0 +1,170 @@
+import { createInterface } from "node:readline";
+import { Readable } from "node:stream";
+import { formatDuration } from "../../base/duration.js";
+import { shortId } from "../../base/ids.js";
+import { count, firstLine } from "../../base/text.js";
+import { scopeViolation } from "../../changeset/check.js";
+import type { ChangesetInspectResult } from "../../format/types.js";
+import { command } from "../command.js";
+import { changeLines, didOrWould, id, landingLines, reasonLines } from "../render.js";
+import type { Terminal } from "../terminal.js";
+import { bold, cyan, dim, fields, green, hint, red, table, yellow, type Lines, type Text } from "../text.js";
+
+const STATUS = { valid: green("valid"), invalid: red("invalid"), review: yellow("review") };
+
+export function changesetLines({
+  changesetId,
+  viewId,
+  baseCommit,
+  commit,
+  state,
+  status,
+  changes,
+  violations,
+  skipped,
+  message,
+  metadata,
+  run,
+}: ChangesetInspectResult): Lines {
+  return [
+    [
+      bold("Changeset "),
+      id(changesetId),
+      " (",
+      state === "pending" ? STATUS[status] : state,
+      `, ${count(changes.length, "change")})`,
+    ],
+    ...fields({
+      view: viewId && id(viewId),
+      base: id(baseCommit),
+      commit: commit && id(commit),
+      message: message && firstLine(message),
+      metadata: Object.entries(metadata)
+        .map((pair) => pair.join("="))
+        .join(", "),
+      run: run && `exit status ${run.exitStatus} after ${formatDuration(run.durationMs)}`,
+    }),
+    changes.length > 0 && "Changes:",
+    ...changeLines(changes),
+    ...reasonLines(status === "valid" ? yellow("Dropped:") : red("Violations:"), violations),
+    ...reasonLines("Skipped:", skipped),
+  ];
+}
+
+const collect = command({
+  name: "changeset collect",
+  summary: "Record a workspace's edits as a changeset",
+  details: "It needs no key and lands nothing. Collecting the same edits again gives the same changeset.",
+  options: "ChangesetCollectOptions",
+  examples: [['changeset collect --workspace ../ws -m "Fix the parser"', "Propose what is in ../ws"]],
+  run: async ({ open }, options) => (await open()).collect(options),
+  render: (result) => [
+    ...changesetLines(result),
+    result.state === "pending" &&
+      result.status !== "invalid" &&
+      result.changes.length > 0 &&
+      hint(
+        `The controller lands it with \`git awbs apply ${shortId(result.changesetId)}${result.status === "review" ? " --approve" : ""}\`.`,
+      ),
+  ],
+  failure: ({ status, violations }) => status === "invalid" && scopeViolation(violations),
+});
+
+const list = command({
+  name: "changeset list",
+  summary: "List the pending changesets",
+  options: "ChangesetListOptions",
+  examples: [["changeset list --all", "Include those that were applied or rejected"]],
+  run: async ({ open }, options) => (await open()).listChangesets(options),
+  render: ({ changesets, damaged }) => [
+    changesets.length === 0 && "No changesets.",
+    ...table([
+      changesets.length > 0 && ["CHANGESET", "STATUS", "VIEW", "AGE", "FILES", "MESSAGE"].map(dim),
+      ...changesets.map(({ changesetId, state, status, viewId, viewState, time, files, message }) => [
+        id(changesetId),
+        state === "pending" ? STATUS[status] : state,
+        [
+          viewId ? shortId(viewId) : "-",
+          state === "pending" && viewState !== "open" ? dim(` (${viewState ?? "unknown"})`) : "",
+        ],
+        formatDuration(Date.now() - Date.parse(time)),
+        String(files),
+        firstLine(message ?? "-"),
+      ]),
+    ]),
+    ...damaged.map(({ message }) => red(message)),
+  ],
+});
+
+const inspect = command({
+  name: "changeset inspect",
+  summary: "Show what a changeset changes, and what is wrong with it",
+  options: "ChangesetInspectOptions",
+  positionals: { changesetId: "CHANGESET" },
+  examples: [["changeset inspect 9c1e", "Show the changeset whose id starts with 9c1e"]],
+  run: async ({ open }, options) => (await open()).inspectChangeset(options),
+  render: changesetLines,
+});
+
+function patchLine(line: string): Text {
+  const style = /^(diff |index |--- |\+\+\+ )/.test(line)
+    ? bold
+    : { "+": green, "-": red, "@": cyan }[line[0] ?? ""];
+  const text = line.replaceAll("\t", "    ");
+  return style ? style(text) : text;
+}
+
+/** A terminal gets colour and no control characters; anything else gets the exact bytes. */
+async function showPatch(terminal: Terminal, patch: AsyncIterable<Uint8Array>): Promise<void> {
+  if (process.stdout.isTTY) {
+    for await (const line of createInterface({ input: Readable.from(patch), crlfDelay: Infinity }))
+      terminal.print([patchLine(line)]);
+  } else {
+    for await (const bytes of patch) if (!(await terminal.write(bytes))) return;
+  }
+}
+
+const diff = command({
+  name: "changeset diff",
+  summary: "Print a changeset as a patch",
+  options: "ChangesetDiffOptions",
+  positionals: { changesetId: "CHANGESET" },
+  examples: [["changeset diff 9c1e | git apply --check", "See whether the patch fits your work tree"]],
+  async run({ open, json, terminal }, options) {
+    const db = await open();
+    if (json) return db.diffChangeset(options);
+    await showPatch(terminal, (await db.streamChangesetDiff(options)).patch);
+    return null;
+  },
+  render: () => [],
+});
+
+const reject = command({
+  name: "changeset reject",
+  summary: "Refuse a changeset for good",
+  details: "Its view stays open, so the agent can propose another.",
+  options: "ChangesetRejectOptions",
+  positionals: { changesetId: "CHANGESET" },
+  examples: [['changeset reject 9c1e --reason "breaks the build"', "Reject a changeset and record why"]],
+  run: async ({ open }, options) => (await open()).rejectChangeset(options),
+  render: (result) => [[didOrWould(result, "reject", "rejected"), " changeset ", id(result.changesetId)]],
+});
+
+const apply = command({
+  name: "apply",
+  otherName: "changeset apply",
+  summary: "Check a changeset against its contract, and land it",
+  details:
+    "Your checkout follows, unless that would overwrite your own work. Applying the same changeset again returns the first receipt.",
+  options: "ApplyOptions",
+  positionals: { changesetId: "CHANGESET" },
+  examples: [
+    ['apply --workspace ../ws -m "Fix the parser"', "Collect a workspace and land it"],
+    ["apply 9c1e --dry-run", "Show what a collected changeset would land"],
+    ["apply 9c1e --map out/result.md=chapters/03.md", "Land a file at another path"],
+  ],
+  run: async ({ open }, options) => (await open()).apply(options),
+  render: landingLines,
+});
+
+export const commands = [collect, list, inspect, diff, reject, apply];

@@ -1,0 +1,37 @@
+import type { InitResult } from "../../format/types.js";
+import { command } from "../command.js";
+import { id } from "../render.js";
+import { fields, green, hint, type Lines } from "../text.js";
+
+export function startLines({
+  chainId,
+  trustedCommit,
+  protectedBranch,
+  authority,
+  created,
+}: InitResult): Lines {
+  if (!chainId)
+    return [
+      "The repository has no commit yet, so the chain has not started.",
+      hint("Make the first commit, then run `git awbs ledger bootstrap`."),
+    ];
+  return [
+    created ? green("Started the chain.") : "The chain has already started.",
+    ...fields({ chain: chainId, trusted: [id(trustedCommit!), ` on ${protectedBranch}`], authority }),
+    created &&
+      hint("Give an agent its files with `git awbs view create --out DIR --read PATH --write PATH`."),
+  ];
+}
+
+const init = command({
+  name: "init",
+  summary: "Make this repository a database",
+  details:
+    "Runs `git init` if need be, makes a signing key in AWBS_HOME, and starts the chain at HEAD. It is safe to repeat.",
+  options: "InitOptions",
+  examples: [["init", "Protect the current branch from its current commit on"]],
+  run: async ({ open }, options) => (await open({ create: true })).init(options),
+  render: startLines,
+});
+
+export const commands = [init];

@@ -1,0 +1,56 @@
+import { count } from "../../base/text.js";
+import type { LedgerAcceptResult } from "../../format/types.js";
+import { command } from "../command.js";
+import { id } from "../render.js";
+import { bold, fields, green, type Text } from "../text.js";
+
+export const chainFields = ({ chainId, entries, entryHash, trustedCommit }: LedgerAcceptResult): Text[] =>
+  fields({
+    chain: chainId,
+    length: count(entries, "entry", "entries"),
+    head: entryHash,
+    trusted: id(trustedCommit),
+  });
+
+const inspect = command({
+  name: "ledger inspect",
+  summary: "Print one entry",
+  options: "LedgerInspectOptions",
+  positionals: { entry: "ENTRY" },
+  examples: [["ledger inspect 0", "Print the genesis entry"]],
+  run: async ({ open }, options) => (await open()).inspectLedger(options),
+  render: ({ entryHash, commit, entry }) => [
+    [bold(`Entry ${entry.sequence} `), entryHash],
+    ...fields({ commit }),
+    ...JSON.stringify(entry, null, 2).split("\n"),
+  ],
+});
+
+const verify = command({
+  name: "ledger verify",
+  summary: "Check every link and signature of the ledger",
+  details: "It needs no key.",
+  options: "LedgerVerifyOptions",
+  examples: [
+    ["ledger verify --deep", "Also replay every apply and rehash the data"],
+    ["ledger verify --trust CHAIN_ID", "Pin a new clone to the chain"],
+  ],
+  run: async ({ open }, options) => (await open()).verifyLedger(options),
+  render: (result) => [
+    green(result.deep ? "The ledger and its data verify." : "The ledger verifies."),
+    ...chainFields(result),
+  ],
+});
+
+const accept = command({
+  name: "ledger accept",
+  summary: "Accept a ledger that was restored from a backup",
+  details: "The entries after it are given up. The error that reports the rewind prints the hash to give.",
+  options: "LedgerAcceptOptions",
+  positionals: { entry: "ENTRY" },
+  examples: [["ledger accept 5d41402abc4b", "Carry on from the restored entry"]],
+  run: async ({ open }, options) => (await open()).acceptLedger(options),
+  render: (result) => [green("Accepted."), ...chainFields(result)],
+});
+
+export const commands = [inspect, verify, accept];

@@ -1,0 +1,33 @@
+import { count } from "../../base/text.js";
+import { command } from "../command.js";
+import { id } from "../render.js";
+import { bold, dim, table } from "../text.js";
+
+const log = command({
+  name: "log",
+  summary: "List the ledger's entries, newest first",
+  options: "LogOptions",
+  positionals: { path: "PATH" },
+  letters: { limit: "n" },
+  examples: [["log src/parser.ts", "Show what landed on one file"]],
+  run: async ({ open }, options) => (await open()).log(options),
+  render: ({ entries, nextBefore }) => [
+    entries.length === 0 && "No entry matches.",
+    ...table(
+      entries.map(({ sequence, time, type, commit, summary, author, changes, taskId }) => [
+        bold(String(sequence)),
+        dim(`${time.slice(0, 10)} ${time.slice(11, 16)}Z`),
+        type,
+        [
+          commit ? [id(commit), " "] : "",
+          summary,
+          commit ? dim(` (${author}, ${count(changes.length, "file")})`) : "",
+          taskId && !type.startsWith("task") ? [dim(" task "), id(taskId)] : "",
+        ],
+      ]),
+    ),
+    nextBefore !== null && dim(`Older entries: --before ${nextBefore}`),
+  ],
+});
+
+export const commands = [log];

@@ -1,0 +1,79 @@
+import { formatDuration } from "../../base/duration.js";
+import { count, shellWord } from "../../base/text.js";
+import { command } from "../command.js";
+import { didOrWould, id, scopeFields, viewLines } from "../render.js";
+import { dim, fields, hint, table } from "../text.js";
+
+const create = command({
+  name: "view create",
+  summary: "Give an agent a directory with only the files that it needs",
+  details:
+    "Paths are literal, and relative to the current directory. The deeper path wins, so `--write B --read B/ro` keeps B/ro read-only. Patterns start at the top of the repository.",
+  options: "ViewCreateOptions",
+  examples: [
+    ["view create --out ../ws --read docs --write src", "Show docs and src; only src may change"],
+    ["view create --read . --write src --hide '*.pem' --ttl 2h", "Show all but the keys, for two hours"],
+  ],
+  run: async ({ open }, options) => (await open()).createView(options),
+  render: (result) => [
+    [
+      didOrWould(result, "create", "created"),
+      " view ",
+      result.dryRun && !result.replayed ? "" : [id(result.viewId), " "],
+      `with ${count(result.files, "file")}`,
+    ],
+    ...fields({ workspace: result.workspace, base: id(result.baseCommit), ...scopeFields(result.scope) }),
+    result.workspace !== null &&
+      hint(`When the work is done, run \`git awbs apply --workspace ${shellWord(result.workspace)}\`.`),
+  ],
+});
+
+const list = command({
+  name: "view list",
+  summary: "List the open views",
+  options: "ViewListOptions",
+  examples: [["view list --all", "Include those that were applied or revoked"]],
+  run: async ({ open }, options) => (await open()).listViews(options),
+  render: ({ views }) =>
+    views.length === 0
+      ? ["No views."]
+      : table([
+          ["VIEW", "STATE", "AGE", "WRITES", "LABEL", "WORKSPACE"].map(dim),
+          ...views.map(({ viewId, state, createdAt, scope, label, workspace }) => [
+            id(viewId),
+            state,
+            formatDuration(Date.now() - Date.parse(createdAt)),
+            scopeFields(scope).write || "-",
+            label ?? "-",
+            workspace ?? "-",
+          ]),
+        ]),
+});
+
+const inspect = command({
+  name: "view inspect",
+  summary: "Show a view's contract",
+  options: "ViewInspectOptions",
+  positionals: { viewId: "VIEW" },
+  examples: [["view inspect 3f2a", "Show the view whose id starts with 3f2a"]],
+  run: async ({ open }, options) => (await open()).inspectView(options),
+  render: ({ contract, closedBy, ...view }) => [
+    ...viewLines(view),
+    contract.maxFiles !== undefined && `It may change ${count(contract.maxFiles, "file")}.`,
+    contract.maxBytes !== undefined && `It may write ${count(contract.maxBytes, "byte")}.`,
+    closedBy && `Closed by entry ${closedBy.sequence} (${closedBy.type}).`,
+  ],
+});
+
+const revoke = command({
+  name: "view revoke",
+  summary: "Close a view, so that nothing of it can land",
+  details: "Its workspace and changesets stay where they are.",
+  options: "ViewRevokeOptions",
+  positionals: { viewId: "VIEW" },
+  examples: [['view revoke 3f2a --reason "wrong task"', "Revoke a view and record why"]],
+  run: async ({ open }, options) => (await open()).revokeView(options),
+  render: (result) => [[didOrWould(result, "revoke", "revoked"), " view ", id(result.viewId)]],
+});
+
+export const commands = [create, list, inspect, revoke];

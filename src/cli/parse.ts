@@ -1,0 +1,126 @@
+import yargs, { type Argv, type Options } from "yargs";
+import { packageVersion } from "../system/package.js";
+import type { Command } from "./command.js";
+import { COMMANDS, GROUPS, OVERVIEW } from "./commands/index.js";
+import { readArguments, syntaxOf, usageError, usageOf, type Parameter } from "./syntax.js";
+
+export type Request = { text: string } | ({ command: Command } & ReturnType<typeof readArguments>);
+
+/** Words are taken as they are typed: nothing becomes a number, an object or a negation. */
+const LITERAL = {
+  "boolean-negation": false,
+  "camel-case-expansion": false,
+  "dot-notation": false,
+  "greedy-arrays": false,
+  "nargs-eats-options": true,
+  "parse-numbers": false,
+  "parse-positional-numbers": false,
+  "populate--": true,
+};
+
+const BY_NAME = new Map(
+  COMMANDS.flatMap((command) =>
+    [command.name, command.otherName ?? command.name].map((name) => [name, command] as const),
+  ),
+);
+
+/** The words that may follow `name`, which is a group or "" for the top. */
+function wordsAfter(name: string): string[] {
+  const prefix = name && `${name} `;
+  return [
+    ...new Set(
+      [...BY_NAME.keys()]
+        .filter((full) => full.startsWith(prefix))
+        .map((full) => full.slice(prefix.length).split(" ")[0]!),
+    ),
+  ];
+}
+
+/** Takes the words that name a command, or a group of them, off the front. Only that one is then set up. */
+function splitName(args: readonly string[]): { name: string; rest: string[] } {
+  const rest = [...args];
+  let name = "";
+  while (!BY_NAME.has(name)) {
+    const at = rest.findIndex((word) => word !== "--json");
+    if (!wordsAfter(name).includes(rest[at]!)) break;
+    name = `${name} ${rest.splice(at, 1)[0]}`.trim();
+  }
+  return { name, rest };
+}
+
+function optionFor({ type, description, letter, enum: choices }: Parameter): Options {
+  const repeats = type === "array" || type === "object";
+  const common = {
+    describe: `${description ?? ""}${repeats ? " (repeatable)" : ""}`,
+    ...(letter && { alias: letter }),
+    ...(choices && { choices }),
+  };
+  return type === "boolean"
+    ? { ...common, type: "boolean", nargs: 0 }
+    : { ...common, type: "string", nargs: 1 };
+}
+
+function parserFor(name: string): Argv {
+  const parser = yargs()
+    .scriptName(`git awbs ${name}`.trim())
+    .parserConfiguration(LITERAL)
+    .locale("en")
+    .wrap(Math.min(110, process.stdout.columns || 110))
+    .exitProcess(false)
+    // Its own help would also answer to the word "help", which may be a path or a search term.
+    .help(false)
+    .version(false)
+    .strictOptions()
+    .fail((message) => {
+      throw usageError(message.replace(/\s*\n\s*/g, " ").replace(/([^.?])$/, "$1."), name);
+    });
+  const command = BY_NAME.get(name);
+  if (command) describeCommand(parser, name, command);
+  else describeGroup(parser, name);
+  return parser
+    .option("json", { type: "boolean", nargs: 0, describe: "Print one JSON object" })
+    .option("help", { type: "boolean", nargs: 0, alias: "h", describe: "Show this help" });
+}
+
+function describeCommand(parser: Argv, name: string, command: Command): void {
+  const { flags, positionals } = syntaxOf(command);
+  const described = positionals.map(({ label, description }) => `${label}: ${description}`).join("\n");
+  parser.usage(
+    [usageOf(command, name), `${command.summary}.`, command.details, described].filter(Boolean).join("\n\n"),
+  );
+  for (const flag of flags) parser.option(flag.label.slice(2), optionFor(flag));
+  parser.epilogue(
+    ["Examples:", ...command.examples.map(([words, effect]) => `  # ${effect}\n  git awbs ${words}`)].join(
+      "\n",
+    ),
+  );
+}
+
+function describeGroup(parser: Argv, name: string): void {
+  parser.usage("$0 COMMAND");
+  for (const word of wordsAfter(name)) {
+    const full = `${name} ${word}`.trim();
+    parser.command(word, BY_NAME.get(full)?.summary ?? GROUPS[full] ?? "");
+  }
+  if (name === "")
+    parser.option("version", { type: "boolean", describe: "Show the version" }).epilogue(OVERVIEW);
+}
+
+/** Either text to print, such as help, or a command to run. */
+export async function parse(args: readonly string[]): Promise<Request> {
+  if (args[0] === "--get-yargs-completions") {
+    const { name, rest } = splitName(args.slice(1, -1));
+    return { text: (await parserFor(name).getCompletion([...rest, args.at(-1)!])).join("\n") };
+  }
+  const asksForHelp = args.length === 0 || args[0] === "help";
+  const { name, rest } = splitName(asksForHelp ? args.slice(1) : args);
+  const parser = parserFor(name);
+  const parsed = parser.parseSync(rest);
+  if (asksForHelp || parsed.help) return { text: await parserFor(name).getHelp() };
+  const words = [...parsed._, ...((parsed["--"] as string[] | undefined) ?? [])].map(String);
+  const command = BY_NAME.get(name);
+  if (command) return { command, ...readArguments(command, parsed, words) };
+  if (parsed.version) return { text: packageVersion() };
+  const problem = words.length > 0 ? `"${words[0]}" is not a command` : "A command is missing";
+  throw usageError(`${problem}. There are: ${wordsAfter(name).join(", ")}.`, name);
+}

@@ -1,0 +1,135 @@
+// The pieces that several commands print.
+import { AwbsError } from "../base/errors.js";
+import { shortId } from "../base/ids.js";
+import { count } from "../base/text.js";
+import type {
+  ApplyResult,
+  Change,
+  DbCheckoutResult,
+  Finding,
+  PathReason,
+  ScopeRules,
+  ViewReport,
+  ViewRevokeResult,
+} from "../format/types.js";
+import { bold, cyan, dim, fields, green, hint, red, yellow, type Lines, type Text } from "./text.js";
+
+const MOST_LISTED = 200;
+const MARKS = { add: green("A"), modify: yellow("M"), delete: red("D"), rename: cyan("R") };
+
+export const id = (value: string): Text => yellow(shortId(value));
+
+function capped<T>(items: readonly T[], line: (item: T) => Text): Text[] {
+  const rest = items.length - MOST_LISTED;
+  return [
+    ...items.slice(0, MOST_LISTED).map((item) => ["  ", line(item)]),
+    ...(rest > 0 ? [dim(`  and ${rest} more; --json lists all`)] : []),
+  ];
+}
+
+export const changeLines = (changes: readonly Change[]): Text[] =>
+  capped(changes, ({ path, kind, from, oldMode, mode }) => [
+    MARKS[kind],
+    " ",
+    from === undefined ? path : `${from} → ${path}`,
+    oldMode && mode && oldMode !== mode ? dim(` (${oldMode} → ${mode})`) : "",
+  ]);
+
+export const reasonLines = (heading: Text, items: readonly PathReason[] = []): Text[] =>
+  items.length === 0 ? [] : [heading, ...capped(items, ({ path, reason }) => [path, dim(`: ${reason}`)])];
+
+export const pathLines = (paths: readonly string[]): Text[] => capped(paths, (path) => path);
+
+export const scopeFields = ({
+  read,
+  write,
+  readGlob,
+  writeGlob,
+  hide,
+}: ScopeRules): Record<string, string> => ({
+  read: [...read, ...readGlob].join(", "),
+  write: [...write, ...writeGlob].join(", "),
+  hide: hide.join(", "),
+});
+
+export function viewLines(view: ViewReport): Text[] {
+  const { viewId, state, label, workspace, baseCommit, scope, mode, isolation, createdAt, expiresAt } = view;
+  return [
+    [bold("View "), yellow(viewId), ` (${state})`],
+    ...fields({
+      label,
+      workspace,
+      base: id(baseCommit),
+      ...scopeFields(scope),
+      terms: `${mode} mode, ${isolation} isolation`,
+      created: createdAt,
+      expires: expiresAt,
+    }),
+  ];
+}
+
+/** "Revoked", "Would revoke" or "Already revoked". */
+export function didOrWould(
+  { dryRun, replayed }: Pick<ViewRevokeResult, "dryRun" | "replayed">,
+  verb: string,
+  past: string,
+): Text {
+  if (replayed) return `Already ${past}`;
+  return dryRun ? `Would ${verb}` : green(past[0]!.toUpperCase() + past.slice(1));
+}
+
+type CheckoutFields = Pick<DbCheckoutResult, "checkout" | "checkoutPaths" | "checkoutReason">;
+
+export function checkoutProblem({
+  checkout,
+  checkoutPaths,
+  checkoutReason,
+}: CheckoutFields): AwbsError | undefined {
+  if (checkout === "updated" || checkout === "none") return undefined;
+  const remedy =
+    checkout === "diverged"
+      ? "Land that commit with `git awbs adopt BRANCH`; `git awbs db audit` lists it."
+      : checkoutPaths.length > 0
+        ? "Move or stash those files and run `git awbs db checkout`, or keep your edits with `git awbs db checkout --merge`."
+        : "Once that is settled, run `git awbs db checkout`.";
+  return new AwbsError(
+    "E_CHECKOUT_BLOCKED",
+    `Your checkout ${checkout === "behind" ? "is behind" : "has diverged"}: ${checkoutReason}.`,
+    remedy,
+  );
+}
+
+export function landingLines(result: ApplyResult): Lines {
+  const { changesetId, commit, changes, dropped, skipped } = result;
+  const problem = checkoutProblem(result);
+  const headline: Text =
+    changes.length === 0 && !commit
+      ? "Nothing to land."
+      : [
+          didOrWould(result, "land", "landed"),
+          ` ${count(changes.length, "change")}`,
+          commit ? [" as commit ", id(commit)] : "",
+          dim(` (changeset ${shortId(changesetId)})`),
+        ];
+  return [
+    headline,
+    ...changeLines(changes),
+    ...reasonLines(yellow("Not landed:"), dropped),
+    ...reasonLines("Skipped:", skipped),
+    ...(problem ? [yellow(problem.message), ...pathLines(result.checkoutPaths), hint(problem.hint)] : []),
+  ];
+}
+
+export const findingLines = (findings: readonly Finding[]): Text[] =>
+  findings.flatMap((finding) => [
+    [red(finding.code), " ", finding.message],
+    ["  ", hint(finding.hint)],
+  ]);
+
+export const findingsFailure = ({ findings }: { findings: readonly Finding[] }): AwbsError | false =>
+  findings.length > 0 &&
+  new AwbsError(
+    "E_FINDINGS",
+    `${count(findings.length, "finding")}.`,
+    "Each one names the command that mends it.",
+  );

@@ -1,0 +1,81 @@
+import { resolve } from "node:path";
+import { AwbsError, catching } from "../base/errors.js";
+import { printable } from "../base/text.js";
+import { buildChangeset, type Description } from "../changeset/collect.js";
+import { findChangeset, type Changeset } from "../changeset/store.js";
+import type { WorkspaceRecord } from "../format/types.js";
+import type { ObjectBatch } from "../git/objects.js";
+import type { Snapshot } from "../ledger/ledger.js";
+import type { ViewRecord } from "../ledger/state.js";
+import { readEdits, type WorkspaceEdits } from "../workspace/edits.js";
+import type { Context } from "./context.js";
+
+export interface Workspace {
+  record: WorkspaceRecord;
+  view: ViewRecord;
+}
+
+/** The workspace at `directory`, or else the one that the database was opened from. */
+export async function findWorkspace(
+  context: Context,
+  { state }: Snapshot,
+  directory = context.workspace,
+): Promise<Workspace> {
+  if (directory === undefined) {
+    throw new AwbsError(
+      "E_USAGE",
+      "No workspace is named.",
+      "Give `--workspace DIR`, or run the command inside one.",
+    );
+  }
+  const record = context.registry.require(resolve(directory));
+  const view = await state.view(record.viewId);
+  if (view) return { record, view };
+  throw new AwbsError(
+    "E_WORKSPACE",
+    `The ledger holds no view for ${printable(record.path)}: making it was interrupted, or the ledger is older than it.`,
+    "Make a view with `git awbs view create`, and copy any work there.",
+  );
+}
+
+export interface Collected extends Workspace {
+  changeset: Changeset;
+  edits: WorkspaceEdits;
+  /** Holds the changeset's commit and trees until they are saved. */
+  batch: ObjectBatch;
+}
+
+interface CollectTerms extends Description {
+  workspace?: string | undefined;
+  /** Write the files' content to the database. Without it, the changeset can be looked at but not saved. */
+  store: boolean;
+}
+
+export async function collectWorkspace(
+  context: Context,
+  snapshot: Snapshot,
+  { workspace, store, ...given }: CollectTerms,
+): Promise<Collected> {
+  const { repo, registry } = context;
+  const { record, view } = await findWorkspace(context, snapshot, workspace);
+  const { contract } = view;
+  const edits = await readEdits(repo, registry, { record, contract, store });
+  // Collecting the same edits again keeps what was said about them, unless it is said anew.
+  const describe = async (changesetId: string): Promise<Description> => {
+    const found = await catching(findChangeset(repo, changesetId), "E_CHANGESET_INVALID", "E_CORRUPT");
+    const earlier = found instanceof AwbsError ? undefined : found?.manifest;
+    return {
+      message: given.message ?? earlier?.message ?? undefined,
+      metadata: given.metadata ?? earlier?.metadata,
+      run: given.run ?? earlier?.run,
+    };
+  };
+  const batch = repo.objects.batch();
+  const changeset = await buildChangeset(batch, snapshot, {
+    ...edits,
+    contract,
+    time: context.now(),
+    describe,
+  });
+  return { record, view, changeset, edits, batch };
+}

@@ -1,0 +1,89 @@
+import { join, relative } from "node:path";
+import { KeyFiles } from "../authority/key-files.js";
+import { LocalAuthority } from "../authority/local-authority.js";
+import { AwbsError } from "../base/errors.js";
+import { VIEW_MANIFEST } from "../base/paths.js";
+import type { ProgressListener } from "../base/progress.js";
+import { printable } from "../base/text.js";
+import { Repository } from "../git/repository.js";
+import { Ledger } from "../ledger/ledger.js";
+import { isInPlace, Pins, pinsWithCloneId } from "../ledger/pins.js";
+import { isInside, realPath } from "../system/files.js";
+import { homeDirectory } from "../system/home.js";
+import { enclosingWorkspace, readManifest } from "../workspace/manifest.js";
+import { Registry } from "../workspace/registry.js";
+
+export interface OpenOptions {
+  /** Run `git init` if the directory is in no repository. */
+  create?: boolean;
+  /** Where keys and pins live. By default `AWBS_HOME`, or the platform's per-user state directory. */
+  home?: string;
+  /** The environment for Git, and for finding `home`. By default this process's. */
+  env?: NodeJS.ProcessEnv;
+  /** Git's `--git-dir` and `--work-tree`. The variables of the same meaning in `env` are ignored. */
+  gitDir?: string | undefined;
+  workTree?: string | undefined;
+  clock?: () => Date;
+  onProgress?: ProgressListener;
+}
+
+/** What the methods of an open database share. */
+export interface Context {
+  repo: Repository;
+  ledger: Ledger;
+  registry: Registry;
+  keys: KeyFiles;
+  authority: LocalAuthority;
+  home: string;
+  now(): string;
+  /** The top of the workspace that the database was opened from, if it was. */
+  workspace: string | undefined;
+  /** The directory that was opened, as a repository path. The caller's paths are relative to it. */
+  prefix: string;
+}
+
+export async function openContext(path: string, options: OpenOptions): Promise<Context> {
+  const { env = process.env, clock = () => new Date(), onProgress = () => undefined, create } = options;
+  const home = realPath(options.home ?? homeDirectory(env));
+  const directory = realPath(path);
+  const found = enclosingWorkspace(directory);
+  // A database may track a file of the manifest's name; its pin tells it from a workspace.
+  const workspace = found && !new Pins(home, join(found, ".git")).isPinnedHere() ? found : undefined;
+  const repo = workspace
+    ? await Repository.open(databaseOf(workspace, home), { env, onProgress })
+    : await Repository.open(directory, {
+        env,
+        onProgress,
+        create,
+        location: { GIT_DIR: options.gitDir, GIT_WORK_TREE: options.workTree },
+      });
+  const ledger = new Ledger(repo, home);
+  const keys = new KeyFiles(home);
+  const now = (): string => clock().toISOString();
+  const top = workspace ?? repo.workTree;
+  return {
+    repo,
+    ledger,
+    registry: new Registry(repo),
+    keys,
+    authority: new LocalAuthority(ledger, (chainId, publicKeys) => keys.signer(chainId, publicKeys), now),
+    home,
+    now,
+    workspace,
+    prefix: top && isInside(directory, top) ? relative(top, directory) : "",
+  };
+}
+
+/** The manifest only names a clone. The path comes from our own pin, so an agent cannot lead us to a repository of its own. */
+function databaseOf(workspace: string, home: string): string {
+  const manifest = readManifest(workspace);
+  const pin = manifest && pinsWithCloneId(home, manifest.cloneId).find(isInPlace);
+  if (pin) return pin.path;
+  throw new AwbsError(
+    "E_WORKSPACE",
+    manifest
+      ? `The database of the workspace ${printable(workspace)} has moved, or is not pinned in ${home}.`
+      : `${printable(join(workspace, VIEW_MANIFEST))} is damaged.`,
+    "Run the command in the database instead, with `--workspace DIR`. If it has moved, `git awbs status` there is enough.",
+  );
+}

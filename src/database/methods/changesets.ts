@@ -1,0 +1,148 @@
+import { mapInChunks } from "../../base/collections.js";
+import { AwbsError, catching } from "../../base/errors.js";
+import { limitError, LIMITS } from "../../base/limits.js";
+import { changesetReport, fromLedger, locateChangeset, type Located } from "../../changeset/locate.js";
+import {
+  pendingChangesets,
+  readChangeset,
+  resolveChangesetId,
+  saveChangeset,
+} from "../../changeset/store.js";
+import type {
+  ChangesetCollectResult,
+  ChangesetDiffResult,
+  ChangesetInspectResult,
+  ChangesetListResult,
+  ChangesetRejectResult,
+} from "../../format/types.js";
+import { streamPatch } from "../../git/patch.js";
+import { viewState } from "../../ledger/views.js";
+import { collectWorkspace } from "../collecting.js";
+import type { Context } from "../context.js";
+import { method } from "../method.js";
+import { prepareToSign, signedFields, submit } from "../signing.js";
+
+/** Records a workspace's edits as a changeset. It needs no key, and an invalid changeset is a result, not an error. */
+export const collect = method(
+  "ChangesetCollectOptions",
+  async (context, { workspace, message, meta }): Promise<ChangesetCollectResult> => {
+    const snapshot = await context.ledger.read();
+    const { changeset, batch } = await collectWorkspace(context, snapshot, {
+      workspace,
+      message,
+      metadata: meta,
+      store: true,
+    });
+    const settled = await snapshot.state.get("changesets", changeset.manifest.changesetId);
+    if (!settled) await saveChangeset(context.repo, batch, changeset);
+    const report = changesetReport(changeset, settled);
+    return settled?.state === "rejected" ? { ...report, commit: null } : report;
+  },
+);
+
+/** The pending changesets, oldest first. */
+export const listChangesets = method(
+  "ChangesetListOptions",
+  async (context, { all }): Promise<ChangesetListResult> => {
+    const { repo, ledger } = context;
+    const [{ state }, pending] = await Promise.all([ledger.read(), pendingChangesets(repo)]);
+    const result: ChangesetListResult = { changesets: [], damaged: [] };
+    const add = async (report: ChangesetInspectResult, time: string): Promise<void> => {
+      const { changesetId, viewId, status, changes, message } = report;
+      const view = viewId === null ? undefined : await state.view(viewId);
+      result.changesets.push({
+        changesetId,
+        viewId,
+        viewState: view ? viewState(view, context.now()) : null,
+        state: report.state,
+        status,
+        files: changes.length,
+        message,
+        time,
+      });
+    };
+    await mapInChunks([...pending], async ([id, commit]) => {
+      if (await state.blobOf("changesets", id)) return;
+      const changeset = await catching(
+        readChangeset(repo.objects, id, commit),
+        "E_CHANGESET_INVALID",
+        "E_CORRUPT",
+      );
+      if (changeset instanceof AwbsError) result.damaged.push(changeset.toJSON());
+      else await add(changesetReport(changeset, undefined), changeset.manifest.collectedAt);
+    });
+    await mapInChunks(all ? await state.all("changesets") : [], async (settled) => {
+      await add((await fromLedger(repo, settled.receipt.changesetId!, settled)).report, settled.receipt.time);
+    });
+    result.changesets.sort((left, right) => Date.parse(left.time) - Date.parse(right.time));
+    return result;
+  },
+);
+
+async function locate({ repo, ledger }: Context, prefix: string): Promise<Located> {
+  const snapshot = await ledger.read();
+  return locateChangeset(repo, snapshot, await resolveChangesetId(repo, snapshot.state, prefix));
+}
+
+/** What a changeset changes, and what is wrong with it. */
+export const inspectChangeset = method(
+  "ChangesetInspectOptions",
+  async (context, { changesetId }): Promise<ChangesetInspectResult> => {
+    return (await locate(context, changesetId)).report;
+  },
+);
+
+/** A changeset as the bytes of a patch for `git apply`, of any size. */
+export const streamChangesetDiff = method(
+  "ChangesetDiffOptions",
+  async (context, options): Promise<{ changesetId: string; patch: AsyncIterable<Uint8Array> }> => {
+    const { report, range } = await locate(context, options.changesetId);
+    if (range)
+      return { changesetId: report.changesetId, patch: streamPatch(context.repo, ...range, options.stat) };
+    throw new AwbsError(
+      "E_NOT_FOUND",
+      "The content of that rejected changeset has been pruned.",
+      "`git awbs log` shows why it was rejected.",
+    );
+  },
+);
+
+/** A changeset as the text of a patch. */
+export const diffChangeset = method(
+  "ChangesetDiffOptions",
+  async (context, options): Promise<ChangesetDiffResult> => {
+    const { changesetId, patch } = await streamChangesetDiff(context, options);
+    const parts: Uint8Array[] = [];
+    let size = 0;
+    for await (const part of patch) {
+      if ((size += part.length) > LIMITS.recordBytes)
+        throw limitError(
+          "The size in bytes of the diff",
+          LIMITS.recordBytes,
+          "Leave --json off to stream it, or use --stat.",
+        );
+      parts.push(part);
+    }
+    return { changesetId, diff: Buffer.concat(parts).toString() };
+  },
+);
+
+/** Refuses a changeset for good. Its view stays open for another. */
+export const rejectChangeset = method(
+  "ChangesetRejectOptions",
+  async (context, options): Promise<ChangesetRejectResult> => {
+    prepareToSign(context);
+    const changesetId = await resolveChangesetId(
+      context.repo,
+      (await context.ledger.read()).state,
+      options.changesetId,
+    );
+    return {
+      changesetId,
+      ...signedFields(
+        await submit(context, "reject", { changesetId, reason: options.reason }, options),
+        options,
+      ),
+    };
+  },
+);

@@ -1,0 +1,61 @@
+import type { ViewInspectResult, ViewListResult, ViewRevokeResult } from "../../format/types.js";
+import type { ViewRecord } from "../../ledger/state.js";
+import { requireView, resolveViewId } from "../../ledger/views.js";
+import { directoryIdentity } from "../../system/files.js";
+import { findWorkspace } from "../collecting.js";
+import type { Context } from "../context.js";
+import { method } from "../method.js";
+import { viewReport } from "../reports.js";
+import { prepareToSign, signedFields, submit } from "../signing.js";
+
+function workspacesByView({ registry }: Context): Map<string, string> {
+  return new Map(
+    registry
+      .all()
+      .filter(({ path }) => directoryIdentity(path))
+      .map(({ viewId, path }) => [viewId, path]),
+  );
+}
+
+/** The open views, oldest first. */
+export const listViews = method("ViewListOptions", async (context, { all }): Promise<ViewListResult> => {
+  const { state } = await context.ledger.read();
+  const open = (await state.all("open-views")).map((contract): ViewRecord => ({ contract, state: "open" }));
+  const workspaces = workspacesByView(context);
+  const views = [...open, ...(all ? await state.all("closed-views") : [])].map((view) =>
+    viewReport(view, workspaces.get(view.contract.viewId), context.now()),
+  );
+  return { views: views.sort((left, right) => Date.parse(left.createdAt) - Date.parse(right.createdAt)) };
+});
+
+/** One view and its contract. Without an id, the view that the database was opened from. */
+export const inspectView = method(
+  "ViewInspectOptions",
+  async (context, { viewId }): Promise<ViewInspectResult> => {
+    const snapshot = await context.ledger.read();
+    const { state } = snapshot;
+    const view =
+      viewId === undefined
+        ? (await findWorkspace(context, snapshot)).view
+        : await requireView(state, await resolveViewId(state, viewId));
+    const workspace = workspacesByView(context).get(view.contract.viewId);
+    return {
+      ...viewReport(view, workspace, context.now()),
+      contract: view.contract,
+      closedBy: view.receipt ?? null,
+    };
+  },
+);
+
+/** Closes a view, so that nothing of it can land. It deletes nothing. */
+export const revokeView = method("ViewRevokeOptions", async (context, options): Promise<ViewRevokeResult> => {
+  prepareToSign(context);
+  const viewId = await resolveViewId((await context.ledger.read()).state, options.viewId);
+  return {
+    viewId,
+    ...signedFields(
+      await submit(context, "view-revoke", { viewId, reason: options.reason }, options),
+      options,
+    ),
+  };
+});

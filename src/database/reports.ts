@@ -1,0 +1,61 @@
+import { describeChanges } from "../changeset/changes.js";
+import type { ApplyResult, LedgerAcceptResult, Outcome, ViewReport } from "../format/types.js";
+import { diffCommits } from "../git/tree-walk.js";
+import { isLanding, landedCommit, type Head } from "../ledger/entry.js";
+import type { ViewRecord } from "../ledger/state.js";
+import { viewState } from "../ledger/views.js";
+import type { Context } from "./context.js";
+import { checkoutFields, signedFields, type SigningOptions } from "./signing.js";
+
+export function viewReport(view: ViewRecord, workspace: string | undefined, now: string): ViewReport {
+  const {
+    viewId,
+    label = null,
+    baseCommit,
+    scope,
+    mode,
+    isolation,
+    createdAt,
+    expiresAt = null,
+  } = view.contract;
+  return {
+    viewId,
+    state: viewState(view, now),
+    label,
+    baseCommit,
+    scope,
+    mode,
+    isolation,
+    createdAt,
+    expiresAt,
+    workspace: workspace ?? null,
+  };
+}
+
+/** The result of any method that lands a changeset. */
+export async function landingReport(
+  { repo }: Context,
+  changesetId: string,
+  outcome: Outcome,
+  options: SigningOptions,
+): Promise<ApplyResult> {
+  const { receipt, operation } = outcome;
+  const commit = receipt && landedCommit(receipt);
+  const planned = operation && isLanding(operation) ? operation : undefined;
+  const changes =
+    planned?.changes ?? (commit ? await diffCommits(repo.objects, receipt.parentTrustedCommit!, commit) : []);
+  return {
+    changesetId,
+    viewId: receipt?.viewId ?? (planned?.type === "apply" ? planned.viewId : null),
+    commit,
+    changes: describeChanges(changes),
+    dropped: outcome.dropped ?? [],
+    skipped: [],
+    ...checkoutFields(outcome.checkout),
+    ...signedFields(outcome, options),
+  };
+}
+
+export function chainReport({ chainId, hash, entry }: Head): LedgerAcceptResult {
+  return { chainId, entries: entry.sequence + 1, entryHash: hash, trustedCommit: entry.trustedCommit };
+}

@@ -1,0 +1,59 @@
+import { defaultPolicy, requireNoEarlierChain, startChain } from "../authority/bootstrap.js";
+import { asWriter } from "../authority/writer.js";
+import { AwbsError } from "../base/errors.js";
+import type { InitResult, LedgerBootstrapOptions } from "../format/types.js";
+import { currentBranch } from "../git/worktrees.js";
+import type { Snapshot } from "../ledger/ledger.js";
+import { LEDGER_REF } from "../ledger/ref-names.js";
+import type { Context } from "./context.js";
+import { authorityState, prepareToSign } from "./signing.js";
+
+export async function startAtHead(
+  context: Context,
+  { fresh = false }: LedgerBootstrapOptions,
+): Promise<InitResult> {
+  prepareToSign(context);
+  const { repo, ledger, keys } = context;
+  const created = await repo.writeLock.hold(async (session) => {
+    if (await repo.refs.read(LEDGER_REF)) return false;
+    const [trustedCommit, branch] = await Promise.all([
+      repo.findCommit("HEAD"),
+      currentBranch(repo, repo.gitDir),
+    ]);
+    await requireNoEarlierChain(ledger, trustedCommit, fresh);
+    if (!trustedCommit) return undefined;
+    if (!branch?.startsWith("refs/heads/")) {
+      throw new AwbsError(
+        "E_USAGE",
+        "HEAD is on no branch, so there is none to protect.",
+        "Run `git switch BRANCH` or `git switch -c main` first.",
+      );
+    }
+    await startChain(ledger, keys, session, {
+      policy: defaultPolicy(branch.slice("refs/heads/".length)),
+      trustedCommit,
+      time: context.now(),
+    });
+    return true;
+  });
+  if (created === undefined)
+    return {
+      chainId: null,
+      trustedCommit: null,
+      authority: "unavailable",
+      protectedBranch: null,
+      created: false,
+    };
+  return asWriter(ledger, (snapshot) => describe(context, snapshot, created));
+}
+
+async function describe(context: Context, snapshot: Snapshot, created: boolean): Promise<InitResult> {
+  const { head, state } = snapshot;
+  return {
+    chainId: head.chainId,
+    trustedCommit: head.entry.trustedCommit,
+    authority: await authorityState(context, snapshot),
+    protectedBranch: (await state.file("policy")).protectedBranch,
+    created,
+  };
+}
