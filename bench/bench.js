@@ -1,0 +1,107 @@
+import { execFileSync } from "node:child_process";
+import { appendFileSync } from "node:fs";
+import { join } from "node:path";
+import { World } from "../test/support/world.js";
+import { inputsFor } from "./inputs.js";
+
+const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
+export const duration = (ms) => (ms >= 1000 ? `${(ms / 1000).toFixed(2)} s` : `${ms.toPrecision(3)} ms`);
+
+/** What a benchmark has at hand: a scratch world, the inputs, a stopwatch and the table. */
+export class Bench {
+  world = new World();
+  #options;
+
+  constructor(options) {
+    this.#options = options;
+    this.rounds = options.rounds;
+    // Unlike the tests, benchmarks pay for automatic maintenance.
+    this.world.place().git("config", "--global", "--unset", "maintenance.auto");
+  }
+
+  get inputs() {
+    return inputsFor(this.#options);
+  }
+
+  /** A fresh, settled checkout of an input. */
+  clone({ source }) {
+    const repo = this.world.place(this.world.freshPath("repo"));
+    this.world.place().git("-c", "checkout.workers=0", "clone", "--quiet", source, repo.dir);
+    // Files as young as the index make Git read them all again on every command.
+    execFileSync("sleep", ["1.1"]);
+    repo.git("update-index", "--really-refresh", "--force-write-index");
+    return repo;
+  }
+
+  database(input) {
+    return this.world.initialise(this.clone(input));
+  }
+
+  edit(directory, { edited }) {
+    appendFileSync(join(directory, edited), "# edited\n");
+  }
+
+  /** Runs a program that must succeed. */
+  exec(place, program, ...args) {
+    const { status, stderr, stdout } = place.run(program, args, { timeout: undefined });
+    if (status !== 0) throw new Error(`${program} ${args.join(" ")}: ${stderr}${stdout}`);
+    return stdout;
+  }
+
+  /**
+   * Times the contenders in turn, round after round, and returns each one's median and first time. A contender is a
+   * function, or `{ prepare, run }` where only `run` is timed and gets what `prepare` returned.
+   */
+  async compare(contenders, { rounds = this.rounds, warmUp = 2 } = {}) {
+    const times = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
+    for (let round = 0; round < warmUp + rounds; round++) {
+      for (const [name, contender] of Object.entries(contenders)) {
+        const prepared = await contender.prepare?.(round);
+        // Nobody pays for the writes that the one before left unsynced.
+        execFileSync("sync");
+        const started = performance.now();
+        await (contender.run ?? contender)(prepared ?? round);
+        times[name].push(performance.now() - started);
+      }
+    }
+    return Object.fromEntries(
+      Object.entries(times).map(([name, all]) => [
+        name,
+        { median: median(all.slice(warmUp)), first: all[0] },
+      ]),
+    );
+  }
+
+  /** Prints one row. `ours` and `baseline` are milliseconds. */
+  report({ work, ours, baseline, against, target, notes = "" }) {
+    const ratio = ours / baseline;
+    const verdict = target === undefined ? "" : `≤ ${target}×${ratio > target ? " (missed)" : ""}`;
+    console.log(
+      `| ${work} | ${duration(ours)} | ${against}, ${duration(baseline)} | ${ratio.toPrecision(2)}× | ${verdict} | ${notes} |`,
+    );
+  }
+
+  dispose() {
+    return this.world.dispose();
+  }
+}
+
+/** What people do without git-awbs: a sparse work tree, an edit, a commit and a fast-forward. */
+export function gitCycle(bench, input) {
+  const repo = bench.clone(input);
+  return (round) => {
+    const tree = bench.world.place(bench.world.freshPath("tree"));
+    repo.git("worktree", "add", "--quiet", "--no-checkout", "-b", `round-${round}`, tree.dir);
+    tree.git("sparse-checkout", "set", ...input.read, ...input.write);
+    tree.git("checkout", "--quiet");
+    bench.edit(tree.dir, input);
+    tree.git("add", "-A");
+    tree.git("commit", "--quiet", "-m", "Edit");
+    repo.git("merge", "--quiet", "--ff-only", `round-${round}`);
+  };
+}
+
+export const scopeFlags = ({ read, write }) => [
+  ...read.map((path) => `--read=${path}`),
+  ...write.map((path) => `--write=${path}`),
+];
