@@ -13,6 +13,20 @@ const BUNDLED = ["yargs", "ignore", "canonicalize", "libsodium-wrappers"];
 
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
+/** Loading string-width sets up Unicode tables for 30 ms, and yargs needs it only to lay out help. */
+const lazyStringWidth = {
+  name: "lazy-string-width",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^string-width$/ }, ({ namespace, resolveDir }) =>
+      namespace === "lazy" ? undefined : { path: resolveDir, namespace: "lazy" },
+    );
+    bundler.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
+      contents: 'export default (text) => require("string-width").default(text);',
+      resolveDir: path,
+    }));
+  },
+};
+
 rmSync("dist", { recursive: true, force: true });
 await generateFormat();
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
@@ -27,6 +41,7 @@ await build({
   minifySyntax: true,
   lineLimit: 200,
   logLevel: "warning",
+  plugins: [lazyStringWidth],
   external: Object.keys({ ...dependencies, ...optionalDependencies }).filter(
     (name) => !BUNDLED.includes(name),
   ),

@@ -1,4 +1,5 @@
 import { AwbsError } from "./errors.js";
+import { formatNumber } from "./text.js";
 
 /** Limits that no schema states. */
 export const LIMITS = {
@@ -15,7 +16,7 @@ export function limitError(
   limit: number,
   hint = "Split the work into smaller parts.",
 ): AwbsError {
-  return new AwbsError("E_LIMIT", `${what} is past the limit of ${limit.toLocaleString("en")}.`, hint, {
+  return new AwbsError("E_LIMIT", `${what} is past the limit of ${formatNumber(limit)}.`, hint, {
     limit,
   });
 }

@@ -12,8 +12,11 @@ export const printable = (text: string): string => text.replace(UNPRINTABLE, esc
 export const printableLines = (text: string): string =>
   text.replace(UNPRINTABLE, (character) => ("\n\t".includes(character) ? character : escaped(character)));
 
+/** 12,345. Intl would take longer to load than most commands take to run. */
+export const formatNumber = (amount: number): string => String(amount).replace(/\B(?=(\d{3})+$)/g, ",");
+
 export const count = (amount: number, noun: string, plural = `${noun}s`): string =>
-  `${amount.toLocaleString("en")} ${amount === 1 ? noun : plural}`;
+  `${formatNumber(amount)} ${amount === 1 ? noun : plural}`;
 
 /** "a, b, c and 4 more" */
 export function listSome(items: readonly string[], most = 5): string {

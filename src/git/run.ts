@@ -73,7 +73,7 @@ export class Git {
 
   constructor(
     private readonly cwd: string,
-    private readonly callerEnv: NodeJS.ProcessEnv,
+    callerEnv: NodeJS.ProcessEnv,
     private readonly location: NodeJS.ProcessEnv = {},
     private readonly config: readonly string[] = [],
   ) {
@@ -90,7 +90,7 @@ export class Git {
 
   /** The same Git, run in `cwd` with more variables and settings. */
   at(cwd: string, location: NodeJS.ProcessEnv, config: readonly string[] = []): Git {
-    return new Git(cwd, this.callerEnv, { ...this.location, ...location }, [...this.config, ...config]);
+    return new Git(cwd, this.env, { ...this.location, ...location }, [...this.config, ...config]);
   }
 
   private command(
