@@ -1,15 +1,23 @@
-// Lets `npm start` and `npm test` work on a fresh clone: installs and builds, unless that is up to date.
+// Installs and builds, unless that is up to date, so that `npm start` and `npm test` work on a fresh clone.
 import { execFileSync } from "node:child_process";
-import { readdirSync, statSync } from "node:fs";
+import * as fs from "node:fs";
 import { join } from "node:path";
 
-const changedAt = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+const readJson = (path) => (fs.existsSync(path) ? JSON.parse(fs.readFileSync(path, "utf8")) : {});
+const changedAt = (path) => fs.statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 const filesIn = (directory) =>
-  readdirSync(directory, { recursive: true }).map((name) => join(directory, name));
+  fs.readdirSync(directory, { recursive: true }).map((name) => join(directory, name));
 const run = (program, ...args) => execFileSync(program, args, { stdio: ["ignore", 2, 2] });
 
-if (changedAt("package-lock.json") > changedAt("node_modules/.package-lock.json")) {
-  run("npm", "ci", "--ignore-scripts", "--include=dev", "--no-audit", "--no-fund");
+const { dependencies, devDependencies } = readJson("package.json");
+const locked = readJson("package-lock.json").packages;
+const isInstalled = (name) =>
+  readJson(`node_modules/${name}/package.json`).version === locked[`node_modules/${name}`].version;
+
+if (!Object.keys({ ...dependencies, ...devDependencies }).every(isInstalled)) {
+  // Under `npm install --global git+…`, npm passes its global settings on to this one.
+  const here = ["--global=false", "--location=project", `--prefix=${process.cwd()}`];
+  run("npm", "ci", ...here, "--ignore-scripts", "--include=dev", "--no-audit", "--no-fund");
 }
 const inputs = ["package-lock.json", ...["src", "schemas", "scripts", "bin"].flatMap(filesIn)];
 if (inputs.some((path) => changedAt(path) > changedAt("dist/.built")))
