@@ -4,11 +4,15 @@ import type { Author, Operation, PathReason, Receipt, Schemas } from "../format/
 import type { ValidatedName } from "../format/validate.js";
 import type { Repository } from "../git/repository.js";
 import type { Head } from "../ledger/entry.js";
+import type { HeldKey } from "./key-files.js";
 
 export interface PlanContext extends Ground {
   repo: Repository;
   head: Head;
   time: string;
+  dryRun: boolean;
+  /** The key that would sign now, for an operation that does more with it than sign an entry. */
+  signer(): Promise<HeldKey>;
 }
 
 export interface DataCommit {
@@ -27,6 +31,8 @@ export interface Plan {
   /** The request was already carried out. */
   replay?: Receipt;
   dropped?: PathReason[];
+  /** What was signed in place of an entry. */
+  statement?: string;
 }
 
 export interface OperationDefinition<N extends ValidatedName = ValidatedName> {

@@ -13,13 +13,14 @@ import { addSignedCommit, appendEntry } from "../ledger/append.js";
 import { receiptOf, type Head } from "../ledger/entry.js";
 import { activeKeys } from "../ledger/keys.js";
 import { LedgerState } from "../ledger/state.js";
+import type { HeldKey } from "./key-files.js";
 import { OPERATIONS, type OperationName } from "./operations/index.js";
 import type { DataCommit, OperationDefinition } from "./plan.js";
 
 const VERSION_HINT = "Use the same version of git-awbs for the client and the authority.";
 
 /** Gives a signer for one of the keys that are valid now, or says why there is none. */
-export type SignerSource = (chainId: string, publicKeys: readonly string[]) => Promise<Signer>;
+export type SignerSource = (chainId: string, publicKeys: readonly string[]) => Promise<HeldKey>;
 
 export function definitionOf({ name }: AuthorityRequest): OperationDefinition {
   if (Object.hasOwn(OPERATIONS, name)) return OPERATIONS[name as OperationName];
@@ -29,7 +30,7 @@ export function definitionOf({ name }: AuthorityRequest): OperationDefinition {
 export class Transaction {
   readonly batch: ObjectBatch;
   readonly appended: Head[] = [];
-  private signer: Signer | undefined;
+  private signer: HeldKey | undefined;
 
   constructor(
     private readonly repo: Repository,
@@ -42,7 +43,7 @@ export class Transaction {
   /** A request that fails leaves the transaction as it was. `offered` holds objects that are not stored yet. */
   async add(request: AuthorityRequest, time: string, offered?: ObjectBatch): Promise<Outcome> {
     const { repo, head } = this;
-    const { operationId, expect, dryRun } = checkInput("AuthorityRequest", request, VERSION_HINT);
+    const { operationId, expect, dryRun = false } = checkInput("AuthorityRequest", request, VERSION_HINT);
     const definition = definitionOf(request);
     const params = checkInput(
       definition.schema,
@@ -56,13 +57,23 @@ export class Transaction {
     const named = operationId === undefined ? undefined : { operationId, hash: hashOf(request, definition) };
     const earlier = named && (await findEarlier(state, named));
     if (earlier) return this.outcome(earlier, { replayed: true });
-    const { operation, commit, replay, dropped } = await definition.plan(
-      { repo, batch, state, head, trusted, time, onProgress: repo.onProgress },
+    const { operation, commit, replay, dropped, statement } = await definition.plan(
+      {
+        repo,
+        batch,
+        state,
+        head,
+        trusted,
+        time,
+        dryRun,
+        onProgress: repo.onProgress,
+        signer: () => this.signerFor(state),
+      },
       params,
     );
     if (replay) return this.outcome(replay, { replayed: true });
     if (expect !== undefined && expect !== trusted) throw unexpected(expect, trusted);
-    if (!operation || dryRun) return this.outcome(null, { operation, dropped });
+    if (!operation || dryRun) return this.outcome(null, { operation, dropped, statement });
 
     const signer = await this.signerFor(state);
     const trustedCommit = commit ? addDataCommit(batch, commit, trusted, time, signer) : trusted;
@@ -76,7 +87,7 @@ export class Transaction {
     return { receipt, trustedCommit: this.head.entry.trustedCommit, replayed: false, warnings: [], ...rest };
   }
 
-  private async signerFor(state: LedgerState): Promise<Signer> {
+  private async signerFor(state: LedgerState): Promise<HeldKey> {
     const valid = activeKeys(await state.file("keys"));
     if (!this.signer || !valid.includes(this.signer.publicKey))
       this.signer = await this.signerSource(this.head.chainId, valid);

@@ -1,7 +1,7 @@
 import type { AwbsError } from "../base/errors.js";
 import type { OpenOptions } from "../database/context.js";
 import type { Database } from "../database/database.js";
-import type { OptionsName } from "../format/generated/options.js";
+import { optionsSchemas, type OptionsName } from "../format/generated/options.js";
 import type { PropertySchema } from "../format/schema.js";
 import type { Schemas } from "../format/types.js";
 import type { Terminal } from "./terminal.js";
@@ -29,6 +29,8 @@ export interface Command<N extends OptionsName = OptionsName, Result = object> {
   positionals?: { [Option in keyof Schemas[N]]?: string };
   /** Flags that the library does not have, by their camelCase names. */
   flags?: Record<string, PropertySchema>;
+  /** Whether it takes `--control-token-stdin`. By default, those that take `--operation-id` do. */
+  signs?: boolean;
   /** One-letter forms of flags. `-m` for `--message` needs no mention. */
   letters?: Record<string, string>;
   /** Each is the words after `git awbs`, and what they do. */
@@ -40,8 +42,15 @@ export interface Command<N extends OptionsName = OptionsName, Result = object> {
   failure?(result: NoInfer<Result>): AwbsError | false | undefined;
 }
 
+const TOKEN_FLAG = {
+  type: "boolean",
+  description: "Read the controller token from the first line of standard input",
+};
+
 export function command<N extends OptionsName, Result extends object>(
   definition: Command<N, Result>,
 ): Command {
-  return definition as unknown as Command;
+  const { signs = "operationId" in optionsSchemas[definition.options].properties } = definition;
+  const flags = signs ? { ...definition.flags, controlTokenStdin: TOKEN_FLAG } : definition.flags;
+  return { ...definition, flags } as unknown as Command;
 }

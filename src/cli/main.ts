@@ -5,6 +5,7 @@ import { openDatabase, type Database } from "../database/database.js";
 import type { ErrorReport } from "../format/types.js";
 import type { Invocation } from "./command.js";
 import { parse } from "./parse.js";
+import { readSecretInput } from "./secrets.js";
 import { Terminal } from "./terminal.js";
 import { dim, hint, red, yellow } from "./text.js";
 
@@ -13,12 +14,14 @@ export async function main(args: readonly string[]): Promise<void> {
   const terminal = new Terminal();
   const json = args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).includes("--json");
   const opened: Database[] = [];
+  let controllerToken: string | undefined;
   const open: Invocation["open"] = async (options) => {
     const fromEnv = (name: string): string | undefined => process.env[name] && resolve(process.env[name]);
     const db = await openDatabase(".", {
       gitDir: fromEnv("GIT_DIR"),
       workTree: fromEnv("GIT_WORK_TREE"),
       onProgress: terminal.onProgress,
+      controllerToken,
       ...options,
     });
     opened.push(db);
@@ -31,6 +34,7 @@ export async function main(args: readonly string[]): Promise<void> {
         ? terminal.printJson({ ok: true, text: request.text })
         : terminal.print(request.text.split("\n"));
     const { command, options, flags } = request;
+    if (flags.controlTokenStdin) controllerToken = await readSecretInput("Controller token");
     terminal.startProgress(command.summary);
     const result = await command.run({ open, terminal, json, flags }, options);
     if (!result) return;

@@ -5,6 +5,7 @@ import { AwbsError } from "../base/errors.js";
 import { VIEW_MANIFEST } from "../base/paths.js";
 import type { ProgressListener } from "../base/progress.js";
 import { printable } from "../base/text.js";
+import { cleanSecret } from "../crypto/secret.js";
 import { Repository } from "../git/repository.js";
 import { Ledger } from "../ledger/ledger.js";
 import { isInPlace, Pins, pinsWithCloneId } from "../ledger/pins.js";
@@ -23,6 +24,8 @@ export interface OpenOptions {
   /** Git's `--git-dir` and `--work-tree`. The variables of the same meaning in `env` are ignored. */
   gitDir?: string | undefined;
   workTree?: string | undefined;
+  /** What a session, or a service that has a token, asks of each call that signs. A call may give its own. */
+  controllerToken?: string | undefined;
   clock?: () => Date;
   onProgress?: ProgressListener;
 }
@@ -33,7 +36,11 @@ export interface Context {
   ledger: Ledger;
   registry: Registry;
   keys: KeyFiles;
+  /** The authority of this process. `submit` knows when another one signs. */
   authority: LocalAuthority;
+  controllerToken: string | undefined;
+  /** What to stop when the database is closed, before its Git processes. */
+  onClose: Set<() => unknown>;
   home: string;
   now(): string;
   /** The top of the workspace that the database was opened from, if it was. */
@@ -44,6 +51,10 @@ export interface Context {
 
 export async function openContext(path: string, options: OpenOptions): Promise<Context> {
   const { env = process.env, clock = () => new Date(), onProgress = () => undefined, create } = options;
+  const controllerToken =
+    options.controllerToken === undefined
+      ? undefined
+      : cleanSecret(options.controllerToken, "controller token");
   const home = realPath(options.home ?? homeDirectory(env));
   const directory = realPath(path);
   const found = enclosingWorkspace(directory);
@@ -67,11 +78,19 @@ export async function openContext(path: string, options: OpenOptions): Promise<C
     registry: new Registry(repo),
     keys,
     authority: new LocalAuthority(ledger, (chainId, publicKeys) => keys.signer(chainId, publicKeys), now),
+    controllerToken,
+    onClose: new Set(),
     home,
     now,
     workspace,
     prefix: top && isInside(directory, top) ? relative(top, directory) : "",
   };
+}
+
+export async function closeContext({ onClose, repo }: Context): Promise<void> {
+  await Promise.allSettled(Array.from(onClose, async (stop) => stop()));
+  onClose.clear();
+  await repo.close();
 }
 
 /** The manifest only names a clone. The path comes from our own pin, so an agent cannot lead us to a repository of its own. */

@@ -1,5 +1,5 @@
 import { AwbsError, toAwbsError } from "../base/errors.js";
-import { openContext, type Context, type OpenOptions } from "./context.js";
+import { closeContext, openContext, type Context, type OpenOptions } from "./context.js";
 import * as methods from "./methods/index.js";
 
 type Bound<M> = M extends (context: Context, ...options: infer Options) => infer Result
@@ -30,7 +30,7 @@ export async function openDatabase(path: string = ".", options: OpenOptions = {}
   const close = async (): Promise<void> => {
     closed = true;
     await Promise.allSettled(running);
-    await context.repo.close();
+    await closeContext(context);
   };
   return {
     ...Object.fromEntries(Object.entries(methods).map(([name, body]) => [name, bind(body)])),

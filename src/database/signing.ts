@@ -55,7 +55,7 @@ export async function submit<N extends OperationName>(
 export async function authorityState({ keys }: Context, { head, state }: Snapshot): Promise<AuthorityState> {
   const valid = activeKeys(await state.file("keys"));
   try {
-    return keys.find(head.chainId, valid) ? "ready" : "degraded-readonly";
+    return (await keys.find(head.chainId, valid)) ? "ready" : "degraded-readonly";
   } catch {
     return "degraded-readonly";
   }

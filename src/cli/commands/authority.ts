@@ -42,7 +42,7 @@ const exportKey = command({
     ],
   ],
   run: async ({ open }, options) => (await open()).exportKey(options),
-  render: ({ allowedSigners }) => allowedSigners.trimEnd().split("\n"),
+  render: ({ allowedSigners = "" }) => allowedSigners.trimEnd().split("\n"),
 });
 
 export const commands = [verify, repairMirrors, exportKey];
