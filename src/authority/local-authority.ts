@@ -4,8 +4,10 @@ import type { AuthorityRequest, Outcome } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
 import { isRefRace } from "../git/refs.js";
 import { commitEntries } from "../ledger/commit-point.js";
+import type { Head } from "../ledger/entry.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { LedgerState, protectedRef } from "../ledger/state.js";
+import { Remote } from "../remote/remote.js";
 import { definitionOf, Transaction, type SignerSource } from "./transaction.js";
 import { asWriter, type Writer } from "./writer.js";
 
@@ -17,6 +19,14 @@ interface Job {
   offered: ObjectBatch | undefined;
   resolve(outcome: Outcome): void;
   reject(error: unknown): void;
+}
+
+/** A group's requests, carried out in memory on top of `base`. */
+interface Planned {
+  base: Head;
+  transaction: Transaction;
+  answers: (() => void)[];
+  done: { outcome: Outcome; movesCheckout: boolean }[];
 }
 
 /** The authority in this process. Requests that wait together share one pack, one sync and one ref update. */
@@ -33,11 +43,12 @@ export class LocalAuthority {
   /** Resolves once the operation is durable. `offered` holds objects that the request names but that are not stored. */
   async execute(request: AuthorityRequest, offered?: ObjectBatch): Promise<Outcome> {
     if (request.dryRun) {
-      return new Transaction(this.ledger.repo, await this.ledger.head(), this.signerSource).add(
-        request,
-        this.now(),
-        offered,
-      );
+      const { ledger } = this;
+      const remote = await Remote.configured(ledger.repo);
+      const head = await (remote
+        ? (await import("./catch-up.js")).peekRemote(ledger, remote)
+        : ledger.head());
+      return new Transaction(ledger.repo, head, this.signerSource).add(request, this.now(), offered);
     }
     return new Promise((resolve, reject) => {
       this.waiting.push({ request, offered, resolve, reject });
@@ -71,36 +82,49 @@ export class LocalAuthority {
     }
   }
 
-  /** Returns what answers each job, to be called once the lock is free. */
-  private async commitGroup(
-    { session, head, warnings }: Writer,
-    jobs: readonly Job[],
-  ): Promise<(() => void)[]> {
-    const { ledger } = this;
-    const transaction = new Transaction(ledger.repo, head, this.signerSource);
-    const answers: (() => void)[] = [];
-    const done: { outcome: Outcome; movesCheckout: boolean }[] = [];
+  private async plan(head: Head, jobs: readonly Job[]): Promise<Planned> {
+    const transaction = new Transaction(this.ledger.repo, head, this.signerSource);
+    const planned: Planned = { base: head, transaction, answers: [], done: [] };
     for (const { request, offered, resolve, reject } of jobs) {
       try {
         const outcome = await transaction.add(request, this.now(), offered);
-        done.push({ outcome, movesCheckout: definitionOf(request).movesCheckout ?? false });
-        answers.push(() => resolve(outcome));
+        planned.done.push({ outcome, movesCheckout: definitionOf(request).movesCheckout ?? false });
+        planned.answers.push(() => resolve(outcome));
       } catch (error) {
-        answers.push(() => reject(toAwbsError(error)));
+        planned.answers.push(() => reject(toAwbsError(error)));
       }
     }
+    return planned;
+  }
+
+  /** Returns what answers each job, to be called once the lock is free. */
+  private async commitGroup(writer: Writer, jobs: readonly Job[]): Promise<(() => void)[]> {
+    const { ledger } = this;
+    const { session, warnings } = writer;
+    const remote = await Remote.configured(ledger.repo);
+    const plan = (head: Head): Promise<Planned> => this.plan(head, jobs);
+    const { base, transaction, answers, done } = await (remote
+      ? (await import("./shared-commit.js")).commitAtRemote(ledger, remote, writer, plan)
+      : plan(writer.head));
     const { appended, batch } = transaction;
     const to = transaction.head.entry.trustedCommit;
-    const branch =
+    let branch =
       done.some(({ movesCheckout }) => movesCheckout) &&
       (await protectedRef(new LedgerState(batch, transaction.head.tree)));
     if (branch) session.journal.checkout ??= { to };
     if (appended.length > 0) {
-      warnings.push(...(await commitEntries(ledger, session, { from: head.commit, appended, batch })));
+      try {
+        warnings.push(...(await commitEntries(ledger, session, { from: base.commit, appended, batch })));
+      } catch (error) {
+        // The entries happened when the remote took them, so they must be neither retried nor called failed.
+        if (!remote) throw error;
+        warnings.push({ ...toAwbsError(error).toJSON(), hint: "It has landed. Run `git awbs sync`." });
+        branch = false;
+      }
       ledger.repo.maintain();
     }
     const checkout = branch
-      ? await advanceCheckout(ledger.repo, session, { branch, to, after: head.entry.trustedCommit })
+      ? await advanceCheckout(ledger.repo, session, { branch, to, after: base.entry.trustedCommit })
       : undefined;
     for (const { outcome, movesCheckout } of done)
       Object.assign(outcome, { warnings }, movesCheckout && { checkout });

@@ -6,7 +6,7 @@ import type { ObjectBatch } from "../git/objects.js";
 import type { RefUpdate } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
 import { receiptOf, type Head } from "./entry.js";
-import { CLOSED_REFS, NOTES_REF, PENDING_REFS, TRUSTED_REF, VIEW_REFS } from "./ref-names.js";
+import { CLOSED_REFS, idsUnder, NOTES_REF, PENDING_REFS, TRUSTED_REF, VIEW_REFS } from "./ref-names.js";
 import { LedgerState } from "./state.js";
 
 interface Subjects {
@@ -51,11 +51,9 @@ export async function allMirrorUpdates(
     repo.refs.list(TRUSTED_REF, NOTES_REF, VIEW_REFS, PENDING_REFS, CLOSED_REFS),
     new LedgerState(batch, head.tree).blobs("open-views"),
   ]);
-  const idsUnder = (prefix: string): string[] =>
-    [...refs.keys()].filter((ref) => ref.startsWith(prefix)).map((ref) => ref.slice(prefix.length));
   return plan(batch, head, {
-    viewIds: new Set([...open.keys(), ...idsUnder(VIEW_REFS)]),
-    changesets: idsUnder(PENDING_REFS).map((id) => [id, true]),
+    viewIds: new Set([...open.keys(), ...idsUnder(VIEW_REFS, refs)]),
+    changesets: idsUnder(PENDING_REFS, refs).map((id) => [id, true]),
     current: async (ref) => refs.get(ref) ?? null,
   });
 }

@@ -4,6 +4,15 @@ export const NOTES_REF = "refs/notes/awbs";
 export const VIEW_REFS = "refs/awbs/views/";
 export const PENDING_REFS = "refs/awbs/changesets/";
 export const CLOSED_REFS = "refs/awbs/closed/";
+export const CHECKPOINT_REFS = "refs/awbs/checkpoints/";
+/** The local side of each fork that `sync --requeue` gave up. */
+export const FORK_REFS = "refs/awbs/forks/";
+/** The local side of a fork, until its work has been reissued. */
+export const REQUEUE_REF = "refs/awbs/requeue";
+
+/** The rest of the name of each of `refs` that starts with `prefix`. */
+export const idsUnder = (prefix: string, refs: ReadonlyMap<string, string>): string[] =>
+  [...refs.keys()].filter((ref) => ref.startsWith(prefix)).map((ref) => ref.slice(prefix.length));
 
 export const branchRef = (branch: string): string => `refs/heads/${branch}`;
 

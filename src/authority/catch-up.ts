@@ -1,0 +1,124 @@
+// Following the ledger of a remote.
+import { setTimeout as sleep } from "node:timers/promises";
+import { AwbsError, catching } from "../base/errors.js";
+import type { WriteSession } from "../git/write-lock.js";
+import { warningsOf } from "../ledger/commit-point.js";
+import type { Head } from "../ledger/entry.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { branchRef, LEDGER_REF } from "../ledger/ref-names.js";
+import { fetchLfs } from "../remote/lfs.js";
+import type { Listing, Remote } from "../remote/remote.js";
+import { examineLedger, forked, takeLedger, type Standing, type Taken } from "./incoming.js";
+import { asWriter } from "./writer.js";
+
+const RACE_PATIENCE_MS = 5 * 60_000;
+
+export type Fetched = Standing & { listing: Listing };
+
+/** Fetches and verifies the remote's ledger. Only objects are written. */
+export async function fetchLedger(ledger: Ledger, remote: Remote, local: Head): Promise<Fetched> {
+  const listing = await remote.list();
+  const tip = listing.get(LEDGER_REF);
+  if (!tip) return { relation: "ahead", head: local, listing };
+  if (tip !== local.commit) await remote.fetch([LEDGER_REF]);
+  return { ...(await blamingRemote(remote, examineLedger(ledger, local, tip))), listing };
+}
+
+export async function fetchBeforeWriting(ledger: Ledger, remote: Remote, local: Head): Promise<Fetched> {
+  const fetched = await catching(fetchLedger(ledger, remote, local), "E_REMOTE");
+  if (!(fetched instanceof AwbsError)) return fetched;
+  throw new AwbsError(
+    "E_REMOTE",
+    fetched.message,
+    "Nothing changed: every write goes through that remote. Run the command again once it can be reached. " +
+      "To work without it, at the risk of a fork, run `git config --unset awbs.remote`.",
+    fetched.details,
+  );
+}
+
+/** Words a failed check so that nobody takes this clone's ledger for the broken one. */
+export async function blamingRemote<T>(remote: Remote, check: Promise<T>): Promise<T> {
+  const result = await catching(check, "E_LEDGER_INVALID", "E_CORRUPT");
+  if (!(result instanceof AwbsError)) return result;
+  throw new AwbsError(
+    "E_LEDGER_INVALID",
+    `Nothing was taken from ${remote.label}. ${result.message.replace(/^The ledger/, "Its ledger")}`,
+    `Ask its owner to put ${LEDGER_REF} there back to an entry that verifies, then run the command again.`,
+  );
+}
+
+function refuseFork(remote: Remote, local: Head, fetched: Fetched): void {
+  if (fetched.relation === "forked") throw forked(remote.label, local, fetched.head, fetched.common);
+}
+
+/** The newest verified head, here or there. It takes no lock and moves no ref, so a hook may call it. */
+export async function peekRemote(ledger: Ledger, remote: Remote): Promise<Head> {
+  const local = await ledger.head();
+  const fetched = await fetchLedger(ledger, remote, local);
+  refuseFork(remote, local, fetched);
+  return fetched.head;
+}
+
+export interface Following {
+  ledger: Ledger;
+  remote: Remote;
+  session: WriteSession;
+  checkout?: boolean | undefined;
+}
+
+/** Takes a verified head of the remote, with its LFS content. `local` is what this clone had. */
+export async function takeFromRemote(
+  { ledger, remote, session, checkout = true }: Following,
+  local: Pick<Head, "commit"> | undefined,
+  { head, listing }: Pick<Fetched, "head" | "listing">,
+): Promise<Taken> {
+  const { repo } = ledger;
+  const { trustedCommit } = head.entry;
+  // Missing content must not stop the chain. Git LFS asks again when a file is checked out.
+  const lfs = await warningsOf(() => fetchLfs(remote, [trustedCommit], local ? [local.commit] : []));
+  const taken = await takeLedger(ledger, session, { from: local?.commit ?? null, head, checkout });
+  const { protectedBranch } = await ledger.at(head).state.file("policy");
+  const ref = remote.trackingRef(protectedBranch);
+  // Otherwise `git status` would call the branch ahead of the remote that it has just followed.
+  const track = async (): Promise<void> => {
+    if (checkout && ref && listing.get(branchRef(protectedBranch)) === trustedCommit)
+      await repo.refs.update(session, [{ ref, from: await repo.refs.read(ref), to: trustedCommit }]);
+  };
+  return { ...taken, warnings: [...lfs, ...taken.warnings, ...(await warningsOf(track))] };
+}
+
+/** Fast-forwards from `local` to what was fetched, if that is newer. */
+export async function follow(following: Following, local: Head, fetched: Fetched): Promise<Taken> {
+  refuseFork(following.remote, local, fetched);
+  return fetched.relation === "behind" ? takeFromRemote(following, local, fetched) : { warnings: [] };
+}
+
+/** Makes the remote's new entries local truth, and returns the head afterwards. */
+export function catchUp(
+  ledger: Ledger,
+  remote: Remote,
+  { checkout }: Pick<Following, "checkout"> = {},
+): Promise<Head> {
+  return asWriter(ledger, async ({ session, head }) => {
+    const fetched = await fetchBeforeWriting(ledger, remote, head);
+    await follow({ ledger, remote, session, checkout }, head, fetched);
+    return fetched.head;
+  });
+}
+
+/** Repeats `attempt` while it loses the race for the remote's ledger, which it says with undefined. */
+export async function racing<T>(remote: Remote, attempt: () => Promise<T | undefined>): Promise<T> {
+  const deadline = performance.now() + RACE_PATIENCE_MS;
+  for (let lost = 1; performance.now() < deadline; lost++) {
+    const started = performance.now();
+    const result = await attempt();
+    if (result !== undefined) return result;
+    // Pauses in proportion to an attempt spread the rivals out on a fast link and a slow one alike.
+    await sleep(Math.random() * Math.min(lost, 4) * Math.min(performance.now() - started, 2000));
+  }
+  throw new AwbsError(
+    "E_LOCKED",
+    `Other writers kept moving the ledger of ${remote.label} first. Nothing changed.`,
+    "Run the command again. If this is common, let fewer machines write, each with more changesets at once.",
+  );
+}

@@ -1,0 +1,161 @@
+// Brings a remote's ledger up to a head, together with the refs that mirror it.
+import { setTimeout as sleep } from "node:timers/promises";
+import { mapInChunks } from "../base/collections.js";
+import { AwbsError, catching } from "../base/errors.js";
+import { shortId } from "../base/ids.js";
+import { printable, shellWord } from "../base/text.js";
+import type { ErrorReport } from "../format/types.js";
+import { encodeCommit, ownCommit } from "../git/commit.js";
+import { storeObjects } from "../git/pack.js";
+import type { Repository } from "../git/repository.js";
+import type { WriteSession } from "../git/write-lock.js";
+import type { Head } from "../ledger/entry.js";
+import {
+  branchRef,
+  idsUnder,
+  LEDGER_REF,
+  NOTES_REF,
+  PENDING_REFS,
+  TRUSTED_REF,
+  VIEW_REFS,
+} from "../ledger/ref-names.js";
+import { LedgerState } from "../ledger/state.js";
+import { sendLfs } from "./lfs.js";
+import type { Listing, PushUpdate, Remote } from "./remote.js";
+
+/** What one command line holds. The next push brings the mirrors that are left over. */
+const REFS_AT_ONCE = 2000;
+const TRIES = 8;
+
+export interface Publication {
+  /** What the remote held when it was last read. */
+  listing: Listing;
+  /** Stored here, and a descendant of the remote's ledger. */
+  head: Head;
+  /** The commits of pending changesets to send along, by id. */
+  changesets?: ReadonlyMap<string, string>;
+}
+
+export interface Published {
+  /** False when another writer moved the remote's ledger first. The push can then never land. */
+  landed: boolean;
+  /** False when some mirrors or changesets are still to be sent. */
+  whole: boolean;
+  warnings: ErrorReport[];
+}
+
+/** The push is a compare-and-swap, because the ledger ref is never forced. */
+export async function publish(
+  remote: Remote,
+  session: WriteSession,
+  { listing, head, changesets = new Map() }: Publication,
+): Promise<Published> {
+  const { repo } = remote;
+  const state = new LedgerState(repo.objects, head.tree);
+  const { trustedCommit } = head.entry;
+  const { protectedBranch } = await state.file("policy");
+  const theirBranch = listing.get(branchRef(protectedBranch));
+  const follows = !theirBranch || (await reaches(repo, trustedCommit, theirBranch));
+  const warnings = follows ? [] : [outsideCommit(remote, protectedBranch, theirBranch)];
+  const updates = [
+    { ref: LEDGER_REF, to: head.commit },
+    ...(follows ? [{ ref: branchRef(protectedBranch), to: trustedCommit }] : []),
+    ...(await mirrorsOf(repo, state, trustedCommit, listing)),
+    ...Array.from(changesets, ([id, to]) => ({ ref: PENDING_REFS + id, to })),
+  ].filter(({ ref, to }) => (listing.get(ref) ?? null) !== to);
+  if (updates.length === 0) return { landed: true, whole: true, warnings };
+
+  const theirs = [listing.get(LEDGER_REF), theirBranch].filter((commit) => commit !== undefined);
+  await sendLfs(remote, [trustedCommit, ...changesets.values()], theirs);
+  const tracking = remote.trackingRef(protectedBranch);
+  const locks = repo.reftable ? ["reftable/*.lock"] : tracking ? [`${tracking}.lock`] : [];
+  const landed = await session.step(locks, () =>
+    pushUntilSettled(remote, updates.slice(0, REFS_AT_ONCE), listing.get(LEDGER_REF), head),
+  );
+  return { landed, whole: updates.length <= REFS_AT_ONCE, warnings };
+}
+
+const reaches = async (repo: Repository, commit: string, ancestor: string): Promise<boolean> =>
+  (await repo.objects.sizeOf(ancestor)) !== undefined && repo.isAncestor(ancestor, commit);
+
+async function mirrorsOf(
+  repo: Repository,
+  state: LedgerState,
+  trustedCommit: string,
+  listing: Listing,
+): Promise<PushUpdate[]> {
+  const [open, notes] = await Promise.all([state.blobs("open-views"), notesCommit(repo, state, listing)]);
+  const settled = await mapInChunks(idsUnder(PENDING_REFS, listing), async (id) =>
+    (await state.blobOf("changesets", id)) ? [{ ref: PENDING_REFS + id, to: null }] : [],
+  );
+  const views = new Set([...open.keys(), ...idsUnder(VIEW_REFS, listing)]);
+  return [
+    { ref: TRUSTED_REF, to: trustedCommit },
+    { ref: NOTES_REF, to: notes },
+    ...Array.from(views, (id) => ({ ref: VIEW_REFS + id, to: open.get(id) ?? null })),
+    ...settled.flat(),
+  ].map((update) => ({ ...update, force: true }));
+}
+
+/** It depends on the notes alone, so that every clone makes the same commit and none needs another's. */
+async function notesCommit(repo: Repository, state: LedgerState, listing: Listing): Promise<string | null> {
+  const tree = await state.tableTree("notes");
+  if (!tree) return null;
+  const batch = repo.objects.batch();
+  const commit = batch.add(
+    "commit",
+    encodeCommit(ownCommit(tree, [], "Receipts\n", new Date(0).toISOString())),
+  );
+  if (listing.get(NOTES_REF) !== commit) await storeObjects(repo.git, batch);
+  return commit;
+}
+
+/**
+ * A push that was cut off may have landed, or may still. So the very same commits are sent again until the
+ * remote's ledger has moved, and it then says whether they are in it.
+ */
+async function pushUntilSettled(
+  remote: Remote,
+  updates: readonly PushUpdate[],
+  before: string | undefined,
+  head: Head,
+): Promise<boolean> {
+  for (let tries = 1; ; tries++) {
+    const failure = await remote.push(updates);
+    if (!failure) return true;
+    const landed = await catching(readBack(remote, before, head), "E_REMOTE");
+    if (typeof landed === "boolean") return landed;
+    if (failure.final && landed === undefined) throw failure.error;
+    if (tries === TRIES) throw before === head.commit ? failure.error : unsettled(failure.error);
+    await sleep(Math.random() * 10 * 2 ** tries);
+  }
+}
+
+/** Undefined while the remote's ledger has not moved. */
+async function readBack(
+  remote: Remote,
+  before: string | undefined,
+  head: Head,
+): Promise<boolean | undefined> {
+  const now = (await remote.list()).get(LEDGER_REF);
+  if (now === before) return undefined;
+  if (now === head.commit) return true;
+  if (!now || before === head.commit) return false;
+  await remote.fetch([LEDGER_REF]);
+  return remote.repo.isAncestor(head.commit, now);
+}
+
+const unsettled = ({ message, details }: AwbsError): AwbsError =>
+  new AwbsError(
+    "E_REMOTE",
+    message,
+    "The push was not confirmed. Once that is mended, `git awbs sync` and `git awbs log` show whether it landed. " +
+      "An apply, or a command with --operation-id, can simply be run again: it lands once.",
+    { ...details, outcome: "unknown" },
+  );
+
+const outsideCommit = (remote: Remote, branch: string, commit: string): ErrorReport => ({
+  code: "E_CHECKOUT_BLOCKED",
+  message: `Branch ${printable(branch)} of ${remote.label} holds commit ${shortId(commit)} from outside the chain, so it was not moved.`,
+  hint: `If the work is wanted, run \`git fetch ${shellWord(remote.label)}\`, then \`git awbs adopt ${shortId(commit)}\`.`,
+});

@@ -1,0 +1,138 @@
+// Moves objects and refs between this repository and another. Nothing here judges what arrives.
+import { join } from "node:path";
+import { AwbsError } from "../base/errors.js";
+import { printable, printableLines } from "../base/text.js";
+import type { Repository } from "../git/repository.js";
+import type { GitOptions, GitResult } from "../git/run.js";
+import type { WriteSession } from "../git/write-lock.js";
+import { readText } from "../system/files.js";
+
+/** The value of each ref that a remote holds. */
+export type Listing = ReadonlyMap<string, string>;
+
+export interface PushUpdate {
+  ref: string;
+  /** Null deletes the ref. */
+  to: string | null;
+  /** Without it, the ref may only be created or fast-forwarded. */
+  force?: boolean;
+}
+
+export interface PushFailure {
+  error: AwbsError;
+  /** The remote said no for a reason that another try will not change. */
+  final: boolean;
+}
+
+const FINAL_REFUSAL = /hook declined|currently checked out|deny |prohibited|not allowed|support --atomic/;
+
+/** Git's `-c` settings stop at the transport. These variables of ours would reach the other side's hooks. */
+const OWN_VARIABLES = ["LC_ALL", "GIT_LITERAL_PATHSPECS", "GIT_OPTIONAL_LOCKS"];
+
+const withoutPasswords = (text: string): string => text.replace(/(:\/\/)[^/@\s]*:[^/@\s]*@/g, "$1");
+
+export class Remote {
+  /** The name, fit for a message. */
+  readonly label: string;
+
+  constructor(
+    readonly repo: Repository,
+    /** A configured remote, a URL or an absolute path. */
+    readonly name: string,
+  ) {
+    this.label = printable(withoutPasswords(name));
+    if (name.startsWith("-"))
+      throw new AwbsError("E_USAGE", `"${this.label}" is no remote.`, "`git remote` lists the remotes.");
+  }
+
+  /** The remote that `awbs.remote` names now. A daemon must notice a `sync` that set it after it started. */
+  static async configured(repo: Repository): Promise<Remote | undefined> {
+    const mayBeSet =
+      repo.config.get("awbs.remote") || /^\s*\[awbs\]/im.test(readText(join(repo.commonDir, "config")) ?? "");
+    const name = mayBeSet && (await repo.git.text(["config", "--get", "awbs.remote"], { allow: [1] }));
+    return name ? new Remote(repo, name) : undefined;
+  }
+
+  /** Makes this remote the commit point of every later write. */
+  async makeCommitPoint(session: WriteSession): Promise<void> {
+    await session.step(["config.lock"], () => this.repo.git.run(["config", "awbs.remote", this.name]));
+  }
+
+  /** The ref in which Git remembers this remote's `branch`, if it keeps one. */
+  trackingRef(branch: string): string | undefined {
+    const ref = `refs/remotes/${this.name}/${branch}`;
+    const destination = this.repo.config.get(`remote.${this.name}.fetch`)?.split(":")[1];
+    return destination?.replace("*", () => branch) === ref ? ref : undefined;
+  }
+
+  async list(): Promise<Listing> {
+    const patterns = ["refs/awbs/*", "refs/notes/awbs", "refs/heads/*"];
+    const { stdout } = await this.require("read", ["ls-remote", "--refs", this.name, ...patterns]);
+    return new Map(Array.from(stdout.toString().matchAll(/^(\w+)\t(.+)$/gm), ([, oid, ref]) => [ref!, oid!]));
+  }
+
+  /** Stores the objects of `refs`. It writes no ref and no FETCH_HEAD, so it may run inside another Git command. */
+  async fetch(refs: readonly string[]): Promise<void> {
+    if (refs.length === 0) return;
+    this.repo.onProgress({ task: `Fetching from ${this.label}` });
+    const nothingElse = ["--no-tags", "--no-prune", "--no-recurse-submodules", "--no-auto-maintenance"];
+    const args = ["fetch", "--quiet", "--refmap=", "--no-write-fetch-head", ...nothingElse, "--stdin"];
+    await this.require("fetch from", [...args, this.name], {
+      input: `${refs.join("\n")}\n`,
+      config: ["fetch.writeCommitGraph=false"],
+    });
+  }
+
+  /** Makes all of `updates` or none. After a failure that is not final, only reading back tells which. */
+  async push(updates: readonly PushUpdate[]): Promise<PushFailure | undefined> {
+    this.repo.onProgress({ task: `Pushing to ${this.label}` });
+    const refspecs = updates.map(({ ref, to, force }) => `${force && to ? "+" : ""}${to ?? ""}:${ref}`);
+    const args = ["push", "--atomic", "--porcelain", "--no-follow-tags", "--recurse-submodules=no"];
+    const isMirror = this.repo.config.isOn(`remote.${this.name}.mirror`);
+    const { status, stdout, stderr } = await this.run([...args, this.name, ...refspecs], {
+      config: isMirror ? [`remote.${this.name}.mirror=false`] : [],
+    });
+    if (status === 0) return undefined;
+    const [reason = ""] = /(?<=^!\t.*\t).*\((?!atomic push fail).*$/m.exec(stdout.toString()) ?? [];
+    return {
+      error: this.failure("push to", `${stderr.trim()}\n${reason}`),
+      final: FINAL_REFUSAL.test(reason + stderr),
+    };
+  }
+
+  /** Runs a Git command that talks to this remote, and must succeed. `action` completes "Could not … REMOTE". */
+  async require(action: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+    const result = await this.run(args, options);
+    if (result.status !== 0) throw this.failure(action, result.stderr);
+    return result;
+  }
+
+  private async run(args: readonly string[], options: GitOptions): Promise<GitResult> {
+    const { repo } = this;
+    try {
+      return await repo.git.run(args, {
+        ...options,
+        // A remote's relative path starts at the top of the work tree.
+        cwd: repo.mainWorkTree ?? repo.commonDir,
+        env: Object.fromEntries(OWN_VARIABLES.map((name) => [name, repo.env[name]])),
+        allow: "any",
+      });
+    } catch (error) {
+      if (!(error instanceof AwbsError)) throw error;
+      return { status: 1, stdout: Buffer.alloc(0), stderr: error.message };
+    }
+  }
+
+  private failure(action: string, output: string): AwbsError {
+    const lines = withoutPasswords(output)
+      .split(/[\r\n]+/)
+      .map((line) => line.replace(/^(fatal|error): /, "").trim())
+      .filter((line) => line && !/^(hint:|remote:$|failed to push some refs)/.test(line));
+    return new AwbsError(
+      "E_REMOTE",
+      printableLines([`Could not ${action} ${this.label}:`, ...lines].join("\n  ")),
+      "Mend what is named above, then run the command again.",
+      { remote: this.label },
+    );
+  }
+}
