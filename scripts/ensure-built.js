@@ -9,6 +9,17 @@ const filesIn = (directory) =>
   fs.readdirSync(directory, { recursive: true }).map((name) => join(directory, name));
 const run = (program, ...args) => execFileSync(program, args, { stdio: ["ignore", 2, 2] });
 
+// For a global install from a Git URL, npm links its temporary clone into place and then deletes it.
+const {
+  _PACOTE_NO_PREPARE_: fromGit,
+  npm_config_global: global,
+  npm_config_install_links: copies,
+} = process.env;
+if (fromGit && global === "true" && copies !== "true") {
+  console.error("npm cannot install a Git URL globally as a link. Add --install-links to the command.");
+  process.exit(1);
+}
+
 const { dependencies, devDependencies } = readJson("package.json");
 const locked = readJson("package-lock.json").packages;
 const isInstalled = (name) =>

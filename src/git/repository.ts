@@ -20,6 +20,8 @@ export interface RepositorySettings {
   onProgress: ProgressListener;
   /** `GIT_DIR` and the like, when the caller means them. */
   location?: NodeJS.ProcessEnv;
+  /** The object variables that `pre-receive` inherits, through which it sees a push. */
+  quarantine?: NodeJS.ProcessEnv;
   /** Run `git init` when the directory is in no repository. */
   create?: boolean;
 }
@@ -59,7 +61,12 @@ export class Repository {
     this.reftable = config.get("extensions.refstorage") === "reftable";
     // Since Git 2.54 the configuration can name hooks, and core.hooksPath does not turn those off.
     const hooksOff = config.matching(/^hook\..+\.event$/).map(([name]) => `${name}=`);
-    this.git = new Git(this.commonDir, this.env, { GIT_DIR: this.commonDir }, hooksOff);
+    this.git = new Git(
+      this.commonDir,
+      this.env,
+      { GIT_DIR: this.commonDir, ...settings.quarantine },
+      hooksOff,
+    );
     this.catFile = new CatFile(this.git);
     this.catFile.warm();
     this.objects = new Objects(layout.format, this.catFile);

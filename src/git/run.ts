@@ -34,6 +34,8 @@ export interface GitOptions {
   config?: readonly string[];
   /** Leave out the fixed settings, to see what the user's own Git sees. */
   plain?: boolean;
+  /** In a process group of its own, so that a signal to ours cannot stop it halfway. */
+  detached?: boolean;
   input?: string | Buffer | Readable;
   /** Exit statuses other than 0 that are answers, not failures. */
   allow?: readonly number[] | "any";
@@ -104,7 +106,8 @@ export class Git {
   }
 
   start(args: readonly string[], options: GitOptions = {}): ChildProcessWithoutNullStreams {
-    const child = spawn("git", ...this.command(args, options));
+    const [argv, place] = this.command(args, options);
+    const child = spawn("git", argv, { ...place, detached: options.detached });
     // A child that stops reading says why in its exit status.
     child.stdin.on("error", () => undefined);
     return child;
