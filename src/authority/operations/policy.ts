@@ -1,1 +1,59 @@
-export const operations = {};
+import { AwbsError } from "../../base/errors.js";
+import { canonicalJson } from "../../base/hash.js";
+import { notFound } from "../../base/ids.js";
+import { printable } from "../../base/text.js";
+import type { Policy, PolicyRequest } from "../../format/types.js";
+import { checkInput } from "../../format/validate.js";
+import type { Repository } from "../../git/repository.js";
+import { branchRef } from "../../ledger/ref-names.js";
+import { defineOperation } from "../plan.js";
+
+/** The request says what to change, not what results, so that two changes made at once both hold. */
+const policy = defineOperation({
+  schema: "PolicyRequest",
+  movesCheckout: true,
+  async plan({ repo, state }, request) {
+    const current = await state.file("policy");
+    const next = checkInput("Policy", policyAfter(current, request), "See `git awbs policy set --help`.");
+    if (next.protectedBranch !== current.protectedBranch) await requireBranchName(repo, next.protectedBranch);
+    return canonicalJson(next) === canonicalJson(current)
+      ? {}
+      : { operation: { type: "policy", policy: next } };
+  },
+});
+
+function policyAfter(current: Policy, { replace, remove, add }: PolicyRequest): Policy {
+  const base = { ...current, ...replace };
+  // The last pattern that matches decides, so one that is added again moves to the end.
+  const patterns = (list: "readOnly" | "hidden", noun: string): string[] => {
+    const added = new Set(add[list]);
+    return [...without(base[list], remove[list], noun).filter((pattern) => !added.has(pattern)), ...added];
+  };
+  const kept = without(Object.keys(base.presets), remove.presets, "preset");
+  return {
+    ...base,
+    readOnly: patterns("readOnly", "read-only pattern"),
+    hidden: patterns("hidden", "hidden pattern"),
+    presets: { ...Object.fromEntries(kept.map((name) => [name, base.presets[name]!])), ...add.presets },
+  };
+}
+
+function without(items: readonly string[], removed: readonly string[] = [], noun: string): string[] {
+  const unknown = removed.find((item) => !items.includes(item));
+  if (unknown !== undefined) throw notFound(noun, unknown, "policy show");
+  return items.filter((item) => !removed.includes(item));
+}
+
+async function requireBranchName(repo: Repository, name: string): Promise<void> {
+  const isValid =
+    !/^(-|refs\/|HEAD$|@$)|\0/.test(name) &&
+    (await repo.git.run(["check-ref-format", branchRef(name)], { allow: [1] })).status === 0;
+  if (isValid) return;
+  throw new AwbsError(
+    "E_USAGE",
+    `"${printable(name)}" cannot be the name of a branch.`,
+    "Give a name that `git branch` takes, such as trunk.",
+  );
+}
+
+export const operations = { policy };

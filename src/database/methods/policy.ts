@@ -1,1 +1,25 @@
-export {};
+import { canonicalJson } from "../../base/hash.js";
+import type { Policy, PolicySetResult, PolicyShowResult } from "../../format/types.js";
+import { method } from "../method.js";
+import { policyRequest } from "../policy-request.js";
+import { checkoutFields, prepareToSign, signedFields, submit } from "../signing.js";
+
+/** The rules that the ledger holds. */
+export const showPolicy = method("NoneOptions", async ({ ledger }): Promise<PolicyShowResult> => {
+  return { policy: await (await ledger.read()).state.file("policy") };
+});
+
+/** Changes what the options name and keeps the rest. A change that changes nothing writes no entry. */
+export const setPolicy = method("PolicySetOptions", async (context, options): Promise<PolicySetResult> => {
+  prepareToSign(context);
+  const { operationId, expect, dryRun, ...change } = options;
+  const request = policyRequest(context, change);
+  const { policy: before } = await showPolicy(context);
+  const outcome = await submit(context, "policy", request, { operationId, expect, dryRun });
+  const policy =
+    outcome.operation?.type === "policy" ? outcome.operation.policy : (await showPolicy(context)).policy;
+  const changed = (Object.keys(policy) as (keyof Policy)[]).filter(
+    (field) => canonicalJson([policy[field]]) !== canonicalJson([before[field]]),
+  );
+  return { policy, changed, ...checkoutFields(outcome.checkout), ...signedFields(outcome, options) };
+});

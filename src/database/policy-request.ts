@@ -1,0 +1,95 @@
+// From the options of `policy set`, as people type them, to a request for the authority.
+import { readFileSync } from "node:fs";
+import { parseDuration } from "../base/duration.js";
+import { AwbsError } from "../base/errors.js";
+import { decodeText, printable } from "../base/text.js";
+import type { PolicyFile, PolicyRequest, PolicySetOptions, Preset } from "../format/types.js";
+import { parseRecord } from "../format/validate.js";
+import { toContractPath } from "../scope/scope.js";
+import type { Context } from "./context.js";
+import type { SigningOptions } from "./signing.js";
+import { repositoryPath } from "./user-paths.js";
+
+const given = <T extends object>(fields: T): T =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
+
+export function policyRequest(
+  context: Context,
+  options: Omit<PolicySetOptions, keyof SigningOptions>,
+): PolicyRequest {
+  const { protectedBranch, guardAllBranches, defaultMode, defaultIsolation, ...lists } = options;
+  const { readOnly, hidden, removeReadOnly, removeHidden, clear = [], from, ...presets } = lists;
+  const { removePreset, preset, ...terms } = presets;
+  if (preset === undefined && Object.keys(given(terms)).length > 0) {
+    throw new AwbsError(
+      "E_USAGE",
+      "Options of a view need the name of a preset.",
+      "Add `--preset NAME`. For all views, use --read-only, --hidden, --default-mode or --default-isolation.",
+    );
+  }
+  return {
+    replace: {
+      ...(clear.includes("read-only") && { readOnly: [] }),
+      ...(clear.includes("hidden") && { hidden: [] }),
+      ...(clear.includes("presets") && { presets: {} }),
+      ...(from !== undefined && readPolicyFile(context, from)),
+      ...given({ protectedBranch, guardAllBranches, defaultMode, defaultIsolation }),
+    },
+    remove: {
+      readOnly: tidyPatterns(removeReadOnly),
+      hidden: tidyPatterns(removeHidden),
+      presets: removePreset,
+    },
+    add: {
+      readOnly: tidyPatterns(readOnly),
+      hidden: tidyPatterns(hidden),
+      presets: preset === undefined ? undefined : { [preset]: tidyPreset(context, preset, terms) },
+    },
+  };
+}
+
+function readPolicyFile(context: Context, path: string): PolicyFile {
+  const unfit = (problem: string): AwbsError =>
+    new AwbsError(
+      "E_USAGE",
+      `${printable(path)} is not a policy: ${problem}.`,
+      "Start from the `policy` field of `git awbs policy show --json`.",
+    );
+  const file = parseRecord("PolicyFile", decodeText(readFileSync(path)), unfit);
+  const fromTop = { ...context, prefix: "" };
+  const presets = Object.entries(file.presets ?? {}).map(
+    ([name, preset]) => [name, tidyPreset(fromTop, name, preset)] as const,
+  );
+  return given({
+    ...file,
+    readOnly: tidyPatterns(file.readOnly),
+    hidden: tidyPatterns(file.hidden),
+    presets: file.presets && Object.fromEntries(presets),
+  });
+}
+
+function tidyPreset(context: Context, name: string, preset: Preset): Preset {
+  if (Object.keys(given(preset)).length === 0) {
+    throw new AwbsError(
+      "E_USAGE",
+      `The preset ${printable(name)} is empty.`,
+      "Give it options of a view, such as `--read docs --write src`.",
+    );
+  }
+  if (preset.ttl !== undefined) parseDuration(preset.ttl);
+  const paths = (typed: string[] | undefined): string[] | undefined =>
+    typed?.map((path) => toContractPath(repositoryPath(context, path)));
+  return given({
+    ...preset,
+    read: paths(preset.read),
+    write: paths(preset.write),
+    provide: paths(preset.provide),
+    readGlob: tidyPatterns(preset.readGlob),
+    writeGlob: tidyPatterns(preset.writeGlob),
+    hide: tidyPatterns(preset.hide),
+  });
+}
+
+/** To Git, `./secrets` and `#notes` match nothing, so as they are typed they would protect nothing. */
+const tidyPatterns = (patterns: string[] | undefined): string[] | undefined =>
+  patterns?.map((pattern) => pattern.replace(/^(!?)(\.\/)+/, "$1/").replace(/^#/, "\\#"));
