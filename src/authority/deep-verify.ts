@@ -5,13 +5,14 @@ import { canonicalJson, hashJson } from "../base/hash.js";
 import { byPath } from "../base/paths.js";
 import { changesetIdOf } from "../changeset/changes.js";
 import { checkChanges, scopeViolation } from "../changeset/check.js";
-import { land, landView, type Ground, type Landed } from "../changeset/landing.js";
+import { landView, type Ground, type Landed } from "../changeset/landing.js";
+import { inverseOf, landOwn } from "../changeset/own.js";
 import { isSignedBy } from "../crypto/signature.js";
 import { loadSodium } from "../crypto/sodium.js";
 import { detachSignature } from "../git/commit.js";
 import type { Objects } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
-import { asFile } from "../git/tree.js";
+import { asFile, sameEntry } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
 import { isLanding, type Head, type Landing, type OperationOf } from "../ledger/entry.js";
 import { invalidLedger } from "../ledger/errors.js";
@@ -76,8 +77,19 @@ async function replayApply(ground: Ground, operation: OperationOf<"apply">): Pro
   return landView(ground, contract, scope, proposed, operation.map ?? []);
 }
 
-const replayOwn = (ground: Ground, { changes }: Landing): Promise<Landed> =>
-  land(ground, { base: ground.trusted, edits: changes, conflictHint: "" });
+/** The base of a `commit` may be on a branch that the ledger does not keep, so it is not looked at. */
+async function replayOwn(ground: Ground, operation: Exclude<Landing, { type: "apply" }>): Promise<Landed> {
+  const { batch, trusted } = ground;
+  if (operation.type === "revert") return landOwn(ground, await inverseOf(ground, operation.reverted));
+  if (operation.type === "adopt") {
+    const tree = await batch.treeOf(operation.adopted);
+    await mapInChunks(operation.changes, async ({ path, after }) => {
+      if (!sameEntry(asFile(await entryAt(batch, tree, path)), after))
+        throw broken("its changes are not those of the commit that it adopts");
+    });
+  }
+  return landOwn(ground, { bases: [trusted], edits: operation.changes, conflictHint: "" });
+}
 
 async function checkDataCommit(
   objects: Objects,

@@ -105,9 +105,9 @@ async function moveWorkTree(
     });
     return overlaps.length > 0 ? mergeOverlaps(repo, workTree, after, overlaps) : {};
   });
-  // The merged paths are done, so Git is told that they were never different.
+  // The merged and the staged paths are done, so Git is told that they were never different.
   const batch = repo.objects.batch();
-  const settled = await editTree(batch, before, overlaps);
+  const settled = await editTree(batch, before, [...overlaps, ...diagnosis.alreadyStaged]);
   await storeObjects(repo.git, batch);
   await readTree(settled);
   return merged;
@@ -123,7 +123,7 @@ function setAsideIfTorn(repo: Repository, workTree: WorkTree, path: string, peri
 }
 
 /** Git does not wait for the index's lock by itself, and an editor's `git status` often holds it. */
-async function inIndexStep<T>(
+export async function inIndexStep<T>(
   repo: Repository,
   session: WriteSession,
   workTree: WorkTree,

@@ -15,6 +15,8 @@ export interface Diagnosis {
   inTheWay: string[];
   /** Files with nothing to lose, which Git will accept once its index has seen them. */
   harmless: string[];
+  /** Changes that the index already has, as after `commit`. Whatever is on disk there is the user's, and stays. */
+  alreadyStaged: FileChange[];
 }
 
 /** Git overwrites an ignored file without a word, so anything where a new file goes needs a closer look. */
@@ -49,10 +51,12 @@ async function readIndex(repo: Repository, workTree: WorkTree): Promise<Map<stri
 export async function diagnose(
   repo: Repository,
   workTree: WorkTree,
-  changes: readonly FileChange[],
+  incoming: readonly FileChange[],
 ): Promise<Diagnosis> {
   const root = workTree.path;
   const index = await readIndex(repo, workTree);
+  const isStaged = ({ path, after }: FileChange): boolean => sameEntry(index.get(path) ?? null, after);
+  const changes = incoming.filter((change) => !isStaged(change));
   const deleted = new Set(changes.filter(({ after }) => !after).map(({ path }) => path));
   const blocked = blockedDirectories(
     root,
@@ -76,6 +80,7 @@ export async function diagnose(
     overlaps: [],
     inTheWay: [...inTheWay].filter((path) => !deleted.has(path)),
     harmless: [],
+    alreadyStaged: incoming.filter(isStaged),
   };
   for (const change of changes) {
     const [staged, file] = [index.get(change.path) ?? null, onDiskNow.get(change.path)];

@@ -1,0 +1,102 @@
+// What `git commit` would commit in the user's work tree, after the user's own hooks have had their say.
+import { cpSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { AwbsError } from "../base/errors.js";
+import { decodeText, printableLines, tidyMessage } from "../base/text.js";
+import type { Repository } from "../git/repository.js";
+import { Git } from "../git/run.js";
+import { commandUnderWay, gitIn, type WorkTree } from "../git/worktrees.js";
+import { ifPresent, makeDirectory, replaceFile } from "../system/files.js";
+import { inIndexStep } from "./advance.js";
+
+export interface Staged {
+  tree: string;
+  message: string;
+  hookOutput: string;
+}
+
+interface Terms {
+  message: string;
+  /** The tree of HEAD. */
+  unchanged: string;
+  all?: boolean | undefined;
+  noVerify?: boolean | undefined;
+  dryRun?: boolean | undefined;
+}
+
+export async function readStaged(repo: Repository, workTree: WorkTree, terms: Terms): Promise<Staged> {
+  await requireNothingUnderWay(repo, workTree);
+  const git = gitIn(repo, workTree);
+  return repo.withScratch(async (scratch) => {
+    // Git works on a copy, so that neither a refusal nor a crash changes or locks the real index.
+    const [index, copy] = [join(workTree.gitDir, "index"), join(scratch, "index")];
+    const onCopy = { env: { GIT_INDEX_FILE: copy } };
+    const takeCopy = (): void => ifPresent(() => cpSync(index, copy, { preserveTimestamps: true }));
+    makeDirectory(scratch);
+    takeCopy();
+    if (terms.all) await git.run(["add", "--update"], onCopy);
+    const staged = { tree: await git.text(["write-tree"], onCopy), message: terms.message, hookOutput: "" };
+    if (terms.dryRun) return staged;
+    if (!terms.noVerify && staged.tree !== terms.unchanged) {
+      const hooksIndex = terms.all ? copy : index;
+      staged.hookOutput += await runHook(repo, workTree, hooksIndex, "pre-commit");
+      if (!terms.all) takeCopy();
+      staged.tree = await git.text(["write-tree"], onCopy);
+      const messageFile = join(workTree.gitDir, "COMMIT_EDITMSG");
+      replaceFile(messageFile, `${terms.message}\n`);
+      staged.hookOutput += await runHook(repo, workTree, hooksIndex, "commit-msg", messageFile);
+      staged.message = tidyMessage(decodeText(readFileSync(messageFile)));
+    }
+    if (terms.all) {
+      await repo.writeLock.hold((session) =>
+        inIndexStep(repo, session, workTree, () => git.run(["read-tree", "--reset", staged.tree])),
+      );
+    }
+    return staged;
+  });
+}
+
+async function requireNothingUnderWay(repo: Repository, workTree: WorkTree): Promise<void> {
+  const command = await commandUnderWay(repo, workTree);
+  if (!command) return;
+  throw new AwbsError(
+    "E_CHECKOUT_BLOCKED",
+    `A ${command} is under way.`,
+    `To land what is staged as a plain commit, run \`git ${command} --quit\` first. To keep a branch's history, run \`git ${command} --abort\` and \`git awbs adopt BRANCH\`.`,
+  );
+}
+
+/** Hooks are the user's own programs: they get the user's environment, not the one that we give Git. */
+async function runHook(
+  repo: Repository,
+  { path, gitDir }: WorkTree,
+  index: string,
+  name: string,
+  ...args: string[]
+): Promise<string> {
+  const { LC_ALL, GIT_GRAFT_FILE, GIT_NO_REPLACE_OBJECTS, GIT_OPTIONAL_LOCKS } = repo.env;
+  const git = new Git(path, repo.env, {
+    LC_ALL,
+    GIT_GRAFT_FILE,
+    GIT_NO_REPLACE_OBJECTS,
+    GIT_OPTIONAL_LOCKS,
+    GIT_LITERAL_PATHSPECS: undefined,
+    ...(gitDir !== join(path, ".git") && { GIT_DIR: gitDir, GIT_WORK_TREE: path }),
+    GIT_INDEX_FILE: index,
+    GIT_EDITOR: ":",
+    AWBS_COMMITTING: "1",
+  });
+  repo.onProgress({ task: `Running the ${name} hook` });
+  const { status, stderr } = await git.run(["hook", "run", "--ignore-missing", name, "--", ...args], {
+    plain: true,
+    allow: "any",
+  });
+  const output = printableLines(stripVTControlCharacters(stderr));
+  if (status === 0) return output;
+  throw new AwbsError(
+    "E_HOOK_REJECTED",
+    `The ${name} hook refused the commit.\n${output}`.trimEnd(),
+    "Mend what it names and run the command again, or skip the hooks with --no-verify.",
+  );
+}
