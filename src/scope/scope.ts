@@ -66,7 +66,7 @@ export class Scope {
     return [...this.literal].filter(([, access]) => access === "write").map(([path]) => path);
   }
 
-  private hides(path: string, isDirectory = false): boolean {
+  hides(path: string, isDirectory = false): boolean {
     return this.hidden.some((patterns) => patterns.matches(path, isDirectory));
   }
 

@@ -1,5 +1,6 @@
 import { mapInChunks } from "../base/collections.js";
 import { byPath } from "../base/paths.js";
+import { formatNumber } from "../base/text.js";
 import type { Contract, WorkspaceRecord } from "../format/types.js";
 import { ATTRIBUTES_FILE, hashFiles, ruleFilesAbove } from "../git/convert.js";
 import type { Repository } from "../git/repository.js";
@@ -41,7 +42,7 @@ export async function readEdits(
   const before = new Map(earlier.flat().map((file) => [file.path, file]));
   const attributes = await ruleFilesAbove(objects, baseTree, ATTRIBUTES_FILE, suspects);
   const known = [...attributes.filter(({ path }) => !scope.shows(path)), ...before.values()];
-  repo.onProgress({ task: `Reading changed files (${suspects.length.toLocaleString("en")})` });
+  repo.onProgress({ task: `Reading changed files (${formatNumber(suspects.length)})` });
   const hashed = await hashFiles(repo, record.path, suspects, { known, store });
 
   const edits: FileEdit[] = [

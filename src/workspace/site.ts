@@ -35,7 +35,7 @@ const unusable = (path: string, problem: string): AwbsError =>
 export interface Site {
   record: WorkspaceRecord;
   /** Removes all that was made for the workspace. */
-  abandon(): void;
+  abandon: () => void;
 }
 
 type Terms = Pick<WorkspaceRecord, "path" | "viewId" | "git" | "uncollected">;

@@ -117,11 +117,14 @@ function defaultMessage({ label }: Contract, landed: readonly LandedChange[]): s
 
 const reject = defineOperation({
   schema: "RejectRequest",
-  async plan({ repo, state }, params) {
+  incidental: ["commit"],
+  async plan({ repo, batch, state }, { commit, ...params }) {
     const settled = await state.get("changesets", params.changesetId);
     if (settled?.state === "rejected") return { replay: settled.receipt };
     if (settled) throw alreadySettled(params.changesetId, settled);
-    const { manifest } = await requireChangeset(repo, params.changesetId);
+    const { manifest } = await (commit
+      ? readChangeset(batch, params.changesetId, commit)
+      : requireChangeset(repo, params.changesetId));
     return { operation: { type: "reject", viewId: manifest.viewId, ...params } };
   },
 });

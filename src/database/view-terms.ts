@@ -1,0 +1,78 @@
+// From the options of `view create` to the terms of a contract.
+import { parseDuration } from "../base/duration.js";
+import { AwbsError } from "../base/errors.js";
+import { listSome, printable } from "../base/text.js";
+import type { Policy, Preset, ViewCreateOptions, ViewCreateRequest } from "../format/types.js";
+import type { Snapshot } from "../ledger/ledger.js";
+import type { LedgerState } from "../ledger/state.js";
+import { resolveTaskId } from "../ledger/tasks.js";
+import { Scope, toContractPath } from "../scope/scope.js";
+import { planAdditions, type Additions } from "../workspace/additions.js";
+import type { Context } from "./context.js";
+import { repositoryPath, scopeRulesFor } from "./user-paths.js";
+
+export async function viewTerms(
+  context: Context,
+  snapshot: Snapshot,
+  baseCommit: string,
+  options: ViewCreateOptions,
+): Promise<{ terms: Omit<ViewCreateRequest, "viewId" | "baseCommit">; additions: Additions }> {
+  const { repo } = context;
+  const { state } = snapshot;
+  const [policy, tree] = await Promise.all([state.file("policy"), repo.objects.treeOf(baseCommit)]);
+  const preset = presetNamed(policy, options.preset);
+  const atTop = { ...context, prefix: "" };
+  const paths = (name: "read" | "write" | "provide"): string[] => [
+    ...(preset[name] ?? []).map((path) => repositoryPath(atTop, path)),
+    ...(options[name] ?? []).map((path) => repositoryPath(context, path)),
+  ];
+  const patterns = (name: "readGlob" | "writeGlob" | "hide"): string[] => [
+    ...(preset[name] ?? []),
+    ...(options[name] ?? []),
+  ];
+  const scope = await scopeRulesFor(atTop, tree, policy, {
+    read: paths("read").map(toContractPath),
+    write: paths("write").map(toContractPath),
+    readGlob: patterns("readGlob"),
+    writeGlob: patterns("writeGlob"),
+    hide: patterns("hide"),
+  });
+  const ttl = options.ttl ?? preset.ttl;
+  return {
+    terms: {
+      scope,
+      mode: options.mode ?? preset.mode,
+      isolation: options.isolation ?? preset.isolation,
+      label: options.label,
+      maxFiles: options.maxFiles ?? preset.maxFiles,
+      maxBytes: options.maxBytes ?? preset.maxBytes,
+      ttlMs: ttl === undefined ? undefined : parseDuration(ttl),
+      task: await taskOf(state, options),
+    },
+    additions: await planAdditions(repo, tree, new Scope(scope), paths("provide")),
+  };
+}
+
+function presetNamed({ presets }: Policy, name: string | undefined): Preset {
+  if (name === undefined) return {};
+  if (Object.hasOwn(presets, name)) return presets[name]!;
+  const known = Object.keys(presets);
+  throw new AwbsError(
+    "E_NOT_FOUND",
+    `The policy has no preset "${printable(name)}".`,
+    known.length > 0 ? `It has ${listSome(known, 20)}.` : "Add one with `git awbs policy set`.",
+  );
+}
+
+async function taskOf(
+  state: LedgerState,
+  { task, step }: ViewCreateOptions,
+): Promise<ViewCreateRequest["task"]> {
+  if (task !== undefined) return { taskId: await resolveTaskId(state, task), step };
+  if (step === undefined) return undefined;
+  throw new AwbsError(
+    "E_USAGE",
+    "--step names a step of a task.",
+    "Give --task too; see `git awbs task list`.",
+  );
+}
