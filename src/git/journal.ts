@@ -1,5 +1,8 @@
 // What a writer notes before it acts, so that the next one can finish the job if it dies.
 import { basename, dirname, join } from "node:path";
+import { AwbsError } from "../base/errors.js";
+import type { Journal } from "../format/types.js";
+import { parseRecord } from "../format/validate.js";
 import { listDirectory, lstat, remove } from "../system/files.js";
 
 /** File times come from a coarser clock than `Date.now`. */
@@ -10,21 +13,11 @@ export interface Period {
   to: number;
 }
 
-export interface Journal {
-  /** Steps under way, each with the lock files that Git may hold for it, relative to the common directory. */
-  steps: { startedAt: number; locks: string[] }[];
-  /** The ledger may have moved without its mirrors. */
-  mirrors?: boolean;
-  /** The checkout is to follow to this commit. From `startedAt` to `diedAt`, Git was writing its files. */
-  checkout?: { to: string; startedAt?: number; diedAt?: number };
-}
-
 /** The file holds one line for each version of the journal. A torn last line was never acted on. */
 export function parseJournal(text: string): Journal {
-  for (const line of text.split("\n").toReversed()) {
+  for (const line of text.split("\n").filter(Boolean).reverse()) {
     try {
-      const journal = JSON.parse(line) as Journal;
-      if (Array.isArray(journal.steps)) return journal;
+      return parseRecord("Journal", line, (problem) => new AwbsError("E_CORRUPT", problem, ""));
     } catch {
       continue;
     }

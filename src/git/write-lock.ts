@@ -3,15 +3,16 @@
 // file's content is the journal.
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Turns } from "../base/collections.js";
 import { AwbsError, hasCode } from "../base/errors.js";
 import type { ProgressListener } from "../base/progress.js";
+import type { Journal } from "../format/types.js";
 import { ifPresent, listDirectory, lstat, makeDirectory, remove } from "../system/files.js";
 import { pidOf, processName, processState } from "../system/process-identity.js";
 import { scratchPath } from "../system/scratch.js";
-import { parseJournal, removeLocksOfDeadWriter, type Journal } from "./journal.js";
+import { parseJournal, removeLocksOfDeadWriter } from "./journal.js";
 
 const FREE = "free";
 const HEARTBEAT_MS = 100;
@@ -20,12 +21,27 @@ const AFTERLIFE_MS = 400;
 /** A writer on another machine counts as dead after this much silence. */
 const SILENCE_MS = 30_000;
 const WAIT_MS = 10 * 60_000;
+const RELEASE_RETRY_MS = 1000;
+
+/** For tidying up after the work, whose outcome a failing disk must not hide. */
+function succeeds(tidy: () => unknown): boolean {
+  try {
+    tidy();
+    return true;
+  } catch {
+    return false;
+  }
+}
 
 export class WriteSession {
+  private readonly descriptor: number;
+
   constructor(
-    private readonly descriptor: number,
+    file: string,
     readonly journal: Journal,
-  ) {}
+  ) {
+    this.descriptor = fs.openSync(file, "a");
+  }
 
   /** Notes work that must be finished even if this process dies; an undefined field notes that it is done. */
   note(fields: Omit<Journal, "steps">): void {
@@ -47,8 +63,10 @@ export class WriteSession {
 
   /** Leaves only what the next writer has to finish. */
   finish(): void {
-    if (this.journal.mirrors || this.journal.checkout) this.write();
-    else fs.ftruncateSync(this.descriptor);
+    succeeds(() =>
+      this.journal.mirrors || this.journal.checkout ? this.write() : fs.ftruncateSync(this.descriptor),
+    );
+    fs.closeSync(this.descriptor);
   }
 
   private write(): void {
@@ -58,6 +76,7 @@ export class WriteSession {
 
 export class WriteLock {
   private readonly turns = new Turns();
+  private readonly id = randomUUID();
   private readonly directory: string;
 
   constructor(
@@ -71,25 +90,36 @@ export class WriteLock {
   /** Not re-entrant: `work` passes its session on instead of asking again. */
   hold<T>(work: (session: WriteSession) => Promise<T>): Promise<T> {
     return this.turns.take(async () => {
-      const token = join(this.directory, `${processName()}.${randomUUID()}`);
+      const token = join(this.directory, `${processName()}.${this.id}`);
       const diedAt = await this.acquire(token);
-      const descriptor = fs.openSync(token, "a+");
-      const beat = (): void => fs.futimesSync(descriptor, new Date(), new Date());
-      const heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
       try {
-        const session = new WriteSession(descriptor, this.inherit(fs.readFileSync(token, "utf8"), diedAt));
-        beat();
-        try {
-          return await work(session);
-        } finally {
-          session.finish();
-        }
+        return await this.withSession(token, diedAt, work);
       } finally {
-        clearInterval(heartbeat);
-        fs.closeSync(descriptor);
-        ifPresent(() => fs.renameSync(token, join(this.directory, FREE)));
+        this.release(token);
       }
     });
+  }
+
+  private async withSession<T>(
+    token: string,
+    diedAt: number | undefined,
+    work: (session: WriteSession) => Promise<T>,
+  ): Promise<T> {
+    const session = new WriteSession(token, this.inherit(fs.readFileSync(token, "utf8"), diedAt));
+    const beat = (): boolean => succeeds(() => fs.utimesSync(token, new Date(), new Date()));
+    const heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
+    try {
+      beat();
+      return await work(session);
+    } finally {
+      clearInterval(heartbeat);
+      session.finish();
+    }
+  }
+
+  private release(token: string): void {
+    if (succeeds(() => ifPresent(() => fs.renameSync(token, join(this.directory, FREE))))) return;
+    setTimeout(() => void this.turns.take(async () => this.release(token)), RELEASE_RETRY_MS).unref();
   }
 
   private inherit(text: string, diedAt: number | undefined): Journal {
@@ -107,6 +137,7 @@ export class WriteLock {
       ifPresent(() => (fs.renameSync(join(this.directory, owner), token), true)) ?? false;
     for (const started = performance.now(); !take(FREE);) {
       const [owner] = listDirectory(this.directory);
+      if (owner === basename(token)) break;
       if (owner === undefined) this.createToken();
       if (owner === undefined || owner === FREE) continue;
       const lastBeat = lstat(join(this.directory, owner))?.mtimeMs;

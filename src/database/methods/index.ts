@@ -3,6 +3,7 @@ export * from "./apply.js";
 export * from "./authority.js";
 export * from "./bootstrap.js";
 export * from "./changesets.js";
+export * from "./clients.js";
 export * from "./create-view.js";
 export * from "./db.js";
 export * from "./hooks.js";
