@@ -30,6 +30,18 @@ const lazyStringWidth = {
 rmSync("dist", { recursive: true, force: true });
 await generateFormat();
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
+// The review page has its own settings, with the browser's types in place of Node's.
+execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "src/ui/page"], {
+  stdio: "inherit",
+});
+await build({
+  entryPoints: ["src/ui/page/main.ts"],
+  outfile: "dist/ui/page.js",
+  bundle: true,
+  format: "esm",
+  target: "es2023",
+  logLevel: "warning",
+});
 await build({
   entryPoints: ["dist/cli/main.js"],
   outfile: "dist/bundle/cli.cjs",
