@@ -1,0 +1,84 @@
+// `npm run soak [-- PART…]`: the fault, model and fuzz tests at full length. It takes hours.
+import { spawnSync } from "node:child_process";
+import { availableParallelism } from "node:os";
+import { parseArgs } from "node:util";
+import { FAULTS } from "../test/faults/inject.js";
+import { SCENARIOS } from "../test/faults/scenarios.js";
+import { trial } from "../test/faults/trial.js";
+import { seeded } from "../test/support/random.js";
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    scenario: { type: "string", multiple: true, default: Object.keys(SCENARIOS) },
+    fault: { type: "string", multiple: true, default: Object.keys(FAULTS) },
+    refs: { type: "string", multiple: true, default: ["files", "reftable"] },
+    every: { type: "string", default: "1" },
+    instants: { type: "string", default: "1000" },
+    seeds: { type: "string", default: "200" },
+  },
+});
+const totals = { passed: 0, failed: 0 };
+const cases = values.scenario.flatMap((name) => values.refs.map((refs) => ({ name, refs })));
+
+async function runTrials(title, trials) {
+  const { failed } = totals;
+  const { length } = trials;
+  const work = async () => {
+    for (let next; (next = trials.shift());) {
+      await trial(...next).then(
+        () => totals.passed++,
+        (error) => (totals.failed++, console.log(error.message)),
+      );
+    }
+  };
+  await Promise.all(Array.from({ length: availableParallelism() }, work));
+  console.log(`${title}: ${length} tried, ${totals.failed - failed} failed`);
+}
+
+const PARTS = {
+  /** Each fault at every write step. */
+  async steps() {
+    for (const { name, refs } of cases) {
+      const { steps } = await trial(name, refs);
+      const chosen = Array.from({ length: steps }, (_, index) => steps - index).filter(
+        (_, index) => index % Number(values.every) === 0,
+      );
+      for (const fault of values.fault)
+        await runTrials(
+          `${name}, ${refs}, ${fault}`,
+          chosen.map((at) => [name, refs, { fault, at }]),
+        );
+    }
+  },
+
+  /** A kill at random instants, after the time that Node needs to start. */
+  async instants() {
+    const random = seeded(1);
+    for (const { name, refs } of cases) {
+      const { ms } = await trial(name, refs);
+      const length = Math.ceil(Number(values.instants) / cases.length);
+      const instant = () => Math.round(ms * (0.3 + random.below(700) / 1000));
+      await runTrials(
+        `${name}, ${refs}, killed at random`,
+        Array.from({ length }, () => [name, refs, { afterMs: instant() }]),
+      );
+    }
+  },
+
+  seeds() {
+    for (const [file, scale] of [
+      ["model", 1],
+      ["properties", 5],
+      ["fuzz", 500],
+    ]) {
+      const env = { ...process.env, SEEDS: `${Number(values.seeds) * scale}` };
+      const { status } = spawnSync(process.execPath, [`test/${file}.test.js`], { env, stdio: "inherit" });
+      totals[status === 0 ? "passed" : "failed"]++;
+    }
+  },
+};
+
+for (const part of positionals.length > 0 ? positionals : Object.keys(PARTS)) await PARTS[part]();
+console.log(`${totals.passed} passed, ${totals.failed} failed`);
+process.exitCode = totals.failed > 0 ? 1 : 0;

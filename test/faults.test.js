@@ -1,0 +1,66 @@
+// A sample of the faults. `npm run soak` tries every write step of every scenario.
+import assert from "node:assert/strict";
+import { CAN_INJECT } from "./faults/inject.js";
+import { assertHealthy } from "./faults/scenarios.js";
+import { trial } from "./faults/trial.js";
+import { CURRENT_GIT } from "./support/programs.js";
+import { test } from "./support/suite.js";
+
+for (const [name, refs, fault, shares] of [
+  ["apply", "files", "kill", [0.7, 0.8, 0.93]],
+  ["apply", "reftable", "kill", [0.7, 0.9]],
+  ["apply", "files", "full disk", [0.5, 0.92]],
+  ["apply", "files", "read-only disk", [0.85]],
+  ["view create", "files", "kill", [0.4, 0.9]],
+  ["init", "files", "kill", [0.6]],
+]) {
+  test.needs(
+    "a C compiler and a current Git",
+    CAN_INJECT && CURRENT_GIT,
+    `${name} on ${refs} is whole or absent after a ${fault}`,
+    async () => {
+      const { steps } = await trial(name, refs);
+      for (const share of shares) {
+        const { answer } = await trial(name, refs, { fault, at: Math.round(steps * share) });
+        assert.equal(answer === undefined, fault === "kill");
+      }
+    },
+  );
+}
+
+test("cycles land while git gc runs beside them", async (world) => {
+  const repo = await world.database();
+  const collector = repo.start("sh", ["-c", "while [ ! -e .git/stop ]; do git gc --quiet; done"]);
+  for (let round = 0; round < 12; round++) assert.ok((await repo.land({ [`src/${round}`]: "x" })).commit);
+  repo.write({ ".git/stop": "" });
+  await collector.ended;
+  await assertHealthy(repo);
+});
+
+test("a closed stdout stops no write halfway", async (world) => {
+  const repo = await world.database();
+  const ws = (await repo.view({ write: ["src"] })).write({ "src/a.txt": "line\n".repeat(200_000) });
+  const { changesetId } = await repo.db.collect({ workspace: ws.dir });
+  for (const args of [
+    ["changeset", "diff", changesetId],
+    ["apply", changesetId],
+  ]) {
+    const child = repo.start("git-awbs", args);
+    child.stdout.destroy();
+    const { status, stderr } = await child.ended;
+    assert.deepEqual([status, stderr], [0, ""]);
+  }
+  assert.equal((await repo.db.inspectChangeset({ changesetId })).state, "applied");
+  await assertHealthy(repo);
+});
+
+test("a clock that jumps backward changes no order and loses no edit", async (world) => {
+  let now = Date.now();
+  const repo = await world.database(undefined, { clock: () => new Date((now -= 400 * 86_400_000)) });
+  for (const content of ["1", "2"]) await repo.land({ "src/a.txt": content }, { message: content });
+  assert.deepEqual(
+    (await repo.db.log({ path: "src" })).entries.map(({ summary }) => summary),
+    ["2", "1"],
+  );
+  await assertHealthy(repo);
+});

@@ -1,0 +1,68 @@
+// Preloaded into the command and every Git that it starts. It counts their calls that change the disk, and at
+// call number FAULT_AT it kills them all, or makes that call and all later ones fail with FAULT_ERRNO.
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static struct { int calls, group; } *shared;
+static int fault_at, fault_errno;
+
+__attribute__((constructor)) static void attach(void) {
+  if (!getenv("FAULT_COUNTER")) return;
+  int counter = syscall(SYS_openat, AT_FDCWD, getenv("FAULT_COUNTER"), O_RDWR);
+  if (counter < 0) return;
+  shared = mmap(0, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, counter, 0);
+  close(counter);
+  if (!shared->group) shared->group = getpgrp();
+  fault_at = atoi(getenv("FAULT_AT"));
+  fault_errno = atoi(getenv("FAULT_ERRNO"));
+}
+
+// A full disk still lets files be removed; a read-only one does not.
+static int fails(int needs_space) {
+  if (!shared || __atomic_add_fetch(&shared->calls, 1, __ATOMIC_SEQ_CST) < fault_at) return 0;
+  if (!fault_errno) {
+    kill(-shared->group, SIGKILL);
+    kill(0, SIGKILL);
+  }
+  if (fault_errno == ENOSPC && !needs_space) return 0;
+  errno = fault_errno;
+  return 1;
+}
+
+static int is_file(int descriptor) {
+  struct stat status;
+  return fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+#define WRAP(type, name, parameters, arguments, failure) \
+  type name parameters { return (failure) ? -1 : ((type(*) parameters)dlsym(RTLD_NEXT, #name))arguments; }
+
+WRAP(int, rename, (const char *from, const char *to), (from, to), fails(0))
+WRAP(int, link, (const char *from, const char *to), (from, to), fails(1))
+WRAP(int, symlink, (const char *from, const char *to), (from, to), fails(1))
+WRAP(int, unlink, (const char *path), (path), access(path, F_OK) == 0 && fails(0))
+WRAP(int, rmdir, (const char *path), (path), access(path, F_OK) == 0 && fails(0))
+WRAP(int, mkdir, (const char *path, mode_t mode), (path, mode), access(path, F_OK) != 0 && fails(1))
+WRAP(ssize_t, write, (int descriptor, const void *data, size_t size), (descriptor, data, size), is_file(descriptor) && fails(1))
+
+#define WRAP_OPEN(name) \
+  int name(const char *path, int flags, ...) { \
+    va_list rest; \
+    va_start(rest, flags); \
+    mode_t mode = va_arg(rest, mode_t); \
+    va_end(rest); \
+    if ((flags & O_CREAT) && access(path, F_OK) != 0 && fails(1)) return -1; \
+    return syscall(SYS_openat, AT_FDCWD, path, flags, mode); \
+  }
+
+WRAP_OPEN(open)
+WRAP_OPEN(open64)

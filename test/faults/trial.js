@@ -1,0 +1,22 @@
+import { CURRENT_GIT } from "../support/programs.js";
+import { World } from "../support/world.js";
+import { runWithFault } from "./inject.js";
+import { SCENARIOS } from "./scenarios.js";
+
+/** One run of a scenario with one fault, in a new world. Without a fault, it measures the command's steps and time. */
+export async function trial(name, refs, fault = {}) {
+  const world = new World();
+  try {
+    if (refs === "reftable") world.usePrograms(CURRENT_GIT);
+    const command = await SCENARIOS[name](world, {
+      init: refs === "reftable" ? ["--ref-format=reftable"] : [],
+    });
+    const result = await runWithFault(command, fault);
+    await command.check(result.answer);
+    return result;
+  } catch (error) {
+    throw new Error(`${name} on ${refs} with ${JSON.stringify(fault)}: ${error.message}`, { cause: error });
+  } finally {
+    await world.dispose();
+  }
+}
