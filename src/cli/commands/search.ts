@@ -1,3 +1,133 @@
-import type { Command } from "../command.js";
+import { count, firstLine, formatNumber } from "../../base/text.js";
+import type { IndexEntry, IndexQueryResult, SummaryReport } from "../../format/types.js";
+import { command } from "../command.js";
+import { didOrWould, id } from "../render.js";
+import { bold, cyan, dim, fields, red, yellow, type Text } from "../text.js";
+import { untilStopped } from "../until-stopped.js";
 
-export const commands: Command[] = [];
+const SHOWN_LENGTH = 160;
+
+function brief(text: string): string {
+  const line = firstLine(text).slice(0, SHOWN_LENGTH).toWellFormed();
+  return line.length < text.length ? `${line} …` : line;
+}
+
+const marks = ({ status, stale, tags, resource }: IndexEntry | SummaryReport): Text => [
+  status === "removed" ? red(" removed") : "",
+  stale ? yellow(" stale") : "",
+  resource === null ? "" : cyan(` @${resource}`),
+  tags.map((tag) => cyan(` #${tag}`)),
+];
+
+function entryLines(entry: IndexEntry): Text[] {
+  const { path, kind, summary, summarySource, lastHeldBy, lines = [] } = entry;
+  return [
+    [
+      bold(kind === "directory" ? `${path}/` : path),
+      marks(entry),
+      "  ",
+      summarySource === "written" ? brief(summary) : dim(`(${summary})`),
+      lastHeldBy ? [dim("  last in "), id(lastHeldBy)] : "",
+    ],
+    ...lines.map(({ line, text }) => [dim(`  ${line}: `), text.replaceAll("\t", " ")]),
+  ];
+}
+
+function pageLine(shown: number, { total, nextCursor }: Omit<IndexQueryResult, "entries">, nouns: [string, string]): Text {
+  const amount = `${shown < total ? `${formatNumber(shown)} of ` : ""}${count(total, ...nouns)}.`;
+  return dim(nextCursor ? `${amount} More: --cursor ${nextCursor}` : amount);
+}
+
+const query = command({
+  name: "index query",
+  summary: "Find files by path, summary, tag or content",
+  details:
+    "All terms must match, as the start of a word or of a part of a name. Letter case does not matter, and punctuation is never syntax. In a workspace, only the files of its view are searched.",
+  options: "IndexQueryOptions",
+  positionals: { terms: "TERM" },
+  letters: { limit: "n" },
+  examples: [
+    ["index query token parser --under src", "Find the files about both words"],
+    ["index query --grep TODO --glob '*.ts'", "Search the contents"],
+    ["index query --kind file --unsummarized --json", "List what still needs a summary"],
+  ],
+  run: async ({ open }, options) => (await open()).query(options),
+  render: (result) => [...result.entries.flatMap(entryLines), pageLine(result.entries.length, result, ["match", "matches"])],
+});
+
+const rebuild = command({
+  name: "index rebuild",
+  summary: "Build the index anew from the ledger and Git",
+  details: "A query does this itself when the index is missing or damaged.",
+  options: "NoneOptions",
+  examples: [["index rebuild", "Build it ahead of the first query"]],
+  run: async ({ open }) => (await open()).rebuildIndex(),
+  render: ({ records, trustedCommit }) => [[`Indexed ${count(records, "path")} at `, id(trustedCommit), "."]],
+});
+
+const watch = command({
+  name: "index watch",
+  summary: "Keep the index warm, and print ledger events as JSON Lines",
+  details: "It runs until it is stopped.",
+  options: "IndexWatchOptions",
+  examples: [["index watch --after 41", "Print entry 42 and all that follow"]],
+  async run({ open, terminal }, options) {
+    const watching = await (await open()).watchLedger({
+      ...options,
+      warmIndex: true,
+      onEvent: (event) => terminal.printJson({ ok: true, ...event }, 0),
+    });
+    await untilStopped();
+    await watching.close();
+    return null;
+  },
+  render: () => [],
+});
+
+const set = command({
+  name: "summary set",
+  summary: "Describe a file or directory, or many at once",
+  details:
+    'A field that is not given keeps its value. Each line for --from is a JSON object with "path", and any of "text", "tags", "resource", "metadata" and "oid".',
+  options: "SummarySetOptions",
+  positionals: { path: "PATH" },
+  examples: [
+    ['summary set src/lex.ts --text "Splits source into tokens" --tag parser', "Describe one file"],
+    ["summary set --from summaries.jsonl", "Describe many in one entry"],
+  ],
+  run: async ({ open }, options) => (await open()).setSummary(options),
+  render: (result) => [
+    result.replayed || result.changed > 0
+      ? [didOrWould(result, "set", "set"), result.replayed ? "." : ` ${count(result.changed, "summary", "summaries")}.`]
+      : "Nothing changed.",
+  ],
+});
+
+const get = command({
+  name: "summary get",
+  summary: "Show the summary of a path",
+  options: "SummaryGetOptions",
+  positionals: { path: "PATH" },
+  examples: [["summary get src/lex.ts", "Show it, and whether the file has changed since"]],
+  run: async ({ open }, options) => (await open()).getSummary(options),
+  render: (result) => [
+    [bold(result.path), marks(result)],
+    ...fields(result.metadata),
+    ...(result.text ? result.text.replaceAll("\t", "    ").split("\n") : []),
+  ],
+});
+
+const list = command({
+  name: "summary list",
+  summary: "List the summaries, by path",
+  options: "SummaryListOptions",
+  letters: { limit: "n" },
+  examples: [["summary list --stale", "List those whose content has changed"]],
+  run: async ({ open }, options) => (await open()).listSummaries(options),
+  render: (result) => [
+    ...result.summaries.map((summary) => [bold(summary.path), marks(summary), "  ", brief(summary.text)]),
+    pageLine(result.summaries.length, result, ["summary", "summaries"]),
+  ],
+});
+
+export const commands = [query, rebuild, watch, set, get, list];

@@ -1,1 +1,30 @@
-export {};
+import type { IndexQueryOptions, IndexQueryResult, IndexRebuildResult } from "../../format/types.js";
+import type { Context } from "../context.js";
+import { method } from "../method.js";
+import { repositoryPath } from "../user-paths.js";
+import { confinement, type Visible } from "../visibility.js";
+
+export * from "./summaries.js";
+export * from "./watch.js";
+
+/** Searches the paths and summaries of the trusted commit. `visible` confines it, as `view` does, to the files that pass. */
+export function query(
+  context: Context,
+  { visible, ...given }: IndexQueryOptions & { visible?: Visible | undefined } = {},
+): Promise<IndexQueryResult> {
+  return method("IndexQueryOptions", async (_, { view, under, ...options }) => {
+    const { search } = await import("../../index/search.js");
+    return search(context, {
+      ...options,
+      under: under === undefined ? "" : repositoryPath(context, under),
+      visible: await confinement(context, view, visible),
+    });
+  })(context, given);
+}
+
+/** Builds the index anew. Queries do this themselves when they must. */
+export const rebuildIndex = method("NoneOptions", async ({ ledger, home }): Promise<IndexRebuildResult> => {
+  const { PathIndex } = await import("../../index/path-index.js");
+  const { records, trustedCommit } = await new PathIndex(ledger, home).rebuild();
+  return { records, trustedCommit };
+});

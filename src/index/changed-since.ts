@@ -1,0 +1,31 @@
+import { parseDuration } from "../base/duration.js";
+import { AwbsError } from "../base/errors.js";
+import { printable } from "../base/text.js";
+import type { Repository } from "../git/repository.js";
+import type { Change } from "./record.js";
+
+const DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/;
+
+/** A test for the changes that came after `typed`: a date (UTC unless it says otherwise), a commit or a duration. */
+export async function changedSince(
+  repo: Repository,
+  typed: string,
+  trustedCommit: string,
+  now: string,
+): Promise<(change: Change) => boolean> {
+  const since = typed.trim();
+  const [, day, time = "00:00", zone = "Z"] = DATE.exec(since) ?? [];
+  const commit = !day && (await repo.findCommit(since));
+  if (commit) {
+    const later = new Set(await repo.git.lines(["rev-list", `${commit}..${trustedCommit}`, "--"]));
+    return (change) => later.has(change.commit);
+  }
+  const isDuration = /^\d[\d. smhdw]*[smhdw]$/.test(since);
+  const start = isDuration ? Date.parse(now) - parseDuration(since) : Date.parse(day ? `${day}T${time}${zone}` : "");
+  if (!Number.isNaN(start)) return ({ seconds }) => seconds >= Math.floor(start / 1000);
+  throw new AwbsError(
+    "E_USAGE",
+    `--changed-since "${printable(typed)}" is not a commit, a date or a duration.`,
+    "Give one such as HEAD~5, 2026-03-01, 2026-03-01T14:00Z or 7d.",
+  );
+}

@@ -1,0 +1,114 @@
+// What happened to each path along the first parents of the trusted commit.
+import { mapInChunks } from "../base/collections.js";
+import { decodePath, isReserved } from "../base/paths.js";
+import type { Repository } from "../git/repository.js";
+import { DIRECTORY, GITLINK, modeFromBits, SYMLINK } from "../git/tree.js";
+import { noteField } from "../ledger/note.js";
+import type { LedgerState } from "../ledger/state.js";
+import { fieldsOf, NEWLINE, NUL } from "./git-output.js";
+import type { Change, PathRecord } from "./record.js";
+
+export interface Step extends Change {
+  parent: string | undefined;
+}
+
+const KINDS: Record<string, PathRecord["kind"]> = {
+  [DIRECTORY]: "directory",
+  [SYMLINK]: "symlink",
+  [GITLINK]: "submodule",
+};
+
+/** Git accepts dates that JavaScript cannot print. */
+const LAST_SECOND = Date.UTC(9999, 11, 31) / 1000;
+
+/** The commits after `from` up to `to`, oldest first; undefined when `from` does not lead there. */
+export async function stepsBetween(
+  repo: Repository,
+  from: string | undefined,
+  to: string,
+): Promise<Step[] | undefined> {
+  if (from === to) return [];
+  const range = from ? `${from}..${to}` : to;
+  const args = ["rev-list", "--first-parent", "--reverse", "--timestamp", "--parents", range, "--"];
+  const steps = (await repo.git.lines(args)).map((line) => {
+    const [seconds, commit, parent] = line.split(" ");
+    return { commit: commit!, parent, seconds: Math.min(Number(seconds), LAST_SECOND) };
+  });
+  return steps.length > 0 && steps[0]!.parent === from ? steps : undefined;
+}
+
+/** The last word of `steps` on each path that they touch, by key. */
+export async function recordsAfter(
+  repo: Repository,
+  state: LedgerState,
+  steps: readonly Step[],
+): Promise<Map<string, PathRecord>> {
+  const records = await readChanges(repo, steps);
+  const blobs = [...records.values()].filter(({ kind }) => kind === "file" || kind === "symlink");
+  const changes = [...new Set(Array.from(records.values(), ({ change }) => change))];
+  await Promise.all([
+    addSizes(repo, blobs),
+    mapInChunks(changes, async (change) => {
+      change.changesetId = noteField((await state.note(change.commit)) ?? "", "Changeset");
+    }),
+  ]);
+  return records;
+}
+
+async function readChanges(repo: Repository, steps: readonly Step[]): Promise<Map<string, PathRecord>> {
+  const records = new Map<string, PathRecord>();
+  if (steps.length === 0) return records;
+  const input = steps.map(({ commit, parent }) => `${commit}${parent ? ` ${parent}` : ""}\n`).join("");
+  const args = ["--stdin", "--always", "--root", "-r", "-t", "-z", "--no-renames", "--ignore-submodules=none"];
+  let done = 0;
+  let change!: Change;
+  let header: string | undefined;
+  for await (const fields of fieldsOf(repo.git.stream(["diff-tree", ...args], { input }), NUL)) {
+    for (const field of fields) {
+      if (header) {
+        const record = parseChange(header, decodePath(field), change, steps[done - 1]!.parent);
+        if (!isReserved(record.key)) records.set(record.key, record);
+        header = undefined;
+      } else if (field[0] === ":".charCodeAt(0)) header = field.toString("latin1");
+      else {
+        const { commit, seconds } = steps[done++]!;
+        change = { commit, seconds };
+      }
+    }
+    repo.onProgress({ task: "Reading history", done, total: steps.length });
+  }
+  return records;
+}
+
+function parseChange(header: string, path: string, change: Change, parent: string | undefined): PathRecord {
+  const [oldMode, newMode, oldOid, newOid, status] = header.slice(1).split(" ");
+  const removed = status === "D";
+  const kind = KINDS[modeFromBits(Number.parseInt(removed ? oldMode! : newMode!, 8))] ?? "file";
+  return {
+    key: kind === "directory" ? `${path}/` : path,
+    kind,
+    oid: removed ? oldOid! : newOid!,
+    size: undefined,
+    change,
+    lastHeldBy: removed ? parent : undefined,
+    summary: undefined,
+  };
+}
+
+async function addSizes(repo: Repository, blobs: readonly PathRecord[]): Promise<void> {
+  if (blobs.length === 0) return;
+  // Asked for an object by name, a partial clone would download it.
+  const isPartial = repo.config.matching(/^(extensions\.partialclone|remote\..+\.promisor)$/).length > 0;
+  const sizes = new Map<string, number | undefined>(blobs.map(({ oid }) => [oid, undefined]));
+  const args = ["cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)"];
+  const output = isPartial
+    ? repo.git.stream([...args, "--batch-all-objects", "--unordered"])
+    : repo.git.stream(args, { input: `${[...sizes.keys()].join("\n")}\n` });
+  for await (const lines of fieldsOf(output, NEWLINE)) {
+    for (const line of lines) {
+      const [oid, size] = line.toString("latin1").split(" ");
+      if (sizes.has(oid!) && size !== "missing") sizes.set(oid!, Number(size));
+    }
+  }
+  for (const blob of blobs) blob.size = sizes.get(blob.oid);
+}

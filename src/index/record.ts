@@ -1,0 +1,121 @@
+// What the index holds for one path, and the keys under which it is found.
+import { sha256 } from "../base/hash.js";
+import { encodePath, nameOf, parentOf } from "../base/paths.js";
+import { count } from "../base/text.js";
+import type { IndexEntry, Summary } from "../format/types.js";
+import { fold, storedWords } from "./words.js";
+
+export interface Change {
+  commit: string;
+  seconds: number;
+  changesetId?: string | undefined;
+}
+
+export interface PathRecord {
+  /** The path, with a slash after a directory: history may hold both a file and a directory of one name. */
+  key: string;
+  kind: IndexEntry["kind"];
+  oid: string;
+  size?: number | undefined;
+  change: Change;
+  /** Set once it has been removed. */
+  lastHeldBy?: string | undefined;
+  summary?: Omit<Summary, "path"> | undefined;
+}
+
+/** Keys, and how much a match on each counts: at most 15. */
+export type Weights = Map<string, number>;
+
+const WEIGHTS = { stem: 12, label: 10, name: 8, summary: 5, directory: 2 };
+
+export const pathOf = ({ key }: Pick<PathRecord, "key">): string =>
+  key.endsWith("/") ? key.slice(0, -1) : key;
+
+/** LMDB's keys are short, and must be text. */
+export const asKey = (text: string): string =>
+  text.length < 300 && !/[^ -\ud7ff]/.test(text) ? text : `/${sha256(encodePath(text))}`;
+
+/** The keys that filters look up. No word starts with "=". */
+export const facet = {
+  of: (name: IndexEntry["kind" | "status"] | "stale" | "unsummarized" | "described"): string => `=${name}`,
+  in: (directory: string): string => `=in ${asKey(directory)}`,
+  tag: (tag: string): string => `=tag ${asKey(fold(tag.trim()))}`,
+  resource: (name: string): string => `=resource ${asKey(fold(name.trim()))}`,
+};
+
+const statusOf = ({ lastHeldBy }: PathRecord): IndexEntry["status"] => (lastHeldBy ? "removed" : "active");
+
+const isStale = ({ summary, oid }: PathRecord): boolean => !!summary?.text && summary.oid !== oid;
+
+const labelsOf = (summary: PathRecord["summary"]): string[] =>
+  summary ? [...summary.tags, ...(summary.resource === undefined ? [] : [summary.resource])] : [];
+
+export const searchedTexts = (record: Pick<PathRecord, "key" | "summary">): string[] => [
+  pathOf(record),
+  record.summary?.text ?? "",
+  ...labelsOf(record.summary),
+];
+
+/** Neighbours share their directory, so the last one's keys are kept. */
+let above = { directory: "", keys: [] as string[] };
+
+function keysOfDirectory(directory: string): string[] {
+  if (directory !== above.directory) {
+    above = { directory, keys: storedWords(directory) };
+    for (let up = directory; up; up = parentOf(up)) above.keys.push(facet.in(up));
+  }
+  return above.keys;
+}
+
+export function weightsOf(record: PathRecord): Weights {
+  const { summary, kind } = record;
+  const path = pathOf(record);
+  const weights: Weights = new Map();
+  const add = (keys: readonly string[], weight: number): void => {
+    for (const key of keys) weights.set(key, weight);
+  };
+  // From the lightest up, so that a word keeps its best weight.
+  add(keysOfDirectory(parentOf(path)), WEIGHTS.directory);
+  if (summary) add(storedWords(summary.text), WEIGHTS.summary);
+  const nameWords = storedWords(nameOf(path));
+  add(nameWords, WEIGHTS.name);
+  for (const label of labelsOf(summary)) add(storedWords(label), WEIGHTS.label);
+  const stem = fold(nameOf(path)).replace(/(?!^)\.[^.]*$|[._-]/g, "");
+  if (nameWords.includes(stem)) weights.set(stem, WEIGHTS.stem);
+
+  add([facet.of(kind), facet.of(statusOf(record))], 1);
+  if (!summary?.text) add([facet.of("unsummarized")], 1);
+  if (isStale(record)) add([facet.of("stale")], 1);
+  if (summary) add([facet.of("described"), ...summary.tags.map(facet.tag)], 1);
+  if (summary?.resource) add([facet.resource(summary.resource)], 1);
+  return weights;
+}
+
+function mechanicalSummary({ kind, size }: PathRecord, type: string | null): string {
+  if (kind !== "file") return { directory: "Directory", symlink: "Symbolic link", submodule: "Submodule" }[kind];
+  return `${type ? `${type.toUpperCase()} file` : "File"}${size === undefined ? "" : ` of ${count(size, "byte")}`}`;
+}
+
+export function entryOf(record: PathRecord): IndexEntry {
+  const { kind, oid, size, change, lastHeldBy, summary } = record;
+  const path = pathOf(record);
+  const type = (kind === "file" && /.\.([^.]+)$/s.exec(nameOf(path))?.[1]?.toLowerCase()) || null;
+  return {
+    path,
+    kind,
+    status: statusOf(record),
+    type,
+    size: size ?? null,
+    oid,
+    commit: change.commit,
+    time: new Date(change.seconds * 1000).toISOString(),
+    changesetId: change.changesetId ?? null,
+    lastHeldBy: lastHeldBy ?? null,
+    summary: summary?.text || mechanicalSummary(record, type),
+    summarySource: summary?.text ? "written" : "mechanical",
+    tags: summary?.tags ?? [],
+    resource: summary?.resource ?? null,
+    metadata: summary?.metadata ?? {},
+    stale: isStale(record),
+  };
+}

@@ -1,0 +1,130 @@
+// A query, from its terms and filters to one page of records.
+import { AwbsError } from "../base/errors.js";
+import { decodePath, encodePath } from "../base/paths.js";
+import type { IndexEntry, IndexQueryOptions, IndexQueryResult } from "../format/types.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { Patterns } from "../scope/patterns.js";
+import { changedSince } from "./changed-since.js";
+import { ContentSearch } from "./grep.js";
+import { PathIndex } from "./path-index.js";
+import { byPlace, rank, type Match, type Place } from "./ranking.js";
+import { entryOf, facet, pathOf, searchedTexts, weightsOf, type PathRecord } from "./record.js";
+import { holdsPhrases, wantedBy } from "./words.js";
+
+const DEFAULT_LIMIT = 50;
+
+export interface Searcher {
+  ledger: Ledger;
+  home: string;
+  now(): string;
+}
+
+/** `under` is a repository path. */
+export interface Query extends Omit<IndexQueryOptions, "view"> {
+  /** Only paths for which the ledger holds a summary. */
+  described?: boolean;
+  /**
+   * Confines the query, before anything is counted, to the files that pass. Directories are left out, since
+   * their ids and summaries tell of all that they hold, and so are removed files.
+   */
+  visible?: ((path: string) => boolean) | undefined;
+}
+
+export interface Page extends Omit<IndexQueryResult, "entries"> {
+  records: PathRecord[];
+}
+
+export async function search(searcher: Searcher, query: Query): Promise<IndexQueryResult> {
+  const { records, ...page } = await findRecords(searcher, query);
+  const entries = records.map(entryOf);
+  if (query.grep === undefined) return { entries, ...page };
+  const contents = new ContentSearch(searcher.ledger.repo, page.trustedCommit, query.grep);
+  const lines = await contents.lines(entries.map(({ path }) => path));
+  return { entries: entries.map((entry): IndexEntry => ({ ...entry, lines: lines.get(entry.path) ?? [] })), ...page };
+}
+
+export async function findRecords(searcher: Searcher, query: Query): Promise<Page> {
+  const { limit = DEFAULT_LIMIT, under = "" } = query;
+  const after = query.cursor === undefined ? undefined : parseCursor(query.cursor);
+  const { prefixes, phrases } = wantedBy(query.terms ?? []);
+  const lookup = { prefixes, facets: facetsOf(query), under };
+  const mustSift = phrases.length > 0 || !!(query.glob?.length || query.changedSince || query.grep || query.visible);
+  const found = await new PathIndex(searcher.ledger, searcher.home).read((store) => ({
+    trustedCommit: store.position.trustedCommit,
+    ...(mustSift ? rank(store, lookup) : rank(store, lookup, limit + 1, after)),
+  }));
+  const { trustedCommit } = found;
+  let { matches, total } = found;
+  if (mustSift) {
+    matches = await sift(searcher, query, phrases, trustedCommit, matches);
+    total = matches.length;
+    if (after) matches = matches.filter((match) => byPlace(after, match) < 0);
+  }
+  return {
+    records: matches.slice(0, limit).map(({ record }) => record),
+    total,
+    nextCursor: matches.length > limit ? cursorAt(matches[limit - 1]!) : null,
+    trustedCommit,
+  };
+}
+
+/** Tests one record against the terms, tags and resource of `query`, without the index. */
+export function describes(query: Query): (record: PathRecord) => boolean {
+  const { prefixes, phrases } = wantedBy(query.terms ?? []);
+  const facets = facetsOf(query);
+  return (record) => {
+    const keys = [...weightsOf(record).keys()];
+    return (
+      facets.every((key) => keys.includes(key)) &&
+      prefixes.every((prefix) => keys.some((key) => key.startsWith(prefix))) &&
+      holdsPhrases(searchedTexts(record), phrases)
+    );
+  };
+}
+
+function facetsOf({ status = "active", kind, tag = [], resource, ...query }: Query): string[] {
+  return [
+    status !== "all" && facet.of(status),
+    kind && facet.of(kind),
+    ...tag.map(facet.tag),
+    resource && facet.resource(resource),
+    query.stale && facet.of("stale"),
+    query.unsummarized && facet.of("unsummarized"),
+    query.described && facet.of("described"),
+    (query.visible || query.grep) && facet.of("active"),
+    query.grep && facet.of("file"),
+  ].filter((key) => typeof key === "string");
+}
+
+/** Applies the filters that need whole records. */
+async function sift(
+  { ledger: { repo }, now }: Searcher,
+  { glob = [], changedSince: since, grep, visible, under = "" }: Query,
+  phrases: readonly string[],
+  trustedCommit: string,
+  matches: Match[],
+): Promise<Match[]> {
+  const patterns = new Patterns(glob.map((pattern) => pattern.replace(/^\.\//, "/")));
+  const isRecent = since === undefined ? undefined : await changedSince(repo, since, trustedCommit, now());
+  const kept = matches.filter(
+    ({ record }) =>
+      (!isRecent || isRecent(record.change)) &&
+      (phrases.length === 0 || holdsPhrases(searchedTexts(record), phrases)) &&
+      (!visible || (record.kind !== "directory" && visible(record.key))) &&
+      (patterns.isEmpty || patterns.matches(pathOf(record), record.kind === "directory")),
+  );
+  if (grep === undefined) return kept;
+  const paths = kept.map(({ key }) => key);
+  const holding = await new ContentSearch(repo, trustedCommit, grep).among(paths, under);
+  return kept.filter(({ key }) => holding.has(key));
+}
+
+/** It names the last result rather than a count, so pages neither skip nor repeat when changes land between them. */
+const cursorAt = ({ score, key }: Place): string =>
+  `${score}.${encodePath(key).toString("base64url")}`;
+
+function parseCursor(cursor: string): Place {
+  const [, score, key] = /^(\d+)\.([\w-]+)$/.exec(cursor.trim()) ?? [];
+  if (key) return { score: Number(score), key: decodePath(Buffer.from(key, "base64url")) };
+  throw new AwbsError("E_USAGE", "The cursor is not one that a query gave.", "Pass the nextCursor of the page before.");
+}

@@ -1,0 +1,107 @@
+// How text becomes the words that are stored, and a query the words that are looked up. A query is never split
+// by letter case, since case must not matter: instead every part of a stored name starts a word of its own.
+
+/** Longer words are cut, and a match on them is confirmed against the text. */
+const WORD_LENGTH = 40;
+
+const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}`;
+
+interface Syntax {
+  /** Its first group is a run in a script that puts no spaces between words. */
+  word: RegExp;
+  /** The same, with `snake_case` and `kebab-case` names kept whole. */
+  name: RegExp;
+  partBoundary: RegExp;
+}
+
+const ASCII: Syntax = {
+  word: /[A-Za-z\d]+/g,
+  name: /[A-Za-z\d][\w-]*/g,
+  partBoundary: /[_-]+|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/,
+};
+
+let unicode: Syntax | undefined;
+
+const isAscii = (text: string): boolean => Buffer.byteLength(text) === text.length;
+
+/** Unicode classes take milliseconds to compile, so they wait for text that needs them. */
+function syntaxFor(text: string): Syntax {
+  if (isAscii(text)) return ASCII;
+  if (unicode) return unicode;
+  const unspaced = String.raw`([[\p{L}\p{N}\p{M}]&&[${UNSPACED}]]+)`;
+  const letter = String.raw`[[\p{L}\p{N}\p{M}]--[${UNSPACED}]]`;
+  return (unicode = {
+    word: new RegExp(`${unspaced}|${letter}+`, "gv"),
+    name: new RegExp(`${unspaced}|${letter}[${letter}_\\-]*`, "gv"),
+    partBoundary: new RegExp(String.raw`[_-]+|(?<=[\p{Ll}\d])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})`, "u"),
+  });
+}
+
+const INVISIBLE = /\u00ad|\u200c|\u200d|\ufeff|[\ufe00-\ufe0f]/g;
+
+const normalise = (text: string): string =>
+  isAscii(text) ? text : text.replace(INVISIBLE, "").normalize("NFKC");
+
+/** Equal for texts that differ only in letter case or Unicode form. */
+export function fold(text: string): string {
+  if (isAscii(text)) return text.toLowerCase();
+  const lower = normalise(text).toLowerCase().toUpperCase().toLowerCase();
+  return lower.replaceAll("ς", "σ").replaceAll("i\u0307", "i").normalize("NFKC");
+}
+
+/** Each character with the one after it, so that any substring is a chain of them. */
+function pairsOf(run: string): string[] {
+  return Array.from(run).map((character, at, all) => character + (all[at + 1] ?? ""));
+}
+
+const cut = (word: string): string =>
+  word.length > WORD_LENGTH ? word.slice(0, WORD_LENGTH).toWellFormed() : word;
+
+/** The words under which `text` is found. `parseTree2` gives parse, tree2, parsetree2 and 2. */
+export function storedWords(raw: string): string[] {
+  const text = normalise(raw);
+  const { name, partBoundary } = syntaxFor(text);
+  const words: string[] = [];
+  name.lastIndex = 0;
+  for (let match; (match = name.exec(text));) {
+    const [found, unspaced] = match;
+    if (unspaced) for (const pair of pairsOf(unspaced)) words.push(pair);
+    else if (/^.[a-z]*$/.test(found)) words.push(cut(fold(found)));
+    else {
+      let rest = "";
+      for (const part of found.split(partBoundary).map(fold).reverse()) {
+        if (part === "") continue;
+        if (rest) words.push(cut(part));
+        words.push((rest = cut(part + rest)));
+        for (const number of part.match(/(?<=\D)\d+/g) ?? []) words.push(cut(number));
+      }
+    }
+  }
+  return words;
+}
+
+export interface Wanted {
+  /** Each must start a stored word. */
+  prefixes: string[];
+  /** What the prefixes cannot prove. Each must occur in the text: see `holdsPhrases`. */
+  phrases: string[];
+}
+
+export function wantedBy(terms: readonly string[]): Wanted {
+  const [prefixes, phrases] = [new Set<string>(), new Set<string>()];
+  for (const term of terms.flatMap((typed) => fold(typed).split(/\s+/)).filter(Boolean)) {
+    const matches = [...term.matchAll(syntaxFor(term).word)];
+    if (matches.length === 0) phrases.add(term);
+    for (const [word, unspaced] of matches) {
+      const pairs = unspaced ? pairsOf(word) : [];
+      for (const prefix of pairs.length > 1 ? pairs.slice(0, -1) : [cut(word)]) prefixes.add(prefix);
+      if (pairs.length > 2 || word.length > WORD_LENGTH) phrases.add(word);
+    }
+  }
+  return { prefixes: [...prefixes], phrases: [...phrases] };
+}
+
+export function holdsPhrases(texts: readonly string[], phrases: readonly string[]): boolean {
+  const text = fold(texts.join("\n"));
+  return phrases.every((phrase) => text.includes(phrase) || text.replace(/[_-]/g, "").includes(phrase));
+}
