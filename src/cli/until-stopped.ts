@@ -10,3 +10,18 @@ export async function untilStopped(): Promise<void> {
   ]);
   listening.abort();
 }
+
+/** Prints what a watch reports until it is stopped. Before its first report, a signal ends the process as usual. */
+export async function follow<Report>(
+  start: (onReport: (report: Report) => void) => Promise<{ close(): Promise<void> }>,
+  print: (report: Report) => void,
+): Promise<null> {
+  let stopped: Promise<void> | undefined;
+  const watch = await start((report) => {
+    stopped ??= untilStopped();
+    print(report);
+  });
+  await stopped;
+  await watch.close();
+  return null;
+}

@@ -37,12 +37,21 @@ export async function selectByQuery(
   const { readQuery = [], readTag = [], readResource = [], writeResource = [] } = selection;
   if (readQuery.length + readTag.length + readResource.length + writeResource.length === 0)
     return { read: [], write: [] };
-  const hidden = [selection.hide ?? [], (await snapshot.state.file("policy")).hidden].map((lines) => new Patterns(lines));
-  const isShown = ({ path, tree }: Found): boolean => !hidden.some((patterns) => patterns.matches(path, !!tree));
-  const select = async (flag: string, values: readonly string[], ask: (value: string) => Query): Promise<Found[]> => {
+  const hidden = [selection.hide ?? [], (await snapshot.state.file("policy")).hidden].map(
+    (lines) => new Patterns(lines),
+  );
+  const isShown = ({ path, tree }: Found): boolean =>
+    !hidden.some((patterns) => patterns.matches(path, !!tree));
+  const select = async (
+    flag: string,
+    values: readonly string[],
+    ask: (value: string) => Query,
+  ): Promise<Found[]> => {
     const lists: Found[][] = [];
     for (const value of values) {
-      const found = value.trim() ? (await confirmedMatches(context, snapshot, ask(value))).filter(isShown) : [];
+      const found = value.trim()
+        ? (await confirmedMatches(context, snapshot, ask(value))).filter(isShown)
+        : [];
       if (found.length === 0) throw noMatch(flag, value);
       lists.push(found);
     }
@@ -76,7 +85,8 @@ async function confirmedMatches(context: Context, { head, state }: Snapshot, que
     const entry = !pathProblem(path) && (await entryAt(objects, root, path));
     const holds =
       entry &&
-      (fits({ ...record, summary: undefined }) || fits({ ...record, summary: await state.get("summaries", sha256(path)) }));
+      (fits({ ...record, summary: undefined }) ||
+        fits({ ...record, summary: await state.get("summaries", sha256(path)) }));
     return holds ? [{ path, tree: entry.mode === DIRECTORY ? entry.oid : undefined }] : [];
   });
   return confirmed.flat();

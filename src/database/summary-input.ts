@@ -21,7 +21,8 @@ async function readInput(file: string): Promise<string> {
   const parts: Buffer[] = [];
   let size = 0;
   for await (const part of (file === "-" ? process.stdin : createReadStream(file)) as AsyncIterable<Buffer>) {
-    if ((size += part.length) > INPUT_BYTES) throw limitError(`The size in bytes of ${sourceName(file)}`, INPUT_BYTES);
+    if ((size += part.length) > INPUT_BYTES)
+      throw limitError(`The size in bytes of ${sourceName(file)}`, INPUT_BYTES);
     parts.push(part);
   }
   const bytes = Buffer.concat(parts);
@@ -32,7 +33,11 @@ async function readInput(file: string): Promise<string> {
 export function withRepositoryPath(context: Context, input: SummaryInput): SummaryInput {
   const path = repositoryPath(context, input.path);
   if (path !== "") return { ...input, path };
-  throw new AwbsError("E_USAGE", "The top of the repository takes no summary.", "Name a file or a directory.");
+  throw new AwbsError(
+    "E_USAGE",
+    "The top of the repository takes no summary.",
+    "Name a file or a directory.",
+  );
 }
 
 function parseLine(context: Context, line: string): SummaryInput {

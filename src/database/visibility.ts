@@ -22,5 +22,6 @@ export async function confinement(
   ];
   const scopes = views.map(({ contract }) => new Scope(contract.scope));
   const hiddenNow = new Patterns((await state.file("policy")).hidden);
-  return (path) => scopes.every((scope) => scope.shows(path)) && !hiddenNow.matches(path) && (!visible || visible(path));
+  return (path) =>
+    scopes.every((scope) => scope.shows(path)) && !hiddenNow.matches(path) && (!visible || visible(path));
 }

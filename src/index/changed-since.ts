@@ -21,7 +21,9 @@ export async function changedSince(
     return (change) => later.has(change.commit);
   }
   const isDuration = /^\d[\d. smhdw]*[smhdw]$/.test(since);
-  const start = isDuration ? Date.parse(now) - parseDuration(since) : Date.parse(day ? `${day}T${time}${zone}` : "");
+  const start = isDuration
+    ? Date.parse(now) - parseDuration(since)
+    : Date.parse(day ? `${day}T${time}${zone}` : "");
   if (!Number.isNaN(start)) return ({ seconds }) => seconds >= Math.floor(start / 1000);
   throw new AwbsError(
     "E_USAGE",

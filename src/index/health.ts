@@ -23,6 +23,10 @@ export async function indexHealth({ ledger, home }: { ledger: Ledger; home: stri
   }
   if (isSealed(directory)) return { state: "ready", directory, message: `The index is in ${directory}.` };
   return lstat(directory)
-    ? { state: "damaged", directory, message: "The index is damaged or of another format; the next query rebuilds it." }
+    ? {
+        state: "damaged",
+        directory,
+        message: "The index is damaged or of another format; the next query rebuilds it.",
+      }
     : { state: "absent", directory, message: "There is no index yet; the first query builds it." };
 }

@@ -59,7 +59,16 @@ async function readChanges(repo: Repository, steps: readonly Step[]): Promise<Ma
   const records = new Map<string, PathRecord>();
   if (steps.length === 0) return records;
   const input = steps.map(({ commit, parent }) => `${commit}${parent ? ` ${parent}` : ""}\n`).join("");
-  const args = ["--stdin", "--always", "--root", "-r", "-t", "-z", "--no-renames", "--ignore-submodules=none"];
+  const args = [
+    "--stdin",
+    "--always",
+    "--root",
+    "-r",
+    "-t",
+    "-z",
+    "--no-renames",
+    "--ignore-submodules=none",
+  ];
   let done = 0;
   let change!: Change;
   let header: string | undefined;

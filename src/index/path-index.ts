@@ -44,7 +44,9 @@ export class PathIndex {
   private async verifiedCommit(): Promise<string> {
     const { pins, repo } = this.ledger;
     const pinned = pins.find()?.entry?.commit;
-    return pinned && pinned === (await repo.refs.read(LEDGER_REF)) ? pinned : (await this.ledger.head()).commit;
+    return pinned && pinned === (await repo.refs.read(LEDGER_REF))
+      ? pinned
+      : (await this.ledger.head()).commit;
   }
 
   private async readExisting<T>(
@@ -59,7 +61,8 @@ export class PathIndex {
         answer: store.position.ledgerCommit === verified && { value: work(store) },
       }));
       if (answer) return answer;
-      if (!(await catchUp(lmdb, site.directory, ledger.repo, await ledger.read(), position))) return undefined;
+      if (!(await catchUp(lmdb, site.directory, ledger.repo, await ledger.read(), position)))
+        return undefined;
       return { value: Store.read(lmdb, site.directory, work) };
     } catch (error) {
       if (hasCode(error, "E_IO")) throw error;

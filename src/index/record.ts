@@ -92,7 +92,8 @@ export function weightsOf(record: PathRecord): Weights {
 }
 
 function mechanicalSummary({ kind, size }: PathRecord, type: string | null): string {
-  if (kind !== "file") return { directory: "Directory", symlink: "Symbolic link", submodule: "Submodule" }[kind];
+  if (kind !== "file")
+    return { directory: "Directory", symlink: "Symbolic link", submodule: "Submodule" }[kind];
   return `${type ? `${type.toUpperCase()} file` : "File"}${size === undefined ? "" : ` of ${count(size, "byte")}`}`;
 }
 

@@ -40,7 +40,10 @@ export async function search(searcher: Searcher, query: Query): Promise<IndexQue
   if (query.grep === undefined) return { entries, ...page };
   const contents = new ContentSearch(searcher.ledger.repo, page.trustedCommit, query.grep);
   const lines = await contents.lines(entries.map(({ path }) => path));
-  return { entries: entries.map((entry): IndexEntry => ({ ...entry, lines: lines.get(entry.path) ?? [] })), ...page };
+  return {
+    entries: entries.map((entry): IndexEntry => ({ ...entry, lines: lines.get(entry.path) ?? [] })),
+    ...page,
+  };
 }
 
 export async function findRecords(searcher: Searcher, query: Query): Promise<Page> {
@@ -48,7 +51,8 @@ export async function findRecords(searcher: Searcher, query: Query): Promise<Pag
   const after = query.cursor === undefined ? undefined : parseCursor(query.cursor);
   const { prefixes, phrases } = wantedBy(query.terms ?? []);
   const lookup = { prefixes, facets: facetsOf(query), under };
-  const mustSift = phrases.length > 0 || !!(query.glob?.length || query.changedSince || query.grep || query.visible);
+  const mustSift =
+    phrases.length > 0 || !!(query.glob?.length || query.changedSince || query.grep || query.visible);
   const found = await new PathIndex(searcher.ledger, searcher.home).read((store) => ({
     trustedCommit: store.position.trustedCommit,
     ...(mustSift ? rank(store, lookup) : rank(store, lookup, limit + 1, after)),
@@ -120,11 +124,14 @@ async function sift(
 }
 
 /** It names the last result rather than a count, so pages neither skip nor repeat when changes land between them. */
-const cursorAt = ({ score, key }: Place): string =>
-  `${score}.${encodePath(key).toString("base64url")}`;
+const cursorAt = ({ score, key }: Place): string => `${score}.${encodePath(key).toString("base64url")}`;
 
 function parseCursor(cursor: string): Place {
   const [, score, key] = /^(\d+)\.([\w-]+)$/.exec(cursor.trim()) ?? [];
   if (key) return { score: Number(score), key: decodePath(Buffer.from(key, "base64url")) };
-  throw new AwbsError("E_USAGE", "The cursor is not one that a query gave.", "Pass the nextCursor of the page before.");
+  throw new AwbsError(
+    "E_USAGE",
+    "The cursor is not one that a query gave.",
+    "Pass the nextCursor of the page before.",
+  );
 }

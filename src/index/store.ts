@@ -45,7 +45,9 @@ const recordKey = (id: number): string => `r${id.toString(36).padStart(6, "0")}`
 
 /** Copied, since LMDB reuses its buffer. */
 const postingsIn = (bytes: Buffer | undefined): Uint16Array =>
-  new Uint16Array(bytes ? Uint8Array.prototype.slice.call(bytes, 0, bytes.length).buffer : new ArrayBuffer(0));
+  new Uint16Array(
+    bytes ? Uint8Array.prototype.slice.call(bytes, 0, bytes.length).buffer : new ArrayBuffer(0),
+  );
 
 export class Store {
   private constructor(private readonly db: RootDatabase<Buffer, string>) {}

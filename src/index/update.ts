@@ -15,7 +15,11 @@ interface News {
 }
 
 /** Undefined when the ledger does not continue from `from`. */
-async function newsSince(repo: Repository, { head, state }: Snapshot, from?: Position): Promise<News | undefined> {
+async function newsSince(
+  repo: Repository,
+  { head, state }: Snapshot,
+  from?: Position,
+): Promise<News | undefined> {
   const { trustedCommit } = head.entry;
   const summariesTree = await state.tableTree("summaries");
   const [records, summaries] = await allFinished([
@@ -29,7 +33,12 @@ async function newsSince(repo: Repository, { head, state }: Snapshot, from?: Pos
 }
 
 /** Writes a whole index into a new `directory`. */
-export async function build(lmdb: Lmdb, directory: string, repo: Repository, snapshot: Snapshot): Promise<Position> {
+export async function build(
+  lmdb: Lmdb,
+  directory: string,
+  repo: Repository,
+  snapshot: Snapshot,
+): Promise<Position> {
   const { records, summaries, reached } = (await newsSince(repo, snapshot))!;
   const sorted = [...records.values()].sort((left, right) => comparePaths(left.key, right.key));
   for (const record of sorted) record.summary = summaries.get(pathOf(record));

@@ -14,7 +14,11 @@ export interface Watch {
 }
 
 /** Runs `look` at once, and again after changes under `root` that `matters` accepts; never twice at a time. */
-async function watchPaths(root: string, matters: (path: string) => boolean, look: () => Promise<void>): Promise<Watch> {
+async function watchPaths(
+  root: string,
+  matters: (path: string) => boolean,
+  look: () => Promise<void>,
+): Promise<Watch> {
   const { watch } = await import("chokidar");
   let timer: NodeJS.Timeout | undefined;
   let looking: Promise<void> | undefined;
@@ -51,7 +55,11 @@ async function watchPaths(root: string, matters: (path: string) => boolean, look
 }
 
 /** Git replaces ref files and removes their directories, so they are watched from above. */
-export function watchRefs(repo: Repository, refs: readonly string[], look: () => Promise<void>): Promise<Watch> {
+export function watchRefs(
+  repo: Repository,
+  refs: readonly string[],
+  look: () => Promise<void>,
+): Promise<Watch> {
   const places = [...refs.map((ref) => join(ref, ".")), "packed-refs", "reftable/tables.list"];
   const matters = (path: string): boolean =>
     !path.endsWith(".lock") && places.some((place) => isWithin(place, path) || isWithin(path, place));

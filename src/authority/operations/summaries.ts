@@ -10,7 +10,13 @@ import { defineOperation } from "../plan.js";
 const tidyLabel = (label: string): string => label.toWellFormed().trim();
 
 function merged(input: SummaryInput, earlier: Summary | undefined, trustedOid: string): Summary {
-  const { path, text, tags = earlier?.tags ?? [], resource = earlier?.resource, metadata = earlier?.metadata } = input;
+  const {
+    path,
+    text,
+    tags = earlier?.tags ?? [],
+    resource = earlier?.resource,
+    metadata = earlier?.metadata,
+  } = input;
   return {
     path,
     // Only new text vouches for new content.

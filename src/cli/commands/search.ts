@@ -1,9 +1,9 @@
 import { count, firstLine, formatNumber } from "../../base/text.js";
-import type { IndexEntry, IndexQueryResult, SummaryReport } from "../../format/types.js";
+import type { IndexEntry, IndexQueryResult, IndexWatchResult, SummaryReport } from "../../format/types.js";
 import { command } from "../command.js";
 import { didOrWould, id } from "../render.js";
 import { bold, cyan, dim, fields, red, yellow, type Text } from "../text.js";
-import { untilStopped } from "../until-stopped.js";
+import { follow } from "../until-stopped.js";
 
 const SHOWN_LENGTH = 160;
 
@@ -33,7 +33,11 @@ function entryLines(entry: IndexEntry): Text[] {
   ];
 }
 
-function pageLine(shown: number, { total, nextCursor }: Omit<IndexQueryResult, "entries">, nouns: [string, string]): Text {
+function pageLine(
+  shown: number,
+  { total, nextCursor }: Omit<IndexQueryResult, "entries">,
+  nouns: [string, string],
+): Text {
   const amount = `${shown < total ? `${formatNumber(shown)} of ` : ""}${count(total, ...nouns)}.`;
   return dim(nextCursor ? `${amount} More: --cursor ${nextCursor}` : amount);
 }
@@ -52,7 +56,10 @@ const query = command({
     ["index query --kind file --unsummarized --json", "List what still needs a summary"],
   ],
   run: async ({ open }, options) => (await open()).query(options),
-  render: (result) => [...result.entries.flatMap(entryLines), pageLine(result.entries.length, result, ["match", "matches"])],
+  render: (result) => [
+    ...result.entries.flatMap(entryLines),
+    pageLine(result.entries.length, result, ["match", "matches"]),
+  ],
 });
 
 const rebuild = command({
@@ -72,14 +79,11 @@ const watch = command({
   options: "IndexWatchOptions",
   examples: [["index watch --after 41", "Print entry 42 and all that follow"]],
   async run({ open, terminal }, options) {
-    const watching = await (await open()).watchLedger({
-      ...options,
-      warmIndex: true,
-      onEvent: (event) => terminal.printJson({ ok: true, ...event }, 0),
-    });
-    await untilStopped();
-    await watching.close();
-    return null;
+    const db = await open();
+    return follow<IndexWatchResult>(
+      (onEvent) => db.watchLedger({ ...options, warmIndex: true, onEvent }),
+      (event) => terminal.printJson({ ok: true, ...event }, 0),
+    );
   },
   render: () => [],
 });
@@ -98,7 +102,10 @@ const set = command({
   run: async ({ open }, options) => (await open()).setSummary(options),
   render: (result) => [
     result.replayed || result.changed > 0
-      ? [didOrWould(result, "set", "set"), result.replayed ? "." : ` ${count(result.changed, "summary", "summaries")}.`]
+      ? [
+          didOrWould(result, "set", "set"),
+          result.replayed ? "." : ` ${count(result.changed, "summary", "summaries")}.`,
+        ]
       : "Nothing changed.",
   ],
 });

@@ -1,8 +1,10 @@
 import { count } from "../../base/text.js";
-import type { StatusResult } from "../../format/types.js";
-import { command } from "../command.js";
+import type { Database } from "../../database/database.js";
+import type { ErrorReport, StatusResult } from "../../format/types.js";
+import { command, type Invocation } from "../command.js";
 import { changeLines, id, reasonLines, viewLines } from "../render.js";
-import { bold, fields, green, red, yellow, type Lines } from "../text.js";
+import { bold, dim, fields, green, hint, red, yellow, type Lines } from "../text.js";
+import { follow } from "../until-stopped.js";
 
 const BRANCH_STATES: Record<StatusResult["branch"], string> = {
   current: "",
@@ -34,12 +36,35 @@ export function statusLines(result: StatusResult): Lines {
   ];
 }
 
+function followStatus(db: Database, { terminal, json }: Invocation): Promise<null> {
+  const onError = (error: ErrorReport): void =>
+    json
+      ? terminal.printJson({ ok: false, error }, 0)
+      : terminal.print([[red("error: "), error.message], hint(error.hint)], process.stderr);
+  return follow<StatusResult>(
+    (onStatus) => db.watchStatus({ onStatus, onError }),
+    (result) =>
+      json
+        ? terminal.printJson({ ok: true, ...result }, 0)
+        : terminal.print([dim(new Date().toTimeString().slice(0, 8)), ...statusLines(result), ""]),
+  );
+}
+
 const status = command({
   name: "status",
   summary: "Show where the database, or this workspace, stands",
   options: "NoneOptions",
-  examples: [["status", "In a workspace, list the changes and any that break the contract"]],
-  run: async ({ open }) => (await open()).status(),
+  flags: {
+    watch: { type: "boolean", description: "Show it again whenever it changes; with --json, one line each" },
+  },
+  examples: [
+    ["status", "In a workspace, list the changes and any that break the contract"],
+    ["status --watch", "See an out-of-scope edit as it happens"],
+  ],
+  async run(invocation) {
+    const db = await invocation.open();
+    return invocation.flags.watch ? followStatus(db, invocation) : db.status();
+  },
   render: statusLines,
 });
 

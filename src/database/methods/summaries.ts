@@ -92,7 +92,11 @@ export const listSummaries = method(
       visible: await confinement(context),
     });
     const summaries = records.map((record) =>
-      reportOf({ ...record.summary!, path: pathOf(record) }, record.oid, record.lastHeldBy ? "removed" : "active"),
+      reportOf(
+        { ...record.summary!, path: pathOf(record) },
+        record.oid,
+        record.lastHeldBy ? "removed" : "active",
+      ),
     );
     return { summaries, ...page };
   },

@@ -44,7 +44,10 @@ function closingWith({ onClose }: Context, watch: Watch): Watch {
 }
 
 /** Reports each new entry once and in order, after verifying it, and each change to the pending changesets. */
-export function watchLedger(context: Context, { onEvent, warmIndex, ...given }: WatchLedgerOptions): Promise<Watch> {
+export function watchLedger(
+  context: Context,
+  { onEvent, warmIndex, ...given }: WatchLedgerOptions,
+): Promise<Watch> {
   return method("IndexWatchOptions", async (_, { after }) => {
     const { repo, ledger, home } = context;
     const { watchRefs } = await import("../../index/watch.js");
@@ -54,7 +57,12 @@ export function watchLedger(context: Context, { onEvent, warmIndex, ...given }: 
     const start = await ledger.head();
     let pending = await readPending();
     let seen = { chainId: start.chainId, sequence: Math.min(after ?? Infinity, start.entry.sequence) };
-    onEvent({ event: "ready", sequence: start.entry.sequence, trustedCommit: start.entry.trustedCommit, pending });
+    onEvent({
+      event: "ready",
+      sequence: start.entry.sequence,
+      trustedCommit: start.entry.trustedCommit,
+      pending,
+    });
 
     const look = async (): Promise<void> => {
       const { chainId, entry } = await ledger.head();
