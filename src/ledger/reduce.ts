@@ -3,13 +3,13 @@
 import { AwbsError } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 import { shortId } from "../base/ids.js";
-import type { Contract, Receipt, SettledChangeset } from "../format/types.js";
+import type { Contract, Receipt, SettledChangeset, Task } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
 import { isLanding, receiptOf, stateParent, type Head } from "./entry.js";
 import { keysAfter } from "./keys.js";
 import { noteText } from "./note.js";
 import { LedgerState, StateWrites } from "./state.js";
-import { taskAfter, taskWithStep } from "./tasks.js";
+import { tasksAfter, tasksAfterReject, tasksAfterView } from "./tasks.js";
 import { requireOpen, requireView } from "./views.js";
 
 type NewEntry = Omit<Head, "commit" | "tree">;
@@ -59,8 +59,9 @@ async function reduce(step: Step, { entry, chainId }: NewEntry): Promise<void> {
       return openView(step, operation.contract);
     case "view-refresh": {
       const predecessor = await requireView(state, operation.contract.predecessor ?? "");
-      if (predecessor.state !== "applied") closeView(step, requireOpen(predecessor), "refreshed");
-      return openView(step, operation.contract);
+      if (predecessor.state === "applied") return openView(step, operation.contract);
+      closeView(step, requireOpen(predecessor), "refreshed");
+      return openView(step, operation.contract, predecessor.contract.viewId);
     }
     case "view-revoke":
       return closeView(step, requireOpen(await requireView(state, operation.viewId)), "revoked");
@@ -74,6 +75,7 @@ async function reduce(step: Step, { entry, chainId }: NewEntry): Promise<void> {
     case "revert":
       return settle(step, operation.changesetId, { state: "applied", receipt });
     case "reject":
+      saveTasks(writes, await tasksAfterReject(state, operation));
       return settle(step, operation.changesetId, { state: "rejected", receipt, reason: operation.reason });
     case "policy":
       return writes.setFile("policy", operation.policy);
@@ -82,7 +84,7 @@ async function reduce(step: Step, { entry, chainId }: NewEntry): Promise<void> {
     case "task-open":
     case "task-cite":
     case "task-close":
-      return writes.set("tasks", operation.taskId, await taskAfter(state, operation, entry.time));
+      return saveTasks(writes, await tasksAfter(state, operation, receipt));
     case "key-add":
     case "key-rotate":
     case "key-revoke":
@@ -92,14 +94,18 @@ async function reduce(step: Step, { entry, chainId }: NewEntry): Promise<void> {
   }
 }
 
-async function openView({ state, writes }: Step, contract: Contract): Promise<void> {
-  const { viewId, baseCommit, task } = contract;
+async function openView({ state, writes }: Step, contract: Contract, replaced?: string): Promise<void> {
+  const { viewId, baseCommit } = contract;
   if (await state.view(viewId)) throw new AwbsError("E_USAGE", `View ${viewId} exists.`, "Use a new id.");
   if (!(await state.hasTrusted(baseCommit))) {
     throw new AwbsError("E_CONFLICT", `Commit ${baseCommit} was never trusted.`, "Run the command again.");
   }
   writes.set("open-views", viewId, contract);
-  if (task) writes.set("tasks", task.taskId, await taskWithStep(state, viewId, task));
+  saveTasks(writes, await tasksAfterView(state, contract, replaced));
+}
+
+function saveTasks(writes: StateWrites, tasks: readonly Task[]): void {
+  for (const task of tasks) writes.set("tasks", task.taskId, task);
 }
 
 function closeView(

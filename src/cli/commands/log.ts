@@ -26,6 +26,8 @@ const log = command({
         ],
       ]),
     ),
+    entries.some(({ taskId }) => taskId) &&
+      dim("`git awbs task show TASK` has a task's goal, its inputs and what is left."),
     nextBefore !== null && dim(`Older entries: --before ${nextBefore}`),
   ],
 });

@@ -1,3 +1,150 @@
-import type { Command } from "../command.js";
+import { formatDuration } from "../../base/duration.js";
+import { shortId } from "../../base/ids.js";
+import { count, firstLine } from "../../base/text.js";
+import type { TaskReport, TaskShowResult, TaskStep } from "../../format/types.js";
+import { command } from "../command.js";
+import { changeLines, didOrWould, id, scopeFields } from "../render.js";
+import { bold, dim, fields, green, hint, table, yellow, type Lines, type Text } from "../text.js";
 
-export const commands: Command[] = [];
+const indented = (lines: readonly Text[]): Text[] => lines.map((line) => ["  ", line]);
+
+const section = (heading: string, lines: readonly Text[]): Text[] =>
+  lines.length === 0 ? [] : [bold(heading), ...indented(lines)];
+
+const changesetLines = ({
+  changesetId,
+  state,
+  commit,
+  message,
+  changes,
+  run,
+}: TaskStep["changesets"][number]): Text[] => [
+  [
+    `${state} changeset `,
+    id(changesetId),
+    commit ? [" as commit ", id(commit)] : "",
+    message ? `: ${firstLine(message)}` : "",
+    run ? dim(` (exit status ${run.exitStatus} after ${formatDuration(run.durationMs)})`) : "",
+  ],
+  ...changeLines(changes),
+];
+
+const stepLines = ({ step, status, viewId, baseCommit, scope, changesets }: TaskStep): Text[] => [
+  [
+    (status === "landed" ? green : yellow)(status),
+    step ? ` ${step}` : "",
+    dim(` (view ${shortId(viewId)} of ${shortId(baseCommit)})`),
+  ],
+  ...fields(scopeFields(scope)),
+  ...indented(changesets.flatMap(changesetLines)),
+];
+
+const relatedLine = ({ taskId, state, goal }: TaskReport): Text => [
+  id(taskId),
+  ` ${firstLine(goal)}`,
+  dim(` (${state})`),
+];
+
+function taskLines(task: TaskShowResult): Lines {
+  const cited = task.citations.map(({ path, commit, status }) => [
+    path,
+    dim(` at ${shortId(commit)}`),
+    status === "current" ? "" : yellow(` (${status} since)`),
+  ]);
+  return [
+    [bold("Task "), yellow(task.taskId), ` (${task.state})`],
+    ...fields({ opened: task.openedAt, closed: task.closedAt }),
+    ...section("Goal", task.goal.split("\n")),
+    ...section("Builds on", task.links.map(relatedLine)),
+    ...section("Inputs", cited),
+    ...section("Steps", task.steps.flatMap(stepLines)),
+    ...section("Closing note", task.note?.split("\n") ?? []),
+    ...section("Continued by", task.linkedFrom.map(relatedLine)),
+  ];
+}
+
+const open = command({
+  name: "task open",
+  summary: "Start the record of a piece of work",
+  options: "TaskOpenOptions",
+  positionals: { goal: "GOAL" },
+  examples: [
+    ['task open "Rewrite chapter 3"', "Then give its id to `view create` or `run` as --task"],
+    ['task open "Finish chapter 3" --link 7b1c', "Continue a task that was closed"],
+  ],
+  run: async (invocation, options) => (await invocation.open()).openTask(options),
+  render: (result) => [
+    [didOrWould(result, "open", "opened"), " task ", result.entryHash ? id(result.taskId) : ""],
+    result.entryHash &&
+      hint(`Add \`--task ${shortId(result.taskId)} --step NAME\` to \`view create\` or \`run\`.`),
+  ],
+});
+
+const list = command({
+  name: "task list",
+  summary: "List the open tasks, or search all tasks",
+  details:
+    "A search covers goals, notes, step names, cited paths, and the messages and paths of what landed.",
+  options: "TaskListOptions",
+  positionals: { terms: "TERM" },
+  examples: [["task list parser unicode", "Find the tasks that hold both words"]],
+  run: async (invocation, options) => (await invocation.open()).listTasks(options),
+  render: ({ tasks }) =>
+    tasks.length === 0
+      ? ["No tasks."]
+      : table([
+          ["TASK", "STATE", "AGE", "STEPS", "GOAL"].map(dim),
+          ...tasks.map(({ taskId, state, openedAt, steps, goal }) => [
+            id(taskId),
+            state,
+            formatDuration(Date.now() - Date.parse(openedAt)),
+            String(steps),
+            firstLine(goal),
+          ]),
+        ]),
+});
+
+const show = command({
+  name: "task show",
+  summary: "Show what a task did, from which inputs, and what is left",
+  options: "TaskShowOptions",
+  positionals: { taskId: "TASK" },
+  examples: [["task show 7b1c", "Show the task whose id starts with 7b1c"]],
+  run: async (invocation, options) => (await invocation.open()).showTask(options),
+  render: taskLines,
+});
+
+const cite = command({
+  name: "task cite",
+  summary: "Record the files that a task draws on",
+  options: "TaskCiteOptions",
+  positionals: { taskId: "TASK", paths: "PATH" },
+  examples: [["task cite 7b1c outline.md notes/", "Cite them as they are in the trusted commit"]],
+  run: async (invocation, options) => (await invocation.open()).citeTask(options),
+  render: (result) => [
+    result.citations.length === 0
+      ? "Already cited."
+      : [
+          didOrWould(result, "cite", "cited"),
+          ` ${count(result.citations.length, "path")} in task `,
+          id(result.taskId),
+        ],
+  ],
+});
+
+const close = command({
+  name: "task close",
+  summary: "End a task",
+  details:
+    "Steps that have landed nothing are marked unfinished. Their views and workspaces stay as they are.",
+  options: "TaskCloseOptions",
+  positionals: { taskId: "TASK" },
+  examples: [['task close 7b1c --note "The ending is still to do"', "Close a task and say what is left"]],
+  run: async (invocation, options) => (await invocation.open()).closeTask(options),
+  render: (result) => [
+    [didOrWould(result, "close", "closed"), " task ", id(result.taskId)],
+    ...section("Left", result.unfinished.flatMap(stepLines)),
+  ],
+});
+
+export const commands = [open, list, show, cite, close];

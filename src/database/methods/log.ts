@@ -73,7 +73,7 @@ function summarise(operation: Exclude<Operation, Landing>): string {
     case "task-cite":
       return `Cite ${count(operation.citations.length, "path")} in task ${shortId(operation.taskId)}`;
     case "task-close":
-      return `Close task ${shortId(operation.taskId)}`;
+      return `Close task ${shortId(operation.taskId)}${detail(operation.note)}`;
     case "key-add":
       return `Add key ${shortId(operation.publicKey)}${detail(operation.label)}`;
     case "key-rotate":

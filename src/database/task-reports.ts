@@ -1,0 +1,82 @@
+// A task holds only pointers. These follow them.
+import { getOrCreate, mapInChunks } from "../base/collections.js";
+import { AwbsError, catching } from "../base/errors.js";
+import { fromLedger } from "../changeset/locate.js";
+import { pendingChangesets, readChangeset } from "../changeset/store.js";
+import type { Task, TaskReport, TaskShowResult, TaskStep } from "../format/types.js";
+import { sameEntry } from "../git/tree.js";
+import { entryAt } from "../git/tree-walk.js";
+import type { Snapshot } from "../ledger/ledger.js";
+import { requireView, viewState } from "../ledger/views.js";
+import { fromContractPath } from "../scope/scope.js";
+import type { Context } from "./context.js";
+
+type StepChangeset = TaskStep["changesets"][number];
+
+export function taskReport({ taskId, goal, openedAt, closedBy, steps }: Task): TaskReport {
+  const state = closedBy ? "closed" : "open";
+  return { taskId, goal, state, openedAt, closedAt: closedBy?.time ?? null, steps: steps.length };
+}
+
+/** The changesets that wait for a decision, by view. */
+export async function pendingByView(
+  { repo }: Context,
+  { state }: Snapshot,
+): Promise<Map<string, StepChangeset[]>> {
+  const byView = new Map<string, StepChangeset[]>();
+  await mapInChunks([...(await pendingChangesets(repo))], async ([changesetId, oid]) => {
+    const found = await catching(
+      readChangeset(repo.objects, changesetId, oid),
+      "E_CHANGESET_INVALID",
+      "E_CORRUPT",
+    );
+    if (found instanceof AwbsError || (await state.blobOf("changesets", changesetId))) return;
+    const { viewId, message, changes, run } = found.manifest;
+    const changeset = { changesetId, commit: null, message, changes, ...(run && { run }) };
+    getOrCreate(byView, viewId, () => []).push({ ...changeset, state: "pending" });
+  });
+  return byView;
+}
+
+export function stepReports(
+  { repo, now }: Context,
+  { state }: Snapshot,
+  task: Task,
+  pending?: ReadonlyMap<string, StepChangeset[]>,
+): Promise<TaskStep[]> {
+  const settledReport = async (id: string): Promise<StepChangeset> => {
+    const settled = (await state.get("changesets", id))!;
+    const { commit, message, changes, run } = (await fromLedger(repo, id, settled)).report;
+    const said = settled.reason ?? message;
+    return { changesetId: id, state: settled.state, commit, message: said, changes, ...(run && { run }) };
+  };
+  return mapInChunks(task.steps, async ({ viewId, step, rejected = [] }): Promise<TaskStep> => {
+    const view = await requireView(state, viewId);
+    const { label, baseCommit, scope } = view.contract;
+    const standing = viewState(view, now());
+    const landed = standing === "applied" ? [view.receipt!.changesetId!] : [];
+    const unlanded = task.closedBy || standing === "refreshed" ? "unfinished" : standing;
+    const settled = await mapInChunks([...rejected, ...landed], settledReport);
+    return {
+      step: step ?? label ?? null,
+      status: landed.length > 0 ? "landed" : (unlanded as TaskStep["status"]),
+      viewId,
+      baseCommit,
+      scope,
+      changesets: [...settled, ...(landed.length > 0 ? [] : (pending?.get(viewId) ?? []))],
+    };
+  });
+}
+
+export function citationReports(
+  { repo: { objects } }: Context,
+  { head }: Snapshot,
+  task: Task,
+): Promise<TaskShowResult["citations"]> {
+  return mapInChunks(task.citations, async ({ path, commit }) => {
+    const [then, now] = await mapInChunks([commit, head.entry.trustedCommit], async (oid) =>
+      entryAt(objects, await objects.treeOf(oid), fromContractPath(path)),
+    );
+    return { path, commit, status: !now ? "removed" : sameEntry(then, now) ? "current" : "changed" };
+  });
+}
