@@ -10,14 +10,34 @@ import { gitIn, workTreeOn } from "../git/worktrees.js";
 import type { Ledger, Snapshot } from "../ledger/ledger.js";
 import { allMirrorUpdates } from "../ledger/mirrors.js";
 import { branchRef } from "../ledger/ref-names.js";
+import { protectedRef } from "../ledger/state.js";
+import { auditHistoryOverrides, auditObjects } from "./audit-objects.js";
+import { hooksStatus } from "./hooks/status.js";
+
+const findingOf = ({ code, message, hint }: AwbsError): Finding => ({ code, message, hint });
 
 export async function audit(ledger: Ledger): Promise<Finding[]> {
-  const head = await catching(ledger.verify(), "E_LEDGER_INVALID", "E_LEDGER_REWOUND", "E_UNKNOWN_CHAIN");
+  const { repo } = ledger;
+  const [head, hooks, overrides] = await Promise.all([
+    catching(ledger.verify(), "E_LEDGER_INVALID", "E_LEDGER_REWOUND", "E_UNKNOWN_CHAIN"),
+    hooksStatus(repo),
+    auditHistoryOverrides(repo),
+  ]);
+  const local = [...hooks.findings, ...overrides];
   // Without a ledger that verifies there is nothing to hold the rest against.
-  if (head instanceof AwbsError) return [{ code: head.code, message: head.message, hint: head.hint }];
+  if (head instanceof AwbsError) return [findingOf(head), ...local];
   const snapshot = ledger.at(head);
-  const checks = [auditMirrors, auditBranch, auditWorkTree];
-  return (await Promise.all(checks.map((check) => check(ledger.repo, snapshot)))).flat();
+  const results = await Promise.all(
+    [auditObjects, auditMirrors, auditBranch, auditWorkTree].map((check) =>
+      catching(check(repo, snapshot), "E_CORRUPT", "E_GIT", "E_LEDGER_INVALID"),
+    ),
+  );
+  // A damaged object stops the other checks that need it, and is the one thing to mend first.
+  const isDamaged = Array.isArray(results[0]) && results[0].length > 0;
+  const found = results.flatMap((result) =>
+    result instanceof AwbsError ? (isDamaged ? [] : findingOf(result)) : result,
+  );
+  return [...found, ...local];
 }
 
 export async function auditMirrors(repo: Repository, { head }: Snapshot): Promise<Finding[]> {
@@ -35,25 +55,40 @@ export async function auditMirrors(repo: Repository, { head }: Snapshot): Promis
 
 async function auditBranch(repo: Repository, { head, state }: Snapshot): Promise<Finding[]> {
   const { protectedBranch } = await state.file("policy");
-  const [ref, trusted] = [branchRef(protectedBranch), head.entry.trustedCommit];
-  const standing = await branchState(repo, ref, trusted);
+  const [ref, trusted, name] = [
+    branchRef(protectedBranch),
+    head.entry.trustedCommit,
+    shellWord(protectedBranch),
+  ];
+  const [standing, target] = await Promise.all([
+    branchState(repo, ref, trusted),
+    repo.git.text(["symbolic-ref", "--quiet", ref], { allow: [1, 128] }),
+  ]);
+  if (target) {
+    const message = `Branch ${protectedBranch} is a symbolic ref, so it moves with ${target}.`;
+    const hint = `Run \`git update-ref --no-deref ${shellWord(ref)} ${trusted}\`, then check \`git status\`.`;
+    return [{ code: "BRANCH_SYMBOLIC", message, hint }];
+  }
   if (standing === "current") return [];
   if (standing !== "diverged") {
     const message = `Branch ${protectedBranch} is ${standing === "missing" ? "missing" : "behind the trusted commit"}.`;
     return [{ code: "CHECKOUT_BEHIND", message, hint: "Run `git awbs db checkout`." }];
   }
   const outside = await repo.git.lines(["rev-list", ref, `^${trusted}`]);
+  const reset = (await workTreeOn(repo, ref)) ? "git reset --keep" : `git branch --force ${name}`;
   return [
     {
       code: "OUTSIDE_COMMIT",
       message: `Branch ${protectedBranch} holds ${count(outside.length, "commit")} from outside the chain: ${listSome(outside.map(shortId))}.`,
-      hint: `If the work is wanted, land it with \`git awbs adopt ${shellWord(protectedBranch)}\`.`,
+      hint:
+        `If the work is wanted, land it with \`git awbs adopt ${name}\`. ` +
+        `If not, set it aside with \`git tag outside-${shortId(outside[0]!)} ${name} && ${reset} ${shortId(trusted)}\`.`,
     },
   ];
 }
 
 async function auditWorkTree(repo: Repository, { state }: Snapshot): Promise<Finding[]> {
-  const workTree = await workTreeOn(repo, branchRef((await state.file("policy")).protectedBranch));
+  const workTree = await workTreeOn(repo, await protectedRef(state));
   if (!workTree) return [];
   const { stdout } = await gitIn(repo, workTree).run([
     "status",

@@ -5,7 +5,8 @@ import { green, yellow } from "../text.js";
 const audit = command({
   name: "db audit",
   summary: "Report whatever is not as the ledger says",
-  details: "It changes nothing and needs no key. It exits 1 on a finding.",
+  details:
+    "It checks the ledger, its mirrors, the protected branch, the work tree, the hooks, and every object of the trusted commit. It changes nothing and needs no key. It exits 1 on a finding.",
   options: "NoneOptions",
   examples: [["db audit --json", "List the findings, each with a code and the command that mends it"]],
   run: async ({ open }) => (await open()).audit(),

@@ -1,3 +1,70 @@
-import type { Command } from "../command.js";
+import { text } from "node:stream/consumers";
+import type { HooksStatusResult } from "../../format/types.js";
+import { command } from "../command.js";
+import { findingLines, findingsFailure } from "../render.js";
+import { dim, green, red, table, type Lines } from "../text.js";
 
-export const commands: Command[] = [];
+function hookLines({ state, directory, hooks, findings }: HooksStatusResult): Lines {
+  if (state === "off") return ["This clone does without hooks. `git awbs hooks install` adds them."];
+  if (state === "missing") return findingLines(findings);
+  const rows = hooks.map(({ name, installed, alsoRuns }) => [
+    name,
+    [installed ? green("installed") : red("not run"), installed && alsoRuns ? dim(`, then ${alsoRuns}`) : ""],
+  ]);
+  return [`Hooks in ${directory}`, ...table(rows, "  "), ...findingLines(findings)];
+}
+
+const install = command({
+  name: "hooks install",
+  summary: "Install the hooks, or mend displaced ones",
+  details: "Hooks that are already there keep running, after ours. It is safe to repeat.",
+  options: "HooksInstallOptions",
+  examples: [
+    ["hooks install", "Guard the protected branch again after another tool replaced a hook"],
+    [
+      "hooks install --server --trust ID",
+      "In a bare repository, accept only pushes that the ledger explains",
+    ],
+  ],
+  run: async ({ open }, options) => (await open()).installHooks(options),
+  render: hookLines,
+  failure: findingsFailure,
+});
+
+const uninstall = command({
+  name: "hooks uninstall",
+  summary: "Remove the hooks, and put back those that ran after them",
+  options: "NoneOptions",
+  examples: [["hooks uninstall", "Leave the hooks as they were before `init`"]],
+  run: async ({ open }) => (await open()).uninstallHooks(),
+  render: () => ["Removed the hooks. Only `git awbs db audit` now notices a commit from outside the chain."],
+});
+
+const status = command({
+  name: "hooks status",
+  summary: "Show whether Git runs each hook",
+  details: "It exits 1 if the hooks are missing, displaced or out of date.",
+  options: "NoneOptions",
+  examples: [["hooks status", "See which other hooks run after ours"]],
+  run: async ({ open }) => (await open()).hooksStatus(),
+  render: hookLines,
+  failure: findingsFailure,
+});
+
+const check = command({
+  name: "hooks check",
+  summary: "Judge a change as a hook does",
+  details: "The installed hooks run this. A CI job can too, where the server's hooks are not yours.",
+  options: "HooksCheckOptions",
+  positionals: { hook: "HOOK", arguments: "ARGUMENT" },
+  examples: [["hooks check pre-receive --trust ID < updates", "Judge a push, given as lines of OLD NEW REF"]],
+  async run({ open }, options) {
+    const takesUpdates = /^(reference-transaction|pre-push|pre-receive)$/.test(options.hook);
+    const update =
+      options.update ?? (takesUpdates ? (await text(process.stdin)).split(/\r?\n/).filter(Boolean) : []);
+    return (await open()).checkHook({ ...options, update });
+  },
+  render: () => [],
+});
+
+export const commands = [install, uninstall, status, check];

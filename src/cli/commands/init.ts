@@ -9,6 +9,7 @@ export function startLines({
   protectedBranch,
   authority,
   created,
+  hooks,
 }: InitResult): Lines {
   if (!chainId)
     return [
@@ -17,7 +18,7 @@ export function startLines({
     ];
   return [
     created ? green("Started the chain.") : "The chain has already started.",
-    ...fields({ chain: chainId, trusted: [id(trustedCommit!), ` on ${protectedBranch}`], authority }),
+    ...fields({ chain: chainId, trusted: [id(trustedCommit!), ` on ${protectedBranch}`], authority, hooks }),
     created &&
       hint("Give an agent its files with `git awbs view create --out DIR --read PATH --write PATH`."),
   ];
@@ -27,7 +28,7 @@ const init = command({
   name: "init",
   summary: "Make this repository a database",
   details:
-    "Runs `git init` if need be, makes a signing key in AWBS_HOME, and starts the chain at HEAD. It is safe to repeat.",
+    "Runs `git init` if need be, makes a signing key in AWBS_HOME, starts the chain at HEAD, and installs the hooks. It is safe to repeat.",
   options: "InitOptions",
   examples: [["init", "Protect the current branch from its current commit on"]],
   run: async ({ open }, options) => (await open({ create: true })).init(options),

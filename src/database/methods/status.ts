@@ -1,6 +1,7 @@
 import { pendingChangesets } from "../../changeset/store.js";
 import { branchState } from "../../checkout/branch-state.js";
 import type { StatusResult } from "../../format/types.js";
+import { hooksStatus } from "../../guard/hooks/status.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { branchRef } from "../../ledger/ref-names.js";
 import { collectWorkspace } from "../collecting.js";
@@ -12,7 +13,11 @@ import { authorityState } from "../signing.js";
 /** Where the database stands. Opened from a workspace, also that view and what has changed in it. */
 export const status = method("NoneOptions", async (context): Promise<StatusResult> => {
   const { repo, ledger } = context;
-  const [snapshot, pending] = await Promise.all([ledger.read(), pendingChangesets(repo)]);
+  const [snapshot, pending, hooks] = await Promise.all([
+    ledger.read(),
+    pendingChangesets(repo),
+    hooksStatus(repo),
+  ]);
   const { head, state } = snapshot;
   const { trustedCommit, sequence } = head.entry;
   const { protectedBranch } = await state.file("policy");
@@ -24,6 +29,7 @@ export const status = method("NoneOptions", async (context): Promise<StatusResul
     entryHash: head.hash,
     protectedBranch,
     branch: await branchState(repo, branchRef(protectedBranch), trustedCommit),
+    hooks: hooks.state,
     openViews: (await state.blobs("open-views")).size,
     pendingChangesets: pending.size,
     ...(context.workspace && (await workspaceStatus(context, snapshot))),

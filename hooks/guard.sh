@@ -1,0 +1,121 @@
+# shellcheck shell=sh disable=SC2154
+# Picks out the updates that touch a guarded ref, and starts git-awbs for those alone.
+
+awbs_common=$awbs_dir/..
+
+awbs_keep_input() {
+  awbs_input=$(cat)
+}
+
+awbs_with_input() {
+  if [ -n "$awbs_input" ]; then printf '%s\n' "$awbs_input" | "$@"; else "$@" </dev/null; fi
+}
+
+# A desktop client has neither the user's PATH nor their AWBS_HOME, so both were noted at installation.
+awbs_ask() {
+  . "$awbs_dir/awbs/settings.sh"
+  if [ -x "$awbs_node" ] && [ -f "$awbs_program" ]; then
+    AWBS_HOME=${AWBS_HOME:-$awbs_home} "$awbs_node" "$awbs_program" hooks check "$awbs_hook" "$@"
+  elif command -v git-awbs >/dev/null; then
+    AWBS_HOME=${AWBS_HOME:-$awbs_home} git-awbs hooks check "$awbs_hook" "$@"
+  else
+    echo "error: git-awbs guards this ref, and is no longer at $awbs_program or on PATH." >&2
+    echo "hint: Install it and run \`git awbs hooks install\`. To do without it, delete the hooks in $awbs_dir that name it." >&2
+    return 1
+  fi
+}
+
+# Sets awbs_protected (a ref) and awbs_all (true or false). They are read from the ledger again whenever it may
+# have moved, and outlive a ledger that was deleted.
+awbs_read_policy() {
+  [ -z "$awbs_all" ] || return 0
+  awbs_cache=$awbs_common/awbs/guarded awbs_seen='' awbs_stamp=''
+  [ ! -r "$awbs_cache" ] || read -r awbs_seen awbs_all awbs_protected <"$awbs_cache"
+  if [ -f "$awbs_common/refs/awbs/ledger" ]; then
+    read -r awbs_stamp <"$awbs_common/refs/awbs/ledger"
+  elif [ -f "$awbs_common/reftable/tables.list" ]; then
+    while read -r awbs_table; do awbs_stamp=$awbs_table; done <"$awbs_common/reftable/tables.list"
+  else
+    awbs_stamp=packed
+    # shellcheck disable=SC3013
+    [ "$awbs_cache" -nt "$awbs_common/packed-refs" ] || awbs_seen=
+  fi
+  [ -n "$awbs_seen" ] && [ "$awbs_seen" = "$awbs_stamp" ] && return 0
+  if ! awbs_policy=$(git cat-file blob refs/awbs/ledger:policy 2>/dev/null); then
+    awbs_all=${awbs_all:-false}
+    return 0
+  fi
+  awbs_protected=${awbs_policy#*,\"protectedBranch\":\"}
+  awbs_protected=refs/heads/${awbs_protected%%\",\"*}
+  case $awbs_protected in *\\*) awbs_protected=$(printf '%s\n' "$awbs_protected" | tr -d '\134') ;; esac
+  case $awbs_policy in *'"guardAllBranches":true'*) awbs_all=true ;; *) awbs_all=false ;; esac
+  printf '%s\n' "$awbs_stamp $awbs_all $awbs_protected" 2>/dev/null >"$awbs_cache" || :
+}
+
+awbs_is_guarded() {
+  case $1 in
+  refs/awbs/ledger | refs/awbs/trusted | refs/awbs/views/* | refs/notes/awbs) ;;
+  refs/heads/*) awbs_read_policy && { [ "$awbs_all" = true ] || [ "$1" = "$awbs_protected" ]; } ;;
+  *) return 1 ;;
+  esac
+}
+
+# OLD NEW REF. Stash and gc send updates that leave the ref as it is.
+awbs_changes_nothing() {
+  awbs_now=
+  [ ! -f "$awbs_common/$3" ] || read -r awbs_now <"$awbs_common/$3"
+  case $2 in
+  *[!0]*) [ "$2" = "${awbs_now:-$(git rev-parse --quiet --verify "$3")}" ] ;;
+  # gc removes the file of a ref that it has packed. A real deletion would also lock packed-refs.
+  *) [ "$1" = "$awbs_now" ] && [ ! -e "$awbs_common/packed-refs.lock" ] && grep -qsxF "$1 $3" "$awbs_common/packed-refs" ;;
+  esac
+}
+
+awbs_note_update() {
+  awbs_is_guarded "$3" || return 0
+  awbs_changes_nothing "$@" || awbs_updates="$awbs_updates$1 $2 $3
+"
+}
+
+awbs_check_transaction() {
+  awbs_updates='' awbs_all='' awbs_lines=0
+  while read -r awbs_old awbs_new awbs_ref; do
+    awbs_note_update "$awbs_old" "$awbs_new" "$awbs_ref"
+    awbs_lines=$((awbs_lines + 1))
+    [ $awbs_lines -lt 8 ] && continue
+    # The shell reads a byte at a time, so grep sifts the rest of a long transaction.
+    awbs_rest=$(LC_ALL=C grep -E ' refs/(heads/|awbs/|notes/awbs$)')
+    while read -r awbs_old awbs_new awbs_ref; do awbs_note_update "$awbs_old" "$awbs_new" "$awbs_ref"; done <<END
+$awbs_rest
+END
+  done
+  [ -z "$awbs_updates" ] || printf '%s' "$awbs_updates" | awbs_ask prepared
+}
+
+# For the hooks that run before Git has changed anything. Only pre-rebase has arguments: UPSTREAM [BRANCH].
+awbs_check_branch() {
+  [ "$AWBS_COMMITTING" != 1 ] || return 0
+  awbs_ref='' awbs_all=''
+  if [ -n "$2" ]; then
+    awbs_ref=refs/heads/${2#refs/heads/}
+  else
+    [ ! -f "${GIT_DIR:-.git}/HEAD" ] || read -r awbs_old awbs_ref <"${GIT_DIR:-.git}/HEAD"
+    case $awbs_ref in '' | refs/heads/.invalid) awbs_ref=$(git symbolic-ref --quiet HEAD) ;; esac
+  fi
+  awbs_is_guarded "$awbs_ref" || return 0
+  awbs_ask -- "$awbs_ref" ${1:+"$1"} </dev/null
+}
+
+awbs_check_push() {
+  awbs_updates='' awbs_all=''
+  awbs_read_policy
+  awbs_all=false
+  # The local side may be any expression, spaces included, so the line is taken apart from its end.
+  while read -r awbs_line; do
+    awbs_old=${awbs_line##* } awbs_line=${awbs_line% *}
+    awbs_ref=${awbs_line##* } awbs_line=${awbs_line% *}
+    awbs_is_guarded "$awbs_ref" && awbs_updates="$awbs_updates$awbs_old ${awbs_line##* } $awbs_ref
+"
+  done
+  [ -z "$awbs_updates" ] || printf '%s' "$awbs_updates" | awbs_ask -- "$@"
+}

@@ -1,0 +1,68 @@
+# shellcheck shell=sh
+# Sourced by every hook that git-awbs installs: runs our check, then the hook that Git would have run without us.
+# Git may start it thousands of times in one fetch, so the common paths use builtins alone.
+
+awbs_hook=${0##*/}
+awbs_dir=${0%/*}
+awbs_next=$awbs_dir.chained/$awbs_hook
+
+if [ ! -x "$awbs_next" ]; then
+  awbs_next=
+  case $awbs_dir in *hooks.awbs)
+    # We override the user's core.hooksPath, so their value is the one before the last.
+    . "$awbs_dir/awbs/settings.sh"
+    if [ "$awbs_hook" != reference-transaction ]; then
+      awbs_user_hooks=$(git config --type=path --get-all core.hooksPath | sed '/\/hooks\.awbs$/d' | tail -n 1)
+    fi
+    awbs_next=${awbs_user_hooks:-$awbs_dir/../hooks}/$awbs_hook
+    [ -x "$awbs_next" ] || awbs_next=
+    ;;
+  esac
+fi
+
+case $awbs_hook:$1 in
+reference-transaction:prepared)
+  . "$awbs_dir/awbs/guard.sh"
+  if [ -z "$awbs_next" ]; then
+    awbs_check_transaction || exit 1
+    return 0
+  fi
+  awbs_keep_input
+  awbs_with_input awbs_check_transaction || exit 1
+  ;;
+reference-transaction:committed)
+  if [ -e "$awbs_dir/../awbs/fetched-ledger" ]; then
+    . "$awbs_dir/awbs/guard.sh"
+    awbs_ask committed </dev/null
+  fi
+  ;;
+pre-commit:* | pre-merge-commit:* | pre-applypatch:* | pre-rebase:*)
+  . "$awbs_dir/awbs/guard.sh"
+  awbs_check_branch "$@" || exit 1
+  ;;
+pre-push:*)
+  . "$awbs_dir/awbs/guard.sh"
+  awbs_keep_input
+  awbs_with_input awbs_check_push "$@" || exit 1
+  # Git LFS does not install its pre-push over ours, and without it a push would carry pointers alone.
+  if [ -z "$awbs_next" ] && [ -d "$awbs_dir/../lfs/objects" ] && command -v git-lfs >/dev/null; then
+    awbs_with_input git lfs pre-push "$@" || exit
+  fi
+  ;;
+pre-receive:*)
+  . "$awbs_dir/awbs/guard.sh"
+  . "$awbs_dir/awbs/settings.sh"
+  awbs_keep_input
+  [ -z "$awbs_trust" ] || awbs_with_input awbs_ask --trust "$awbs_trust" || exit 1
+  ;;
+esac
+
+if [ -z "${awbs_input+kept}" ]; then
+  [ -z "$awbs_next" ] || "$awbs_next" "$@" || exit
+else
+  [ -z "$awbs_next" ] || awbs_with_input "$awbs_next" "$@" || exit
+  # Lines that were appended to the hook get the input too.
+  [ -z "$awbs_input" ] || exec <<END
+$awbs_input
+END
+fi
