@@ -9,6 +9,7 @@ import { shellWord } from "../base/text.js";
 import { makeDirectory } from "../system/files.js";
 import { encodeIndex, parseIndex } from "./index-file.js";
 import type { Objects } from "./objects.js";
+import { withOneSync } from "./pack.js";
 import type { Repository } from "./repository.js";
 import type { Git } from "./run.js";
 import { asDirectory, isRegular, type TreeFile } from "./tree.js";
@@ -100,20 +101,22 @@ export async function hashFiles(
   { known, store }: { known: readonly TreeFile[]; store: boolean },
 ): Promise<TreeFile[]> {
   if (paths.length === 0) return [];
-  return withIndex(repo, directory, known, async (git, index) => {
-    const args = ["update-index", "--add", "--replace", ...(store ? [] : ["--info-only"]), "-z", "--stdin"];
-    await git.run(args, { input: nulSeparated(paths) });
-    const wanted = new Set(paths);
-    const files = parseIndex(repo.objects.format, readFileSync(index))?.filter(({ path }) =>
-      wanted.delete(path),
-    );
-    if (!files || wanted.size > 0) {
-      throw new AwbsError(
-        "E_GIT",
-        `Git would not add ${[...wanted][0]}.`,
-        "Rename or delete it, then try again.",
+  const add = (config: string[]): Promise<TreeFile[]> =>
+    withIndex(repo, directory, known, async (git, index) => {
+      const args = ["update-index", "--add", "--replace", ...(store ? [] : ["--info-only"]), "-z", "--stdin"];
+      await git.run(args, { input: nulSeparated(paths), config });
+      const wanted = new Set(paths);
+      const files = parseIndex(repo.objects.format, readFileSync(index))?.filter(({ path }) =>
+        wanted.delete(path),
       );
-    }
-    return files.map(({ path, mode, oid }) => ({ path, mode, oid }));
-  });
+      if (!files || wanted.size > 0) {
+        throw new AwbsError(
+          "E_GIT",
+          `Git would not add ${[...wanted][0]}.`,
+          "Rename or delete it, then try again.",
+        );
+      }
+      return files.map(({ path, mode, oid }) => ({ path, mode, oid }));
+    });
+  return store ? withOneSync(repo.objects, add) : add([]);
 }

@@ -2,8 +2,9 @@ import { createHash } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
+import { mapInChunks } from "../base/collections.js";
 import { makeDirectory } from "../system/files.js";
-import { objectHeader, type GitObject, type ObjectBatch } from "./objects.js";
+import { objectHeader, type GitObject, type ObjectBatch, type Objects } from "./objects.js";
 import type { Git } from "./run.js";
 
 const TYPE_NUMBERS = { commit: 1, tree: 2, blob: 3, tag: 4 } as const;
@@ -49,9 +50,29 @@ export function encodePack(batch: ObjectBatch): Buffer {
 /** Writes the batch to the repository and syncs it to disk. */
 export async function storeObjects(git: Git, batch: ObjectBatch): Promise<void> {
   if (batch.staged.size === 0) return;
-  const command = batch.staged.size < UNPACK_LIMIT ? ["unpack-objects", "-q"] : ["index-pack", "--stdin"];
-  await git.run(command, { input: encodePack(batch) });
+  const input = encodePack(batch);
+  if (batch.staged.size >= UNPACK_LIMIT) await git.run(["index-pack", "--stdin"], { input });
+  else {
+    await withOneSync(batch, async (config) => {
+      await git.run(["unpack-objects", "-q"], { input, config });
+      return Array.from(batch.staged.keys(), (oid) => ({ oid }));
+    });
+  }
   batch.staged.clear();
+}
+
+/**
+ * Lets `write` sync its loose objects together, which is several times faster. In that mode Git exits 0 even if it
+ * fails to move one into place, as when a gc removes the empty directory just then. So they are looked up, and
+ * written again one by one if need be.
+ */
+export async function withOneSync<T extends { oid: string }>(
+  objects: Objects,
+  write: (config: string[]) => Promise<T[]>,
+): Promise<T[]> {
+  const written = await write(["core.fsyncMethod=batch"]);
+  const sizes = await mapInChunks(written, ({ oid }) => objects.sizeOf(oid));
+  return sizes.includes(undefined) ? write(["core.fsyncMethod=fsync"]) : written;
 }
 
 /** Writes the batch into the object directory of a repository in which we run no Git. */

@@ -16,7 +16,6 @@ const SETTINGS = [
   "core.commitGraph=false",
   "core.warnAmbiguousRefs=false",
   "core.fsync=committed,reference",
-  "core.fsyncMethod=batch",
   `core.filesRefLockTimeout=${LOCK_WAIT_MS}`,
   `core.packedRefsTimeout=${LOCK_WAIT_MS}`,
   `reftable.lockTimeout=${LOCK_WAIT_MS}`,
