@@ -11,7 +11,7 @@ export const invalidLedger = (problem: string): AwbsError =>
   );
 
 export const restoreHint = (commit: string): string =>
-  `Put the last verified entry back with \`git update-ref ${LEDGER_REF} ${commit}\`, fetching it first if it is gone`;
+  `Put the last verified entry back with \`git update-ref ${LEDGER_REF} ${commit}\`, or take it from a remote that has it with \`git awbs join\``;
 
 export function noLedger(pin: Pin | undefined): AwbsError {
   if (pin?.entry) {
@@ -21,7 +21,7 @@ export function noLedger(pin: Pin | undefined): AwbsError {
   return new AwbsError(
     "E_NOT_INITIALIZED",
     "This repository has no ledger.",
-    `Start one with \`git awbs init\`. In a clone of a database, fetch it with \`${FETCH_LEDGER}\`.`,
+    `In a clone of a database, run \`git awbs join\`, which does \`${FETCH_LEDGER}\` and verifies it. To start a new one, run \`git awbs init\`.`,
   );
 }
 

@@ -91,6 +91,8 @@ export class Remote {
     const isMirror = this.repo.config.isOn(`remote.${this.name}.mirror`);
     const { status, stdout, stderr } = await this.run([...args, this.name, ...refspecs], {
       config: isMirror ? [`remote.${this.name}.mirror=false`] : [],
+      // The receiving Git of a path is our child. Killed with us, it would leave its locks to stop every clone.
+      detached: this.isPath(),
     });
     if (status === 0) return undefined;
     const [reason = ""] = /(?<=^!\t.*\t).*\((?!atomic push fail).*$/m.exec(stdout.toString()) ?? [];
@@ -105,6 +107,11 @@ export class Remote {
     const result = await this.run(args, options);
     if (result.status !== 0) throw this.failure(action, result.stderr);
     return result;
+  }
+
+  private isPath(): boolean {
+    const setting = (name: string): string | undefined => this.repo.config.get(`remote.${this.name}.${name}`);
+    return /^(file:|\.{0,2}\/)/.test(setting("pushurl") ?? setting("url") ?? this.name);
   }
 
   private async run(args: readonly string[], options: GitOptions): Promise<GitResult> {

@@ -1,5 +1,6 @@
 import type { Schemas } from "../../format/types.js";
 import * as changesets from "./changesets.js";
+import * as checkpoint from "./checkpoint.js";
 import * as keys from "./keys.js";
 import * as ownChanges from "./own-changes.js";
 import * as policy from "./policy.js";
@@ -11,6 +12,7 @@ import * as views from "./views.js";
 /** All that the authority will sign. Each is a whole operation, checked here and not by its caller. */
 export const OPERATIONS = {
   ...changesets.operations,
+  ...checkpoint.operations,
   ...keys.operations,
   ...ownChanges.operations,
   ...policy.operations,

@@ -34,11 +34,32 @@ const verify = command({
   examples: [
     ["ledger verify --deep", "Also replay every apply and rehash the data"],
     ["ledger verify --trust CHAIN_ID", "Pin a new clone to the chain"],
+    ["ledger verify --checkpoint FILE", "Also prove that nothing up to a checkpoint was removed"],
   ],
   run: async ({ open }, options) => (await open()).verifyLedger(options),
   render: (result) => [
     green(result.deep ? "The ledger and its data verify." : "The ledger verifies."),
     ...chainFields(result),
+    result.checkpoint &&
+      `It extends the checkpoint of entry ${result.checkpoint.sequence}, signed at ${result.checkpoint.time}.`,
+  ],
+});
+
+const checkpoint = command({
+  name: "ledger checkpoint",
+  summary: "Keep a signed statement of the head in another place",
+  details:
+    "It holds hashes and no content. With it, `ledger verify --checkpoint` notices a rewind even where the pins were rewound too.",
+  options: "LedgerCheckpointOptions",
+  signs: true,
+  examples: [
+    ["ledger checkpoint --out /mnt/vault/head.json", "Write it to a file"],
+    ["ledger checkpoint --remote vault", "Push it to a second remote"],
+  ],
+  run: async ({ open }, options) => (await open()).checkpointLedger(options),
+  render: ({ checkpoint: { sequence, entryHash }, file, remote, ref }) => [
+    green(`Signed a checkpoint of entry ${sequence}.`),
+    ...fields({ head: entryHash, file, remote, ref }),
   ],
 });
 
@@ -53,4 +74,4 @@ const accept = command({
   render: (result) => [green("Accepted."), ...chainFields(result)],
 });
 
-export const commands = [inspect, verify, accept];
+export const commands = [inspect, verify, accept, checkpoint];

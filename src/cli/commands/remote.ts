@@ -1,3 +1,95 @@
-import type { Command } from "../command.js";
+import { count, firstLine } from "../../base/text.js";
+import type { JoinResult, RequeueReport, SyncResult } from "../../format/types.js";
+import { command, type Command } from "../command.js";
+import { checkoutProblem, id, pathLines } from "../render.js";
+import { bold, dim, fields, green, hint, red, yellow, type Lines } from "../text.js";
+import { chainFields } from "./ledger.js";
 
-export const commands: Command[] = [];
+function checkoutLines(result: SyncResult | JoinResult): Lines {
+  const problem = checkoutProblem(result);
+  if (!problem) return [];
+  const isRequeue = "requeued" in result && result.checkout === "behind";
+  const remedy = isRequeue ? "Move or stash those files first." : problem.hint;
+  return [yellow(problem.message), ...pathLines(result.checkoutPaths), hint(remedy)];
+}
+
+function requeueLines({ archive, changesets, views, left }: RequeueReport): Lines {
+  return [
+    ["This clone's side of the fork is kept as ", bold(archive), "."],
+    views.length > 0 && `Opened ${count(views.length, "view")} again.`,
+    changesets.length > 0 && "Pending again:",
+    ...changesets.map(({ changesetId, status, message }) => [
+      "  ",
+      id(changesetId),
+      status === "valid" ? " " : red(` (${status}) `),
+      firstLine(message ?? ""),
+    ]),
+    left.length > 0 && yellow("Not reissued:"),
+    ...left.map(({ sequence, type, reason }) => [`  entry ${sequence}, ${type}`, dim(`: ${reason}`)]),
+    changesets.length > 0 && hint("Land each with `git awbs apply CHANGESET`."),
+  ];
+}
+
+function moved(entries: number, changesets: readonly string[]): string {
+  const parts = [
+    entries > 0 && count(entries, "entry", "entries"),
+    changesets.length > 0 && count(changesets.length, "pending changeset"),
+  ];
+  return parts.filter(Boolean).join(" and ");
+}
+
+const sync = command({
+  name: "sync",
+  summary: "Exchange the ledger with a remote",
+  details:
+    "Takes the remote's new entries once they verify, then pushes the ledger, the protected branch and LFS content. " +
+    "The first sync sets awbs.remote, after which every write goes through that remote.",
+  options: "SyncOptions",
+  positionals: { remote: "REMOTE" },
+  signs: true,
+  examples: [
+    ["sync", "Publish the chain, or catch up with it"],
+    ["sync --changesets", "Let another clone review what was collected here"],
+    ["sync --requeue", "Recover from a fork"],
+  ],
+  run: async ({ open }, options) => (await open()).sync(options),
+  render: (result) => [
+    green(`In step with ${result.remote}.`),
+    ...fields({
+      received: moved(result.received, result.changesetsReceived),
+      sent: moved(result.sent, result.changesetsSent),
+      head: result.entryHash,
+      trusted: id(result.trustedCommit),
+    }),
+    ...(result.requeued ? requeueLines(result.requeued) : []),
+    ...checkoutLines(result),
+  ],
+});
+
+const join = command({
+  name: "join",
+  summary: "Make this clone a member of a remote's database",
+  details:
+    "Fetches the ledger, verifies it from genesis, pins it, sets awbs.remote and installs the hooks. It is safe to repeat.",
+  options: "JoinOptions",
+  positionals: { remote: "REMOTE" },
+  examples: [["join --trust CHAIN_ID", "Join the chain that its owner named"]],
+  run: async ({ open }, options) => (await open()).join(options),
+  render: (result) => [
+    green(`Joined the database of ${result.remote}.`),
+    ...chainFields(result),
+    result.firstUse &&
+      yellow(
+        "This chain was pinned on the remote's word. Compare its id with the owner's `git awbs status`.",
+      ),
+    ...checkoutLines(result),
+    ...(result.keyAddCommand
+      ? [
+          "This clone can read and verify. To let it write, a key holder runs:",
+          ["  ", bold(result.keyAddCommand)],
+        ]
+      : []),
+  ],
+});
+
+export const commands: Command[] = [join, sync];

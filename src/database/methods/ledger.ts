@@ -3,12 +3,20 @@ import { asWriter } from "../../authority/writer.js";
 import { AwbsError } from "../../base/errors.js";
 import { matchPrefix, notFound } from "../../base/ids.js";
 import { listSome } from "../../base/text.js";
-import type { LedgerAcceptResult, LedgerInspectResult, LedgerVerifyResult } from "../../format/types.js";
+import type {
+  Checkpoint,
+  LedgerAcceptResult,
+  LedgerInspectResult,
+  LedgerVerifyResult,
+} from "../../format/types.js";
 import { findDamage } from "../../git/integrity.js";
 import type { Repository } from "../../git/repository.js";
 import { entriesBackFrom } from "../../ledger/chain.js";
 import { repairMirrors } from "../../ledger/commit-point.js";
 import type { Head } from "../../ledger/entry.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import { chooseRemote } from "../../sync/choose-remote.js";
+import { lstat, realPath } from "../../system/files.js";
 import { method } from "../method.js";
 import { chainReport } from "../reports.js";
 import { prepareToSign } from "../signing.js";
@@ -40,7 +48,7 @@ async function findEntry(repo: Repository, head: Head, wanted: string): Promise<
 /** Checks every link and signature from genesis against the pin. It needs no key. */
 export const verifyLedger = method(
   "LedgerVerifyOptions",
-  async ({ repo, ledger }, { deep = false, trust }): Promise<LedgerVerifyResult> => {
+  async ({ repo, ledger }, { deep = false, trust, checkpoint }): Promise<LedgerVerifyResult> => {
     const head = await ledger.verify({ trust, visit: deep ? deepVerifier(repo) : undefined });
     if (deep) {
       await requireIntact(repo, head.tree, "state");
@@ -50,9 +58,21 @@ export const verifyLedger = method(
         "trusted tree",
       );
     }
-    return { ...chainReport(head), deep };
+    return {
+      ...chainReport(head),
+      deep,
+      ...(checkpoint !== undefined && { checkpoint: await checkAgainst(ledger, head, checkpoint) }),
+    };
   },
 );
+
+/** `source` is a file, or else a remote. */
+async function checkAgainst(ledger: Ledger, head: Head, source: string): Promise<Checkpoint> {
+  const { checkFile, checkRemote } = await import("../../sync/checkpoints.js");
+  return lstat(realPath(source))?.isFile()
+    ? checkFile(ledger, head, realPath(source))
+    : checkRemote(ledger, head, await chooseRemote(ledger.repo, source));
+}
 
 async function requireIntact(repo: Repository, tree: string, name: string): Promise<void> {
   const damage = await findDamage(repo, tree, `Rehashing the ${name}`);
