@@ -8,9 +8,7 @@ import { noLedger, restoreHint, rewound, unknownChain } from "./errors.js";
 import { Pins } from "./pins.js";
 import { LEDGER_REF } from "./ref-names.js";
 import { LedgerState } from "./state.js";
-
-/** Half of a SHA-256: a shorter prefix could be matched by a forged chain. */
-const TRUST_PREFIX = /^[0-9a-f]{32,64}$/;
+import { trustedPrefix } from "./trust.js";
 
 export interface Snapshot {
   head: Head;
@@ -113,14 +111,7 @@ export class Ledger {
     tip: string,
     { trust, visit }: { trust?: string | undefined; visit?: ChainOptions["visit"] },
   ): Promise<Head> {
-    const wanted = trust?.trim().toLowerCase();
-    if (wanted !== undefined && !TRUST_PREFIX.test(wanted)) {
-      throw new AwbsError(
-        "E_USAGE",
-        "--trust takes an entry's hash, or at least its first 32 digits.",
-        "The owner's `git awbs status` shows the chain id.",
-      );
-    }
+    const wanted = trust === undefined ? undefined : trustedPrefix(trust);
     let [holdsPin, holdsTrust] = [!pin?.entry, false];
     const noteEach: ChainOptions["visit"] = (head, previous) => {
       holdsPin ||= head.commit === pin?.entry?.commit;

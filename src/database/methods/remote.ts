@@ -37,10 +37,13 @@ export const sync = method("SyncOptions", async (context, options): Promise<Sync
 /** Makes a plain clone a member that verifies the chain, and that a key holder can then allow to write. */
 export const join = method("JoinOptions", async (context, options): Promise<JoinResult> => {
   requireController(context);
-  const { repo, ledger, keys } = context;
+  const { repo, ledger, keys, home } = context;
   const remote = await chooseRemote(repo, options.remote);
   const { joinChain } = await import("../../sync/join.js");
   const { head, firstUse, checkout, warnings } = await joinChain(ledger, remote, options.trust);
+  const { declineHooks, ensureHooks } = await import("../../guard/hooks/install.js");
+  if (options.noHooks) await declineHooks(repo);
+  else warnings.push(...(await ensureHooks(repo, home)));
   const snapshot = ledger.at(head);
   const { state } = snapshot;
   const key = repo.config.get("awbs.authority")
