@@ -31,7 +31,7 @@ export async function requireNoEarlierChain(
 ): Promise<void> {
   const { repo } = ledger;
   const pin = ledger.pins.find();
-  const restore = `Fetch its ledger with \`${FETCH_LEDGER}\`, then run \`git awbs ledger verify --trust ID\`.`;
+  const restore = `To use that chain, run \`git awbs join --trust ID\`, which does \`${FETCH_LEDGER}\` and verifies it.`;
   const refuse = (trace: string, hint: string): AwbsError =>
     new AwbsError("E_EARLIER_CHAIN", `This repository has had a chain before: ${trace}.`, hint);
   if (pin?.entry) throw refuse(`it is pinned to ${pin.chainId}`, noLedger(pin).hint);
@@ -75,7 +75,8 @@ export async function startChain(
   } as const;
   const head = await appendEntry(batch, undefined, { operation, trustedCommit, time }, signer);
   keys.save(head.chainId, key);
-  ledger.pins.set(head.chainId);
+  if (terms.predecessor) ledger.pins.announce(head);
+  else ledger.pins.set(head.chainId);
   await commitEntries(ledger, session, { from: terms.predecessor?.commit ?? null, appended: [head], batch });
   return head;
 }

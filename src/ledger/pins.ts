@@ -40,6 +40,10 @@ export function pinsWithCloneId(home: string, cloneId: string): Pin[] {
 /** Whether the pinned clone is still where the pin says. */
 export const isInPlace = (pin: Pin): boolean => cloneIdAt(pin.path) === pin.cloneId;
 
+/** What `pin` says of a ledger that ends at `tip`. An announced successor counts from the moment that it is published. */
+export const pinForTip = (pin: Pin | undefined, tip: string): Pin | undefined =>
+  pin?.successor?.commit === tip ? { ...pin, chainId: pin.successor.chainId, entry: null } : pin;
+
 export class Pins {
   constructor(
     private readonly home: string,
@@ -82,6 +86,24 @@ export class Pins {
   /** Pins `head` whatever was pinned before. Without a head, only the chain is pinned. */
   set(chainId: string, head?: Head): Pin {
     return this.write(this.find(), chainId, head);
+  }
+
+  /** Pins the chain under a new id, so that this directory is no longer taken for the clone that it was. */
+  setAsNewClone(chainId: string): Pin {
+    return this.write(undefined, chainId, undefined);
+  }
+
+  /** Keeps the pin, and lets it pass to the chain that starts with `genesis`. */
+  announce({ chainId, commit }: Head): void {
+    writeRecordFile(
+      pinFile(this.home, this.commonDir),
+      { ...this.find(), successor: { chainId, commit } },
+      0o600,
+    );
+  }
+
+  forget(): void {
+    remove(pinFile(this.home, this.commonDir));
   }
 
   private write(old: Pin | undefined, chainId: string, head: Head | undefined): Pin {

@@ -1,3 +1,4 @@
+import { shortId } from "../../base/ids.js";
 import { count } from "../../base/text.js";
 import { command } from "../command.js";
 import { id } from "../render.js";
@@ -11,7 +12,7 @@ const log = command({
   letters: { limit: "n" },
   examples: [["log src/parser.ts", "Show what landed on one file"]],
   run: async ({ open }, options) => (await open()).log(options),
-  render: ({ entries, nextBefore }) => [
+  render: ({ entries, nextBefore, earlierChain }) => [
     entries.length === 0 && "No entry matches.",
     ...table(
       entries.map(({ sequence, time, type, commit, summary, author, changes, taskId }) => [
@@ -29,6 +30,7 @@ const log = command({
     entries.some(({ taskId }) => taskId) &&
       dim("`git awbs task show TASK` has a task's goal, its inputs and what is left."),
     nextBefore !== null && dim(`Older entries: --before ${nextBefore}`),
+    earlierChain && dim(`Older entries: --chain ${shortId(earlierChain)}`),
   ],
 });
 

@@ -1,3 +1,66 @@
-import type { Command } from "../command.js";
+import { formatDuration } from "../../base/duration.js";
+import { count, shellWord } from "../../base/text.js";
+import { command } from "../command.js";
+import { didOrWould, id, pathLines } from "../render.js";
+import { dim, fields, green, hint, table } from "../text.js";
 
-export const commands: Command[] = [];
+const cleanRebuild = command({
+  name: "db clean-rebuild",
+  summary: "Replace the directory by a clean checkout of the trusted commit",
+  details:
+    "The old directory is renamed to NAME.backup-TIME, with its modified, untracked and ignored files. Configuration, branches, stashes, work trees, views and changesets carry over. After an interruption, run it again.",
+  options: "DbCleanRebuildOptions",
+  examples: [["db clean-rebuild", "Start clean, and keep everything as it was in a backup"]],
+  run: async ({ open }, options) => (await open()).cleanRebuild(options),
+  render: (result) => [
+    [
+      result.resumed
+        ? green("Finished the interrupted rebuild of")
+        : didOrWould(result, "rebuild", "rebuilt"),
+      ` ${result.directory} from `,
+      id(result.trustedCommit),
+    ],
+    ...fields({
+      backup: result.backup,
+      "moved over": result.carried.join(", "),
+      "outside commits": result.outsideBranch && `on branch ${result.outsideBranch}`,
+    }),
+    result.backup !== null && "Modified, untracked and ignored files stay in the backup.",
+    result.backup !== null &&
+      !result.dryRun &&
+      hint(
+        `A shell that was in the directory is now in the backup. Run \`cd ${shellWord(result.directory)}\`.`,
+      ),
+  ],
+});
+
+const list = command({
+  name: "db backups list",
+  summary: "List the directories that clean-rebuild set aside",
+  options: "NoneOptions",
+  examples: [["db backups list", "Show each backup and its age"]],
+  run: async ({ open }) => (await open()).listBackups(),
+  render: ({ backups }) =>
+    backups.length === 0
+      ? ["No backups."]
+      : table([
+          ["BACKUP", "AGE", "PATH"].map(dim),
+          ...backups.map(({ name, createdAt, path }) => [
+            name,
+            formatDuration(Date.now() - Date.parse(createdAt)),
+            path,
+          ]),
+        ]),
+});
+
+const purge = command({
+  name: "db backups purge",
+  summary: "Delete backups for good",
+  options: "DbBackupsPurgeOptions",
+  positionals: { names: "BACKUP" },
+  examples: [["db backups purge book.backup-20260301T093000Z --yes", "Delete that backup and no other"]],
+  run: async ({ open }, options) => (await open()).purgeBackups(options),
+  render: ({ purged }) => [green(`Deleted ${count(purged.length, "backup")}:`), ...pathLines(purged)],
+});
+
+export const commands = [cleanRebuild, list, purge];

@@ -1,12 +1,20 @@
-import { shortId } from "../../base/ids.js";
+import { notFound, shortId } from "../../base/ids.js";
 import { isWithin } from "../../base/paths.js";
 import { count, firstLine } from "../../base/text.js";
 import { describeChanges } from "../../changeset/changes.js";
 import type { LogEntry, LogResult, Operation } from "../../format/types.js";
 import { nameIn } from "../../git/commit.js";
 import type { Objects } from "../../git/objects.js";
+import type { Repository } from "../../git/repository.js";
 import { entriesBackFrom } from "../../ledger/chain.js";
-import { isLanding, landedCommit, receiptOf, type Head, type Landing } from "../../ledger/entry.js";
+import {
+  isLanding,
+  landedCommit,
+  readEntry,
+  receiptOf,
+  type Head,
+  type Landing,
+} from "../../ledger/entry.js";
 import type { LedgerState } from "../../ledger/state.js";
 import { method } from "../method.js";
 import { repositoryPath } from "../user-paths.js";
@@ -20,8 +28,11 @@ export const log = method("LogOptions", async (context, options): Promise<LogRes
   const path = options.path === undefined ? undefined : repositoryPath(context, options.path);
   const { head, state } = await ledger.read();
   const entries: LogEntry[] = [];
-  for await (const candidate of entriesBackFrom(repo, head)) {
+  let earlierChain: string | undefined;
+  const newest = options.chain === undefined ? head : await headOfChain(repo, head, options.chain);
+  for await (const candidate of entriesBackFrom(repo, newest)) {
     const { sequence, operation } = candidate.entry;
+    if (operation.type === "genesis") earlierChain = operation.predecessor?.chainId;
     const concerned =
       path === undefined ||
       (isLanding(operation) && operation.changes.some((change) => isWithin(change.path, path)));
@@ -29,8 +40,18 @@ export const log = method("LogOptions", async (context, options): Promise<LogRes
     if (entries.length === limit) return { entries, nextBefore: entries.at(-1)!.sequence };
     entries.push(await logEntry(repo.objects, state, candidate));
   }
-  return { entries, nextBefore: null };
+  return { entries, nextBefore: null, ...(earlierChain && { earlierChain }) };
 });
+
+/** The last entry of the chain whose id starts with `prefix`, among `head`'s own and those that it succeeded. */
+async function headOfChain(repo: Repository, head: Head, prefix: string): Promise<Head> {
+  if (head.chainId.startsWith(prefix.toLowerCase())) return head;
+  for await (const { entry } of entriesBackFrom(repo, head)) {
+    const predecessor = entry.operation.type === "genesis" && entry.operation.predecessor;
+    if (predecessor) return headOfChain(repo, await readEntry(repo.objects, predecessor.commit), prefix);
+  }
+  throw notFound("earlier chain", prefix, "ledger inspect 0");
+}
 
 async function logEntry(objects: Objects, state: LedgerState, head: Head): Promise<LogEntry> {
   const { operation, signer } = head.entry;
@@ -52,7 +73,9 @@ function summarise(operation: Exclude<Operation, Landing>): string {
   const detail = (text: string | undefined): string => (text ? `: ${firstLine(text)}` : "");
   switch (operation.type) {
     case "genesis":
-      return `Start the chain on ${operation.policy.protectedBranch}`;
+      return operation.predecessor
+        ? `Succeed chain ${shortId(operation.predecessor.chainId)}`
+        : `Start the chain on ${operation.policy.protectedBranch}`;
     case "view-create":
     case "view-refresh": {
       const { viewId, predecessor, label } = operation.contract;
