@@ -4,6 +4,7 @@ import { AwbsError } from "../base/errors.js";
 import { ancestorsOf, byPath, directoriesOf, pathProblem } from "../base/paths.js";
 import { count, listSome } from "../base/text.js";
 import type { Contract, PathReason } from "../format/types.js";
+import { lfsObjectOf } from "../git/lfs.js";
 import type { Objects } from "../git/objects.js";
 import { GITLINK, SYMLINK } from "../git/tree.js";
 import type { FileChange } from "../git/tree-walk.js";
@@ -38,16 +39,21 @@ export async function collisionOf(
   return undefined;
 }
 
-/** `trees` are those in which a new name must not collide: the base and the trusted tree. */
+/**
+ * `trees` are those in which a new name must not collide: the base and the trusted tree. `known` are
+ * violations that only the workspace could show, such as an unresolved conflict; those paths stay out too.
+ */
 export async function checkChanges(
   objects: Objects,
   scope: Scope,
   trees: readonly string[],
   changes: readonly FileChange[],
+  known: readonly PathReason[] = [],
 ): Promise<Verdict> {
+  const barred = new Map(known.map(({ path, reason }) => [path, reason]));
   const reasons = await mapInChunks(changes, async (change) => {
     const { path, before, after } = change;
-    const problem = changeProblem(change);
+    const problem = changeProblem(change) ?? barred.get(path);
     if (problem) return problem;
     const access = scope.access(path);
     if (access !== "write") return access === "read" ? "read-only" : "outside the write scope";
@@ -74,11 +80,12 @@ export async function checkChanges(
   return verdict;
 }
 
-/** How `changes` exceed the contract's budget, if they do. */
+/** How `changes` exceed the contract's budget, if they do. A Git LFS file counts with its content. */
 export async function budgetProblem(
   objects: Objects,
   { maxFiles, maxBytes }: Contract,
   changes: readonly FileChange[],
+  unstoredSizes?: ReadonlyMap<string, number>,
 ): Promise<string | undefined> {
   if (maxFiles === undefined && maxBytes === undefined) return undefined;
   const described = describeChanges(changes);
@@ -89,8 +96,12 @@ export async function budgetProblem(
   const written = changes.filter(
     ({ path, before, after }) => after && after.oid !== before?.oid && !renamed.has(path),
   );
-  const sizes = await mapInChunks(written, ({ after }) => objects.sizeOf(after!.oid));
-  const bytes = sizes.reduce<number>((sum, size) => sum + (size ?? 0), 0);
+  const sizes = await mapInChunks(written, async ({ after }) => {
+    const size = await objects.sizeOf(after!.oid);
+    if (size === undefined) return unstoredSizes?.get(after!.oid) ?? 0;
+    return Math.max(size, (await lfsObjectOf(objects, after!.oid, size))?.size ?? 0);
+  });
+  const bytes = sizes.reduce((sum, size) => sum + size, 0);
   return bytes > maxBytes ? `${count(bytes, "byte")} written, and the view allows ${maxBytes}` : undefined;
 }
 

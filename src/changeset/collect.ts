@@ -47,11 +47,17 @@ export async function buildChangeset(
   ]);
   const editedTree = await editTree(batch, baseTree, edits);
   const everything = await changesBetween(batch, baseTree, editedTree);
-  const verdict = await checkChanges(batch, scope, [baseTree, trustedTree], everything);
+  const verdict = await checkChanges(
+    batch,
+    scope,
+    [baseTree, trustedTree],
+    everything,
+    collection.violations,
+  );
   const changes = mode === "lenient" ? verdict.allowed : everything;
   const tree = changes.length === everything.length ? editedTree : await editTree(batch, baseTree, changes);
 
-  const overBudget = await budgetProblem(batch, contract, verdict.allowed);
+  const overBudget = await budgetProblem(batch, contract, verdict.allowed, collection.sizes);
   const violations = mergeViolations(
     verdict.violations,
     collection.violations,

@@ -1,12 +1,14 @@
 // Finds a changeset wherever it is in its life, for people to look at.
 import type { ChangesetInspectResult, SettledChangeset } from "../format/types.js";
+import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { diffCommits } from "../git/tree-walk.js";
 import { landedCommit } from "../ledger/entry.js";
 import type { Snapshot } from "../ledger/ledger.js";
+import type { LedgerState } from "../ledger/state.js";
 import { requireView } from "../ledger/views.js";
 import { changesBetween, changesetIdOf, describeChanges } from "./changes.js";
-import { damagedChangeset, findChangeset, requireChangeset, type Changeset } from "./store.js";
+import { damagedChangeset, findChangeset, requireChangeset, saveChangeset, type Changeset } from "./store.js";
 
 export function changesetReport(
   { commit, manifest }: Changeset,
@@ -72,4 +74,17 @@ export async function fromLedger(
     },
     range: commit ? [baseCommit, commit] : undefined,
   };
+}
+
+/** Makes the changeset in `batch` pending, unless it has been settled already. */
+export async function propose(
+  repo: Repository,
+  state: LedgerState,
+  batch: ObjectBatch,
+  changeset: Changeset,
+): Promise<ChangesetInspectResult> {
+  const settled = await state.get("changesets", changeset.manifest.changesetId);
+  if (!settled) await saveChangeset(repo, batch, changeset);
+  const report = changesetReport(changeset, settled);
+  return settled?.state === "rejected" ? { ...report, commit: null } : report;
 }

@@ -7,7 +7,9 @@ import type { WorkspaceRecord } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import type { ViewRecord } from "../ledger/state.js";
-import { readEdits, type WorkspaceEdits } from "../workspace/edits.js";
+import { resolveViewId } from "../ledger/views.js";
+import { lstat, realPath } from "../system/files.js";
+import { readEdits, type ScannedEdits } from "../workspace/edits.js";
 import type { Context } from "./context.js";
 
 export interface Workspace {
@@ -18,7 +20,7 @@ export interface Workspace {
 /** The workspace at `directory`, or else the one that the database was opened from. */
 export async function findWorkspace(
   context: Context,
-  { state }: Snapshot,
+  snapshot: Snapshot,
   directory = context.workspace,
 ): Promise<Workspace> {
   if (directory === undefined) {
@@ -28,8 +30,15 @@ export async function findWorkspace(
       "Give `--workspace DIR`, or run the command inside one.",
     );
   }
-  const record = context.registry.require(resolve(directory));
-  const view = await state.view(record.viewId);
+  const record = await currentRecord(context, snapshot, context.registry.require(resolve(directory)));
+  if (record.removing) {
+    throw new AwbsError(
+      "E_WORKSPACE",
+      `${printable(record.path)} is partly removed.`,
+      "Finish that with `git awbs view prune`, which moves the rest to the trash.",
+    );
+  }
+  const view = await snapshot.state.view(record.viewId);
   if (view) return { record, view };
   throw new AwbsError(
     "E_WORKSPACE",
@@ -38,9 +47,42 @@ export async function findWorkspace(
   );
 }
 
+/** The record once a refresh that was signed, and then interrupted, has been carried out. */
+export async function currentRecord(
+  _context: Context,
+  _snapshot: Snapshot,
+  record: WorkspaceRecord,
+): Promise<WorkspaceRecord> {
+  return record;
+}
+
+/** The view that an id or a workspace names, with its workspace if this clone has one. */
+export async function findView(
+  context: Context,
+  snapshot: Snapshot,
+  { viewId, workspace }: { viewId?: string | undefined; workspace?: string | undefined },
+): Promise<{ viewId: string; record: WorkspaceRecord | undefined }> {
+  const { registry } = context;
+  if ((viewId === undefined) === (workspace === undefined))
+    throw new AwbsError(
+      "E_USAGE",
+      "Name either a view or a workspace.",
+      "Give a view id, or `--workspace DIR`.",
+    );
+  const id = viewId === undefined ? undefined : await resolveViewId(snapshot.state, viewId);
+  const path = workspace === undefined ? undefined : realPath(workspace);
+  // A workspace whose directory was deleted can still be named by its path.
+  const filed =
+    path === undefined
+      ? registry.all().find((record) => record.viewId === id)
+      : (!lstat(path) && registry.filedAt(path)) || registry.require(path);
+  const record = filed && (await currentRecord(context, snapshot, filed));
+  return { viewId: record?.viewId ?? id!, record };
+}
+
 export interface Collected extends Workspace {
   changeset: Changeset;
-  edits: WorkspaceEdits;
+  edits: ScannedEdits;
   /** Holds the changeset's commit and trees until they are saved. */
   batch: ObjectBatch;
 }

@@ -21,7 +21,7 @@ import { project } from "../workspace/projection.js";
 import { claimSite } from "../workspace/site.js";
 import type { Context } from "./context.js";
 import { prepareToSign, signedFields, submit } from "./signing.js";
-import { viewTerms } from "./view-terms.js";
+import { viewTerms, type MakeViewOptions } from "./view-terms.js";
 
 export interface Filling {
   /** Its directory is claimed and empty. */
@@ -42,7 +42,7 @@ export const copyIn: Fill = async ({ repo, registry, now }, { record, manifest, 
 
 export async function makeView(
   context: Context,
-  options: ViewCreateOptions,
+  options: MakeViewOptions,
   fill: Fill = copyIn,
 ): Promise<ViewCreateResult> {
   prepareToSign(context);
@@ -79,7 +79,15 @@ export async function makeView(
     if (record.uncollected.length > 0) registry.save({ ...registry.filedAt(path)!, addedAt: Date.now() });
     outcome = await sign();
     if (!outcome.replayed)
-      return { viewId, workspace: path, baseCommit, scope, files, ...signedFields(outcome, options) };
+      return {
+        viewId,
+        workspace: path,
+        baseCommit,
+        scope,
+        files,
+        added: record.uncollected,
+        ...signedFields(outcome, options),
+      };
   } catch (error) {
     abandon();
     throw error;
@@ -108,7 +116,8 @@ async function withoutNewWorkspace(
   const { viewId, baseCommit, scope } = receipt
     ? (await requireView((await ledger.read()).state, receipt.viewId!)).contract
     : request;
-  const workspace = registry.all().find((record) => record.viewId === viewId)?.path ?? null;
+  const { path: workspace = null, uncollected: added = [] } =
+    registry.all().find((record) => record.viewId === viewId) ?? {};
   if (workspace && options.out !== undefined && realPath(options.out) !== workspace)
     throw operationIdConflict(options.operationId!, receipt!);
   const { files } = await project(
@@ -116,5 +125,13 @@ async function withoutNewWorkspace(
     await repo.objects.treeOf(baseCommit),
     new Scope(scope),
   );
-  return { viewId, workspace, baseCommit, scope, files: files.length, ...signedFields(outcome, options) };
+  return {
+    viewId,
+    workspace,
+    baseCommit,
+    scope,
+    files: files.length,
+    added,
+    ...signedFields(outcome, options),
+  };
 }

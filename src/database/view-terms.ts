@@ -9,13 +9,19 @@ import { resolveTaskId } from "../ledger/tasks.js";
 import { Scope, toContractPath } from "../scope/scope.js";
 import { planAdditions, type Additions } from "../workspace/additions.js";
 import type { Context } from "./context.js";
+import { selectByQuery } from "./query-selection.js";
 import { repositoryPath, scopeRulesFor } from "./user-paths.js";
+
+export interface MakeViewOptions extends ViewCreateOptions {
+  /** False where the agent cannot reach the database, so that `agent` sets up no MCP server. */
+  mcp?: boolean;
+}
 
 export async function viewTerms(
   context: Context,
   snapshot: Snapshot,
   baseCommit: string,
-  options: ViewCreateOptions,
+  options: MakeViewOptions,
 ): Promise<{ terms: Omit<ViewCreateRequest, "viewId" | "baseCommit">; additions: Additions }> {
   const { repo } = context;
   const { state } = snapshot;
@@ -30,13 +36,25 @@ export async function viewTerms(
     ...(preset[name] ?? []),
     ...(options[name] ?? []),
   ];
-  const scope = await scopeRulesFor(atTop, tree, policy, {
-    read: paths("read").map(toContractPath),
+  const typed = {
     write: paths("write").map(toContractPath),
     readGlob: patterns("readGlob"),
     writeGlob: patterns("writeGlob"),
     hide: patterns("hide"),
+  };
+  const found = await selectByQuery(atTop, snapshot, { ...options, ...typed });
+  const scope = await scopeRulesFor(atTop, tree, policy, {
+    ...typed,
+    read: [...paths("read"), ...found.read].map(toContractPath),
+    write: [...typed.write, ...found.write.map(toContractPath)],
   });
+  const additions = await planAdditions(repo, tree, new Scope(scope), paths("provide"));
+  const { agent, mcp } = options;
+  if (agent) {
+    const { planAgentFiles } = await import("../agents/workspace-files.js");
+    for (const [path, content] of await planAgentFiles(repo.objects, tree, additions.scope, { agent, mcp }))
+      additions.written.set(path, content);
+  }
   const ttl = options.ttl ?? preset.ttl;
   return {
     terms: {
@@ -49,7 +67,7 @@ export async function viewTerms(
       ttlMs: ttl === undefined ? undefined : parseDuration(ttl),
       task: await taskOf(state, options),
     },
-    additions: await planAdditions(repo, tree, new Scope(scope), paths("provide")),
+    additions,
   };
 }
 

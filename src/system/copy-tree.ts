@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { mapInChunks } from "../base/collections.js";
-import { childOf, onDisk } from "../base/paths.js";
+import { childOf, encodePath, onDisk } from "../base/paths.js";
 import { listDirectory, makeDirectory } from "./files.js";
 
 type Filter = (path: string, isDirectory: boolean) => boolean;
@@ -12,7 +12,8 @@ const COPY_FLAGS = fs.constants.COPYFILE_EXCL | fs.constants.COPYFILE_FICLONE;
  * which build tools compare. Sockets and pipes are left out, as is what `wanted` declines below the top.
  */
 export async function copyTree(from: string, to: string, wanted: Filter = () => true): Promise<void> {
-  const under = (root: string, path: string): string | Buffer => (path ? onDisk(root, path) : root);
+  const under = (root: string, path: string): string | Buffer =>
+    path ? onDisk(root, path) : encodePath(root);
   const files: { path: string; stats: fs.Stats }[] = [];
   const visit = (path: string): void => {
     const stats = fs.lstatSync(under(from, path));

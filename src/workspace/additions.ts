@@ -1,22 +1,28 @@
 // What the host puts into a workspace beside the view's files. It is never collected.
+import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { AwbsError } from "../base/errors.js";
-import { ancestorsOf, childOf, isWithin } from "../base/paths.js";
+import { ancestorsOf, childOf, isWithin, nameOf, parentOf } from "../base/paths.js";
 import { printable } from "../base/text.js";
 import type { Repository } from "../git/repository.js";
 import { asFile } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
 import type { Scope } from "../scope/scope.js";
+import { inDirectory } from "../system/confined.js";
 import { copyTree } from "../system/copy-tree.js";
 import { isInside, lstat, makeDirectory, realPath } from "../system/files.js";
 
 export interface Additions {
   /** Each `source` is in the user's work tree, with links resolved. */
   provided: { path: string; source: string }[];
+  /** Content by path. What is provided takes precedence. */
+  written: Map<string, string>;
   scope: Scope;
 }
 
-export const addedPaths = ({ provided }: Additions): string[] => provided.map(({ path }) => path);
+export const addedPaths = ({ provided, written }: Additions): string[] => [
+  ...new Set([...provided.map(({ path }) => path), ...written.keys()]),
+];
 
 const cannotProvide = (path: string, problem: string, hint: string): AwbsError =>
   new AwbsError("E_USAGE", `${printable(path || ".")} cannot be provided: ${problem}.`, hint);
@@ -51,7 +57,7 @@ export async function planAdditions(
       );
     if (!ancestorsOf(path).some((above) => named.has(above))) provided.push({ path, source });
   }
-  return { provided, scope };
+  return { provided, written: new Map(), scope };
 }
 
 async function requireUntracked({ objects }: Repository, tree: string, path: string): Promise<void> {
@@ -72,7 +78,10 @@ async function requireUntracked({ objects }: Repository, tree: string, path: str
 }
 
 /** `directory` must be new, so that nothing in it is an agent's link. */
-export async function writeAdditions(directory: string, { provided, scope }: Additions): Promise<void> {
+export async function writeAdditions(
+  directory: string,
+  { provided, written, scope }: Additions,
+): Promise<void> {
   for (const { path, source } of provided) {
     if (isInside(directory, source))
       throw cannotProvide(path, "the workspace would be inside it", "Give --out another directory.");
@@ -82,5 +91,10 @@ export async function writeAdditions(directory: string, { provided, scope }: Add
       join(directory, path),
       (below, isDirectory) => !scope.hides(childOf(path, below), isDirectory),
     );
+  }
+  for (const [path, content] of written) {
+    inDirectory(directory, parentOf(path), { create: true }, (at) => {
+      if (!lstat(at(nameOf(path)))) writeFileSync(at(nameOf(path)), content, { flag: "wx" });
+    });
   }
 }

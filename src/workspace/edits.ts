@@ -3,6 +3,7 @@ import { byPath } from "../base/paths.js";
 import { formatNumber } from "../base/text.js";
 import type { Contract, WorkspaceRecord } from "../format/types.js";
 import { ATTRIBUTES_FILE, hashFiles, ruleFilesAbove } from "../git/convert.js";
+import type { IndexEntry } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
 import { asFile, sameEntry } from "../git/tree.js";
 import { entryAt, type FileEdit } from "../git/tree-walk.js";
@@ -14,6 +15,13 @@ import { scanWorkspace, type Scan } from "./scan.js";
 export interface WorkspaceEdits extends Pick<Scan, "violations" | "passedOver"> {
   /** How the files differ from the view's base, sorted by path. */
   edits: FileEdit[];
+  /** The size on disk of each new content, by object id. */
+  sizes?: ReadonlyMap<string, number>;
+}
+
+export interface ScannedEdits extends WorkspaceEdits, Pick<Scan, "suspects"> {
+  /** The files that the view began with. */
+  baseline: readonly IndexEntry[];
 }
 
 /** With `store`, new content is written to the database's objects. */
@@ -21,19 +29,22 @@ export async function readEdits(
   repo: Repository,
   registry: Registry,
   { record, contract, store }: { record: WorkspaceRecord; contract: Contract; store: boolean },
-): Promise<WorkspaceEdits> {
+): Promise<ScannedEdits> {
   const { objects } = repo;
   repo.onProgress({ task: "Looking for changes" });
   const scope = new Scope(contract.scope);
   const baseTree = await objects.treeOf(contract.baseCommit);
   const baseline =
     registry.baseline(record.viewId) ?? (await project(objects.batch(), baseTree, scope)).files;
-  const { suspects, missing, violations, passedOver } = await scanWorkspace(repo, {
+  const scan = await scanWorkspace(repo, {
     record,
     baseline,
     baseTree,
     scope,
   });
+
+  const { missing, violations, passedOver } = scan;
+  const suspects = [...scan.suspects.keys()];
 
   const earlier = await mapInChunks(suspects, async (path) => {
     const version = asFile(await entryAt(objects, baseTree, path));
@@ -51,5 +62,6 @@ export async function readEdits(
       .map(({ path, mode, oid }) => ({ path, after: { mode, oid } })),
     ...missing.map(({ path }) => ({ path, after: null })),
   ];
-  return { edits: edits.sort(byPath), violations, passedOver };
+  const sizes = new Map(hashed.map(({ path, oid }) => [oid, scan.suspects.get(path)!.size]));
+  return { edits: edits.sort(byPath), violations, passedOver, sizes, baseline, suspects: scan.suspects };
 }

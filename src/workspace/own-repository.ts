@@ -1,7 +1,7 @@
 // The workspace's own small Git repository. It is written as plain files: we never run Git in it.
 import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { parentOf, VIEW_MANIFEST } from "../base/paths.js";
+import { nameOf, parentOf, VIEW_MANIFEST } from "../base/paths.js";
 import { decodeText } from "../base/text.js";
 import type { WorkspaceRecord } from "../format/types.js";
 import { encodeCommit, ownCommit } from "../git/commit.js";
@@ -12,7 +12,7 @@ import { writeLooseObjects } from "../git/pack.js";
 import type { Repository } from "../git/repository.js";
 import { GITLINK } from "../git/tree.js";
 import { escapePattern, rebasePattern, ruleLines } from "../scope/patterns.js";
-import { makeDirectory, move } from "../system/files.js";
+import { listDirectory, lstat, makeDirectory, move } from "../system/files.js";
 import { IGNORE_FILE, type Projection } from "./projection.js";
 import { userRules } from "./user-rules.js";
 
@@ -117,4 +117,17 @@ async function copyObjects(
     );
     move(scratch, join(objects, "pack"));
   });
+}
+
+/** Whether the agent has made commits, branches, tags or stashes there, or put something else in its place. */
+export function holdsOwnWork(gitDir: string): boolean {
+  const holdsOnly = (directory: string, ...known: string[]): boolean =>
+    (lstat(join(gitDir, directory))?.isDirectory() ?? true) &&
+    listDirectory(join(gitDir, directory)).every((name) => known.includes(name));
+  // Git logs every move of a branch there, so any commit leaves a "logs" directory.
+  return !(
+    holdsOnly(".", "HEAD", "config", "index", "info", "objects", "refs", "lfs", "hooks") &&
+    holdsOnly("refs", "heads") &&
+    holdsOnly("refs/heads", nameOf(BRANCH))
+  );
 }

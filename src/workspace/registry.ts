@@ -78,6 +78,20 @@ export class Registry {
   forget({ path, viewId }: WorkspaceRecord): void {
     remove(this.fileFor(path));
     this.forgetBaseline(viewId);
+    remove(this.refreshDirectory(viewId));
+  }
+
+  /** Deletes what interrupted commands left for views that no record names. Call it under the write lock. */
+  forgetOrphans(): void {
+    const known = new Set(this.all().map(({ viewId }) => viewId));
+    for (const directory of [this.baselineFile(""), this.refreshDirectory("")])
+      for (const name of listDirectory(directory))
+        if (!known.has(name) && !name.startsWith(".")) remove(join(directory, name));
+  }
+
+  /** Holds the journal and the files of a refresh of this view, while one is under way. */
+  refreshDirectory(viewId: string): string {
+    return join(this.repo.localDirectory, "refreshes", viewId);
   }
 
   /** Keeps the files that the view began with, and their stamps, as a Git index. It only saves time. */

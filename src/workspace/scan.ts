@@ -21,7 +21,7 @@ import { IgnoreRules } from "./ignore-rules.js";
 
 export interface Scan {
   /** Files and links that are new, or whose stamp differs from the baseline. */
-  suspects: string[];
+  suspects: Map<string, Stats>;
   missing: IndexEntry[];
   /** What can be in no changeset at all. */
   violations: PathReason[];
@@ -39,7 +39,7 @@ export interface ScanInput {
 const isStorable = (stats: Stats): boolean => stats.isFile() || stats.isSymbolicLink();
 
 class Scanner {
-  readonly scan: Scan = { suspects: [], missing: [], violations: [], passedOver: [] };
+  readonly scan: Scan = { suspects: new Map(), missing: [], violations: [], passedOver: [] };
   private readonly unseen: Map<string, IndexEntry>;
   private readonly knownDirectories: Set<string>;
   private readonly notOurs: Set<string>;
@@ -76,7 +76,7 @@ class Scanner {
       const entry = this.unseen.get(path);
       if (entry && (stats.isFile() || (stats.isSymbolicLink() && entry.mode === SYMLINK))) {
         this.unseen.delete(path);
-        if (!sameStamp(entry.stamp, stats)) this.scan.suspects.push(path);
+        if (!sameStamp(entry.stamp, stats)) this.scan.suspects.set(path, stats);
       } else if (entry?.mode === GITLINK && stats.isDirectory()) this.visitSubmodule(path);
       else if (stats.isDirectory() && this.knownDirectories.has(path)) this.visitKnown(path);
       else this.strangers.push({ path, stats });
@@ -104,7 +104,7 @@ class Scanner {
     if (problem) this.scan.violations.push({ path, reason: problem });
     else if (isDirectory) this.visitNewDirectory(path);
     else if (!isStorable(stats)) this.passOver(path, "special file", false);
-    else if (this.scan.suspects.push(path) > LIMITS.changesPerChangeset) {
+    else if (this.scan.suspects.set(path, stats).size > LIMITS.changesPerChangeset) {
       throw limitError(
         "The number of changed files",
         LIMITS.changesPerChangeset,

@@ -43,12 +43,16 @@ const apply = defineOperation({
       throw damagedChangeset(changesetId, "its content is not what its id says");
     }
     const scope = new Scope(contract.scope, await state.file("policy"));
-    const { allowed, violations } = await checkChanges(batch, scope, [baseTree, trustedTree], changes);
-    // The manifest is heard only against itself: it lists what no tree can hold, such as a nested repository.
-    const dropped = mergeViolations(
-      manifest.violations.filter(({ path }) => path !== WHOLE_VIEW),
-      violations,
+    // The manifest is heard only against itself: it lists what no tree can show, such as a nested repository.
+    const admitted = manifest.violations.filter(({ path }) => path !== WHOLE_VIEW);
+    const { allowed, violations } = await checkChanges(
+      batch,
+      scope,
+      [baseTree, trustedTree],
+      changes,
+      admitted,
     );
+    const dropped = mergeViolations(admitted, violations);
     requireTolerated(contract, request, dropped);
     requireEveryMapUsed(map, allowed);
     const landed = allowed.length > 0 ? await landView(context, contract, scope, allowed, map) : undefined;

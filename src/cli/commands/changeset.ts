@@ -51,14 +51,9 @@ export function changesetLines({
   ];
 }
 
-const collect = command({
-  name: "changeset collect",
-  summary: "Record a workspace's edits as a changeset",
-  details: "It needs no key and lands nothing. Collecting the same edits again gives the same changeset.",
-  options: "ChangesetCollectOptions",
-  examples: [['changeset collect --workspace ../ws -m "Fix the parser"', "Propose what is in ../ws"]],
-  run: async ({ open }, options) => (await open()).collect(options),
-  render: (result) => [
+/** How a changeset that was just collected or imported is shown. */
+const proposal = {
+  render: (result: ChangesetInspectResult): Lines => [
     ...changesetLines(result),
     result.state === "pending" &&
       result.status !== "invalid" &&
@@ -67,7 +62,18 @@ const collect = command({
         `The controller lands it with \`git awbs apply ${shortId(result.changesetId)}${result.status === "review" ? " --approve" : ""}\`.`,
       ),
   ],
-  failure: ({ status, violations }) => status === "invalid" && scopeViolation(violations),
+  failure: ({ status, violations }: ChangesetInspectResult) =>
+    status === "invalid" && scopeViolation(violations),
+};
+
+const collect = command({
+  name: "changeset collect",
+  summary: "Record a workspace's edits as a changeset",
+  details: "It needs no key and lands nothing. Collecting the same edits again gives the same changeset.",
+  options: "ChangesetCollectOptions",
+  examples: [['changeset collect --workspace ../ws -m "Fix the parser"', "Propose what is in ../ws"]],
+  run: async ({ open }, options) => (await open()).collect(options),
+  ...proposal,
 });
 
 const list = command({
@@ -167,4 +173,26 @@ const apply = command({
   render: landingLines,
 });
 
-export const commands = [collect, list, inspect, diff, reject, apply];
+const exportFile = command({
+  name: "changeset export",
+  summary: "Write a changeset to one file, with a readable diff and all its content",
+  options: "ChangesetExportOptions",
+  positionals: { changesetId: "CHANGESET" },
+  examples: [["changeset export 9c1e --out ../fix.awbs", "Make a file for another clone of the database"]],
+  run: async ({ open }, options) => (await open()).exportChangeset(options),
+  render: ({ changesetId, file }) => [[green("Exported"), " changeset ", id(changesetId), ` to ${file}`]],
+});
+
+const importFile = command({
+  name: "changeset import",
+  summary: "Make an exported changeset pending here",
+  details:
+    "The file is not trusted: the changeset is built again from its content, and judged by its view's contract. Nothing lands.",
+  options: "ChangesetImportOptions",
+  positionals: { file: "FILE" },
+  examples: [["changeset import ../fix.awbs", "Take in a changeset from another clone"]],
+  run: async ({ open }, options) => (await open()).importChangeset(options),
+  ...proposal,
+});
+
+export const commands = [collect, list, inspect, diff, reject, apply, exportFile, importFile];

@@ -1,8 +1,9 @@
 import { formatDuration } from "../../base/duration.js";
-import { count, shellWord } from "../../base/text.js";
+import { count, listSome, shellWord } from "../../base/text.js";
 import { command } from "../command.js";
 import { didOrWould, id, scopeFields, viewLines } from "../render.js";
-import { dim, fields, hint, table } from "../text.js";
+import { dim, fields, hint, table, yellow } from "../text.js";
+import { commands as upkeep } from "./view-upkeep.js";
 
 const create = command({
   name: "view create",
@@ -13,6 +14,10 @@ const create = command({
   examples: [
     ["view create --out ../ws --read docs --write src", "Show docs and src; only src may change"],
     ["view create --read . --write src --hide '*.pem' --ttl 2h", "Show all but the keys, for two hours"],
+    [
+      "view create --preset app --provide node_modules",
+      "Use a preset of the policy, with what a build needs",
+    ],
   ],
   run: async ({ open }, options) => (await open()).createView(options),
   render: (result) => [
@@ -22,7 +27,12 @@ const create = command({
       result.dryRun && !result.replayed ? "" : [id(result.viewId), " "],
       `with ${count(result.files, "file")}`,
     ],
-    ...fields({ workspace: result.workspace, base: id(result.baseCommit), ...scopeFields(result.scope) }),
+    ...fields({
+      workspace: result.workspace,
+      base: id(result.baseCommit),
+      ...scopeFields(result.scope),
+      added: result.added.join(", "),
+    }),
     result.workspace !== null &&
       hint(`When the work is done, run \`git awbs apply --workspace ${shellWord(result.workspace)}\`.`),
   ],
@@ -30,25 +40,36 @@ const create = command({
 
 const list = command({
   name: "view list",
-  summary: "List the open views",
+  summary: "List the open views, and whether they hold uncollected work",
   options: "ViewListOptions",
   examples: [["view list --all", "Include those that were applied or revoked"]],
   run: async ({ open }, options) => (await open()).listViews(options),
-  render: ({ views }) =>
-    views.length === 0
-      ? ["No views."]
-      : table([
-          ["VIEW", "STATE", "AGE", "WRITES", "LABEL", "WORKSPACE"].map(dim),
-          ...views.map(({ viewId, state, createdAt, scope, label, workspace }) => [
-            id(viewId),
-            state,
-            formatDuration(Date.now() - Date.parse(createdAt)),
-            scopeFields(scope).write || "-",
-            label ?? "-",
-            workspace ?? "-",
-          ]),
-        ]),
+  render: ({ views, closedWorkspaces }, { all }) => [
+    views.length === 0 && (all ? "No views." : "No open views."),
+    ...table([
+      views.length > 0 && ["VIEW", "STATE", "AGE", "SIZE", "WORK", "WRITES", "LABEL", "WORKSPACE"].map(dim),
+      ...views.map(({ viewId, state, createdAt, bytes, uncollected, scope, label, workspace }) => [
+        id(viewId),
+        state,
+        formatDuration(Date.now() - Date.parse(createdAt)),
+        typeof bytes === "number" ? formatBytes(bytes) : "-",
+        uncollected ? yellow("uncollected") : uncollected === false ? "clean" : "-",
+        listSome([...scope.write, ...scope.writeGlob], 3) || "-",
+        label ?? "-",
+        workspace ?? "-",
+      ]),
+    ]),
+    closedWorkspaces > 0 &&
+      hint(
+        `Closed views still have ${count(closedWorkspaces, "workspace")}; see \`git awbs view prune --dry-run\`.`,
+      ),
+  ],
 });
+
+function formatBytes(bytes: number): string {
+  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
+  return `${(bytes / 1000 ** power).toFixed(power && 1)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+}
 
 const inspect = command({
   name: "view inspect",
@@ -76,4 +97,4 @@ const revoke = command({
   render: (result) => [[didOrWould(result, "revoke", "revoked"), " view ", id(result.viewId)]],
 });
 
-export const commands = [create, list, inspect, revoke];
+export const commands = [create, list, inspect, revoke, ...upkeep];

@@ -55,13 +55,13 @@ async function applyWorkspace(context: Context, terms: Terms, options: ApplyOpti
     metadata,
     store: true,
   });
-  const { changesetId, viewId, status, skipped } = changeset.manifest;
+  const { changesetId, viewId, status, violations, skipped } = changeset.manifest;
   let kept = dryRun || (await snapshot.state.blobOf("changesets", changesetId)) !== undefined;
   const keep = async (): Promise<void> => {
     if (!kept) await saveChangeset(repo, batch, changeset);
     kept = true;
   };
-  if (status === "review") await keep();
+  if (status !== "invalid" && violations.length > 0) await keep();
   try {
     const outcome = await submit(
       context,

@@ -1,13 +1,14 @@
 import { mapInChunks } from "../../base/collections.js";
 import { AwbsError, catching } from "../../base/errors.js";
 import { limitError, LIMITS } from "../../base/limits.js";
-import { changesetReport, fromLedger, locateChangeset, type Located } from "../../changeset/locate.js";
 import {
-  pendingChangesets,
-  readChangeset,
-  resolveChangesetId,
-  saveChangeset,
-} from "../../changeset/store.js";
+  changesetReport,
+  fromLedger,
+  locateChangeset,
+  propose,
+  type Located,
+} from "../../changeset/locate.js";
+import { pendingChangesets, readChangeset, resolveChangesetId } from "../../changeset/store.js";
 import type {
   ChangesetCollectResult,
   ChangesetDiffResult,
@@ -22,6 +23,8 @@ import type { Context } from "../context.js";
 import { method } from "../method.js";
 import { prepareToSign, signedFields, submit } from "../signing.js";
 
+export * from "./changeset-files.js";
+
 /** Records a workspace's edits as a changeset. It needs no key, and an invalid changeset is a result, not an error. */
 export const collect = method(
   "ChangesetCollectOptions",
@@ -33,10 +36,7 @@ export const collect = method(
       metadata: meta,
       store: true,
     });
-    const settled = await snapshot.state.get("changesets", changeset.manifest.changesetId);
-    if (!settled) await saveChangeset(context.repo, batch, changeset);
-    const report = changesetReport(changeset, settled);
-    return settled?.state === "rejected" ? { ...report, commit: null } : report;
+    return propose(context.repo, snapshot.state, batch, changeset);
   },
 );
 

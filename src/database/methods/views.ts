@@ -1,12 +1,16 @@
-import type { ViewInspectResult, ViewListResult, ViewRevokeResult } from "../../format/types.js";
+import { toAwbsError } from "../../base/errors.js";
+import type { ViewInspectResult, ViewListResult, ViewReport, ViewRevokeResult } from "../../format/types.js";
+import type { Snapshot } from "../../ledger/ledger.js";
 import type { ViewRecord } from "../../ledger/state.js";
 import { requireView, resolveViewId } from "../../ledger/views.js";
 import { directoryIdentity } from "../../system/files.js";
-import { findWorkspace } from "../collecting.js";
+import { collectWorkspace, findWorkspace } from "../collecting.js";
 import type { Context } from "../context.js";
 import { method } from "../method.js";
 import { viewReport } from "../reports.js";
 import { prepareToSign, signedFields, submit } from "../signing.js";
+
+export * from "./remove-view.js";
 
 function workspacesByView({ registry }: Context): Map<string, string> {
   return new Map(
@@ -18,15 +22,46 @@ function workspacesByView({ registry }: Context): Map<string, string> {
 }
 
 /** The open views, oldest first. */
-export const listViews = method("ViewListOptions", async (context, { all }): Promise<ViewListResult> => {
-  const { state } = await context.ledger.read();
-  const open = (await state.all("open-views")).map((contract): ViewRecord => ({ contract, state: "open" }));
-  const workspaces = workspacesByView(context);
-  const views = [...open, ...(all ? await state.all("closed-views") : [])].map((view) =>
-    viewReport(view, workspaces.get(view.contract.viewId), context.now()),
-  );
-  return { views: views.sort((left, right) => Date.parse(left.createdAt) - Date.parse(right.createdAt)) };
-});
+export const listViews = method(
+  "ViewListOptions",
+  async (context, { all, quick }): Promise<ViewListResult> => {
+    const snapshot = await context.ledger.read();
+    const { state } = snapshot;
+    const open = (await state.all("open-views")).map((contract): ViewRecord => ({ contract, state: "open" }));
+    const workspaces = workspacesByView(context);
+    const views = [...open, ...(all ? await state.all("closed-views") : [])].map((view) =>
+      viewReport(view, workspaces.get(view.contract.viewId), context.now()),
+    );
+    for (const view of quick ? [] : views)
+      Object.assign(view, await lookInto(context, snapshot, view.workspace));
+    return {
+      views: views.sort((left, right) => Date.parse(left.createdAt) - Date.parse(right.createdAt)),
+      closedWorkspaces:
+        workspaces.size - open.filter(({ contract }) => workspaces.has(contract.viewId)).length,
+    };
+  },
+);
+
+/** One workspace that cannot be read must not keep the others off the list. */
+async function lookInto(
+  context: Context,
+  snapshot: Snapshot,
+  workspace: string | null,
+): Promise<Pick<ViewReport, "bytes" | "uncollected">> {
+  const unknown = { bytes: null, uncollected: null };
+  if (workspace === null) return unknown;
+  const [{ isUncollected }, { sizeOnDisk }] = await Promise.all([
+    import("../removing.js"),
+    import("../../workspace/dismantle.js"),
+  ]);
+  try {
+    const collected = await collectWorkspace(context, snapshot, { workspace, store: false });
+    return { bytes: sizeOnDisk(workspace), uncollected: await isUncollected(context, snapshot, collected) };
+  } catch (error) {
+    if (toAwbsError(error).code === "E_INTERNAL") throw error;
+    return unknown;
+  }
+}
 
 /** One view and its contract. Without an id, the view that the database was opened from. */
 export const inspectView = method(

@@ -1,0 +1,77 @@
+import { shortId } from "../../base/ids.js";
+import { count, listSome } from "../../base/text.js";
+import type { ViewPruneResult } from "../../format/types.js";
+import { command } from "../command.js";
+import { didOrWould, id, pathLines, reasonLines } from "../render.js";
+import { hint, yellow, type Lines } from "../text.js";
+
+type Removal = Omit<ViewPruneResult["removed"][number], "viewId">;
+
+function removalLines({ workspace, leftovers, trash }: Removal, dryRun: boolean, discard = false): Lines {
+  const fate = discard
+    ? dryRun
+      ? "it would be deleted"
+      : "deleted"
+    : trash
+      ? `kept for seven days in ${trash}`
+      : "it would go to the trash";
+  return [
+    workspace !== null && [didOrWould({ dryRun, replayed: false }, "remove", "removed"), ` ${workspace}`],
+    leftovers.length > 0 && `What did not land (${fate}):`,
+    ...pathLines(leftovers),
+  ];
+}
+
+const remove = command({
+  name: "view remove",
+  summary: "Delete a view's workspace without losing work",
+  details:
+    "It refuses while there is uncollected work. What else did not land, such as ignored files and the agent's branches, goes to a trash for seven days. The view is revoked, unless a changeset of it is pending.",
+  options: "ViewRemoveOptions",
+  positionals: { viewId: "VIEW" },
+  examples: [
+    ["view remove 3f2a", "Remove a view that is done with"],
+    ["view remove --workspace ../ws --force", "Save its work as a changeset, then remove it"],
+  ],
+  run: async ({ open }, options) => (await open()).removeView(options),
+  render: (result, { discard }) => [
+    result.changesetId && [
+      didOrWould(result, "save", "saved"),
+      " the work as changeset ",
+      id(result.changesetId),
+    ],
+    ...removalLines(result, result.dryRun, discard),
+    result.revoked && [didOrWould(result, "revoke", "revoked"), " view ", id(result.viewId)],
+    result.workspace === null && !result.revoked && ["View ", id(result.viewId), " has no workspace here."],
+    result.pending.length > 0 &&
+      hint(
+        `The view stays open, so that \`git awbs apply\` can land ${listSome(result.pending.map(shortId))}.`,
+      ),
+  ],
+});
+
+const prune = command({
+  name: "view prune",
+  summary: "Clear away the workspaces and changesets of closed and expired views",
+  details: "A workspace with uncollected work stays. What else did not land goes to a trash for seven days.",
+  options: "ViewPruneOptions",
+  examples: [["view prune --dry-run", "Show what would go"]],
+  run: async ({ open }, options) => (await open()).pruneViews(options),
+  render: ({ removed, kept, changesets, trash, dryRun }, { discard }) => [
+    removed.length + changesets.length === 0 && "Nothing to prune.",
+    ...removed.flatMap((removal) => removalLines(removal, dryRun, discard)),
+    changesets.length > 0 && [
+      didOrWould({ dryRun, replayed: false }, "prune", "pruned"),
+      ` ${count(changesets.length, "changeset")} that can no longer land`,
+      trash ? ` (kept for seven days in ${trash})` : "",
+    ],
+    ...reasonLines(
+      yellow("Kept:"),
+      kept.map(({ workspace, reason }) => ({ path: workspace, reason })),
+    ),
+    kept.length > 0 &&
+      hint("`git awbs view remove --force --workspace DIR` removes one, and saves its work first."),
+  ],
+});
+
+export const commands = [remove, prune];

@@ -1,0 +1,69 @@
+import { mapInChunks } from "../../base/collections.js";
+import { AwbsError, catching } from "../../base/errors.js";
+import { pendingChangesets, readChangeset } from "../../changeset/store.js";
+import type { Outcome, ViewPruneResult, ViewRemoveResult } from "../../format/types.js";
+import { warningsOf } from "../../ledger/commit-point.js";
+import type { LedgerState } from "../../ledger/state.js";
+import { findView } from "../collecting.js";
+import type { Context } from "../context.js";
+import { method } from "../method.js";
+import { prepareToSign, requireController, signedFields, submit } from "../signing.js";
+
+/** Deletes a view's workspace, and revokes the view unless a changeset of it waits to land. */
+export const removeView = method("ViewRemoveOptions", async (context, options): Promise<ViewRemoveResult> => {
+  prepareToSign(context);
+  const { removeWorkspace } = await import("../removing.js");
+  const snapshot = await context.ledger.read();
+  const { head, state } = snapshot;
+  const found = await findView(context, snapshot, options);
+  const revoke = (viewId: string, dryRun = options.dryRun): Promise<Outcome> =>
+    submit(context, "view-revoke", { viewId, reason: "Removed" }, { ...options, dryRun });
+  // A wrong --expect or --operation-id must stop the command before anything is deleted.
+  const isGuarded = options.expect !== undefined || options.operationId !== undefined;
+  if (isGuarded && (await state.blobOf("open-views", found.viewId))) await revoke(found.viewId, true);
+
+  const removal = found.record
+    ? await removeWorkspace(context, snapshot, found.record, options)
+    : { viewId: found.viewId, workspace: null, leftovers: [], trash: null, changesetId: null };
+  const { viewId, changesetId } = removal;
+  const isOpen = (await state.blobOf("open-views", viewId)) !== undefined;
+  const pending = isOpen
+    ? [...new Set([...(await pendingOf(context, state, viewId)), ...(changesetId ? [changesetId] : [])])]
+    : [];
+  let outcome: Outcome = {
+    receipt: null,
+    trustedCommit: head.entry.trustedCommit,
+    replayed: false,
+    warnings: [],
+  };
+  let revoked = false;
+  const close = async (): Promise<void> => {
+    outcome = await revoke(viewId);
+    revoked = true;
+  };
+  if (isOpen && pending.length === 0) {
+    // Once the workspace is gone, the result must name the trash even if nothing can be signed.
+    const warnings = found.record ? await warningsOf(close) : await close().then(() => []);
+    outcome.warnings.push(...warnings);
+  }
+  return { ...removal, pending, revoked, ...signedFields(outcome, options) };
+});
+
+async function pendingOf({ repo }: Context, state: LedgerState, viewId: string): Promise<string[]> {
+  const found = await mapInChunks([...(await pendingChangesets(repo))], async ([id, commit]) => {
+    const changeset = await catching(
+      readChangeset(repo.objects, id, commit),
+      "E_CHANGESET_INVALID",
+      "E_CORRUPT",
+    );
+    if (changeset instanceof AwbsError || (await state.blobOf("changesets", id))) return [];
+    return changeset.manifest.viewId === viewId && changeset.manifest.changes.length > 0 ? [id] : [];
+  });
+  return found.flat();
+}
+
+/** Clears away the workspaces and changesets of closed and expired views. It signs nothing. */
+export const pruneViews = method("ViewPruneOptions", async (context, options): Promise<ViewPruneResult> => {
+  requireController(context);
+  return (await import("../pruning.js")).prune(context, options);
+});

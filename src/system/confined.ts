@@ -1,0 +1,40 @@
+// Working in a directory that someone else can change, without being led out of it by a link.
+import { closeSync, constants, existsSync, mkdirSync, openSync } from "node:fs";
+import { hasCode } from "../base/errors.js";
+import { onDisk } from "../base/paths.js";
+import { lstat } from "./files.js";
+
+/** The path to hand to `node:fs` for a name in the directory. */
+export type At = (name: string) => string | Buffer;
+
+const FLAGS = constants.O_RDONLY | constants.O_DIRECTORY | constants.O_NOFOLLOW;
+
+/**
+ * Runs `work` on `directory` under `root`; undefined if something on the way is not a real directory. On Linux
+ * each directory is held open and addressed through /proc, so swapping one for a link meanwhile has no effect.
+ */
+export function inDirectory<T>(
+  root: string,
+  directory: string,
+  { create }: { create: boolean },
+  work: (at: At) => T,
+): T | undefined {
+  const byDescriptor = existsSync("/proc/self/fd");
+  const opened: number[] = [];
+  let here = root;
+  try {
+    for (const name of directory ? directory.split("/") : []) {
+      if (create && !lstat(onDisk(here, name))) mkdirSync(onDisk(here, name));
+      try {
+        opened.push(openSync(onDisk(here, name), FLAGS));
+      } catch (error) {
+        if (hasCode(error, "ENOENT", "ENOTDIR", "ELOOP")) return undefined;
+        throw error;
+      }
+      here = byDescriptor ? `/proc/self/fd/${opened.at(-1)}` : `${here}/${name}`;
+    }
+    return work((name) => onDisk(here, name));
+  } finally {
+    for (const descriptor of opened) closeSync(descriptor);
+  }
+}

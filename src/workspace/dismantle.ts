@@ -1,0 +1,86 @@
+// Takes a workspace apart. Only what is known to exist elsewhere is deleted; all the rest goes to the trash.
+import { renameSync, type Stats } from "node:fs";
+import { dirname, join } from "node:path";
+import { hasCode } from "../base/errors.js";
+import { childOf, comparePaths, directoriesOf, onDisk, VIEW_MANIFEST } from "../base/paths.js";
+import type { WorkspaceRecord } from "../format/types.js";
+import type { Repository } from "../git/repository.js";
+import { copyTree } from "../system/copy-tree.js";
+import { listDirectory, lstat, makeDirectory } from "../system/files.js";
+import { makeWritable, newTrashDirectory, removeOwnTree } from "../system/trash.js";
+import { holdsOwnWork } from "./own-repository.js";
+import type { Registry } from "./registry.js";
+import { showInStatus } from "./site.js";
+
+/** The topmost paths that hold anything but the files `spent` and the untouched additions. No link is followed. */
+export function findLeftovers(record: WorkspaceRecord, spent: ReadonlySet<string>): string[] {
+  const { path: root, addedAt = 0 } = record;
+  const added = new Set(record.uncollected);
+  const shared = directoriesOf([...spent, ...added]);
+  const visit = (path: string, inAddition: boolean): string[] => {
+    if (spent.has(path) || path === VIEW_MANIFEST)
+      return lstat(onDisk(root, path))?.isDirectory() ? [path] : [];
+    if (path === ".git" && record.git !== "none") return holdsOwnWork(join(root, path)) ? [path] : [];
+    const stats = lstat(onDisk(root, path));
+    const isAdded = inAddition || added.has(path);
+    if (!stats?.isDirectory())
+      return holdsContent(stats) && !(isAdded && stats!.ctimeMs < addedAt + 1) ? [path] : [];
+    const below = listDirectory(onDisk(root, path)).flatMap((name) => visit(childOf(path, name), isAdded));
+    return below.length === 0 || isAdded || shared.has(path) ? below : [path];
+  };
+  return listDirectory(root)
+    .flatMap((name) => visit(name, false))
+    .sort(comparePaths);
+}
+
+const holdsContent = (stats: Stats | undefined): boolean =>
+  !!stats && (stats.isFile() || stats.isSymbolicLink());
+
+/** Removes the workspace, and returns the trash directory that holds `leftovers`, if there are any. */
+export async function dismantle(
+  repo: Repository,
+  registry: Registry,
+  record: WorkspaceRecord,
+  leftovers: readonly string[],
+): Promise<string | null> {
+  // From here on, a missing file must not be collected as a deletion.
+  registry.save({ ...record, removing: true });
+  const trash =
+    leftovers.length > 0 ? newTrashDirectory(repo.localDirectory, record.viewId.slice(0, 8)) : null;
+  if (trash) makeWritable(record.path);
+  for (const path of leftovers) await moveToTrash(record.path, trash!, path);
+  removeOwnTree(record.path);
+  await forgetWorkspace(repo, registry, record);
+  return trash;
+}
+
+/** The lock keeps `info/exclude` from losing a line that a new view adds meanwhile. */
+export function forgetWorkspace(
+  repo: Repository,
+  registry: Registry,
+  record: WorkspaceRecord,
+): Promise<void> {
+  return repo.writeLock.hold(async () => {
+    if (registry.filedAt(record.path)?.viewId !== record.viewId) return;
+    showInStatus(repo, record.path);
+    registry.forget(record);
+  });
+}
+
+async function moveToTrash(root: string, trash: string, path: string): Promise<void> {
+  makeDirectory(onDisk(trash, dirname(path)));
+  try {
+    renameSync(onDisk(root, path), onDisk(trash, path));
+  } catch (error) {
+    if (!hasCode(error, "EXDEV")) throw error;
+    await copyTree(`${root}/${path}`, `${trash}/${path}`);
+  }
+}
+
+/** The bytes in the files under `root`. */
+export function sizeOnDisk(root: string, directory = ""): number {
+  return listDirectory(onDisk(root, directory)).reduce((sum, name) => {
+    const stats = lstat(onDisk(root, childOf(directory, name)));
+    return sum + (stats?.isDirectory() ? sizeOnDisk(root, childOf(directory, name)) : (stats?.size ?? 0));
+  }, 0);
+}
