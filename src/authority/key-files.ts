@@ -157,6 +157,10 @@ export class KeyFiles {
     return join(this.directoryOf(chainId), "session.json");
   }
 
+  get socketDirectory(): string {
+    return join(this.home, "run");
+  }
+
   /** Clones of one chain share its keys, so whatever moves them takes a lock of their own. */
   exclusively<T>(chainId: string, work: () => Promise<T>): Promise<T> {
     const directory = join(this.home, "locks", chainId);

@@ -4,8 +4,8 @@ import { hashJson, sha256 } from "../base/hash.js";
 import { shortId } from "../base/ids.js";
 import { printable } from "../base/text.js";
 import type { Signer } from "../crypto/signature.js";
-import type { AuthorityRequest, Outcome, Receipt } from "../format/types.js";
-import { checkInput } from "../format/validate.js";
+import type { AuthorityRequest, Outcome, Receipt, Schemas } from "../format/types.js";
+import { checkInput, type ValidatedName } from "../format/validate.js";
 import { encodeCommit, identityLine, OWN_IDENTITY } from "../git/commit.js";
 import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
@@ -27,6 +27,9 @@ export function definitionOf({ name }: AuthorityRequest): OperationDefinition {
   throw new AwbsError("E_USAGE", `The authority has no operation "${printable(name)}".`, VERSION_HINT);
 }
 
+export const checkedParams = (request: AuthorityRequest): Schemas[ValidatedName] =>
+  checkInput(definitionOf(request).schema, request.params, "Mend that value and run the command again.");
+
 export class Transaction {
   readonly batch: ObjectBatch;
   readonly appended: Head[] = [];
@@ -45,11 +48,7 @@ export class Transaction {
     const { repo, head } = this;
     const { operationId, expect, dryRun = false } = checkInput("AuthorityRequest", request, VERSION_HINT);
     const definition = definitionOf(request);
-    const params = checkInput(
-      definition.schema,
-      request.params,
-      "Mend that value and run the command again.",
-    );
+    const params = checkedParams(request);
     const batch = this.batch.batch(offered);
     const state = new LedgerState(batch, head.tree);
     const trusted = head.entry.trustedCommit;

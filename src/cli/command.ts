@@ -1,7 +1,8 @@
 import type { AwbsError } from "../base/errors.js";
 import type { OpenOptions } from "../database/context.js";
 import type { Database } from "../database/database.js";
-import { optionsSchemas, type OptionsName } from "../format/generated/options.js";
+import { isSigning } from "../database/method.js";
+import type { OptionsName } from "../format/generated/options.js";
 import type { PropertySchema } from "../format/schema.js";
 import type { Schemas } from "../format/types.js";
 import type { Terminal } from "./terminal.js";
@@ -50,7 +51,7 @@ const TOKEN_FLAG = {
 export function command<N extends OptionsName, Result extends object>(
   definition: Command<N, Result>,
 ): Command {
-  const { signs = "operationId" in optionsSchemas[definition.options].properties } = definition;
+  const { signs = isSigning(definition.options) } = definition;
   const flags = signs ? { ...definition.flags, controlTokenStdin: TOKEN_FLAG } : definition.flags;
   return { ...definition, flags } as unknown as Command;
 }

@@ -1,9 +1,10 @@
 // Secrets come on standard input, never as arguments, which any process can read.
 import { readSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { hasCode } from "../base/errors.js";
+import { AwbsError, hasCode } from "../base/errors.js";
 import { limitError } from "../base/limits.js";
 import { decodeText } from "../base/text.js";
+import type { Invocation } from "./command.js";
 
 const MOST_BYTES = 65_536;
 const LINE_FEED = 10;
@@ -37,4 +38,25 @@ async function askUnseen(prompt: string): Promise<string> {
   input.close();
   process.stderr.write("\n");
   return line;
+}
+
+export const RECOVERY_SECRET_FLAG = {
+  recoverySecretStdin: {
+    type: "boolean",
+    description: "Read the recovery secret from the first line of standard input",
+  },
+};
+
+export async function recoverySecretFrom({
+  flags,
+  terminal,
+}: Invocation): Promise<{ recoverySecret: string }> {
+  if (!flags.recoverySecretStdin)
+    throw new AwbsError(
+      "E_USAGE",
+      "--recovery-secret-stdin is missing.",
+      "Add it, and give the secret on standard input.",
+    );
+  terminal.stopProgress();
+  return { recoverySecret: await readSecretInput("Recovery secret") };
 }

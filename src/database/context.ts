@@ -1,6 +1,8 @@
 import { join, relative } from "node:path";
 import { KeyFiles } from "../authority/key-files.js";
 import { LocalAuthority } from "../authority/local-authority.js";
+import type { ServiceClient } from "../authority/service/client.js";
+import type { SignerSource } from "../authority/transaction.js";
 import { AwbsError } from "../base/errors.js";
 import { VIEW_MANIFEST } from "../base/paths.js";
 import type { ProgressListener } from "../base/progress.js";
@@ -39,6 +41,8 @@ export interface Context {
   /** The authority of this process. `submit` knows when another one signs. */
   authority: LocalAuthority;
   controllerToken: string | undefined;
+  /** The connection to the service that `awbs.authority` names, once it is needed. */
+  services: Map<string, Promise<ServiceClient>>;
   /** What to stop when the database is closed, before its Git processes. */
   onClose: Set<() => unknown>;
   home: string;
@@ -49,7 +53,12 @@ export interface Context {
   prefix: string;
 }
 
-export async function openContext(path: string, options: OpenOptions): Promise<Context> {
+/** `signers` takes the place of the keys in `home`. */
+export async function openContext(
+  path: string,
+  options: OpenOptions,
+  signers?: SignerSource,
+): Promise<Context> {
   const { env = process.env, clock = () => new Date(), onProgress = () => undefined, create } = options;
   const controllerToken =
     options.controllerToken === undefined
@@ -77,8 +86,13 @@ export async function openContext(path: string, options: OpenOptions): Promise<C
     ledger,
     registry: new Registry(repo),
     keys,
-    authority: new LocalAuthority(ledger, (chainId, publicKeys) => keys.signer(chainId, publicKeys), now),
+    authority: new LocalAuthority(
+      ledger,
+      signers ?? ((chainId, publicKeys) => keys.signer(chainId, publicKeys)),
+      now,
+    ),
     controllerToken,
+    services: new Map(),
     onClose: new Set(),
     home,
     now,

@@ -1,6 +1,7 @@
 // The way from a method to the authority and back.
-import { AwbsError } from "../base/errors.js";
+import { AwbsError, hasCode } from "../base/errors.js";
 import type { OperationName, ParamsOf } from "../authority/operations/index.js";
+import { runningSession } from "../authority/session/record.js";
 import { loadSodium } from "../crypto/sodium.js";
 import type {
   AuthorityState,
@@ -10,8 +11,10 @@ import type {
   ViewRevokeResult,
 } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
+import { requireNotSetAside } from "../guard/rebuild/places.js";
 import { activeKeys } from "../ledger/keys.js";
 import type { Snapshot } from "../ledger/ledger.js";
+import { execute, serviceAddress, serviceOf } from "./authority-route.js";
 import type { Context } from "./context.js";
 
 export interface SigningOptions {
@@ -20,7 +23,8 @@ export interface SigningOptions {
   dryRun?: boolean;
 }
 
-export function requireController({ workspace }: Context): void {
+export function requireController({ workspace, repo }: Context): void {
+  requireNotSetAside(repo);
   if (workspace) {
     throw new AwbsError(
       "E_UNAUTHORIZED",
@@ -33,7 +37,8 @@ export function requireController({ workspace }: Context): void {
 /** Call it before any work that would be wasted on a caller that may not sign. */
 export function prepareToSign(context: Context): void {
   requireController(context);
-  loadSodium().catch(() => undefined);
+  // With a token, another process signs.
+  if (context.controllerToken === undefined) loadSodium().catch(() => undefined);
 }
 
 export async function submit<N extends OperationName>(
@@ -46,18 +51,42 @@ export async function submit<N extends OperationName>(
   prepareToSign(context);
   const isFullId = expect?.length === context.repo.objects.emptyTree.length && /^[0-9a-f]+$/.test(expect);
   const expected = expect === undefined || isFullId ? expect : await context.repo.resolveCommit(expect);
-  return context.authority.execute(
-    { name, params: { ...params }, operationId, expect: expected, dryRun },
-    offered,
+  return execute(context, { name, params: { ...params }, operationId, expect: expected, dryRun }, offered);
+}
+
+/** For work on the keys themselves, which a client of a service does not have. */
+export function requireOwnKeys(context: Context): void {
+  requireController(context);
+  if (!serviceAddress(context)) return;
+  throw new AwbsError(
+    "E_USAGE",
+    "This clone has awbs.authority set, so the key is with that service.",
+    "Run the command in the service's repository, as its user.",
   );
 }
 
-export async function authorityState({ keys }: Context, { head, state }: Snapshot): Promise<AuthorityState> {
+export async function authorityState(context: Context, snapshot: Snapshot): Promise<AuthorityState> {
+  try {
+    const service = await serviceOf(context);
+    if (service) return await service.state(snapshot.head, context.controllerToken);
+    const session = await runningSession(context.keys, snapshot.head.chainId);
+    if (session) return session.repository === context.repo.commonDir ? "ready" : "unavailable";
+  } catch {
+    return "unavailable";
+  }
+  return ownKeyState(context, snapshot);
+}
+
+/** `unavailable` when a valid key is kept here but is sealed or locked away; `degraded-readonly` when none is. */
+export async function ownKeyState({ keys }: Context, { head, state }: Snapshot): Promise<AuthorityState> {
   const valid = activeKeys(await state.file("keys"));
   try {
-    return (await keys.find(head.chainId, valid)) ? "ready" : "degraded-readonly";
-  } catch {
-    return "degraded-readonly";
+    if (await keys.find(head.chainId, valid)) return "ready";
+    return keys.list(head.chainId, "sealed").some((key) => valid.includes(key))
+      ? "unavailable"
+      : "degraded-readonly";
+  } catch (error) {
+    return hasCode(error, "E_AUTHORITY_UNAVAILABLE") ? "unavailable" : "degraded-readonly";
   }
 }
 

@@ -1,7 +1,9 @@
 import { count } from "../../base/text.js";
 import { command } from "../command.js";
-import { findingLines, findingsFailure, pathLines } from "../render.js";
+import { findingLines, findingsFailure, id, pathLines } from "../render.js";
 import { green } from "../text.js";
+import { keyCommands } from "./authority-keys.js";
+import { sessionCommands } from "./authority-session.js";
 import { chainFields } from "./ledger.js";
 
 const verify = command({
@@ -31,18 +33,30 @@ const repairMirrors = command({
       : [green(`Repaired ${count(repaired.length, "ref")}:`), ...pathLines(repaired)],
 });
 
-const exportKey = command({
-  name: "authority key export",
-  summary: "Print the chain's public keys for stock Git",
-  options: "AuthorityKeyExportOptions",
+const serve = command({
+  name: "authority serve",
+  summary: "Sign for clones that have awbs.authority set",
+  details:
+    "Run it as a user of its own, who owns the repository and the key. Whoever can connect is a controller; " +
+    "with --control-token-stdin, only those who also know the token. SIGTERM stops it once the requests under way are done.",
+  options: "AuthorityServeOptions",
+  signs: true,
   examples: [
-    [
-      "authority key export --allowed-signers > signers",
-      "Then `git -c gpg.ssh.allowedSignersFile=signers verify-commit HEAD` works",
-    ],
+    ["authority serve --socket /run/git-awbs/db.sock", "Serve the users of this user's group"],
+    ["authority serve --stdio", "What a client starts through SSH"],
   ],
-  run: async ({ open }, options) => (await open()).exportKey(options),
-  render: ({ allowedSigners = "" }) => allowedSigners.trimEnd().split("\n"),
+  async run({ open, terminal, json }, options) {
+    terminal.stopProgress();
+    const { chainId, socket, closed, close } = await (
+      await open({ onProgress: () => undefined })
+    ).serveAuthority(options);
+    for (const signal of ["SIGTERM", "SIGINT"]) process.once(signal, () => void close());
+    if (socket && json) terminal.printJson({ ok: true, chainId, socket });
+    else if (socket) terminal.print([[green("Serving"), " chain ", id(chainId), ` on ${socket}`]]);
+    await closed;
+    return null;
+  },
+  render: () => [],
 });
 
-export const commands = [verify, repairMirrors, exportKey];
+export const commands = [verify, repairMirrors, serve, ...keyCommands, ...sessionCommands];
