@@ -5,7 +5,7 @@ import type { Repository } from "../git/repository.js";
 import { verifyChain, type ChainOptions } from "./chain.js";
 import { readEntry, type Head } from "./entry.js";
 import { noLedger, restoreHint, rewound, unknownChain } from "./errors.js";
-import { Pins } from "./pins.js";
+import { pinForTip, Pins } from "./pins.js";
 import { LEDGER_REF } from "./ref-names.js";
 import { LedgerState } from "./state.js";
 import { trustedPrefix } from "./trust.js";
@@ -90,7 +90,7 @@ export class Ledger {
     const pin = this.pins.find();
     const tip = await this.repo.refs.read(LEDGER_REF);
     if (!tip) throw noLedger(pin);
-    return { pin, tip };
+    return { pin: pinForTip(pin, tip), tip };
   }
 
   /** Undefined when `tip` does not simply continue from the pin, for a reason that a full check will name. */

@@ -125,7 +125,7 @@ async function pushUntilSettled(
     if (!failure) return true;
     const landed = await catching(readBack(remote, before, head), "E_REMOTE");
     if (typeof landed === "boolean") return landed;
-    if (failure.final && landed === undefined) throw failure.error;
+    if (failure.final && (tries === 1 || landed === undefined)) throw failure.error;
     if (tries === TRIES) throw before === head.commit ? failure.error : unsettled(failure.error);
     await sleep(Math.random() * 10 * 2 ** tries);
   }

@@ -24,7 +24,8 @@ export interface PushFailure {
   final: boolean;
 }
 
-const FINAL_REFUSAL = /hook declined|currently checked out|deny |prohibited|not allowed|support --atomic/;
+const FINAL_REFUSAL =
+  /hook declined|currently checked out|deny |denied|prohibited|not allowed|Authentication failed|error: 40[13]|support --atomic/;
 
 /** Git's `-c` settings stop at the transport. These variables of ours would reach the other side's hooks. */
 const OWN_VARIABLES = ["LC_ALL", "GIT_LITERAL_PATHSPECS", "GIT_OPTIONAL_LOCKS"];

@@ -3,9 +3,10 @@ import type { Following } from "../authority/catch-up.js";
 import { asWriter } from "../authority/writer.js";
 import { AwbsError } from "../base/errors.js";
 import { shortId } from "../base/ids.js";
+import { entriesBackFrom } from "../ledger/chain.js";
 import { readEntry, type Head } from "../ledger/entry.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { FORK_REFS, REQUEUE_REF } from "../ledger/ref-names.js";
+import { FORK_REFS, LEDGER_REF, REQUEUE_REF } from "../ledger/ref-names.js";
 import { protectedRef } from "../ledger/state.js";
 
 /** Where a fork's ledger, and the pending changesets that only it explains, are kept. */
@@ -24,8 +25,41 @@ export async function forkToRequeue({ repo }: Ledger): Promise<Head | undefined>
   return commit ? readEntry(repo.objects, commit) : undefined;
 }
 
+/** The entries after `common` up to `head`, oldest first. */
+export async function entriesAfter({ repo }: Ledger, common: Head, head: Head): Promise<Head[]> {
+  const entries: Head[] = [];
+  for await (const entry of entriesBackFrom(repo, head)) {
+    if (entry.commit === common.commit) break;
+    entries.push(entry);
+  }
+  return entries.reverse();
+}
+
+/** Whoever stole a key can fork the chain from before its revocation. Taking that side would undo the revocation. */
+async function requireNoRevokedSigner(
+  { ledger, remote }: Following,
+  local: Head,
+  theirs: readonly Head[],
+): Promise<void> {
+  const ring = await ledger.at(local).state.file("keys");
+  const revoked = new Set(ring.filter((key) => key.revoked !== undefined).map((key) => key.publicKey));
+  const suspect = theirs.find(({ entry }) => revoked.has(entry.signer))?.entry;
+  if (!suspect) return;
+  throw new AwbsError(
+    "E_FORKED",
+    `Entry ${suspect.sequence} of ${remote.label} is signed by key ${shortId(suspect.signer)}, which this clone's side has revoked. Nothing changed.`,
+    `If that key was stolen, have ${LEDGER_REF} there deleted, then run \`git awbs sync\`. If that side is right, make a new clone and run \`git awbs join\`.`,
+  );
+}
+
 /** After this, the pin allows the remote's side as well as `local`. */
-export async function archiveFork({ ledger, session }: Following, local: Head, common: Head): Promise<void> {
+export async function archiveFork(
+  following: Following,
+  local: Head,
+  { head, common }: { head: Head; common: Head },
+): Promise<void> {
+  await requireNoRevokedSigner(following, local, await entriesAfter(following.ledger, common, head));
+  const { ledger, session } = following;
   const { refs } = ledger.repo;
   for (const ref of [`${archiveOf(local)}ledger`, REQUEUE_REF]) {
     await refs.update(session, [{ ref, from: await refs.read(ref), to: local.commit }]);

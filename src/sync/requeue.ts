@@ -9,12 +9,11 @@ import type { Contract, RequeueReport } from "../format/types.js";
 import type { RefUpdate } from "../git/refs.js";
 import { asFile, sameEntry } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
-import { entriesBackFrom } from "../ledger/chain.js";
 import { isLanding, type Head } from "../ledger/entry.js";
 import type { Ledger, Snapshot } from "../ledger/ledger.js";
 import { PENDING_REFS } from "../ledger/ref-names.js";
 import { requireView } from "../ledger/views.js";
-import { archiveOf, finishRequeue } from "./fork.js";
+import { archiveOf, entriesAfter, finishRequeue } from "./fork.js";
 import { bundleLandings, type Bundle } from "./lost-work.js";
 
 /** A longer scope would only bloat the contract: the changeset is fixed, and `file` isolation guards its paths. */
@@ -37,12 +36,7 @@ interface Requeue extends Signing {
 export async function requeue(ledger: Ledger, fork: Head, signing: Signing): Promise<RequeueReport> {
   const taken = await ledger.read();
   const common = (await lastCommonEntry(ledger.repo, fork, taken.head.commit))!;
-  const entries: Head[] = [];
-  for await (const head of entriesBackFrom(ledger.repo, fork)) {
-    if (head.commit === common.commit) break;
-    entries.push(head);
-  }
-  entries.reverse();
+  const entries = await entriesAfter(ledger, common, fork);
   const report: RequeueReport = { archive: `${archiveOf(fork)}ledger`, changesets: [], views: [], left: [] };
   const work = { ...signing, ledger, taken, archived: ledger.at(fork), report };
   // Requests that are made together are signed and pushed together.

@@ -57,7 +57,7 @@ async function take(
   { requeue }: SyncOptions,
 ): Promise<Taken> {
   if (fetched.relation !== "forked" || !requeue) return follow(following, local, fetched);
-  await archiveFork(following, local, fetched.common);
+  await archiveFork(following, local, fetched);
   const taken = await takeFromRemote(following, local, fetched);
   // A reader may have pinned the archived head again meanwhile.
   following.ledger.pins.set(fetched.head.chainId, fetched.head);
