@@ -37,6 +37,18 @@ test("cycles land while git gc runs beside them", async (world) => {
   await assertHealthy(repo);
 });
 
+test("an open database sees refs that were packed again within the same second", async (world) => {
+  const repo = await world.database();
+  const other = await repo.open();
+  for (let round = 0; round < 6; round++) {
+    repo.rawGit("pack-refs", "--all");
+    assert.equal((await other.status()).entries, 1 + round * 2);
+    const { viewId } = await repo.db.createView({ write: ["src"], noGit: true });
+    repo.rawGit("pack-refs", "--all");
+    await repo.db.revokeView({ viewId });
+  }
+});
+
 test("a closed stdout stops no write halfway", async (world) => {
   const repo = await world.database();
   const ws = (await repo.view({ write: ["src"] })).write({ "src/a.txt": "line\n".repeat(200_000) });

@@ -43,7 +43,7 @@ export class HelperProcess {
   }
 
   idle(): void {
-    this.holdOpen(false);
+    if (!this.child?.stdin.writableEnded) this.holdOpen(false);
   }
 
   async close(): Promise<void> {

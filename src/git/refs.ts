@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { AwbsError } from "../base/errors.js";
-import { ifPresent, syncToDisk } from "../system/files.js";
-import type { CatFile } from "./cat-file.js";
+import { ifPresent, lstat, syncToDisk } from "../system/files.js";
+import { CatFile } from "./cat-file.js";
 import { HelperProcess } from "./helper-process.js";
 import { lockedError, type Git } from "./run.js";
 import type { WriteSession } from "./write-lock.js";
@@ -20,6 +20,9 @@ export const isRefRace = (error: unknown): boolean =>
 
 export class Refs {
   private readonly process: HelperProcess;
+  private reader: CatFile;
+  /** The `packed-refs` that the reader, and the updating process, may have seen. */
+  private readonly seen: { reader: string; process: string };
   private received = "";
   private waiting: { reply: string; resolve(): void; reject(error: AwbsError): void } | undefined;
 
@@ -30,6 +33,8 @@ export class Refs {
     private readonly reftable: boolean,
     private readonly zero: string,
   ) {
+    this.reader = catFile;
+    this.seen = { reader: this.packedVersion(), process: this.packedVersion() };
     this.process = new HelperProcess(git, ["update-ref", "-m", "git-awbs", "--no-deref", "--stdin", "-z"], {
       output: (chunk) => {
         this.received += chunk.toString();
@@ -40,7 +45,11 @@ export class Refs {
   }
 
   async read(ref: string): Promise<string | null> {
-    return (await this.catFile.request(ref))?.oid ?? null;
+    if (this.packedChangedFor("reader")) {
+      void this.closeReader();
+      this.reader = new CatFile(this.git);
+    }
+    return (await this.reader.request(ref))?.oid ?? null;
   }
 
   /** The refs under any of `prefixes`, with their values. */
@@ -66,6 +75,7 @@ export class Refs {
     );
     const start = `start\0${commands.join("")}`;
     await session.step(this.locksFor(needed), async () => {
+      if (this.packedChangedFor("process")) await this.process.close();
       if (!whileLocked) return this.exchange(`${start}commit\0`, "commit");
       await this.exchange(`${start}prepare\0`, "prepare");
       try {
@@ -89,8 +99,27 @@ export class Refs {
     this.process.warm();
   }
 
-  close(): Promise<void> {
-    return this.process.close();
+  async close(): Promise<void> {
+    await Promise.all([this.process.close(), this.closeReader()]);
+  }
+
+  private async closeReader(): Promise<void> {
+    if (this.reader !== this.catFile) await this.reader.close();
+  }
+
+  /**
+   * A running Git keeps `packed-refs` in memory, and misses a rewrite within the same second that keeps the size
+   * and reuses the inode. It would then serve, and compare with, old values, so it is replaced.
+   */
+  private packedChangedFor(user: "reader" | "process"): boolean {
+    const before = this.seen[user];
+    this.seen[user] = this.packedVersion();
+    return this.seen[user] !== before;
+  }
+
+  private packedVersion(): string {
+    const stats = lstat(join(this.commonDir, "packed-refs"));
+    return `${stats?.ino} ${stats?.ctimeMs}`;
   }
 
   private locksFor(updates: readonly RefUpdate[]): string[] {
