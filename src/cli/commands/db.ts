@@ -1,6 +1,6 @@
 import { command } from "../command.js";
 import { checkoutProblem, findingLines, findingsFailure, id, pathLines } from "../render.js";
-import { green, yellow } from "../text.js";
+import { green, hint, red, table, yellow } from "../text.js";
 
 const audit = command({
   name: "db audit",
@@ -33,4 +33,24 @@ const checkout = command({
   failure: checkoutProblem,
 });
 
-export const commands = [audit, checkout];
+const MARKS = { ok: green("ok"), note: yellow("note"), problem: red("problem") };
+
+const doctor = command({
+  name: "doctor",
+  summary: "Check that this machine and this clone are set up",
+  details:
+    "It looks at versions, ledger, key, hooks, sandbox, index and stale locks. It exits 1 on a problem.",
+  options: "NoneOptions",
+  examples: [["doctor", "List each check, and the fix for any that fails"]],
+  run: async ({ open }) => (await open()).doctor(),
+  render: ({ checks }) =>
+    table(
+      checks.flatMap((check) => [
+        [MARKS[check.state], check.name, check.message],
+        check.hint !== null && ["", "", hint(check.hint)],
+      ]),
+    ),
+  failure: findingsFailure,
+});
+
+export const commands = [doctor, audit, checkout];

@@ -1,6 +1,6 @@
 import { asWriter } from "../../authority/writer.js";
 import { advanceCheckout } from "../../checkout/advance.js";
-import type { DbAuditResult, DbCheckoutResult } from "../../format/types.js";
+import type { DbAuditResult, DbCheckoutResult, DoctorResult } from "../../format/types.js";
 import { audit as runAudit } from "../../guard/audit.js";
 import { protectedRef } from "../../ledger/state.js";
 import { method } from "../method.js";
@@ -10,6 +10,11 @@ import { checkoutFields, requireController } from "../signing.js";
 export const audit = method("NoneOptions", async ({ ledger }): Promise<DbAuditResult> => ({
   findings: await runAudit(ledger),
 }));
+
+/** Checks versions, ledger, key, hooks, sandbox, index and locks. It changes nothing. */
+export const doctor = method("NoneOptions", async (context): Promise<DoctorResult> =>
+  (await import("../diagnosis.js")).diagnose(context),
+);
 
 /** Moves the protected branch and its work tree up to the trusted commit, if that loses nothing. */
 export const checkout = method("DbCheckoutOptions", (context, { merge }): Promise<DbCheckoutResult> => {

@@ -15,8 +15,8 @@ export const installHooks = method(
     requireController(context);
     const { repo, home } = context;
     const server = await serverTerms(context, options);
-    const { installHooks: install } = await import("../../guard/hooks/install.js");
-    await install(repo, home, server);
+    const { changingHooks, installHooks: install } = await import("../../guard/hooks/install.js");
+    await changingHooks(repo, () => install(repo, home, server));
     return readStatus(repo);
   },
 );
@@ -42,7 +42,8 @@ async function serverTerms(
 /** Takes our hooks out, and puts back those that ran behind them. */
 export const uninstallHooks = method("NoneOptions", async (context): Promise<HooksStatusResult> => {
   requireController(context);
-  await (await import("../../guard/hooks/install.js")).uninstallHooks(context.repo);
+  const { changingHooks, uninstallHooks: uninstall } = await import("../../guard/hooks/install.js");
+  await changingHooks(context.repo, () => uninstall(context.repo));
   return { ...(await readStatus(context.repo)), findings: [] };
 });
 

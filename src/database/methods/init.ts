@@ -10,11 +10,6 @@ import { startAtHead } from "../starting.js";
 export const init = method("InitOptions", async (context, { noHooks, ...options }): Promise<InitResult> => {
   const { repo, home } = context;
   const started = await startAtHead(context, options);
-  const { declineHooks, ensureHooks } = await import("../../guard/hooks/install.js");
-  // Two at once could each take the other's hook for the user's.
-  const warnings = await repo.writeLock.hold(async (session) => {
-    await session.step(["config.lock"], async () => noHooks && declineHooks(repo));
-    return ensureHooks(repo, home);
-  });
+  const warnings = await (await import("../../guard/hooks/install.js")).setUpHooks(repo, home, noHooks);
   return { ...started, hooks: (await hooksStatus(repo)).state, warnings };
 });

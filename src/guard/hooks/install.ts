@@ -77,7 +77,17 @@ export const ensureHooks = (repo: Repository, home: string): Promise<ErrorReport
     if (!(await readPlacement(repo)).declined) await installHooks(repo, home);
   });
 
-/** Notes that this clone does without hooks, so that their absence is no finding. */
+/** For `init` and `join`. With `noHooks`, it notes that this clone does without, so that their absence is no finding. */
+export const setUpHooks = (repo: Repository, home: string, noHooks = false): Promise<ErrorReport[]> =>
+  changingHooks(repo, async () => {
+    if (noHooks) await declineHooks(repo);
+    return ensureHooks(repo, home);
+  });
+
+/** Two installations at once could each take the other's hook for the user's. */
+export const changingHooks = <T>(repo: Repository, work: () => Promise<T>): Promise<T> =>
+  repo.writeLock.hold((session) => session.step(["config.lock"], work));
+
 export async function declineHooks(repo: Repository): Promise<void> {
   await repo.git.run(["config", "--local", "awbs.hooks", "false"]);
 }
