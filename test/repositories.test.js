@@ -140,7 +140,10 @@ test("init refuses a repository with traces of an earlier chain", async (world) 
   const clone = world.place(world.freshPath("clone"));
   repo.git("clone", "--quiet", ".", clone.dir);
   const db = await clone.open();
-  assert.match((await refusal("E_NOT_INITIALIZED", db.status())).hint, /git fetch origin refs\/awbs\/ledger/);
+  assert.match(
+    (await refusal("E_NOT_INITIALIZED", db.status())).hint,
+    /git awbs join.*git fetch origin refs\/awbs\/ledger/,
+  );
   await refusal("E_EARLIER_CHAIN", db.init());
   assert.ok((await db.init({ fresh: true })).created);
 

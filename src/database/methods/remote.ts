@@ -3,6 +3,7 @@ import type { JoinResult, LedgerCheckpointResult, SyncResult } from "../../forma
 import { parseCheckpoint } from "../../ledger/checkpoint.js";
 import { chooseRemote } from "../../sync/choose-remote.js";
 import { realPath } from "../../system/files.js";
+import { serviceAddress } from "../authority-route.js";
 import { method } from "../method.js";
 import { chainReport } from "../reports.js";
 import { authorityState, checkoutFields, requireController, submit } from "../signing.js";
@@ -46,9 +47,7 @@ export const join = method("JoinOptions", async (context, options): Promise<Join
   else warnings.push(...(await ensureHooks(repo, home)));
   const snapshot = ledger.at(head);
   const { state } = snapshot;
-  const key = repo.config.get("awbs.authority")
-    ? undefined
-    : await keys.ownKey(head.chainId, await state.file("keys"));
+  const key = serviceAddress(context) ? undefined : await keys.ownKey(head.chainId, await state.file("keys"));
   return {
     remote: remote.label,
     ...chainReport(head),

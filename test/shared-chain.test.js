@@ -1,0 +1,149 @@
+import assert from "node:assert/strict";
+import {
+  assertLandedOnce,
+  collectMany,
+  ledgerOf,
+  published,
+  randomCuts,
+  unreliableLink,
+  writerOf,
+} from "./support/remotes.js";
+import { test } from "./support/suite.js";
+import { refusal } from "./support/world.js";
+
+test("four clones apply at once while pushes are cut off, and each changeset lands once", async (world) => {
+  const owner = await published(world);
+  const link = await unreliableLink(owner.bare, randomCuts(1));
+  const clones = [owner, await writerOf(owner), await writerOf(owner), await writerOf(owner)];
+  const work = [];
+  for (const [index, clone] of clones.entries()) {
+    work.push(await collectMany(clone, `clone-${index}`, 3));
+    clone.git("config", "remote.origin.pushurl", link.url);
+  }
+  await Promise.all(
+    clones.map(async ({ db }, index) => {
+      for (const changesetId of work[index]) assert.equal((await db.apply({ changesetId })).replayed, false);
+    }),
+  );
+  await assertLandedOnce(owner, clones, 12);
+  assert.ok(Object.values(link.cuts).some(Boolean));
+});
+
+test("a push whose answer is lost is settled by reading back, even under another's entries", async (world) => {
+  const owner = await published(world);
+  const fates = ["after", "during", "before"];
+  owner.git("config", "remote.origin.pushurl", (await unreliableLink(owner.bare, () => fates.shift())).url);
+  await owner.land({ "src/a.txt": "new\n" });
+  assert.deepEqual([fates, (await owner.db.status()).entries], [[], 3]);
+  owner.git("config", "--unset", "remote.origin.pushurl");
+
+  // The other clone writes before this one hears anything.
+  const clone = await writerOf(owner);
+  const overtake = `cd ${clone.dir} && env -i PATH="$PATH" AWBS_HOME=${clone.env.AWBS_HOME} git awbs view create --read src`;
+  owner.bare.write({ "hooks/post-receive": { executable: `#!/bin/sh\nrm "$0"\n${overtake}\n` } });
+  owner.git("config", "remote.origin.pushurl", (await unreliableLink(owner.bare, () => "after")).url);
+  const { view } = await owner.view({ write: ["src"] });
+  assert.equal(view.replayed, false);
+  const { received, entries } = await owner.db.sync();
+  assert.deepEqual([received, entries], [1, 6]);
+});
+
+test("after a kill between the push and the local ledger, the retry gets the first receipt", async (world) => {
+  const owner = await published(world);
+  const workspace = (await owner.view({ write: ["src"] })).write({ "src/a.txt": "new\n" });
+  const before = ledgerOf(owner);
+  const child = owner.start("sh", ["-c", 'read go; exec git awbs apply --workspace "$0"', workspace.dir]);
+  // The kill comes while the remote holds its ref locks.
+  const hook = `#!/bin/sh\n[ "$1" = prepared ] || exit 0\nrm "$0"\nkill -9 -${child.pid}\n`;
+  owner.bare.write({ "hooks/reference-transaction": { executable: hook } });
+  child.stdin.end("\n");
+  assert.equal((await child.ended).signal, "SIGKILL");
+  assert.equal(ledgerOf(owner), before);
+  while (ledgerOf(owner.bare) === before) await new Promise((resolve) => setTimeout(resolve, 20));
+
+  const { replayed, commit } = await owner.db.apply({ workspace: workspace.dir });
+  assert.deepEqual([replayed, commit], [true, owner.bare.git("rev-parse", "main")]);
+  assert.equal(owner.read("src/a.txt"), "new\n");
+  assert.deepEqual((await owner.db.audit()).findings, []);
+});
+
+async function offlineClone(world) {
+  const owner = await published(world);
+  const clone = await writerOf(owner);
+  const shared = await clone.view({ write: ["docs"] });
+  clone.git("config", "--unset", "awbs.remote");
+  return { owner, clone, shared };
+}
+
+test("a fork is reported with both heads, and --requeue makes the local work pending", async (world) => {
+  const { owner, clone, shared } = await offlineClone(world);
+  const early = (await clone.view({ write: ["notes"] })).write({ "notes/n": "n\n" });
+  await clone.land({ "src/a.txt": "one\n", "src/new": "new\n" }, { message: "First" });
+  await clone.land({ "src/a.txt": "two\n" }, { message: "Second" });
+  await clone.land({ "lib/c.txt": "ours\n" }, { message: "Clashes" });
+  await clone.land({ "README.md": "same\n" });
+  await clone.db.revokeView({ viewId: shared.view.viewId });
+  const late = (await clone.view({ write: ["late"] })).write({ "late/l": "l\n" });
+  const orphan = await clone.db.collect({ workspace: late.dir });
+  await owner.land({ "lib/c.txt": "theirs\n", "README.md": "same\n" });
+
+  const [ours, theirs] = [await clone.db.inspectLedger(), await owner.db.inspectLedger()];
+  const { message } = await refusal("E_FORKED", clone.db.sync());
+  assert.ok(message.includes(ours.entryHash) && message.includes(theirs.entryHash));
+  await refusal("E_FORKED", clone.db.join());
+  assert.deepEqual([ledgerOf(clone), ledgerOf(owner.bare)], [ours.commit, theirs.commit]);
+
+  const { requeued, checkout, warnings } = clone.ok("sync", "--requeue");
+  assert.deepEqual([checkout, warnings, clone.files()], ["updated", [], owner.files()]);
+  assert.equal(clone.git("rev-parse", requeued.archive), ours.commit);
+  assert.deepEqual(
+    requeued.changesets.map((changeset) => changeset.message),
+    ["First\n\nSecond", "Clashes"],
+  );
+  assert.deepEqual(
+    [requeued.views, requeued.left.map(({ type }) => type)],
+    [[early.view.viewId], ["view-create"]],
+  );
+  assert.match(clone.git("for-each-ref", "refs/awbs/forks"), new RegExp(orphan.changesetId));
+  assert.equal((await clone.db.inspectView({ viewId: shared.view.viewId })).state, "revoked");
+
+  const [stacked, clashing] = requeued.changesets;
+  await refusal("E_CONFLICT", clone.db.apply({ changesetId: clashing.changesetId }));
+  await clone.db.apply({ changesetId: stacked.changesetId });
+  await clone.db.apply({ workspace: early.dir });
+  await owner.db.sync();
+  assert.deepEqual(
+    ["src/a.txt", "src/new", "notes/n"].map((name) => owner.read(name)),
+    ["two\n", "new\n", "n\n"],
+  );
+  assert.deepEqual((await clone.db.audit()).findings, []);
+  assert.equal((await clone.db.sync({ requeue: true })).requeued, undefined);
+});
+
+test("a requeue that stops halfway loses nothing, and the next one finishes it", async (world) => {
+  const { owner, clone } = await offlineClone(world);
+  await clone.land({ "src/a.txt": "ours\n" });
+  await owner.land({ "lib/c.txt": "theirs\n" });
+  clone.write({ "src/a.txt": "unsaved\n" });
+  owner.bare.write({ "hooks/pre-receive": { executable: "#!/bin/sh\nexit 1\n" } });
+  await refusal("E_REMOTE", clone.db.sync({ requeue: true }));
+  owner.bare.write({ "hooks/pre-receive": null });
+  assert.match((await clone.db.sync()).warnings[0].hint, /--requeue/);
+
+  const blocked = await clone.db.sync({ requeue: true });
+  assert.deepEqual([blocked.checkout, clone.read("src/a.txt")], ["behind", "unsaved\n"]);
+  clone.git("stash", "--quiet");
+  const done = await clone.db.sync({ requeue: true });
+  assert.deepEqual([done.checkout, done.warnings, done.entries], ["updated", [], blocked.entries]);
+  assert.deepEqual(done.requeued.changesets, blocked.requeued.changesets);
+  assert.equal((await clone.db.status()).pendingChangesets, 1);
+});
+
+test("--requeue does not take a side that a revoked key signed", async (world) => {
+  const { owner, clone } = await offlineClone(world);
+  await clone.db.revokeKey({ publicKey: (await owner.db.inspectLedger({ entry: "0" })).entry.signer });
+  await owner.view({ write: ["src"] });
+  const before = clone.git("for-each-ref");
+  assert.match((await refusal("E_FORKED", clone.db.sync({ requeue: true }))).message, /has revoked/);
+  assert.equal(clone.git("for-each-ref"), before);
+});
