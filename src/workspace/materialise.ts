@@ -3,6 +3,7 @@ import { availableParallelism } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { allFinished } from "../base/collections.js";
 import { directoriesOf, onDisk } from "../base/paths.js";
+import { formatNumber } from "../base/text.js";
 import type { ScopeRules } from "../format/types.js";
 import { ATTRIBUTES_FILE, checkoutFiles } from "../git/convert.js";
 import type { IndexEntry } from "../git/index-file.js";
@@ -25,7 +26,7 @@ export async function materialise(
 ): Promise<IndexEntry[]> {
   const { files, attributes } = projection;
   const progress = { task: "Writing files", done: 0, total: files.length };
-  repo.onProgress({ task: `${progress.task} (${files.length.toLocaleString("en")})` });
+  repo.onProgress({ task: `${progress.task} (${formatNumber(files.length)})` });
   const snapshot = await snapshotFor(repo, rules, projection);
   const entries: IndexEntry[] = files.map(({ path, mode, oid }) => ({ path, mode, oid, stamp: undefined }));
   const copied: IndexEntry[] = [];

@@ -1,6 +1,6 @@
 import { childOf } from "../base/paths.js";
 import { ATTRIBUTES_FILE } from "../git/convert.js";
-import type { ObjectBatch } from "../git/objects.js";
+import type { ObjectBatch, Objects } from "../git/objects.js";
 import { DIRECTORY, isRegular, type TreeEntry, type TreeFile } from "../git/tree.js";
 import type { Scope } from "../scope/scope.js";
 
@@ -87,4 +87,25 @@ async function projectDirectory(
   result.isShared &&= kept.length === tree.size;
   if (!result.isShared) result.oid = batch.addTree(new Map(kept));
   return result;
+}
+
+/** The files that a view shows of `entry`, which lies at `path`. It stops looking once it has `most`. */
+export async function shownFiles(
+  objects: Objects,
+  scope: Scope,
+  path: string,
+  entry: TreeEntry,
+  most = Infinity,
+): Promise<TreeFile[]> {
+  const files: TreeFile[] = [];
+  const visit = async (at: string, found: TreeEntry): Promise<void> => {
+    if (found.mode !== DIRECTORY) {
+      if (scope.shows(at)) files.push({ ...found, path: at });
+    } else if (at === "" || scope.reaches(at)) {
+      for (const [name, child] of await objects.tree(found.oid))
+        if (files.length < most) await visit(childOf(at, name), child);
+    }
+  };
+  await visit(path, entry);
+  return files;
 }
