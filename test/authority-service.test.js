@@ -164,7 +164,7 @@ test("bad input gets a coded error, and the service goes on", async (world) => {
     const [reply] = framesIn(await exchange(socket, input), 2);
     assert.ok(
       reply?.state ?? /^E_(?!INTERNAL)/.test(reply?.error.code),
-      `${input.toString("hex")}: ${JSON.stringify(reply)}`,
+      `round ${round}: ${JSON.stringify(reply)}`,
     );
   }
   assert.equal((await replyTo(socket, state)).state, "ready");

@@ -31,7 +31,6 @@ export class Channel {
   private failure: AwbsError | undefined;
   private interrupt: ((error: AwbsError) => void) | undefined;
   private pulse: NodeJS.Timeout | undefined;
-  private dataRead = 0;
 
   constructor(
     private readonly input: Readable,
@@ -74,16 +73,14 @@ export class Channel {
     );
   }
 
-  /** Data frames up to their end. After leaving the loop early, call it again to read on. */
   async *readData(): AsyncGenerator<Buffer> {
-    for (;;) {
+    for (let total = 0; total <= MOST_DATA_BYTES;) {
       const { kind, payload } = await this.read(FRAME.data, FRAME.end, FRAME.pulse);
-      this.dataRead = kind === FRAME.end ? 0 : this.dataRead + payload.length;
-      if (this.dataRead > MOST_DATA_BYTES)
-        throw limitError("The size in bytes of a transfer", MOST_DATA_BYTES);
       if (kind === FRAME.end) return;
+      total += payload.length;
       yield payload;
     }
+    throw limitError("The size in bytes of a transfer", MOST_DATA_BYTES);
   }
 
   async writeData(source: AsyncIterable<Buffer>): Promise<void> {
@@ -103,10 +100,8 @@ export class Channel {
   /** Says no more, and lets the other end finish writing, so that it gets to read what was said. */
   async hangUp(): Promise<void> {
     this.output.end();
-    const timer = setTimeout(() => this.close(), PULSE_MS);
     do this.unread = EMPTY;
     while (await this.hasMore().catch(() => false));
-    clearTimeout(timer);
   }
 
   close(reason = lost("was closed")): void {

@@ -28,11 +28,13 @@ export async function callAuthority(
   call: RpcCall,
   options: CallOptions,
 ): Promise<RpcReply> {
-  const reply = await transport.use((channel) =>
-    exchange(channel, call, options).catch((error: unknown) =>
+  const reply = await transport.use(async (channel) => {
+    const answer = await exchange(channel, call, options).catch((error: unknown) =>
       Promise.reject(unanswered(call, toAwbsError(error))),
-    ),
-  );
+    );
+    if (answer.error && answer.last) throw errorFrom(answer.error);
+    return answer;
+  });
   if (reply.error) throw errorFrom(reply.error);
   return reply;
 }

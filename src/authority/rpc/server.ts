@@ -20,7 +20,7 @@ export type Answerer = (exchange: Exchange) => Promise<void>;
 export class RpcServer {
   private readonly gate: Gate;
   private readonly channels = new Set<Channel>();
-  private readonly answering = new Set<Promise<void>>();
+  private readonly answering = new Set<Promise<unknown>>();
   private closing = false;
 
   constructor(
@@ -61,17 +61,16 @@ export class RpcServer {
       this.gate.admit(envelope);
       call = await readBody(channel, "RpcCall", envelope);
     } catch (error) {
-      await writeMessage(channel, "reply", refusal(error), nonce, undefined);
+      await writeMessage(channel, "reply", { ...refusal(error), last: true }, nonce, undefined);
       return false;
     }
     if (this.closing) return false;
     const answering = this.carryOut(channel, call, nonce);
     this.answering.add(answering);
-    await answering.finally(() => this.answering.delete(answering));
-    return true;
+    return answering.finally(() => this.answering.delete(answering));
   }
 
-  private async carryOut(channel: Channel, call: RpcCall, nonce: string): Promise<void> {
+  private async carryOut(channel: Channel, call: RpcCall, nonce: string): Promise<boolean> {
     let unread = call.call.startsWith("put-");
     async function* data(): AsyncGenerator<Buffer> {
       yield* channel.readData();
@@ -80,8 +79,13 @@ export class RpcServer {
     let replied = false;
     const reply: Exchange["reply"] = async (message, source) => {
       replied = true;
-      if (unread) for await (const _ of data());
-      await writeMessage(channel, "reply", source ? { ...message, data: true } : message, nonce, this.token);
+      await writeMessage(
+        channel,
+        "reply",
+        { ...message, ...(source && { data: true }), ...(unread && { last: true }) },
+        nonce,
+        this.token,
+      );
       if (source) await channel.writeData(source);
     };
     channel.startPulse();
@@ -91,6 +95,7 @@ export class RpcServer {
       if (replied) throw error;
       await reply(refusal(error));
     }
+    return !unread;
   }
 }
 

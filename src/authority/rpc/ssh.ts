@@ -3,7 +3,7 @@ import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Turns } from "../../base/collections.js";
-import { AwbsError, hasCode } from "../../base/errors.js";
+import { AwbsError } from "../../base/errors.js";
 import { shellWord } from "../../base/text.js";
 import type { Repository } from "../../git/repository.js";
 import type { SshAddress } from "./address.js";
@@ -50,9 +50,10 @@ export class SshTransport implements Transport {
         holdOpen(connection, false);
         return result;
       } catch (error) {
-        const said = await Promise.race([connection.ended, sleep(LAST_WORDS_MS, "", { ref: false })]);
+        const isLost = error instanceof AwbsError && error.code === "E_AUTHORITY_UNAVAILABLE";
+        const said = isLost && (await Promise.race([connection.ended, sleep(LAST_WORDS_MS, "")]));
         this.close();
-        if (!said || !(error instanceof AwbsError) || !hasCode(error, "E_AUTHORITY_UNAVAILABLE")) throw error;
+        if (!said) throw error;
         throw new AwbsError(
           error.code,
           `${error.message}\n${said}`,
