@@ -1,4 +1,3 @@
-# shellcheck shell=sh disable=SC2154
 # Picks out the updates that touch a guarded ref, and starts git-awbs for those alone.
 
 awbs_common=$awbs_dir/..
@@ -37,7 +36,6 @@ awbs_read_policy() {
     while read -r awbs_table; do awbs_stamp=$awbs_table; done <"$awbs_common/reftable/tables.list"
   else
     awbs_stamp=packed
-    # shellcheck disable=SC3013
     [ "$awbs_cache" -nt "$awbs_common/packed-refs" ] || awbs_seen=
   fi
   [ -n "$awbs_seen" ] && [ "$awbs_seen" = "$awbs_stamp" ] && return 0

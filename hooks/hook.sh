@@ -1,26 +1,28 @@
-# shellcheck shell=sh
 # Sourced by every hook that git-awbs installs: runs our check, then the hook that Git would have run without us.
 # Git may start it thousands of times in one fetch, so the common paths use builtins alone.
 
 awbs_hook=${0##*/}
 awbs_dir=${0%/*}
+awbs_check=$awbs_hook
 awbs_next=$awbs_dir.chained/$awbs_hook
 
-if [ ! -x "$awbs_next" ]; then
-  awbs_next=
-  case $awbs_dir in *hooks.awbs)
-    # We override the user's core.hooksPath, so their value is the one before the last.
-    . "$awbs_dir/awbs/settings.sh"
-    if [ "$awbs_hook" != reference-transaction ]; then
-      awbs_user_hooks=$(git config --type=path --get-all core.hooksPath | sed '/\/hooks\.awbs$/d' | tail -n 1)
-    fi
-    awbs_next=${awbs_user_hooks:-$awbs_dir/../hooks}/$awbs_hook
-    [ -x "$awbs_next" ] || awbs_next=
-    ;;
-  esac
-fi
+case $awbs_dir in *hooks.awbs)
+  . "$awbs_dir/awbs/settings.sh"
+  case " $awbs_guards " in *" $awbs_hook "*) ;; *) awbs_check= ;; esac
+  # We override the user's core.hooksPath. The value that was noted holds while no configuration file is newer.
+  awbs_noted=$awbs_dir/awbs/path-checked
+  if ! [ "$awbs_noted" -nt "$awbs_dir/../config" ] || [ "$HOME/.gitconfig" -nt "$awbs_noted" ]; then
+    awbs_now=$(git config --type=path --get-all core.hooksPath | sed '/\/hooks\.awbs$/d' | tail -n 1)
+    awbs_now=${awbs_now:-${awbs_dir%.awbs}}
+    [ "$awbs_now" != "$awbs_user_hooks" ] || echo 2>/dev/null >"$awbs_noted"
+    awbs_user_hooks=$awbs_now
+  fi
+  [ -x "$awbs_next" ] || awbs_next=$awbs_user_hooks/$awbs_hook
+  ;;
+esac
+[ -x "$awbs_next" ] || awbs_next=
 
-case $awbs_hook:$1 in
+case $awbs_check:$1 in
 reference-transaction:prepared)
   . "$awbs_dir/awbs/guard.sh"
   if [ -z "$awbs_next" ]; then
@@ -53,7 +55,7 @@ pre-receive:*)
   . "$awbs_dir/awbs/guard.sh"
   . "$awbs_dir/awbs/settings.sh"
   awbs_keep_input
-  [ -z "$awbs_trust" ] || awbs_with_input awbs_ask --trust "$awbs_trust" || exit 1
+  awbs_with_input awbs_ask --trust "$awbs_trust" || exit 1
   ;;
 esac
 

@@ -71,6 +71,8 @@ test("a clone with hooks and no ledger can fetch it as the message says", async 
 
 testOnBothBackends("a server takes only what the trusted ledger explains", async (world, options) => {
   const { owner, remote } = await withRemote(world, options);
+  // With a core.hooksPath the server also gets hooks that only forward, and those must not guard.
+  if (options.init) remote.git("config", "core.hooksPath", world.freshPath("shared"));
   assert.ok(remote.ok("hooks", "install", "--server", "--trust", owner.chainId).server);
   const foreign = await world.database(undefined, options);
   foreign.git("remote", "add", "origin", remote.dir);
@@ -109,8 +111,8 @@ test("a server refuses a well-signed entry that breaks the rules, and so does th
 
   const { operation } = (await owner.db.inspectLedger()).entry;
   await forgeEntry(owner, async ({ head, batch, signer, time }) => {
-    const { changes, changesetId } = operation;
-    const lie = { type: "commit", changesetId, baseCommit: trusted, changes };
+    const { changes } = operation;
+    const lie = { type: "commit", changesetId: "0".repeat(64), baseCommit: trusted, changes };
     return (await appendEntry(batch, head, { operation: lie, trustedCommit: outside, time }, signer)).commit;
   });
   rejected(owner, [...FORCE, LEDGER], /does not verify: entry \d+ \(commit\)/);
