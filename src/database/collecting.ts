@@ -8,7 +8,7 @@ import type { ObjectBatch } from "../git/objects.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import type { ViewRecord } from "../ledger/state.js";
 import { resolveViewId } from "../ledger/views.js";
-import { lstat, realPath } from "../system/files.js";
+import { directoryIdentity, lstat, realPath } from "../system/files.js";
 import { readEdits, type ScannedEdits } from "../workspace/edits.js";
 import type { Context } from "./context.js";
 
@@ -30,7 +30,7 @@ export async function findWorkspace(
       "Give `--workspace DIR`, or run the command inside one.",
     );
   }
-  const record = await currentRecord(context, snapshot, context.registry.require(resolve(directory)));
+  const record = await currentRecord(context, context.registry.require(resolve(directory)));
   if (record.removing) {
     throw new AwbsError(
       "E_WORKSPACE",
@@ -48,12 +48,14 @@ export async function findWorkspace(
 }
 
 /** The record once a refresh that was signed, and then interrupted, has been carried out. */
-export async function currentRecord(
-  _context: Context,
-  _snapshot: Snapshot,
-  record: WorkspaceRecord,
-): Promise<WorkspaceRecord> {
-  return record;
+export async function currentRecord(context: Context, record: WorkspaceRecord): Promise<WorkspaceRecord> {
+  if (
+    !lstat(context.registry.refreshDirectory(record.viewId)) ||
+    record.removing ||
+    !directoryIdentity(record.path)
+  )
+    return record;
+  return (await import("./refresh-journal.js")).finishSignedRefresh(context, record);
 }
 
 /** The view that an id or a workspace names, with its workspace if this clone has one. */
@@ -72,11 +74,13 @@ export async function findView(
   const id = viewId === undefined ? undefined : await resolveViewId(snapshot.state, viewId);
   const path = workspace === undefined ? undefined : realPath(workspace);
   // A workspace whose directory was deleted can still be named by its path.
+  const predecessor = id && (await snapshot.state.view(id))?.contract.predecessor;
   const filed =
     path === undefined
-      ? registry.all().find((record) => record.viewId === id)
+      ? registry.all().find((record) => record.viewId === id || record.viewId === predecessor)
       : (!lstat(path) && registry.filedAt(path)) || registry.require(path);
-  const record = filed && (await currentRecord(context, snapshot, filed));
+  const record = filed && (await currentRecord(context, filed));
+  if (record && id && record.viewId === predecessor) return { viewId: id, record: undefined };
   return { viewId: record?.viewId ?? id!, record };
 }
 

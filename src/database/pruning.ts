@@ -22,7 +22,7 @@ export async function prune(context: Context, options: ViewPruneOptions): Promis
     const keep = (reason: string): number =>
       result.kept.push({ viewId: filed.viewId, workspace: filed.path, reason });
     try {
-      const record = await currentRecord(context, snapshot, filed);
+      const record = await currentRecord(context, filed);
       if (record.removing || !(await canLand(context, snapshot, record.viewId))) {
         const { changesetId: _none, ...removal } = await removeWorkspace(context, snapshot, record, options);
         result.removed.push(removal);

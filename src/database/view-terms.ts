@@ -6,6 +6,7 @@ import type { Policy, Preset, ViewCreateOptions, ViewCreateRequest } from "../fo
 import type { Snapshot } from "../ledger/ledger.js";
 import type { LedgerState } from "../ledger/state.js";
 import { resolveTaskId } from "../ledger/tasks.js";
+import { tidyPattern } from "../scope/patterns.js";
 import { Scope, toContractPath } from "../scope/scope.js";
 import { planAdditions, type Additions } from "../workspace/additions.js";
 import type { Context } from "./context.js";
@@ -34,7 +35,7 @@ export async function viewTerms(
   ];
   const patterns = (name: "readGlob" | "writeGlob" | "hide"): string[] => [
     ...(preset[name] ?? []),
-    ...(options[name] ?? []),
+    ...(options[name] ?? []).map(tidyPattern),
   ];
   const typed = {
     write: paths("write").map(toContractPath),

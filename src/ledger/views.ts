@@ -1,6 +1,6 @@
 import { AwbsError } from "../base/errors.js";
 import { matchPrefix, notFound, shortId } from "../base/ids.js";
-import type { Contract, ViewState } from "../format/types.js";
+import type { Contract, ScopeRules, ViewState } from "../format/types.js";
 import type { LedgerState, ViewRecord } from "./state.js";
 
 export function viewState({ contract, state }: ViewRecord, now: string): ViewState {
@@ -54,4 +54,14 @@ export function requireOpen(view: ViewRecord, now = ""): Contract {
         "To land further edits, run `git awbs view refresh --workspace DIR`, then apply again.",
       );
   }
+}
+
+/** A view that has landed can be refreshed too, until it expires. */
+export const requireRefreshable = (view: ViewRecord, now: string): Contract =>
+  requireOpen(view.state === "applied" ? { contract: view.contract, state: "open" } : view, now);
+
+/** A successor keeps its scope, but sees nothing that the policy hides today. */
+export function successorScope({ scope }: Contract, policyHidden: string[]): ScopeRules {
+  const { policyHidden: _earlier, ...rules } = scope;
+  return policyHidden.length > 0 ? { ...rules, policyHidden } : rules;
 }

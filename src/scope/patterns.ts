@@ -55,3 +55,7 @@ export function rebasePattern(directory: string, pattern: string): string {
   const anchored = body.trimEnd().slice(0, -1).includes("/");
   return `${negation}/${escapePattern(directory)}/${anchored ? body.replace(/^\//, "") : `**/${body}`}`;
 }
+
+/** To Git, `./secrets` and `#notes` match nothing, so as they are typed they would protect nothing. */
+export const tidyPattern = (pattern: string): string =>
+  pattern.replace(/^(!?)(\.\/)+/, "$1/").replace(/^#/, "\\#");

@@ -1,8 +1,21 @@
 // Working in a directory that someone else can change, without being led out of it by a link.
-import { closeSync, constants, existsSync, mkdirSync, openSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  type Stats,
+} from "node:fs";
 import { hasCode } from "../base/errors.js";
 import { onDisk } from "../base/paths.js";
-import { lstat } from "./files.js";
+import { lstat, remove } from "./files.js";
 
 /** The path to hand to `node:fs` for a name in the directory. */
 export type At = (name: string) => string | Buffer;
@@ -37,4 +50,24 @@ export function inDirectory<T>(
   } finally {
     for (const descriptor of opened) closeSync(descriptor);
   }
+}
+
+const IN_TRANSIT = ".awbs-incoming.tmp";
+
+/** Moves our own file, link or empty directory to `name`, replacing a file or link there in one step. */
+export function moveIn(source: string | Buffer, at: At, name: string): Stats {
+  const stats = lstatSync(source);
+  if (stats.isDirectory()) rmSync(at(name), { force: true });
+  try {
+    renameSync(source, at(name));
+  } catch (error) {
+    if (!hasCode(error, "EXDEV")) throw error;
+    remove(at(IN_TRANSIT));
+    if (stats.isDirectory()) mkdirSync(at(IN_TRANSIT));
+    else if (stats.isSymbolicLink()) symlinkSync(readlinkSync(source, "buffer"), at(IN_TRANSIT));
+    else copyFileSync(source, at(IN_TRANSIT), constants.COPYFILE_EXCL);
+    renameSync(at(IN_TRANSIT), at(name));
+    remove(source);
+  }
+  return lstatSync(at(name));
 }

@@ -18,11 +18,10 @@ export function findLeftovers(record: WorkspaceRecord, spent: ReadonlySet<string
   const added = new Set(record.uncollected);
   const shared = directoriesOf([...spent, ...added]);
   const visit = (path: string, inAddition: boolean): string[] => {
-    if (spent.has(path) || path === VIEW_MANIFEST)
-      return lstat(onDisk(root, path))?.isDirectory() ? [path] : [];
     if (path === ".git" && record.git !== "none") return holdsOwnWork(join(root, path)) ? [path] : [];
     const stats = lstat(onDisk(root, path));
     const isAdded = inAddition || added.has(path);
+    if (!stats?.isDirectory() && (spent.has(path) || path === VIEW_MANIFEST)) return [];
     if (!stats?.isDirectory())
       return holdsContent(stats) && !(isAdded && stats!.ctimeMs < addedAt + 1) ? [path] : [];
     const below = listDirectory(onDisk(root, path)).flatMap((name) => visit(childOf(path, name), isAdded));
@@ -67,7 +66,8 @@ export function forgetWorkspace(
   });
 }
 
-async function moveToTrash(root: string, trash: string, path: string): Promise<void> {
+/** On another file system, it leaves the original for the caller to delete. */
+export async function moveToTrash(root: string, trash: string, path: string): Promise<void> {
   makeDirectory(onDisk(trash, dirname(path)));
   try {
     renameSync(onDisk(root, path), onDisk(trash, path));

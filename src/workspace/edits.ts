@@ -8,6 +8,7 @@ import type { Repository } from "../git/repository.js";
 import { asFile, sameEntry } from "../git/tree.js";
 import { entryAt, type FileEdit } from "../git/tree-walk.js";
 import { Scope } from "../scope/scope.js";
+import { conflictViolation, unresolved } from "./conflicts.js";
 import { project } from "./projection.js";
 import type { Registry } from "./registry.js";
 import { scanWorkspace, type Scan } from "./scan.js";
@@ -36,14 +37,19 @@ export async function readEdits(
   const baseTree = await objects.treeOf(contract.baseCommit);
   const baseline =
     registry.baseline(record.viewId) ?? (await project(objects.batch(), baseTree, scope)).files;
+  const conflicts = unresolved(record.path, record.conflicts);
   const scan = await scanWorkspace(repo, {
-    record,
+    record: {
+      ...record,
+      uncollected: [...record.uncollected, ...conflicts.flatMap(({ note }) => note ?? [])],
+    },
     baseline,
     baseTree,
     scope,
   });
 
-  const { missing, violations, passedOver } = scan;
+  const { missing, passedOver } = scan;
+  const violations = [...scan.violations, ...conflicts.map(conflictViolation)];
   const suspects = [...scan.suspects.keys()];
 
   const earlier = await mapInChunks(suspects, async (path) => {

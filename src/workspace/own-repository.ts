@@ -27,19 +27,26 @@ export interface OwnRepository {
   baseCommit: string;
   time: string;
   record: Pick<WorkspaceRecord, "git" | "uncollected">;
+  /** Objects that a standalone repository has already. */
+  present?: ReadonlySet<string> | undefined;
 }
+
+export const addViewCommit = (
+  batch: ObjectBatch,
+  tree: string,
+  parents: string[],
+  baseCommit: string,
+  time: string,
+): string => batch.add("commit", encodeCommit(ownCommit(tree, parents, `View of ${baseCommit}\n`, time)));
 
 /** Writes everything but the index into the new directory `gitDir`. */
 export async function writeOwnRepository(
   repo: Repository,
   gitDir: string,
-  { projection, batch, baseCommit, time, record }: OwnRepository,
+  { projection, batch, baseCommit, time, record, present }: OwnRepository,
 ): Promise<void> {
   const objects = join(gitDir, "objects");
-  const commit = batch.add(
-    "commit",
-    encodeCommit(ownCommit(projection.tree, [], `View of ${baseCommit}\n`, time)),
-  );
+  const commit = addViewCommit(batch, projection.tree, [], baseCommit, time);
   const ignored = userRules(repo, "ignore");
   const attributes = userRules(repo, "attributes");
   const ownFiles = [VIEW_MANIFEST, ...record.uncollected].map((path) => `/${escapePattern(path)}`);
@@ -64,7 +71,7 @@ export async function writeOwnRepository(
     writeFileSync(join(gitDir, name), `${content}\n`);
   }
   writeLooseObjects(objects, batch);
-  if (record.git === "standalone") await copyObjects(repo, objects, projection);
+  if (record.git === "standalone") await copyObjects(repo, objects, projection, present);
 }
 
 function settingsFor(repo: Repository): [string, string][] {
@@ -101,11 +108,13 @@ async function copyObjects(
   repo: Repository,
   objects: string,
   { files, sharedTrees }: Projection,
+  present: Iterable<string> = [],
 ): Promise<void> {
   const oids = new Set([
     ...sharedTrees,
     ...files.filter(({ mode }) => mode !== GITLINK).map(({ oid }) => oid),
   ]);
+  for (const oid of present) oids.delete(oid);
   if (oids.size === 0) return;
   await repo.withScratch(async (scratch) => {
     // Git renames the pack from the database's own directory, which may be on another file system.

@@ -1,21 +1,24 @@
 import { AwbsError } from "../../base/errors.js";
 import { canonicalJson } from "../../base/hash.js";
-import { FORMAT_VERSION } from "../../format/types.js";
-import { requireView } from "../../ledger/views.js";
+import { FORMAT_VERSION, type Policy } from "../../format/types.js";
+import { requireRefreshable, requireView, successorScope } from "../../ledger/views.js";
 import { defineOperation } from "../plan.js";
+
+function requireSameHidden({ hidden }: Policy, assumed: readonly string[] = []): void {
+  if (canonicalJson(assumed) === canonicalJson(hidden)) return;
+  throw new AwbsError(
+    "E_CONFLICT",
+    "The policy changed while the view was being made.",
+    "Run the command again.",
+  );
+}
 
 const viewCreate = defineOperation({
   schema: "ViewCreateRequest",
   incidental: ["viewId", "baseCommit"],
   async plan({ head, state, time }, { ttlMs, ...terms }) {
     const policy = await state.file("policy");
-    if (canonicalJson(terms.scope.policyHidden ?? []) !== canonicalJson(policy.hidden)) {
-      throw new AwbsError(
-        "E_CONFLICT",
-        "The policy changed while the view was being made.",
-        "Run the command again.",
-      );
-    }
+    requireSameHidden(policy, terms.scope.policyHidden);
     const contract = {
       ...terms,
       formatVersion: FORMAT_VERSION,
@@ -29,6 +32,17 @@ const viewCreate = defineOperation({
   },
 });
 
+const viewRefresh = defineOperation({
+  schema: "ViewRefreshRequest",
+  incidental: ["viewId", "baseCommit", "policyHidden"],
+  async plan({ state, time }, { policyHidden, ...names }) {
+    requireSameHidden(await state.file("policy"), policyHidden);
+    const terms = requireRefreshable(await requireView(state, names.predecessor), time);
+    const contract = { ...terms, ...names, scope: successorScope(terms, policyHidden), createdAt: time };
+    return { operation: { type: "view-refresh", contract } };
+  },
+});
+
 const viewRevoke = defineOperation({
   schema: "ViewRevokeRequest",
   async plan({ state }, params) {
@@ -39,4 +53,8 @@ const viewRevoke = defineOperation({
   },
 });
 
-export const operations = { "view-create": viewCreate, "view-revoke": viewRevoke };
+export const operations = {
+  "view-create": viewCreate,
+  "view-refresh": viewRefresh,
+  "view-revoke": viewRevoke,
+};

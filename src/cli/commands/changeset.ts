@@ -9,6 +9,7 @@ import { command } from "../command.js";
 import { changeLines, didOrWould, id, landingLines, reasonLines } from "../render.js";
 import type { Terminal } from "../terminal.js";
 import { bold, cyan, dim, fields, green, hint, red, table, yellow, type Lines, type Text } from "../text.js";
+import { refreshLines } from "./view-upkeep.js";
 
 const STATUS = { valid: green("valid"), invalid: red("invalid"), review: yellow("review") };
 
@@ -168,9 +169,13 @@ const apply = command({
     ['apply --workspace ../ws -m "Fix the parser"', "Collect a workspace and land it"],
     ["apply 9c1e --dry-run", "Show what a collected changeset would land"],
     ["apply 9c1e --map out/result.md=chapters/03.md", "Land a file at another path"],
+    ["apply --workspace ../ws --refresh", "Land the work, and go on in the same directory"],
   ],
   run: async ({ open }, options) => (await open()).apply(options),
-  render: landingLines,
+  render: (result) => [
+    ...landingLines(result),
+    ...(result.refreshed ? refreshLines(result.refreshed, false) : []),
+  ],
 });
 
 const exportFile = command({

@@ -1,9 +1,9 @@
 import { shortId } from "../../base/ids.js";
 import { count, listSome } from "../../base/text.js";
-import type { ViewPruneResult } from "../../format/types.js";
+import type { RefreshReport, ViewPruneResult } from "../../format/types.js";
 import { command } from "../command.js";
-import { didOrWould, id, pathLines, reasonLines } from "../render.js";
-import { hint, yellow, type Lines } from "../text.js";
+import { changeLines, didOrWould, id, pathLines, reasonLines } from "../render.js";
+import { hint, red, yellow, type Lines } from "../text.js";
 
 type Removal = Omit<ViewPruneResult["removed"][number], "viewId">;
 
@@ -21,6 +21,40 @@ function removalLines({ workspace, leftovers, trash }: Removal, dryRun: boolean,
     ...pathLines(leftovers),
   ];
 }
+
+export const refreshLines = (
+  { viewId, predecessor, baseCommit, changes, merged, conflicts }: RefreshReport,
+  dryRun: boolean,
+  replayed = false,
+): Lines => [
+  predecessor === null
+    ? ["View ", id(viewId), " is up to date."]
+    : [
+        didOrWould({ dryRun, replayed }, "refresh", "refreshed"),
+        " the workspace to commit ",
+        id(baseCommit),
+        dryRun ? "" : [", as view ", id(viewId)],
+      ],
+  ...changeLines(changes),
+  merged.length > 0 && "Merged:",
+  ...pathLines(merged),
+  ...reasonLines(red("Conflicts:"), conflicts),
+];
+
+const refresh = command({
+  name: "view refresh",
+  summary: "Bring a workspace up to the trusted commit, keeping its edits",
+  details:
+    "The view, open or applied, is replaced by one with the same terms in the same directory. Where both sides changed a file, nothing happens without --merge.",
+  options: "ViewRefreshOptions",
+  positionals: { viewId: "VIEW" },
+  examples: [
+    ["view refresh 3f2a", "Take in what has landed since"],
+    ["view refresh --workspace ../ws --merge", "Merge with it, after an apply met a conflict"],
+  ],
+  run: async ({ open }, options) => (await open()).refreshView(options),
+  render: (result) => refreshLines(result, result.dryRun, result.replayed),
+});
 
 const remove = command({
   name: "view remove",
@@ -74,4 +108,4 @@ const prune = command({
   ],
 });
 
-export const commands = [remove, prune];
+export const commands = [refresh, remove, prune];

@@ -1,0 +1,37 @@
+import { AwbsError } from "../../base/errors.js";
+import { sha256 } from "../../base/hash.js";
+import { shortId } from "../../base/ids.js";
+import type { ViewRefreshResult } from "../../format/types.js";
+import { requireOpen, requireView } from "../../ledger/views.js";
+import { findView } from "../collecting.js";
+import { method } from "../method.js";
+import { prepareToSign } from "../signing.js";
+
+/** Replaces a view by a successor on the trusted commit, in the same directory. Its edits stay. */
+export const refreshView = method(
+  "ViewRefreshOptions",
+  async (context, options): Promise<ViewRefreshResult> => {
+    prepareToSign(context);
+    const [snapshot, { refreshWorkspace }] = await Promise.all([
+      context.ledger.read(),
+      import("../refreshing.js"),
+    ]);
+    const { state } = snapshot;
+    const { operationId } = options;
+    let { viewId, record } = await findView(context, snapshot, options);
+    if (!record && operationId !== undefined) {
+      // A repeated request names the view that the first one replaced.
+      const successor = (await state.get("operations", sha256(operationId)))?.receipt.viewId;
+      if (successor && (await state.view(successor))?.contract.predecessor === viewId)
+        ({ viewId, record } = await findView(context, snapshot, { viewId: successor }));
+    }
+    if (record) return refreshWorkspace(context, snapshot, record.path, options);
+    const view = await requireView(state, viewId);
+    if (view.state !== "applied") requireOpen(view);
+    throw new AwbsError(
+      "E_WORKSPACE",
+      `View ${shortId(viewId)} has no workspace here: it was removed, or has been refreshed already.`,
+      "Name the directory with `--workspace DIR`; `git awbs view list` shows them.",
+    );
+  },
+);

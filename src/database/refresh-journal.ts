@@ -1,0 +1,73 @@
+// A workspace has one refresh at a time. Its journal outlives the process, so that a signed one is never left half done.
+import { AwbsError } from "../base/errors.js";
+import { printable } from "../base/text.js";
+import { readRecordFile, writeRecordFile } from "../format/record-file.js";
+import type { RefreshJournal, WorkspaceRecord } from "../format/types.js";
+import { move, remove } from "../system/files.js";
+import { processName, processState } from "../system/process-identity.js";
+import { finishRefresh, refreshParts } from "../workspace/refresh-finish.js";
+import type { Context } from "./context.js";
+import { manifestOf } from "./view-making.js";
+
+const journalFile = ({ registry }: Context, { viewId }: WorkspaceRecord): string =>
+  refreshParts(registry.refreshDirectory(viewId)).journal;
+
+const readJournal = (context: Context, record: WorkspaceRecord): RefreshJournal | undefined =>
+  readRecordFile(
+    "RefreshJournal",
+    journalFile(context, record),
+    "Make a view with `git awbs view create`, and copy the work there.",
+  );
+
+/** Makes the prepared `draft` the workspace's refresh. */
+export function beginRefresh(
+  context: Context,
+  record: WorkspaceRecord,
+  draft: string,
+  journal: RefreshJournal,
+): Promise<void> {
+  const { repo, registry, ledger } = context;
+  writeRecordFile(refreshParts(draft).journal, { ...journal, owner: processName() });
+  return repo.writeLock.hold(async () => {
+    const [current, other] = [registry.filedAt(record.path), readJournal(context, record)];
+    const isTaken =
+      other &&
+      ((other.owner && processState(other.owner) === "running") ||
+        (await (await ledger.read()).state.view(other.viewId)));
+    if (isTaken || current?.viewId !== record.viewId || current.removing) {
+      throw new AwbsError(
+        "E_LOCKED",
+        `Another command is refreshing or removing ${printable(record.path)}.`,
+        "Run the command again once it has finished.",
+      );
+    }
+    remove(registry.refreshDirectory(record.viewId));
+    move(draft, registry.refreshDirectory(record.viewId));
+  });
+}
+
+/** The journal stays: a remote authority may have signed although its answer was lost. */
+export async function releaseRefresh(
+  context: Context,
+  record: WorkspaceRecord,
+  journal: RefreshJournal,
+): Promise<void> {
+  if (readJournal(context, record)?.viewId === journal.viewId)
+    writeRecordFile(journalFile(context, record), journal);
+}
+
+/** The workspace's record, after carrying out its refresh if the ledger has that. */
+export function finishSignedRefresh(context: Context, record: WorkspaceRecord): Promise<WorkspaceRecord> {
+  const { repo, registry, ledger } = context;
+  return repo.writeLock.hold(async () => {
+    const current = registry.filedAt(record.path) ?? record;
+    const journal = readJournal(context, current);
+    const contract = journal && (await (await ledger.read()).state.view(journal.viewId))?.contract;
+    if (!contract) return current;
+    return finishRefresh(repo, registry, current, {
+      contract,
+      manifest: manifestOf(context, contract),
+      journal,
+    });
+  });
+}
