@@ -1,18 +1,18 @@
-/** The fields of a stream that each end in the byte `separator`, a chunk's worth at a time. */
-export async function* fieldsOf(output: AsyncIterable<Buffer>, separator: number): AsyncGenerator<Buffer[]> {
+/** The fields of a stream that each end in `separator`, a chunk's worth at a time. */
+export async function* fieldsOf(
+  output: AsyncIterable<Buffer>,
+  separator: "\0" | "\n",
+  encoding: "latin1" | "utf8" = "latin1",
+): AsyncGenerator<string[]> {
   let unfinished: Buffer[] = [];
   for await (const chunk of output) {
-    const fields: Buffer[] = [];
-    let start = 0;
-    for (let end; (end = chunk.indexOf(separator, start)) >= 0; start = end + 1) {
-      const last = chunk.subarray(start, end);
-      fields.push(unfinished.length > 0 ? Buffer.concat([...unfinished, last]) : last);
+    const end = chunk.lastIndexOf(separator);
+    if (end >= 0) {
+      yield Buffer.concat([...unfinished, chunk.subarray(0, end)])
+        .toString(encoding)
+        .split(separator);
       unfinished = [];
     }
-    unfinished.push(chunk.subarray(start));
-    yield fields;
+    unfinished.push(chunk.subarray(end + 1));
   }
 }
-
-export const NUL = 0;
-export const NEWLINE = 10;

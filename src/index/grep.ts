@@ -13,7 +13,7 @@ const LINE_LENGTH = 200;
 const PATHS_PER_CALL = 200;
 
 /** In the C locale, Git knows the case of ASCII letters only. */
-const OPTIONS: GitOptions = {
+export const GREP_OPTIONS: GitOptions = {
   allow: [1],
   env: { LC_ALL: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8" },
 };
@@ -38,7 +38,10 @@ export class ContentSearch {
     const isFew = paths.length <= 10 * PATHS_PER_CALL && paths.every((path) => path.isWellFormed());
     const found = new Set<string>();
     for (const some of isFew ? chunks(paths, PATHS_PER_CALL) : [under ? [under] : []]) {
-      const { stdout } = await this.repo.git.run([...this.args, "-l", this.commit, "--", ...some], OPTIONS);
+      const { stdout } = await this.repo.git.run(
+        [...this.args, "-l", this.commit, "--", ...some],
+        GREP_OPTIONS,
+      );
       for (const name of splitNul(stdout)) found.add(name.slice(this.commit.length + 1));
     }
     return found;
@@ -49,7 +52,7 @@ export class ContentSearch {
     const lines = new Map<string, NonNullable<IndexEntry["lines"]>>();
     const args = [...this.args, "-I", "-n", `--max-count=${LINES_PER_FILE}`, this.commit, "--"];
     for (const some of chunks(paths, PATHS_PER_CALL)) {
-      const { stdout } = await this.repo.git.run([...args, ...some], OPTIONS);
+      const { stdout } = await this.repo.git.run([...args, ...some], GREP_OPTIONS);
       for (let at = 0; at < stdout.length;) {
         const pathEnd = stdout.indexOf(0, at);
         const numberEnd = stdout.indexOf(0, pathEnd + 1);

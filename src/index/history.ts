@@ -5,7 +5,7 @@ import type { Repository } from "../git/repository.js";
 import { DIRECTORY, GITLINK, modeFromBits, SYMLINK } from "../git/tree.js";
 import { noteField } from "../ledger/note.js";
 import type { LedgerState } from "../ledger/state.js";
-import { fieldsOf, NEWLINE, NUL } from "./git-output.js";
+import { fieldsOf } from "./git-output.js";
 import type { Change, PathRecord } from "./record.js";
 
 export interface Step extends Change {
@@ -72,13 +72,18 @@ async function readChanges(repo: Repository, steps: readonly Step[]): Promise<Ma
   let done = 0;
   let change!: Change;
   let header: string | undefined;
-  for await (const fields of fieldsOf(repo.git.stream(["diff-tree", ...args], { input }), NUL)) {
+  for await (const fields of fieldsOf(repo.git.stream(["diff-tree", ...args], { input }), "\0")) {
     for (const field of fields) {
       if (header) {
-        const record = parseChange(header, decodePath(field), change, steps[done - 1]!.parent);
+        const record = parseChange(
+          header,
+          decodePath(Buffer.from(field, "latin1")),
+          change,
+          steps[done - 1]!.parent,
+        );
         if (!isReserved(record.key)) records.set(record.key, record);
         header = undefined;
-      } else if (field[0] === ":".charCodeAt(0)) header = field.toString("latin1");
+      } else if (field.startsWith(":")) header = field;
       else {
         const { commit, seconds } = steps[done++]!;
         change = { commit, seconds };
@@ -113,9 +118,9 @@ async function addSizes(repo: Repository, blobs: readonly PathRecord[]): Promise
   const output = isPartial
     ? repo.git.stream([...args, "--batch-all-objects", "--unordered"])
     : repo.git.stream(args, { input: `${[...sizes.keys()].join("\n")}\n` });
-  for await (const lines of fieldsOf(output, NEWLINE)) {
+  for await (const lines of fieldsOf(output, "\n")) {
     for (const line of lines) {
-      const [oid, size] = line.toString("latin1").split(" ");
+      const [oid, size] = line.split(" ");
       if (sizes.has(oid!) && size !== "missing") sizes.set(oid!, Number(size));
     }
   }

@@ -20,13 +20,11 @@ export interface PathRecord {
   change: Change;
   /** Set once it has been removed. */
   lastHeldBy?: string | undefined;
-  summary?: Omit<Summary, "path"> | undefined;
+  summary?: Summary | undefined;
 }
 
-/** Keys, and how much a match on each counts: at most 15. */
-export type Weights = Map<string, number>;
-
-const WEIGHTS = { stem: 12, label: 10, name: 8, summary: 5, directory: 2 };
+/** How much a match counts: at most 15. */
+const WEIGHTS = { stem: 15, label: 10, name: 8, summary: 5, directory: 2 };
 
 export const pathOf = ({ key }: Pick<PathRecord, "key">): string =>
   key.endsWith("/") ? key.slice(0, -1) : key;
@@ -67,28 +65,23 @@ function keysOfDirectory(directory: string): string[] {
   return above.keys;
 }
 
-export function weightsOf(record: PathRecord): Weights {
+/** Gives `add` the words and facets of a record. Where a key comes twice, its last weight counts. */
+export function listKeys(record: PathRecord, add: (keys: readonly string[], weight: number) => void): void {
   const { summary, kind } = record;
   const path = pathOf(record);
-  const weights: Weights = new Map();
-  const add = (keys: readonly string[], weight: number): void => {
-    for (const key of keys) weights.set(key, weight);
-  };
-  // From the lightest up, so that a word keeps its best weight.
   add(keysOfDirectory(parentOf(path)), WEIGHTS.directory);
   if (summary) add(storedWords(summary.text), WEIGHTS.summary);
   const nameWords = storedWords(nameOf(path));
   add(nameWords, WEIGHTS.name);
   for (const label of labelsOf(summary)) add(storedWords(label), WEIGHTS.label);
   const stem = fold(nameOf(path)).replace(/(?!^)\.[^.]*$|[._-]/g, "");
-  if (nameWords.includes(stem)) weights.set(stem, WEIGHTS.stem);
+  if (nameWords.includes(stem)) add([stem], WEIGHTS.stem);
 
   add([facet.of(kind), facet.of(statusOf(record))], 1);
   if (!summary?.text) add([facet.of("unsummarized")], 1);
   if (isStale(record)) add([facet.of("stale")], 1);
   if (summary) add([facet.of("described"), ...summary.tags.map(facet.tag)], 1);
   if (summary?.resource) add([facet.resource(summary.resource)], 1);
-  return weights;
 }
 
 function mechanicalSummary({ kind, size }: PathRecord, type: string | null): string {

@@ -8,7 +8,7 @@ import { changedSince } from "./changed-since.js";
 import { ContentSearch } from "./grep.js";
 import { PathIndex } from "./path-index.js";
 import { byPlace, rank, type Match, type Place } from "./ranking.js";
-import { entryOf, facet, pathOf, searchedTexts, weightsOf, type PathRecord } from "./record.js";
+import { entryOf, facet, pathOf, searchedTexts, listKeys, type PathRecord } from "./record.js";
 import { holdsPhrases, wantedBy } from "./words.js";
 
 const DEFAULT_LIMIT = 50;
@@ -77,7 +77,8 @@ export function describes(query: Query): (record: PathRecord) => boolean {
   const { prefixes, phrases } = wantedBy(query.terms ?? []);
   const facets = facetsOf(query);
   return (record) => {
-    const keys = [...weightsOf(record).keys()];
+    const keys: string[] = [];
+    listKeys(record, (some) => some.forEach((key) => keys.push(key)));
     return (
       facets.every((key) => keys.includes(key)) &&
       prefixes.every((prefix) => keys.some((key) => key.startsWith(prefix))) &&

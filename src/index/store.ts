@@ -2,12 +2,12 @@
 //   m               the position
 //   r<id>           a record, as JSON
 //   k<key>          the id of a record
-//   w<word> <block> which records of a block of ids have a word or facet: 12 bits of id and 4 of weight each
+//   w<word> <block> the postings of a word or facet, for one block of ids
 import type { RootDatabase } from "lmdb";
-import { getOrCreate } from "../base/collections.js";
 import { AwbsError } from "../base/errors.js";
 import { firstLine } from "../base/text.js";
-import { asKey, weightsOf, type PathRecord, type Weights } from "./record.js";
+import { merge, PostingEdits, postingsIn } from "./postings.js";
+import { asKey, listKeys, type PathRecord } from "./record.js";
 import { seal } from "./site.js";
 
 /** What the index reflects. */
@@ -20,6 +20,9 @@ export interface Position {
   /** Ids below this are in the order of their keys. Later ones were added by catching up. */
   ordered: number;
 }
+
+/** A string is stored as UTF-8, and read back as bytes. */
+type Environment = RootDatabase<Buffer | string, string>;
 
 export type Lmdb = typeof import("lmdb");
 
@@ -35,7 +38,8 @@ export async function loadLmdb(): Promise<Lmdb> {
   }
 }
 
-const BLOCK = 4096;
+/** Bounds what one changed record rewrites, and what a rebuild holds in memory. */
+const BLOCK = 16_384;
 /** Address space, not disk. LMDB grows it when needed. */
 const MAP_SIZE = 2 ** 30;
 /** Sorts below any character of a word or facet. */
@@ -43,14 +47,11 @@ const END = "\x1f";
 
 const recordKey = (id: number): string => `r${id.toString(36).padStart(6, "0")}`;
 
-/** Copied, since LMDB reuses its buffer. */
-const postingsIn = (bytes: Buffer | undefined): Uint16Array =>
-  new Uint16Array(
-    bytes ? Uint8Array.prototype.slice.call(bytes, 0, bytes.length).buffer : new ArrayBuffer(0),
-  );
-
 export class Store {
-  private constructor(private readonly db: RootDatabase<Buffer, string>) {}
+  private readonly edits = new PostingEdits();
+  private block = 0;
+
+  private constructor(private readonly db: Environment) {}
 
   /** Lends `work` the environment in `directory`, which must be sealed. */
   static read<T>(lmdb: Lmdb, directory: string, work: (store: Store) => T): T {
@@ -62,28 +63,33 @@ export class Store {
     }
   }
 
-  /** Runs `work` as one transaction on a new or sealed environment. */
-  static async write(lmdb: Lmdb, directory: string, work: (store: Store) => void): Promise<void> {
+  /** Runs `work`, which returns the position that it reached, as one transaction on a new or sealed environment. */
+  static async write(
+    lmdb: Lmdb,
+    directory: string,
+    work: (store: Store) => Promise<Position>,
+  ): Promise<void> {
     const db = Store.open(lmdb, directory, false);
+    const store = new Store(db);
     try {
-      db.transactionSync(() => work(new Store(db)));
+      await db.transactionSync(async () => {
+        const position = await work(store);
+        store.writePostings();
+        store.put("m", position);
+      });
     } finally {
       await db.close();
     }
     seal(directory);
   }
 
-  private static open(lmdb: Lmdb, path: string, readOnly: boolean): RootDatabase<Buffer, string> {
+  private static open(lmdb: Lmdb, path: string, readOnly: boolean): Environment {
     const fixed = { encoding: "binary", noSubdir: false, overlappingSync: false, mapSize: MAP_SIZE } as const;
     return lmdb.open({ ...fixed, path, readOnly });
   }
 
   get position(): Position {
     return this.parse("m") as Position;
-  }
-
-  set position(position: Position) {
-    this.put("m", position);
   }
 
   record(id: number): PathRecord {
@@ -100,11 +106,10 @@ export class Store {
     const start = `w${key}${END}`;
     const end = prefix ? `w${key}\u{10ffff}` : `${start}~`;
     for (const row of this.db.getRange({ start, end })) {
-      const base = Number(row.key.slice(row.key.lastIndexOf(END) + 1)) * BLOCK;
       const factor = row.key.startsWith(start) ? 2 : 1;
-      const postings = postingsIn(row.value);
+      const postings = postingsIn(row.value as Buffer);
       for (let at = 0; at < postings.length; at++) {
-        const id = base + (postings[at]! >> 4);
+        const id = postings[at]! >> 4;
         const weight = (postings[at]! & 15) * factor;
         if (weight > best[id]!) best[id] = weight;
       }
@@ -112,37 +117,26 @@ export class Store {
     return best;
   }
 
-  /** Adds or replaces records, given in the order of their ids. Ids from `known` on are new. */
-  save(records: Iterable<readonly [id: number, record: PathRecord]>, known: number): void {
-    let block = 0;
-    const edits = new Map<string, number[]>();
-    const flush = (): void => {
-      for (const [key, postings] of edits) this.editPostings(key, block, postings, block * BLOCK < known);
-      edits.clear();
-    };
-    for (const [id, record] of records) {
-      if (Math.floor(id / BLOCK) !== block) flush();
-      block = Math.floor(id / BLOCK);
-      const after = weightsOf(record);
-      if (id < known) keepDifference(weightsOf(this.record(id)), after);
-      else this.put(`k${asKey(record.key)}`, id);
-      after.forEach((weight, key) => getOrCreate(edits, key, () => []).push(((id % BLOCK) << 4) | weight));
-      this.put(recordKey(id), record);
-    }
-    flush();
+  /** Adds or replaces a record. Ids must come in order. */
+  save(id: number, record: PathRecord, { isNew }: { isNew: boolean }): void {
+    const { edits } = this;
+    if (Math.floor(id / BLOCK) !== this.block) this.writePostings();
+    this.block = Math.floor(id / BLOCK);
+    if (isNew) this.put(`k${asKey(record.key)}`, id);
+    else listKeys(this.record(id), (keys) => edits.set(id, keys, 0));
+    listKeys(record, (keys, weight) => edits.set(id, keys, weight));
+    this.put(recordKey(id), record);
   }
 
-  /** A weight of 0 removes a posting. */
-  private editPostings(word: string, block: number, edits: number[], mayExist: boolean): void {
-    const key = `w${word}${END}${block}`;
-    let postings = edits;
-    if (mayExist) {
-      const edited = new Set(edits.map((posting) => posting >> 4));
-      const kept = postingsIn(this.db.getBinary(key)).filter((posting) => !edited.has(posting >> 4));
-      postings = [...kept, ...edits.filter((posting) => posting & 15)];
-    }
-    if (postings.length === 0) this.db.removeSync(key);
-    else this.db.putSync(key, Buffer.from(Uint16Array.from(postings).buffer));
+  private writePostings(): void {
+    const isNewBlock = this.block * BLOCK >= (this.position?.records ?? 0);
+    this.edits.drain((word, edited) => {
+      const key = `w${word}${END}${this.block}`;
+      const stored = isNewBlock ? undefined : this.db.getBinaryFast(key);
+      const { buffer, byteOffset, byteLength } = stored ? merge(postingsIn(stored), edited) : edited;
+      if (byteLength === 0) this.db.removeSync(key);
+      else this.db.putSync(key, Buffer.from(buffer, byteOffset, byteLength));
+    });
   }
 
   private parse(key: string): unknown {
@@ -151,14 +145,6 @@ export class Store {
   }
 
   private put(key: string, value: unknown): void {
-    this.db.putSync(key, Buffer.from(JSON.stringify(value)));
-  }
-}
-
-/** Reduces `after` to what must be written. */
-function keepDifference(before: Weights, after: Weights): void {
-  for (const [key, weight] of before) {
-    if (!after.has(key)) after.set(key, 0);
-    else if (after.get(key) === weight) after.delete(key);
+    this.db.putSync(key, JSON.stringify(value));
   }
 }

@@ -1,20 +1,26 @@
 // Writing the index: anew, or only what changed.
 import { allFinished } from "../base/collections.js";
+import { sha256 } from "../base/hash.js";
 import { comparePaths } from "../base/paths.js";
+import type { Summary } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import { recordsAfter, stepsBetween } from "./history.js";
 import { pathOf, type PathRecord } from "./record.js";
 import { Store, type Lmdb, type Position } from "./store.js";
-import { summariesBetween, type SummariesByPath } from "./summaries.js";
+import { readSummaries, summariesBetween } from "./summaries.js";
 
 interface News {
   records: Map<string, PathRecord>;
-  summaries: SummariesByPath;
+  /** Blobs, by the hash of their path. */
+  summaries: Map<string, string>;
   reached: Omit<Position, "records" | "ordered">;
 }
 
-/** Undefined when the ledger does not continue from `from`. */
+/** Past this many changes, or records out of order, building anew costs less. */
+const mostChanges = ({ ordered }: Position): number => 2000 + ordered / 4;
+
+/** Undefined when the ledger does not continue from `from`, or too much has changed. */
 async function newsSince(
   repo: Repository,
   { head, state }: Snapshot,
@@ -22,6 +28,7 @@ async function newsSince(
 ): Promise<News | undefined> {
   const { trustedCommit } = head.entry;
   const summariesTree = await state.tableTree("summaries");
+  const most = from ? mostChanges(from) : Infinity;
   const [records, summaries] = await allFinished([
     stepsBetween(repo, from?.trustedCommit, trustedCommit).then(
       (steps) => steps && recordsAfter(repo, state, steps),
@@ -29,7 +36,9 @@ async function newsSince(
     summariesBetween(repo, from?.summariesTree, summariesTree),
   ]);
   const reached = { ledgerCommit: head.commit, chainId: head.chainId, trustedCommit, summariesTree };
-  return records && summaries && { records, summaries, reached };
+  return records && summaries && records.size + summaries.size <= most
+    ? { records, summaries, reached }
+    : undefined;
 }
 
 /** Writes a whole index into a new `directory`. */
@@ -41,18 +50,33 @@ export async function build(
 ): Promise<Position> {
   const { records, summaries, reached } = (await newsSince(repo, snapshot))!;
   const sorted = [...records.values()].sort((left, right) => comparePaths(left.key, right.key));
-  for (const record of sorted) record.summary = summaries.get(pathOf(record));
+  const blobs = sorted.map((record) => summaries.size > 0 && summaries.get(sha256(pathOf(record))));
+  records.clear();
+  summaries.clear();
   const position = { ...reached, records: sorted.length, ordered: sorted.length };
-  repo.onProgress({ task: "Writing the index" });
-  await Store.write(lmdb, directory, (store) => {
-    store.save(sorted.entries(), 0);
-    store.position = position;
+  await Store.write(lmdb, directory, async (store) => {
+    let id = 0;
+    const saveNext = (summary?: Summary): void =>
+      store.save(id, { ...sorted[id++]!, summary }, { isNew: true });
+    const saveUndescribed = (): void => {
+      while (id < sorted.length && !blobs[id]) saveNext();
+    };
+    // Summaries are written as Git delivers them, so that they are never all in memory.
+    for await (const some of readSummaries(
+      repo,
+      blobs.filter((blob) => typeof blob === "string"),
+    )) {
+      for (const summary of some) {
+        saveUndescribed();
+        saveNext(summary);
+      }
+      repo.onProgress({ task: "Writing the index", done: id, total: sorted.length });
+    }
+    saveUndescribed();
+    return position;
   });
   return position;
 }
-
-/** A query must sort the records that are out of order, so a rebuild pays once they are this many. */
-const isDisordered = ({ records, ordered }: Position): boolean => records - ordered > 2000 + ordered / 4;
 
 /** Brings the index from `from` to the snapshot. False when it must be built anew. */
 export async function catchUp(
@@ -62,24 +86,30 @@ export async function catchUp(
   snapshot: Snapshot,
   from: Position,
 ): Promise<boolean> {
-  const continues = from.chainId === snapshot.head.chainId && !isDisordered(from);
+  const continues =
+    from.chainId === snapshot.head.chainId && from.records - from.ordered <= mostChanges(from);
   const news = continues && (await newsSince(repo, snapshot, from));
   if (!news) return false;
-  await Store.write(lmdb, directory, (store) => {
+  const summaries = new Map<string, Summary>();
+  for await (const some of readSummaries(repo, [...news.summaries.values()]))
+    for (const summary of some) summaries.set(summary.path, summary);
+  await Store.write(lmdb, directory, async (store) => {
     let { records } = from;
-    const numbered = changedRecords(store, news).map(
+    const numbered = changedRecords(store, news.records, summaries).map(
       (record) => [store.idOf(record.key) ?? records++, record] as const,
     );
-    store.save(
-      numbered.sort(([left], [right]) => left - right),
-      from.records,
-    );
-    store.position = { ...from, ...news.reached, records };
+    for (const [id, record] of numbered.sort(([left], [right]) => left - right))
+      store.save(id, record, { isNew: id >= from.records });
+    return { ...from, ...news.reached, records };
   });
   return true;
 }
 
-function changedRecords(store: Store, { records, summaries }: News): PathRecord[] {
+function changedRecords(
+  store: Store,
+  records: News["records"],
+  summaries: Map<string, Summary>,
+): PathRecord[] {
   const storedAt = (path: string): PathRecord[] =>
     [store.idOf(path), store.idOf(`${path}/`)].filter((id) => id !== undefined).map((id) => store.record(id));
   for (const path of summaries.keys()) {

@@ -7,18 +7,24 @@ const WORD_LENGTH = 40;
 const UNSPACED = String.raw`\p{scx=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Hang}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}`;
 
 interface Syntax {
-  /** Its first group is a run in a script that puts no spaces between words. */
   word: RegExp;
   /** The same, with `snake_case` and `kebab-case` names kept whole. */
   name: RegExp;
   partBoundary: RegExp;
+  /** Whether a word is a run in a script that puts no spaces between its words. */
+  isUnspaced(word: string): boolean;
+  fold(text: string): string;
 }
 
 const ASCII: Syntax = {
   word: /[A-Za-z\d]+/g,
   name: /[A-Za-z\d][\w-]*/g,
   partBoundary: /[_-]+|(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/,
+  isUnspaced: () => false,
+  fold: (text) => text.toLowerCase(),
 };
+
+const ONE_PART = /^.[a-z]*$/;
 
 let unicode: Syntax | undefined;
 
@@ -28,12 +34,15 @@ const isAscii = (text: string): boolean => Buffer.byteLength(text) === text.leng
 function syntaxFor(text: string): Syntax {
   if (isAscii(text)) return ASCII;
   if (unicode) return unicode;
-  const unspaced = String.raw`([[\p{L}\p{N}\p{M}]&&[${UNSPACED}]]+)`;
+  const unspaced = String.raw`[[\p{L}\p{N}\p{M}]&&[${UNSPACED}]]+`;
+  const startsUnspaced = new RegExp(`^[${UNSPACED}]`, "u");
   const letter = String.raw`[[\p{L}\p{N}\p{M}]--[${UNSPACED}]]`;
   return (unicode = {
     word: new RegExp(`${unspaced}|${letter}+`, "gv"),
     name: new RegExp(`${unspaced}|${letter}[${letter}_\\-]*`, "gv"),
     partBoundary: new RegExp(String.raw`[_-]+|(?<=[\p{Ll}\d])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})`, "u"),
+    isUnspaced: (word) => startsUnspaced.test(word),
+    fold,
   });
 }
 
@@ -60,16 +69,14 @@ const cut = (word: string): string =>
 /** The words under which `text` is found. `parseTree2` gives parse, tree2, parsetree2 and 2. */
 export function storedWords(raw: string): string[] {
   const text = normalise(raw);
-  const { name, partBoundary } = syntaxFor(text);
+  const { name, isUnspaced, partBoundary, fold: folded } = syntaxFor(text);
   const words: string[] = [];
-  name.lastIndex = 0;
-  for (let match; (match = name.exec(text));) {
-    const [found, unspaced] = match;
-    if (unspaced) for (const pair of pairsOf(unspaced)) words.push(pair);
-    else if (/^.[a-z]*$/.test(found)) words.push(cut(fold(found)));
+  for (const found of text.match(name) ?? []) {
+    if (isUnspaced(found)) for (const pair of pairsOf(found)) words.push(pair);
+    else if (ONE_PART.test(found)) words.push(cut(folded(found)));
     else {
       let rest = "";
-      for (const part of found.split(partBoundary).map(fold).reverse()) {
+      for (const part of found.split(partBoundary).map(folded).reverse()) {
         if (part === "") continue;
         if (rest) words.push(cut(part));
         words.push((rest = cut(part + rest)));
@@ -90,10 +97,11 @@ export interface Wanted {
 export function wantedBy(terms: readonly string[]): Wanted {
   const [prefixes, phrases] = [new Set<string>(), new Set<string>()];
   for (const term of terms.flatMap((typed) => fold(typed).split(/\s+/)).filter(Boolean)) {
-    const matches = [...term.matchAll(syntaxFor(term).word)];
+    const syntax = syntaxFor(term);
+    const matches = term.match(syntax.word) ?? [];
     if (matches.length === 0) phrases.add(term);
-    for (const [word, unspaced] of matches) {
-      const pairs = unspaced ? pairsOf(word) : [];
+    for (const word of matches) {
+      const pairs = syntax.isUnspaced(word) ? pairsOf(word) : [];
       for (const prefix of pairs.length > 1 ? pairs.slice(0, -1) : [cut(word)]) prefixes.add(prefix);
       if (pairs.length > 2 || word.length > WORD_LENGTH) phrases.add(word);
     }

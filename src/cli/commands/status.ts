@@ -31,6 +31,9 @@ export function statusLines(result: StatusResult): Lines {
       trusted: id(result.trustedCommit),
       branch: [result.protectedBranch, yellow(BRANCH_STATES[result.branch])],
       authority: result.authority === "ready" ? green("ready") : yellow(result.authority),
+      hooks: ["installed", "off"].includes(result.hooks)
+        ? result.hooks
+        : yellow(`${result.hooks}; run \`git awbs hooks install\``),
       work: `${count(result.openViews, "open view")}, ${count(result.pendingChangesets, "pending changeset")}`,
     }),
   ];

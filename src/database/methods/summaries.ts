@@ -80,10 +80,7 @@ async function lastContent({ repo }: Context, commit: string, path: string): Pro
 export const listSummaries = method(
   "SummaryListOptions",
   async (context, { under, ...options }): Promise<SummaryListResult> => {
-    const [{ findRecords }, { pathOf }] = await Promise.all([
-      import("../../index/search.js"),
-      import("../../index/record.js"),
-    ]);
+    const { findRecords } = await import("../../index/search.js");
     const { records, ...page } = await findRecords(context, {
       ...options,
       status: "all",
@@ -92,11 +89,7 @@ export const listSummaries = method(
       visible: await confinement(context),
     });
     const summaries = records.map((record) =>
-      reportOf(
-        { ...record.summary!, path: pathOf(record) },
-        record.oid,
-        record.lastHeldBy ? "removed" : "active",
-      ),
+      reportOf(record.summary!, record.oid, record.lastHeldBy ? "removed" : "active"),
     );
     return { summaries, ...page };
   },
