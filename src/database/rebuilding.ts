@@ -8,10 +8,12 @@ import {
   unfinishedFile,
   type Rebuild,
 } from "../guard/rebuild/places.js";
+import { ensureHooks } from "../guard/hooks/install.js";
 import { planRebuild } from "../guard/rebuild/plan.js";
 import { handOver, putInPlace, replaceDirectory } from "../guard/rebuild/swap.js";
 import { remove } from "../system/files.js";
 import { closeContext, openContext, type Context } from "./context.js";
+import { latestSnapshot } from "./latest.js";
 import { authorityState, prepareToSign, signedFields, submit } from "./signing.js";
 
 export async function rebuildDirectory(
@@ -40,7 +42,7 @@ export async function rebuildDirectory(
 
   // Whatever would stop the entry must stop the rebuild before it starts.
   prepareToSign(context);
-  const snapshot = await ledger.read();
+  const snapshot = await latestSnapshot(context, options);
   const trial = await submit(context, "rebuild", {}, { ...options, dryRun: true });
   if (trial.replayed) {
     const nothing = { backup: null, carried: [], outsideBranch: null, resumed: false };
@@ -72,8 +74,9 @@ async function finish({ repo, home, controllerToken, now }: Context, rebuild: Re
   try {
     handOver(context.ledger, await context.ledger.head(), rebuild, home);
     const outcome = await submit(context, "rebuild", {}, { operationId: rebuild.record.operationId });
+    const warnings = await context.repo.writeLock.hold(() => ensureHooks(context.repo, home));
     remove(unfinishedFile(rebuild.live));
-    return { ...outcome, replayed: false };
+    return { ...outcome, replayed: false, warnings: [...outcome.warnings, ...warnings] };
   } catch (error) {
     if (!(error instanceof AwbsError)) throw error;
     throw new AwbsError(

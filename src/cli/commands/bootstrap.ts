@@ -1,14 +1,29 @@
 import { command } from "../command.js";
+import { fields, green, hint } from "../text.js";
 import { startLines } from "./init.js";
 
 const bootstrap = command({
   name: "ledger bootstrap",
-  summary: "Start the chain at HEAD",
+  summary: "Start the chain at HEAD, or a successor when the key is lost",
   details: "For a repository that had no commit when `init` ran. It is safe to repeat.",
   options: "LedgerBootstrapOptions",
-  examples: [["ledger bootstrap", "Start the chain after the first commit"]],
+  examples: [
+    ["ledger bootstrap", "Start the chain after the first commit"],
+    ["ledger bootstrap --succeed", "Carry on under a new key, with the same data, views and policy"],
+  ],
   run: async ({ open }, options) => (await open()).bootstrap(options),
-  render: startLines,
+  render: (result) =>
+    result.predecessor === undefined
+      ? startLines(result)
+      : [
+          result.created
+            ? green("Started a successor chain, with a new key.")
+            : "The successor has already started.",
+          ...fields({ chain: result.chainId, succeeds: result.predecessor }),
+          hint(
+            `If there is a remote, run \`git awbs sync\`. Every other clone must then run \`git awbs join --trust ${result.chainId}\`.`,
+          ),
+        ],
 });
 
 export const commands = [bootstrap];
