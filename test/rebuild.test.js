@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { basename, join } from "node:path";
-import { killAtGit, killAtRename, STRACE } from "./support/crash.js";
+import { gitWrapper, killAtGit, killAtRename } from "./support/crash.js";
 import { CURRENT_GIT, which } from "./support/programs.js";
 import { test } from "./support/suite.js";
 import { refusal, SAMPLE } from "./support/world.js";
@@ -115,6 +115,14 @@ test("a rebuild that cannot succeed leaves nothing behind", async (world) => {
   assert.deepEqual([...siblings(repo, "backup"), ...siblings(repo, "rebuild")], []);
 });
 
+test("a branch made during the copy stops the rebuild, so that it is not left in the backup", async (world) => {
+  const repo = await world.database();
+  const late = `env -i PATH="\${PATH#*:}" git -C ${repo.dir} branch late`;
+  world.usePrograms(gitWrapper(world, "read-tree --reset", late));
+  await refusal("E_LOCKED", (await repo.open()).cleanRebuild());
+  assert.deepEqual([...siblings(repo, "backup"), ...siblings(repo, "rebuild")], []);
+});
+
 test.needs("git-lfs", which("git-lfs"), "LFS files are checked out from the copied store", async (world) => {
   const repo = world.repository();
   repo.git("lfs", "install", "--local");
@@ -139,13 +147,14 @@ test.needs("a current Git", CURRENT_GIT, "reftable, SHA-256, and a cherry-pick u
 
 for (const [step, kill] of Object.entries({
   "while the draft is checked out": (repo) => killAtGit(repo, "read-tree --reset", REBUILD),
-  "before the first rename": (repo) => killAtRename(repo, repo.dir, REBUILD),
-  "between the renames": (repo) => killAtRename(repo, repo.dir, REBUILD, 2),
-  "before a workspace is moved over": (repo) => killAtRename(repo, repo.path("ws"), REBUILD),
+  "before the first rename": (repo) => killAtRename(repo, /\.backup-\w+$/, REBUILD),
+  "between the renames": (repo) => killAtRename(repo, /\/repo-\d+$/, REBUILD),
+  "before a workspace is moved over": (repo) => killAtRename(repo, /\/ws$/, REBUILD),
+  "before the backup has its own id": (repo) => killAtRename(repo, /\.backup-.*clone-id$/, REBUILD),
   "before the entry is stored": (repo) => killAtGit(repo, "unpack-objects", REBUILD),
   "after the entry": (repo) => killAtGit(repo, "maintenance run", REBUILD),
 })) {
-  test.needs("strace", STRACE, `killed ${step}, it is finished by running it again`, async (world) => {
+  test(`killed ${step}, it is finished by running it again`, async (world) => {
     const repo = await world.database(SAMPLE, { config: { "maintenance.auto": "true" } });
     const workspace = (await repo.view({ write: ["src"], out: repo.path("ws") })).write({
       "src/a.txt": "work",

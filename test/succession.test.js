@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { cpSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { killAtGit } from "./support/crash.js";
+import { gitWrapper, killAtGit } from "./support/crash.js";
 import { test } from "./support/suite.js";
 import { refusal } from "./support/world.js";
 
@@ -45,9 +45,9 @@ test("killed before its commit point, a succession leaves the old chain; after i
   assert.ok(killAtGit(repo, "unpack-objects", ["ledger", "bootstrap", "--succeed"]));
   assert.equal((await repo.db.status()).chainId, repo.chainId);
 
+  // The pin as it was at that step, put back after the commit point, is what a kill just then leaves.
   const saved = world.freshPath("pins");
-  const script = `#!/bin/sh\ncase "$*" in *unpack-objects*) cp -R ${pins} ${saved};; esac\nPATH=\${PATH#*:} exec git "$@"\n`;
-  world.usePrograms(world.place(world.freshPath("bin")).write({ git: { executable: script } }).dir);
+  world.usePrograms(gitWrapper(world, "unpack-objects", `cp -R ${pins} ${saved}`));
   const { chainId } = await (await repo.open()).bootstrap({ succeed: true });
   assert.equal(readdirSync(saved).length, 1);
   cpSync(saved, pins, { recursive: true });

@@ -8,7 +8,7 @@ import { writeRecordFile } from "../../format/record-file.js";
 import type { Head } from "../../ledger/entry.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { cloneIdFile, Pins } from "../../ledger/pins.js";
-import { listDirectory, lstat, move, remove, syncToDisk } from "../../system/files.js";
+import { listDirectory, lstat, move, remove, replaceFile, syncToDisk } from "../../system/files.js";
 import { buildDraft } from "./draft.js";
 import { backupFile, gitDirOf, readRebuild, type Rebuild } from "./places.js";
 import { planRebuild, type RebuildTerms } from "./plan.js";
@@ -57,9 +57,11 @@ function clearPlace(live: string): void {
 }
 
 /** The clean directory inherits the clone's id, by which workspaces find it. The backup becomes a clone of its own. */
-export function handOver(ledger: Ledger, head: Head, { backup }: Rebuild, home: string): void {
+export function handOver(ledger: Ledger, head: Head, { live, backup, record }: Rebuild, home: string): void {
   const gitDir = gitDirOf(backup);
   remove(cloneIdFile(gitDir));
+  // A command that was run in the draft after a crash may have taken it for a copy, and given it another id.
+  replaceFile(cloneIdFile(gitDirOf(live)), `${record.cloneId}\n`, { durable: true });
   ledger.pins.advance(head);
   new Pins(home, gitDir).setAsNewClone(head.chainId);
   remove(join(gitDir, "awbs", "journal"));
