@@ -16,13 +16,13 @@ import { isInPlace, removeWorkspace } from "./removing.js";
 export async function prune(context: Context, options: ViewPruneOptions): Promise<ViewPruneResult> {
   const { repo, registry, ledger } = context;
   const { dryRun = false } = options;
-  const snapshot = await ledger.read();
   const result: ViewPruneResult = { removed: [], kept: [], changesets: [], trash: null, dryRun };
   for (const filed of registry.all()) {
     const keep = (reason: string): number =>
       result.kept.push({ viewId: filed.viewId, workspace: filed.path, reason });
     try {
       const record = await currentRecord(context, filed);
+      const snapshot = await ledger.read();
       if (record.removing || !(await canLand(context, snapshot, record.viewId))) {
         const { changesetId: _none, ...removal } = await removeWorkspace(context, snapshot, record, options);
         result.removed.push(removal);
@@ -35,6 +35,7 @@ export async function prune(context: Context, options: ViewPruneOptions): Promis
       keep(code === "E_UNCOLLECTED_WORK" ? "it holds uncollected work" : message);
     }
   }
+  const snapshot = await ledger.read();
   const stale = await staleChangesets(context, snapshot);
   result.changesets = [...new Set(stale.map(({ id }) => id))];
   if (dryRun) return result;

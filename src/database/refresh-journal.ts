@@ -19,6 +19,22 @@ const readJournal = (context: Context, record: WorkspaceRecord): RefreshJournal 
     "Make a view with `git awbs view create`, and copy the work there.",
   );
 
+/** Under the write lock: refuses if another command has begun to refresh or remove the workspace since `record` was read. */
+export async function requireUnclaimed(context: Context, record: WorkspaceRecord): Promise<void> {
+  const current = context.registry.filedAt(record.path);
+  const other = record.removing ? undefined : readJournal(context, record);
+  const isRefreshing =
+    other &&
+    ((other.owner && processState(other.owner) === "running") ||
+      (await (await context.ledger.read()).state.view(other.viewId)));
+  if (!isRefreshing && current?.viewId === record.viewId && current.removing === record.removing) return;
+  throw new AwbsError(
+    "E_LOCKED",
+    `Another command is refreshing or removing ${printable(record.path)}.`,
+    "Run the command again once it has finished.",
+  );
+}
+
 /** Makes the prepared `draft` the workspace's refresh. */
 export function beginRefresh(
   context: Context,
@@ -26,21 +42,10 @@ export function beginRefresh(
   draft: string,
   journal: RefreshJournal,
 ): Promise<void> {
-  const { repo, registry, ledger } = context;
+  const { repo, registry } = context;
   writeRecordFile(refreshParts(draft).journal, { ...journal, owner: processName() });
   return repo.writeLock.hold(async () => {
-    const [current, other] = [registry.filedAt(record.path), readJournal(context, record)];
-    const isTaken =
-      other &&
-      ((other.owner && processState(other.owner) === "running") ||
-        (await (await ledger.read()).state.view(other.viewId)));
-    if (isTaken || current?.viewId !== record.viewId || current.removing) {
-      throw new AwbsError(
-        "E_LOCKED",
-        `Another command is refreshing or removing ${printable(record.path)}.`,
-        "Run the command again once it has finished.",
-      );
-    }
+    await requireUnclaimed(context, record);
     remove(registry.refreshDirectory(record.viewId));
     move(draft, registry.refreshDirectory(record.viewId));
   });

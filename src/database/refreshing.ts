@@ -89,7 +89,7 @@ export async function refreshWorkspace(
         : await sign(contract.viewId, true),
       null,
     );
-  requireIdleRepository(record);
+  requireIdleCopy(record);
 
   const batch = repo.objects.batch();
   const tree = await batch.treeOf(baseCommit);
@@ -181,7 +181,14 @@ async function objectsOf({ repo }: Context, { baseCommit, scope }: Contract): Pr
   return new Set([...sharedTrees, ...files.map(({ oid }) => oid)]);
 }
 
-function requireIdleRepository({ path }: WorkspaceRecord): void {
+function requireIdleCopy({ path, mounted }: WorkspaceRecord): void {
+  if (mounted) {
+    throw new AwbsError(
+      "E_WORKSPACE",
+      `${printable(path)} was mounted by \`run\`, and holds only the changed files.`,
+      "Collect or apply it as it is, with `--workspace DIR`.",
+    );
+  }
   const command = commandUnderWay(path);
   if (!command) return;
   throw new AwbsError(

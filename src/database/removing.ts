@@ -9,8 +9,10 @@ import { PENDING_REFS } from "../ledger/ref-names.js";
 import { directoryIdentity, listDirectory } from "../system/files.js";
 import { processState } from "../system/process-identity.js";
 import { dismantle, findLeftovers, forgetWorkspace } from "../workspace/dismantle.js";
+import { readManifest } from "../workspace/manifest.js";
 import { collectWorkspace, type Collected } from "./collecting.js";
 import type { Context } from "./context.js";
+import { requireUnclaimed } from "./refresh-journal.js";
 
 export type Removal = Pick<ViewRemoveResult, "viewId" | "workspace" | "leftovers" | "trash" | "changesetId">;
 
@@ -29,42 +31,71 @@ export async function isUncollected(
 export const isInPlace = ({ registry }: Context, record: WorkspaceRecord): boolean =>
   directoryIdentity(record.path) !== undefined && registry.find(record.path)?.viewId === record.viewId;
 
+interface RemovalTerms extends Pick<ViewRemoveOptions, "force" | "discard" | "dryRun"> {
+  /** What the caller has just collected there, which saves a scan. */
+  collected?: Collected;
+}
+
+/** `snapshot` must be younger than `record`. */
 export async function removeWorkspace(
   context: Context,
   snapshot: Snapshot,
   record: WorkspaceRecord,
-  options: Pick<ViewRemoveOptions, "force" | "discard" | "dryRun">,
+  options: RemovalTerms,
 ): Promise<Removal> {
   const { repo, registry } = context;
   const { discard, dryRun } = options;
+  const named = { viewId: record.viewId, workspace: record.path };
   if (!isInPlace(context, record)) {
     if (!dryRun) await forgetWorkspace(repo, registry, record);
-    return { viewId: record.viewId, workspace: record.path, leftovers: [], trash: null, changesetId: null };
+    return { ...named, leftovers: [], trash: null, changesetId: null };
   }
   const isMade = (await snapshot.state.view(record.viewId)) !== undefined;
-  if (!isMade && record.creator && processState(record.creator) !== "gone") {
-    throw new AwbsError(
-      "E_LOCKED",
-      `Another command is still making ${printable(record.path)}.`,
-      "Run the command again once it has finished.",
-    );
-  }
+  if (!isMade && !record.removing) requireAbandoned(record, options);
   // What an interrupted command left cannot be told from work, so all of it is kept.
-  const { current, leftovers, changesetId } =
+  const { leftovers, changesetId } =
     isMade && !record.removing
       ? await secureWork(context, snapshot, record.path, options)
-      : { current: record, leftovers: listDirectory(record.path).sort(), changesetId: null };
-  const trash = dryRun ? null : await dismantle(repo, registry, current, discard ? [] : leftovers);
-  return { viewId: current.viewId, workspace: record.path, leftovers, trash, changesetId };
+      : { leftovers: listDirectory(record.path).sort(), changesetId: null };
+  if (dryRun) return { ...named, leftovers, trash: null, changesetId };
+  await repo.writeLock.hold(async () => {
+    await requireUnclaimed(context, record);
+    // From here on, a missing file must not be collected as a deletion.
+    registry.save({ ...record, removing: true });
+  });
+  return {
+    ...named,
+    leftovers,
+    trash: await dismantle(repo, registry, record, discard ? [] : leftovers),
+    changesetId,
+  };
+}
+
+/** For a directory whose view the ledger lacks. */
+function requireAbandoned({ path, creator }: WorkspaceRecord, { force }: RemovalTerms): void {
+  if (!force && readManifest(path)) {
+    throw new AwbsError(
+      "E_UNCOLLECTED_WORK",
+      `The ledger holds no view for ${printable(path)}, so any work there cannot be collected.`,
+      "With --force, the whole directory goes to the trash.",
+    );
+  }
+  if (!force && creator && processState(creator) !== "gone")
+    throw new AwbsError(
+      "E_LOCKED",
+      `Another command is still making ${printable(path)}.`,
+      "Run the command again once it has finished.",
+    );
 }
 
 async function secureWork(
   context: Context,
   snapshot: Snapshot,
   workspace: string,
-  { force = false, dryRun }: Pick<ViewRemoveOptions, "force" | "dryRun">,
-): Promise<{ current: WorkspaceRecord; leftovers: string[]; changesetId: string | null }> {
-  const collected = await collectWorkspace(context, snapshot, { workspace, store: force && !dryRun });
+  { force = false, dryRun, collected: given }: RemovalTerms,
+): Promise<Pick<Removal, "leftovers" | "changesetId">> {
+  const collected =
+    given ?? (await collectWorkspace(context, snapshot, { workspace, store: force && !dryRun }));
   const { record, changeset, batch, edits } = collected;
   const { changesetId, changes, violations, baseCommit } = changeset.manifest;
   const uncollected = await isUncollected(context, snapshot, collected);
@@ -85,7 +116,6 @@ async function secureWork(
   }
   if (uncollected && !dryRun) await saveChangeset(context.repo, batch, changeset);
   return {
-    current: record,
     leftovers: findLeftovers(record, spent),
     changesetId: uncollected ? changesetId : null,
   };

@@ -35,15 +35,13 @@ export function findLeftovers(record: WorkspaceRecord, spent: ReadonlySet<string
 const holdsContent = (stats: Stats | undefined): boolean =>
   !!stats && (stats.isFile() || stats.isSymbolicLink());
 
-/** Removes the workspace, and returns the trash directory that holds `leftovers`, if there are any. */
+/** Removes a workspace whose record says `removing`, and returns the trash directory that holds `leftovers`, if there are any. */
 export async function dismantle(
   repo: Repository,
   registry: Registry,
   record: WorkspaceRecord,
   leftovers: readonly string[],
 ): Promise<string | null> {
-  // From here on, a missing file must not be collected as a deletion.
-  registry.save({ ...record, removing: true });
   const trash =
     leftovers.length > 0 ? newTrashDirectory(repo.localDirectory, record.viewId.slice(0, 8)) : null;
   if (trash) makeWritable(record.path);

@@ -35,8 +35,13 @@ export async function readEdits(
   repo.onProgress({ task: "Looking for changes" });
   const scope = new Scope(contract.scope);
   const baseTree = await objects.treeOf(contract.baseCommit);
+  const upper = record.mounted
+    ? await (await import("./upper.js")).readUpper(repo, record.path, baseTree, scope)
+    : undefined;
   const baseline =
-    registry.baseline(record.viewId) ?? (await project(objects.batch(), baseTree, scope)).files;
+    upper?.baseline ??
+    registry.baseline(record.viewId) ??
+    (await project(objects.batch(), baseTree, scope)).files;
   const conflicts = unresolved(record.path, record.conflicts);
   const scan = await scanWorkspace(repo, {
     record: {
@@ -46,6 +51,7 @@ export async function readEdits(
     baseline,
     baseTree,
     scope,
+    upper,
   });
 
   const { missing, passedOver } = scan;
@@ -58,7 +64,10 @@ export async function readEdits(
   });
   const before = new Map(earlier.flat().map((file) => [file.path, file]));
   const attributes = await ruleFilesAbove(objects, baseTree, ATTRIBUTES_FILE, suspects);
-  const known = [...attributes.filter(({ path }) => !scope.shows(path)), ...before.values()];
+  const known = [
+    ...attributes.filter(({ path }) => !scope.shows(path) || upper?.isUntouched(path)),
+    ...before.values(),
+  ];
   repo.onProgress({ task: `Reading changed files (${formatNumber(suspects.length)})` });
   const hashed = await hashFiles(repo, record.path, suspects, { known, store });
 

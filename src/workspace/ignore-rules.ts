@@ -10,6 +10,7 @@ import { Patterns, rebasePattern, ruleLines } from "../scope/patterns.js";
 import type { Scope } from "../scope/scope.js";
 import { lstat, readUntrustedFile } from "../system/files.js";
 import { IGNORE_FILE } from "./projection.js";
+import type { Upper } from "./upper.js";
 import { userRules } from "./user-rules.js";
 
 export class IgnoreRules {
@@ -24,6 +25,7 @@ export class IgnoreRules {
     private readonly root: string,
     private readonly baseTree: string,
     private readonly scope: Scope,
+    private readonly upper?: Upper,
   ) {
     this.writePaths = new Set(scope.writePaths);
     this.aboveWritePaths = directoriesOf(this.writePaths);
@@ -71,9 +73,10 @@ export class IgnoreRules {
 
   /** A tracked file that the view may not write counts as it stands in the base, whatever is on disk. */
   private async readRules(path: string): Promise<string> {
-    const tracked = this.scope.canWrite(path)
-      ? undefined
-      : await entryAt(this.repo.objects, this.baseTree, path);
+    const tracked =
+      this.scope.canWrite(path) && !this.upper?.isUntouched(path)
+        ? undefined
+        : await entryAt(this.repo.objects, this.baseTree, path);
     const bytes = isRegular(tracked)
       ? await this.repo.objects.read(tracked!.oid, "blob")
       : readUntrustedFile(onDisk(this.root, path), LIMITS.recordBytes);

@@ -18,6 +18,7 @@ import { entryAt } from "../git/tree-walk.js";
 import type { Scope } from "../scope/scope.js";
 import { listDirectory, lstat } from "../system/files.js";
 import { IgnoreRules } from "./ignore-rules.js";
+import type { Upper } from "./upper.js";
 
 export interface Scan {
   /** Files and links that are new, or whose stamp differs from the baseline. */
@@ -34,6 +35,8 @@ export interface ScanInput {
   baseline: readonly IndexEntry[];
   baseTree: string;
   scope: Scope;
+  /** Given for a mounted view, whose directory holds only what was touched. */
+  upper?: Upper | undefined;
 }
 
 const isStorable = (stats: Stats): boolean => stats.isFile() || stats.isSymbolicLink();
@@ -53,9 +56,11 @@ class Scanner {
   ) {
     this.root = input.record.path;
     this.unseen = new Map(input.baseline.map((entry) => [entry.path, entry]));
-    this.knownDirectories = directoriesOf(this.unseen.keys());
+    this.knownDirectories = input.upper
+      ? new Set(input.upper.directories.keys())
+      : directoriesOf(this.unseen.keys());
     this.notOurs = new Set([".git", VIEW_MANIFEST, ...input.record.uncollected]);
-    this.ignoreRules = new IgnoreRules(repo, this.root, input.baseTree, input.scope);
+    this.ignoreRules = new IgnoreRules(repo, this.root, input.baseTree, input.scope, input.upper);
   }
 
   async run(): Promise<Scan> {
@@ -67,8 +72,10 @@ class Scanner {
   }
 
   private visitKnown(directory: string): void {
-    const names = listDirectory(onDisk(this.root, directory));
-    if (names.length === 0 && directory !== "") this.passOver(directory, "empty directory", true);
+    const listed = this.input.upper?.directories.get(directory);
+    const names = listed?.names ?? listDirectory(onDisk(this.root, directory));
+    if ((listed?.isEmpty ?? names.length === 0) && directory !== "")
+      this.passOver(directory, "empty directory", true);
     for (const name of names) {
       const path = childOf(directory, name);
       const stats = lstat(onDisk(this.root, path));

@@ -13,9 +13,9 @@ import { prepareToSign, requireController, signedFields, submit } from "../signi
 export const removeView = method("ViewRemoveOptions", async (context, options): Promise<ViewRemoveResult> => {
   prepareToSign(context);
   const { removeWorkspace } = await import("../removing.js");
+  const found = await findView(context, await context.ledger.read(), options);
   const snapshot = await context.ledger.read();
   const { head, state } = snapshot;
-  const found = await findView(context, snapshot, options);
   const revoke = (viewId: string, dryRun = options.dryRun): Promise<Outcome> =>
     submit(context, "view-revoke", { viewId, reason: "Removed" }, { ...options, dryRun });
   // A wrong --expect or --operation-id must stop the command before anything is deleted.

@@ -1,0 +1,67 @@
+import { AwbsError, hasCode } from "../base/errors.js";
+import { sha256 } from "../base/hash.js";
+import { saveChangeset } from "../changeset/store.js";
+import type { ApplyOptions, ApplyRequest, ApplyResult } from "../format/types.js";
+import type { Snapshot } from "../ledger/ledger.js";
+import type { Collected } from "./collecting.js";
+import type { Context } from "./context.js";
+import { landingReport } from "./reports.js";
+import { submit } from "./signing.js";
+import { parsePathMap } from "./user-paths.js";
+
+export const applyTerms = (
+  context: Context,
+  { message, approve, map }: ApplyOptions,
+): Omit<ApplyRequest, "changesetId" | "commit"> => ({
+  message,
+  author: context.repo.user,
+  approve: approve || undefined,
+  map: map?.length ? parsePathMap(context, map) : undefined,
+});
+
+/** The changeset gets a ref only if it outlives this call: when it is refused, or lands in part. */
+export async function applyCollected(
+  context: Context,
+  snapshot: Snapshot,
+  { changeset, batch, view }: Collected,
+  options: ApplyOptions,
+): Promise<ApplyResult> {
+  const { repo } = context;
+  const { dryRun } = options;
+  const terms = applyTerms(context, options);
+  const { changesetId, viewId, status, violations, skipped } = changeset.manifest;
+  // The first try of `apply --refresh` has left a successor with no changes, so a repeat asks about what that try landed.
+  const { operationId } = options;
+  const first =
+    operationId === undefined
+      ? undefined
+      : (await snapshot.state.get("operations", sha256(operationId)))?.receipt;
+  if (
+    first?.changesetId &&
+    first.viewId === view.contract.predecessor &&
+    changeset.manifest.changes.length === 0
+  ) {
+    const repeated = await submit(context, "apply", { ...terms, changesetId: first.changesetId }, options);
+    return landingReport(context, first.changesetId, repeated, options);
+  }
+  let kept = dryRun || (await snapshot.state.blobOf("changesets", changesetId)) !== undefined;
+  const keep = async (): Promise<void> => {
+    if (!kept) await saveChangeset(repo, batch, changeset);
+    kept = true;
+  };
+  if (status !== "invalid" && violations.length > 0) await keep();
+  try {
+    const outcome = await submit(
+      context,
+      "apply",
+      { ...terms, changesetId, commit: changeset.commit },
+      options,
+      batch,
+    );
+    return { ...(await landingReport(context, changesetId, outcome, options)), viewId, skipped };
+  } catch (error) {
+    if (!(error instanceof AwbsError) || hasCode(error, "E_USAGE", "E_LOCKED", "E_IO")) throw error;
+    await keep();
+    throw new AwbsError(error.code, error.message, error.hint, { ...error.details, changesetId });
+  }
+}
