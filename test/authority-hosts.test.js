@@ -62,7 +62,7 @@ test.needs(
     ]);
 
     client.must(`git clone -q --no-local -c awbs.authority=${socket} ${db} db; cd db; git awbs join --trust ${chainId}
-    git awbs view create --out ../ws --write a; echo edited >../ws/a; git awbs apply --workspace ../ws`);
+    git awbs view create --out ../ws --write a; echo edited >../ws/a; git awbs apply --workspace ../ws; git awbs sync`);
     assert.deepEqual([owner.home.read("db/a"), client.home.read("db/a")], ["edited\n", "edited\n"]);
     const [keyFile] = fs.readdirSync(owner.home.path("state/keys", chainId));
     assert.match(

@@ -22,7 +22,7 @@ async function useEveryOperation(repo, reopen) {
   await db.closeTask({ taskId });
   const workspace = (await repo.view({ write: ["src"] })).write({ "src/b.txt": "edited\n" });
   await db.apply({ workspace: workspace.dir });
-  const { viewId } = await db.createView({ write: ["src"] });
+  const { viewId } = await db.refreshView({ workspace: workspace.dir });
   await db.revokeView({ viewId });
   await db.setPolicy({ protectedBranch: "trunk" });
   const checkpoint = repo.world.freshPath("checkpoint");

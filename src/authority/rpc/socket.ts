@@ -79,6 +79,12 @@ export function socketTransport(path: string, hint: string): Transport {
 
 /** Returns what stops the listening and removes the socket. One that a dead process left is replaced. */
 export async function listen(path: string, mode: number, server: RpcServer): Promise<() => Promise<void>> {
+  if (!lstat(dirname(path)))
+    throw new AwbsError(
+      "E_NOT_FOUND",
+      `${printable(dirname(path))} does not exist.`,
+      "Make that directory, or give --socket another path.",
+    );
   const found = lstat(path);
   if (found && !found.isSocket())
     throw new AwbsError(
