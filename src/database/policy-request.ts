@@ -5,6 +5,7 @@ import { AwbsError } from "../base/errors.js";
 import { decodeText, printable } from "../base/text.js";
 import type { PolicyFile, PolicyRequest, PolicySetOptions, Preset } from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
+import { tidyPattern } from "../scope/patterns.js";
 import { toContractPath } from "../scope/scope.js";
 import type { Context } from "./context.js";
 import type { SigningOptions } from "./signing.js";
@@ -36,13 +37,13 @@ export function policyRequest(
       ...given({ protectedBranch, guardAllBranches, defaultMode, defaultIsolation }),
     },
     remove: {
-      readOnly: tidyPatterns(removeReadOnly),
-      hidden: tidyPatterns(removeHidden),
+      readOnly: removeReadOnly?.map(tidyPattern),
+      hidden: removeHidden?.map(tidyPattern),
       presets: removePreset,
     },
     add: {
-      readOnly: tidyPatterns(readOnly),
-      hidden: tidyPatterns(hidden),
+      readOnly: readOnly?.map(tidyPattern),
+      hidden: hidden?.map(tidyPattern),
       presets: preset === undefined ? undefined : { [preset]: tidyPreset(context, preset, terms) },
     },
   };
@@ -62,8 +63,8 @@ function readPolicyFile(context: Context, path: string): PolicyFile {
   );
   return given({
     ...file,
-    readOnly: tidyPatterns(file.readOnly),
-    hidden: tidyPatterns(file.hidden),
+    readOnly: file.readOnly?.map(tidyPattern),
+    hidden: file.hidden?.map(tidyPattern),
     presets: file.presets && Object.fromEntries(presets),
   });
 }
@@ -84,12 +85,8 @@ function tidyPreset(context: Context, name: string, preset: Preset): Preset {
     read: paths(preset.read),
     write: paths(preset.write),
     provide: paths(preset.provide),
-    readGlob: tidyPatterns(preset.readGlob),
-    writeGlob: tidyPatterns(preset.writeGlob),
-    hide: tidyPatterns(preset.hide),
+    readGlob: preset.readGlob?.map(tidyPattern),
+    writeGlob: preset.writeGlob?.map(tidyPattern),
+    hide: preset.hide?.map(tidyPattern),
   });
 }
-
-/** To Git, `./secrets` and `#notes` match nothing, so as they are typed they would protect nothing. */
-const tidyPatterns = (patterns: string[] | undefined): string[] | undefined =>
-  patterns?.map((pattern) => pattern.replace(/^(!?)(\.\/)+/, "$1/").replace(/^#/, "\\#"));

@@ -38,7 +38,7 @@ export function pinsWithCloneId(home: string, cloneId: string): Pin[] {
 }
 
 /** Whether the pinned clone is still where the pin says. */
-export const isInPlace = (pin: Pin): boolean => cloneIdAt(pin.path) === pin.cloneId;
+export const isInPlace = (pin: Pick<Pin, "cloneId" | "path">): boolean => cloneIdAt(pin.path) === pin.cloneId;
 
 /** What `pin` says of a ledger that ends at `tip`. An announced successor counts from the moment that it is published. */
 export const pinForTip = (pin: Pin | undefined, tip: string): Pin | undefined =>
@@ -88,9 +88,9 @@ export class Pins {
     return this.write(this.find(), chainId, head);
   }
 
-  /** Pins the chain under a new id, so that this directory is no longer taken for the clone that it was. */
-  setAsNewClone(chainId: string): Pin {
-    return this.write(undefined, chainId, undefined);
+  /** Like `set`, but also says which clone this directory is, whatever it was taken for. */
+  setAs(cloneId: string, chainId: string, head?: Head): Pin {
+    return this.write({ cloneId, path: this.commonDir }, chainId, head);
   }
 
   /** Keeps the pin, and lets it pass to the chain that starts with `genesis`. */
@@ -106,7 +106,11 @@ export class Pins {
     remove(pinFile(this.home, this.commonDir));
   }
 
-  private write(old: Pin | undefined, chainId: string, head: Head | undefined): Pin {
+  private write(
+    old: Pick<Pin, "cloneId" | "path"> | undefined,
+    chainId: string,
+    head: Head | undefined,
+  ): Pin {
     const pin: Pin = {
       formatVersion: FORMAT_VERSION,
       cloneId: old?.cloneId ?? randomUUID(),

@@ -34,7 +34,13 @@ const adopt = command({
     ["adopt main", "Accept a commit that got onto the protected branch past the hooks"],
   ],
   run: async ({ open }, options) => (await open()).adopt(options),
-  render: landingLines,
+  render: (result) => [
+    ...landingLines(result),
+    result.changes.length === 0 &&
+      (result.commit
+        ? "It changes no file that had not landed, so only its history was added."
+        : "The trusted commit already has its changes."),
+  ],
 });
 
 const revert = command({

@@ -1,4 +1,5 @@
 // Puts the clean directory in the place of the old one. After the first rename, every step can be repeated.
+import { randomUUID } from "node:crypto";
 import { renameSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { asWriter } from "../../authority/writer.js";
@@ -7,8 +8,8 @@ import { printable } from "../../base/text.js";
 import { writeRecordFile } from "../../format/record-file.js";
 import type { Head } from "../../ledger/entry.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import { cloneIdFile, Pins } from "../../ledger/pins.js";
-import { listDirectory, lstat, move, remove, replaceFile, syncToDisk } from "../../system/files.js";
+import { Pins } from "../../ledger/pins.js";
+import { listDirectory, lstat, move, remove, syncToDisk } from "../../system/files.js";
 import { buildDraft } from "./draft.js";
 import { backupFile, gitDirOf, readRebuild, type Rebuild } from "./places.js";
 import { planRebuild, type RebuildTerms } from "./plan.js";
@@ -57,12 +58,9 @@ function clearPlace(live: string): void {
 }
 
 /** The clean directory inherits the clone's id, by which workspaces find it. The backup becomes a clone of its own. */
-export function handOver(ledger: Ledger, head: Head, { live, backup, record }: Rebuild, home: string): void {
+export function handOver({ pins }: Ledger, head: Head, { backup, record }: Rebuild, home: string): void {
   const gitDir = gitDirOf(backup);
-  remove(cloneIdFile(gitDir));
-  // A command that was run in the draft after a crash may have taken it for a copy, and given it another id.
-  replaceFile(cloneIdFile(gitDirOf(live)), `${record.cloneId}\n`, { durable: true });
-  ledger.pins.advance(head);
-  new Pins(home, gitDir).setAsNewClone(head.chainId);
+  pins.setAs(record.cloneId, head.chainId, head);
+  new Pins(home, gitDir).setAs(randomUUID(), head.chainId);
   remove(join(gitDir, "awbs", "journal"));
 }
