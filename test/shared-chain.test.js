@@ -1,6 +1,9 @@
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import {
   assertLandedOnce,
+  cloneOf,
   collectMany,
   ledgerOf,
   published,
@@ -146,4 +149,18 @@ test("--requeue does not take a side that a revoked key signed", async (world) =
   const before = clone.git("for-each-ref");
   assert.match((await refusal("E_FORKED", clone.db.sync({ requeue: true }))).message, /has revoked/);
   assert.equal(clone.git("for-each-ref"), before);
+});
+
+test("a successor chain is published by sync, and other clones must pin it anew", async (world) => {
+  const owner = await published(world);
+  const member = await cloneOf(owner);
+  await member.db.join({ noHooks: true });
+  rmSync(join(world.home, "keys"), { recursive: true });
+  const { chainId } = await owner.db.bootstrap({ succeed: true });
+  await owner.land({ "src/a.txt": "new\n" });
+  for (const call of [member.db.sync, member.db.join])
+    assert.match((await refusal("E_UNKNOWN_CHAIN", call())).hint, /join --trust/);
+  assert.equal((await member.db.status()).chainId, owner.chainId);
+  await member.db.join({ trust: chainId });
+  assert.deepEqual([(await member.db.status()).chainId, member.read("src/a.txt")], [chainId, "new\n"]);
 });

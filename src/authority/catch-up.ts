@@ -63,12 +63,11 @@ export interface Following {
   ledger: Ledger;
   remote: Remote;
   session: WriteSession;
-  checkout?: boolean | undefined;
 }
 
 /** Takes a verified head of the remote, with its LFS content. `local` is what this clone had. */
 export async function takeFromRemote(
-  { ledger, remote, session, checkout = true }: Following,
+  { ledger, remote, session }: Following,
   local: Pick<Head, "commit"> | undefined,
   { head, listing }: Pick<Fetched, "head" | "listing">,
 ): Promise<Taken> {
@@ -76,12 +75,12 @@ export async function takeFromRemote(
   const { trustedCommit } = head.entry;
   // Missing content must not stop the chain. Git LFS asks again when a file is checked out.
   const lfs = await warningsOf(() => fetchLfs(remote, [trustedCommit], local ? [local.commit] : []));
-  const taken = await takeLedger(ledger, session, { from: local?.commit ?? null, head, checkout });
+  const taken = await takeLedger(ledger, session, { from: local?.commit ?? null, head });
   const { protectedBranch } = await ledger.at(head).state.file("policy");
   const ref = remote.trackingRef(protectedBranch);
   // Otherwise `git status` would call the branch ahead of the remote that it has just followed.
   const track = async (): Promise<void> => {
-    if (checkout && ref && listing.get(branchRef(protectedBranch)) === trustedCommit)
+    if (ref && listing.get(branchRef(protectedBranch)) === trustedCommit)
       await repo.refs.update(session, [{ ref, from: await repo.refs.read(ref), to: trustedCommit }]);
   };
   return { ...taken, warnings: [...lfs, ...taken.warnings, ...(await warningsOf(track))] };
@@ -93,17 +92,22 @@ export async function follow(following: Following, local: Head, fetched: Fetched
   return fetched.relation === "behind" ? takeFromRemote(following, local, fetched) : { warnings: [] };
 }
 
-/** Makes the remote's new entries local truth, and returns the head afterwards. */
-export function catchUp(
-  ledger: Ledger,
-  remote: Remote,
-  { checkout }: Pick<Following, "checkout"> = {},
-): Promise<Head> {
-  return asWriter(ledger, async ({ session, head }) => {
+const waitingCatchUps = new WeakMap<Ledger, Promise<Head>>();
+
+/** Makes the remote's new entries local truth, and returns the head afterwards. Callers that wait together share one. */
+export function catchUp(ledger: Ledger, remote: Remote): Promise<Head> {
+  const waiting = waitingCatchUps.get(ledger);
+  if (waiting) return waiting;
+  const stopSharing = (): unknown => waitingCatchUps.get(ledger) === shared && waitingCatchUps.delete(ledger);
+  const shared: Promise<Head> = asWriter(ledger, async ({ session, head }) => {
+    // A later caller must not be given what was read before it asked.
+    stopSharing();
     const fetched = await fetchBeforeWriting(ledger, remote, head);
-    await follow({ ledger, remote, session, checkout }, head, fetched);
+    await follow({ ledger, remote, session }, head, fetched);
     return fetched.head;
-  });
+  }).finally(stopSharing);
+  waitingCatchUps.set(ledger, shared);
+  return shared;
 }
 
 /** Repeats `attempt` while it loses the race for the remote's ledger, which it says with undefined. */

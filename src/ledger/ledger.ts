@@ -54,14 +54,9 @@ export class Ledger {
     return head;
   }
 
-  /** Like `verify` for a ledger that has only been fetched, and pins nothing. With no pin and no `trust`, any chain will do. */
-  async verifyCandidate(
-    tip: string,
-    { trust, visit }: { trust: string | undefined; visit: ChainOptions["visit"] },
-  ): Promise<Head> {
-    const pin = this.pins.find();
-    const claimed = pin ? undefined : (await readEntry(this.repo.objects, tip)).chainId;
-    return this.verifyAgainst(pin, tip, { trust: trust ?? claimed, visit });
+  /** Like `verify`, for a ledger that has only been fetched. It pins nothing. */
+  verifyCandidate(tip: string, options: { trust: string; visit: ChainOptions["visit"] }): Promise<Head> {
+    return this.verifyAgainst(this.pins.find(), tip, options);
   }
 
   /** Moves the pin back to a ledger that was restored on purpose. `entry` must name its last entry. */

@@ -1,25 +1,11 @@
 // Our Git runs no hooks, so Git LFS's own pre-push never sends content. Each transfer does that itself, first.
-import { join, resolve } from "node:path";
 import { chunks, mapInChunks } from "../base/collections.js";
+import { lfsObjectOf, lfsObjectPath, lfsStore, POINTER_BYTES, type LfsObject } from "../git/lfs.js";
 import type { Repository } from "../git/repository.js";
 import { lstat } from "../system/files.js";
 import type { Remote } from "./remote.js";
 
-const POINTER = /^version https:\/\/git-lfs\S+\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\nsize (\d+)\n/;
-const POINTER_BYTES = 1024;
 const ARGUMENTS_AT_ONCE = 1000;
-
-export interface LfsObject {
-  /** The SHA-256 of the content. */
-  oid: string;
-  size: number;
-}
-
-const lfsStore = (repo: Repository): string =>
-  resolve(repo.commonDir, repo.config.get("lfs.storage") ?? "lfs", "objects");
-
-export const lfsObjectPath = (repo: Repository, oid: string): string =>
-  join(lfsStore(repo), oid.slice(0, 2), oid.slice(2, 4), oid);
 
 const isStored = (repo: Repository, { oid }: LfsObject): boolean =>
   lstat(lfsObjectPath(repo, oid)) !== undefined;
@@ -36,11 +22,7 @@ export async function lfsObjectsIn(
   const blobs = await repo.git.lines(["rev-list", ...listing, "--ignore-missing", "--stdin"], {
     input: `${[...include, ...exclude.map((commit) => `^${commit}`)].join("\n")}\n`,
   });
-  const found = await mapInChunks(blobs, async (blob) => {
-    const [, oid, size] = POINTER.exec((await repo.objects.read(blob, "blob")).toString()) ?? [];
-    return oid ? [{ oid, size: Number(size) }] : [];
-  });
-  return found.flat();
+  return (await mapInChunks(blobs, (blob) => lfsObjectOf(repo.objects, blob))).filter((found) => !!found);
 }
 
 /** Sends the content that this clone has for the commits `include`, leaving out what `exclude` reach. */

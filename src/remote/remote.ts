@@ -32,6 +32,9 @@ const OWN_VARIABLES = ["LC_ALL", "GIT_LITERAL_PATHSPECS", "GIT_OPTIONAL_LOCKS"];
 
 const withoutPasswords = (text: string): string => text.replace(/(:\/\/)[^/@\s]*:[^/@\s]*@/g, "$1");
 
+/** What `awbs.remote` was while the repository's config file had this text. */
+const settings = new WeakMap<Repository, { text: string; name: Promise<string> }>();
+
 export class Remote {
   /** The name, fit for a message. */
   readonly label: string;
@@ -48,9 +51,14 @@ export class Remote {
 
   /** The remote that `awbs.remote` names now. A daemon must notice a `sync` that set it after it started. */
   static async configured(repo: Repository): Promise<Remote | undefined> {
-    const mayBeSet =
-      repo.config.get("awbs.remote") || /^\s*\[awbs\]/im.test(readText(join(repo.commonDir, "config")) ?? "");
-    const name = mayBeSet && (await repo.git.text(["config", "--get", "awbs.remote"], { allow: [1] }));
+    const text = readText(join(repo.commonDir, "config")) ?? "";
+    if (!repo.config.get("awbs.remote") && !/^\s*\[awbs\]/im.test(text)) return undefined;
+    if (settings.get(repo)?.text !== text)
+      settings.set(repo, { text, name: repo.git.text(["config", "--get", "awbs.remote"], { allow: [1] }) });
+    const name = await settings.get(repo)!.name.catch((error: unknown) => {
+      settings.delete(repo);
+      throw error;
+    });
     return name ? new Remote(repo, name) : undefined;
   }
 

@@ -1,7 +1,7 @@
 // Makes a plain clone a member: it fetches the ledger, verifies it from genesis, and pins it.
 import { blamingRemote, takeFromRemote } from "../authority/catch-up.js";
 import { deepVerifier } from "../authority/deep-verify.js";
-import { forked, lastCommonEntry, type Taken } from "../authority/incoming.js";
+import { forked, lastCommonEntry, otherChain, type Taken } from "../authority/incoming.js";
 import { AwbsError } from "../base/errors.js";
 import { readEntry, type Head } from "../ledger/entry.js";
 import type { Ledger } from "../ledger/ledger.js";
@@ -30,10 +30,13 @@ export function joinChain(ledger: Ledger, remote: Remote, trust: string | undefi
     const pin = pins.find();
     const ours = await repo.refs.read(LEDGER_REF);
     const tip = ours ? await blamingRemote(remote, newerOf(ledger, remote, ours, theirs)) : theirs;
-    const verifying = ledger.verifyCandidate(tip, { trust, visit: deepVerifier(repo) });
+    const claimed = (await blamingRemote(remote, readEntry(repo.objects, tip))).chainId;
+    if (pin && pin.chainId !== claimed && trust === undefined) throw otherChain(pin.chainId, claimed);
+    const verifying = ledger.verifyCandidate(tip, { trust: trust ?? claimed, visit: deepVerifier(repo) });
     const head = await (tip === theirs ? blamingRemote(remote, verifying) : verifying);
     // The chain is pinned first, so that no crash leaves a ledger here that nothing vouches for.
-    if (pin?.chainId !== head.chainId) pins.set(head.chainId);
+    if (!pin) pins.set(head.chainId);
+    else if (pin.chainId !== head.chainId) pins.announce(head);
     const local = ours ? { commit: ours } : undefined;
     const taken = await takeFromRemote({ ledger, remote, session }, local, { head, listing });
     await remote.makeCommitPoint(session);

@@ -8,7 +8,7 @@ import { mapInChunks } from "../../base/collections.js";
 import { AwbsError } from "../../base/errors.js";
 import type { Repository } from "../../git/repository.js";
 import type { Snapshot } from "../../ledger/ledger.js";
-import { lfsObjectPath } from "../../remote/lfs.js";
+import { lfsObjectPath } from "../../git/lfs.js";
 import { lstat, move, syncToDisk } from "../../system/files.js";
 
 /** Git's own threshold between loose objects and a pack. */

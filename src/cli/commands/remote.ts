@@ -26,7 +26,10 @@ function requeueLines({ archive, changesets, views, left }: RequeueReport): Line
     ]),
     left.length > 0 && yellow("Not reissued:"),
     ...left.map(({ sequence, type, reason }) => [`  entry ${sequence}, ${type}`, dim(`: ${reason}`)]),
-    changesets.length > 0 && hint("Land each with `git awbs apply CHANGESET`."),
+    changesets.length > 0 &&
+      hint(
+        "Land each with `git awbs apply CHANGESET`. Merge one that conflicts with `git cherry-pick --no-commit refs/awbs/changesets/FULL_ID` and `git awbs commit`.",
+      ),
   ];
 }
 

@@ -42,9 +42,8 @@ export const join = method("JoinOptions", async (context, options): Promise<Join
   const remote = await chooseRemote(repo, options.remote);
   const { joinChain } = await import("../../sync/join.js");
   const { head, firstUse, checkout, warnings } = await joinChain(ledger, remote, options.trust);
-  const { declineHooks, ensureHooks } = await import("../../guard/hooks/install.js");
-  if (options.noHooks) await declineHooks(repo);
-  else warnings.push(...(await ensureHooks(repo, home)));
+  const { setUpHooks } = await import("../../guard/hooks/install.js");
+  warnings.push(...(await setUpHooks(repo, home, options.noHooks)));
   const snapshot = ledger.at(head);
   const { state } = snapshot;
   const key = serviceAddress(context) ? undefined : await keys.ownKey(head.chainId, await state.file("keys"));
