@@ -29,9 +29,15 @@ function loadDefinitions() {
       $schema: _,
       title,
       ...body
-    } = mapNodes(schema, (node) => {
+    } = mapNodes(schema, function link(node) {
       if (typeof node.$ref !== "string") return node;
       const [target, pointer] = node.$ref.split("#");
+      if (pointer?.startsWith("/properties/")) {
+        // An option shared with another command in the same folder.
+        const { $ref: _ref, ...own } = node;
+        const shared = schemas.get(posix.join(file, "..", target)).properties[posix.basename(pointer)];
+        return { ...mapNodes(shared, link), ...own };
+      }
       const name = pointer ? posix.basename(pointer) : schemas.get(posix.join(file, "..", target)).title;
       return { ...node, $ref: `#/definitions/${name}` };
     });
