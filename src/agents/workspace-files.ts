@@ -1,13 +1,10 @@
 // The files that `--agent` adds to a workspace. They are never collected, so none may take a project file's place.
-import { writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { ancestorsOf } from "../base/paths.js";
 import type { AgentName } from "../format/types.js";
 import type { Objects } from "../git/objects.js";
 import { asFile } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
 import type { Scope } from "../scope/scope.js";
-import { lstat, makeDirectory } from "../system/files.js";
 import { CLIENTS } from "./clients.js";
 
 /** Content by path. */
@@ -39,17 +36,4 @@ export async function planAgentFiles(
     if (await isFree(path)) return files.set(path, config.merge(""));
   }
   return files;
-}
-
-/** Writes the planned files into a new workspace, and returns their paths. It replaces nothing and follows no link. */
-export function writeAgentFiles(workspace: string, files: AgentFiles): string[] {
-  const isOpen = (path: string): boolean =>
-    ancestorsOf(path).every((above) => lstat(join(workspace, above))?.isDirectory() ?? true) &&
-    !lstat(join(workspace, path));
-  const paths = [...files.keys()].filter(isOpen);
-  for (const path of paths) {
-    makeDirectory(dirname(join(workspace, path)));
-    writeFileSync(join(workspace, path), files.get(path)!, { flag: "wx" });
-  }
-  return paths;
 }

@@ -1,6 +1,16 @@
+import { limitError } from "../base/limits.js";
 import type { Repository } from "./repository.js";
 
-/** A patch that `git apply` accepts, whatever the user's diff settings are. It runs no external program. */
+const MOST_READABLE_BYTES = 16 * 1024 * 1024;
+/** Whatever the user's diff settings are, no external program runs. */
+const PLAIN = ["--no-ext-diff", "--no-textconv", "--no-color"];
+
+const diffTree = (repo: Repository, args: readonly string[]): AsyncGenerator<Buffer> =>
+  repo.git.stream(["diff-tree", "-r", "--find-renames", ...PLAIN, ...args], {
+    config: ["core.quotePath=false"],
+  });
+
+/** A patch that `git apply` accepts. */
 export function streamPatch(
   repo: Repository,
   from: string,
@@ -8,16 +18,30 @@ export function streamPatch(
   stat = false,
 ): AsyncGenerator<Buffer> {
   const format = stat ? ["--stat=100", "--summary"] : ["--patch", "--binary", "--full-index"];
-  const args = [
-    "diff-tree",
-    "-r",
-    "--find-renames",
-    "--no-ext-diff",
-    "--no-textconv",
-    "--no-color",
-    ...format,
-    from,
-    to,
-  ];
-  return repo.git.stream(args, { config: ["core.quotePath=false"] });
+  return diffTree(repo, [...format, from, to]);
+}
+
+/** A patch to read: binary files are named, not encoded. */
+export async function readablePatch(
+  repo: Repository,
+  from: string,
+  to: string,
+  path?: string,
+): Promise<string> {
+  const parts: Buffer[] = [];
+  let size = 0;
+  for await (const part of diffTree(repo, ["--patch", from, to, "--", ...(path ? [path] : [])])) {
+    if ((size += part.length) > MOST_READABLE_BYTES)
+      throw limitError("The size in bytes of the diff", MOST_READABLE_BYTES, "Ask for one path at a time.");
+    parts.push(part);
+  }
+  return Buffer.concat(parts).toString();
+}
+
+/** The patch between two blobs, as text even where an attribute says otherwise. */
+export async function blobPatch(repo: Repository, from: string, to: string): Promise<string> {
+  const { stdout } = await repo.git.run(["diff", ...PLAIN, "--text", "--unified=3", from, to], {
+    config: ["diff.suppressBlankEmpty=false"],
+  });
+  return stdout.toString();
 }
