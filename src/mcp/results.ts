@@ -1,0 +1,85 @@
+// The three forms of a tool's result: a value, a part of one that is too long, and an error.
+import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
+import { randomUUID } from "node:crypto";
+import { BoundedCache } from "../base/collections.js";
+import { AwbsError } from "../base/errors.js";
+import { limitError } from "../base/limits.js";
+
+/** Of a result's JSON. It is sent both as data and as text, which together stay under 64 KiB. */
+export const BUDGET_BYTES = 20_000;
+const MOST_KEPT_BYTES = 64 * 1024 * 1024;
+const MOST_ERROR_CHARACTERS = 1500;
+
+const record = (properties: Record<string, object>): object => ({
+  type: "object",
+  required: Object.keys(properties),
+  properties,
+});
+
+export const PART_SCHEMA = record({
+  preview: { type: "string", description: "A part of the result's JSON. The parts, joined, are the whole." },
+  totalBytes: { type: "integer", description: "The size of the whole." },
+  cursor: {
+    anyOf: [{ type: "string" }, { type: "null" }],
+    description: "Pass to read_more. Null at the end.",
+  },
+});
+
+const ERROR_SCHEMA = record({
+  error: record({ code: { type: "string" }, message: { type: "string" }, hint: { type: "string" } }),
+});
+
+export const outputSchema = (value: object): NonNullable<Tool["outputSchema"]> => ({
+  type: "object",
+  anyOf: [...new Set([value, PART_SCHEMA, ERROR_SCHEMA])],
+});
+
+const asResult = (value: object, text = JSON.stringify(value)): CallToolResult => ({
+  content: [{ type: "text", text }],
+  structuredContent: { ...value },
+});
+
+/** Without `details`, which can be long and can name what the caller may not see. */
+export function errorResult({ code, message, hint }: AwbsError): CallToolResult {
+  const cut = (text: string): string => text.slice(0, MOST_ERROR_CHARACTERS).toWellFormed();
+  return { ...asResult({ error: { code, message: cut(message), hint: cut(hint) } }), isError: true };
+}
+
+/** Keeps results within the budget, and holds the recent long ones so that they can be read on. */
+export class Pager {
+  private readonly kept = new BoundedCache<Buffer>(2 * MOST_KEPT_BYTES, (json) => json.length);
+
+  fit(value: object): CallToolResult {
+    const text = JSON.stringify(value);
+    const size = Buffer.byteLength(text);
+    if (size <= BUDGET_BYTES) return asResult(value, text);
+    if (size > MOST_KEPT_BYTES)
+      throw limitError("The size in bytes of the result", MOST_KEPT_BYTES, "Ask for less.");
+    const id = randomUUID();
+    this.kept.set(id, Buffer.from(text));
+    return asResult(this.part(`${id}:0`));
+  }
+
+  part(cursor: unknown): { preview: string; totalBytes: number; cursor: string | null } {
+    const [, id = "", offset] = /^(.+):(\d+)$/.exec(String(cursor)) ?? [];
+    const [json, start] = [this.kept.get(id), Number(offset)];
+    if (!json || start >= json.length)
+      throw new AwbsError(
+        "E_NOT_FOUND",
+        "That cursor is unknown, or too old.",
+        "Repeat the call that gave it.",
+      );
+    // Quoting JSON again costs a byte for each quotation mark and backslash.
+    let end = start;
+    for (let room = BUDGET_BYTES - 200; room > 0 && end < json.length; end++)
+      room -= json[end] === 0x22 || json[end] === 0x5c ? 2 : 1;
+    while (end < json.length && isInsideCharacter(json[end]!)) end++;
+    return {
+      preview: json.toString("utf8", start, end),
+      totalBytes: json.length,
+      cursor: end < json.length ? `${id}:${end}` : null,
+    };
+  }
+}
+
+const isInsideCharacter = (byte: number): boolean => (byte & 0xc0) === 0x80;

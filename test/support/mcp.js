@@ -1,0 +1,28 @@
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import assert from "node:assert/strict";
+
+/** The SDK's own client on a server started in `place`. It checks each result against the tool's output schema. */
+export async function connect(place, [command, ...args]) {
+  const client = new Client({ name: "test", version: "1" });
+  await client.connect(new StdioClientTransport({ command, args, cwd: place.dir, env: place.world.env }));
+  place.world.onDispose(() => client.close());
+  const { tools } = await client.listTools();
+  const raw = (name, input) => client.callTool({ name, arguments: input });
+  return {
+    tools,
+    raw,
+    async call(name, input) {
+      const { isError, structuredContent } = await raw(name, input);
+      assert.ok(!isError, JSON.stringify(structuredContent));
+      return structuredContent;
+    },
+    async refusal(code, name, input) {
+      const { isError, structuredContent } = await raw(name, input);
+      assert.equal(structuredContent.error?.code, code, JSON.stringify(structuredContent));
+      assert.ok(isError && structuredContent.error.hint);
+    },
+  };
+}
+
+export const mcp = (place, ...flags) => connect(place, ["git-awbs", "mcp", ...flags]);
