@@ -13,11 +13,24 @@ test("--provide copies what a build needs, and none of it is collected", async (
     "src/node_modules/.bin/tool": { link: "../tool/cli.js" },
   };
   world.place().write({ "shared.env": "KEY=1" });
-  repo.write({ ...modules, "src/node_modules/key.pem": "secret", "conf/.env": { link: world.place().path("shared.env") } });
+  repo.write({
+    ...modules,
+    "src/node_modules/key.pem": "secret",
+    "conf/.env": { link: world.place().path("shared.env") },
+  });
   fs.utimesSync(repo.path("src/node_modules/tool/cli.js"), 1000, 1000);
   assert.deepEqual(Object.keys((await repo.view({ write: ["src"] })).files()), ["src/a.txt", "src/b.txt"]);
 
-  const flags = ["--write", ".", "--hide", "*.pem", "--provide", "./node_modules/", "--provide", "../conf/.env"];
+  const flags = [
+    "--write",
+    ".",
+    "--hide",
+    "*.pem",
+    "--provide",
+    "./node_modules/",
+    "--provide",
+    "../conf/.env",
+  ];
   const { workspace, added } = repo.at("src").ok("view", "create", ...flags);
   const ws = world.place(workspace);
   assert.deepEqual(added, ["src/node_modules", "conf/.env"]);
@@ -32,7 +45,8 @@ test("--provide copies what a build needs, and none of it is collected", async (
 test("--provide refuses what is tracked, hidden, missing, reserved or meant to be written", async (world) => {
   const repo = (await world.database()).write({ ".env": "key", "out/old": "" });
   const provide = (path, options) => repo.view({ write: ["src"], provide: [path], ...options });
-  for (const path of ["docs", "README.md", ".", ".git/config", "../home"]) await refusal("E_USAGE", provide(path));
+  for (const path of ["docs", "README.md", ".", ".git/config", "../home"])
+    await refusal("E_USAGE", provide(path));
   await refusal("E_NOT_FOUND", provide("absent"));
   await refusal("E_USAGE", provide(".env", { hide: ["./.env"] }));
   await refusal("E_USAGE", provide("out", { write: ["out/new"] }));
@@ -42,7 +56,14 @@ test("--provide refuses what is tracked, hidden, missing, reserved or meant to b
 
 test("a preset's paths start at the top; paths add to it, and other options replace its own", async (world) => {
   const repo = await world.database();
-  await repo.db.setPolicy({ preset: "docs", read: ["README.md"], write: ["docs"], mode: "review", maxFiles: 1, ttl: "2h" });
+  await repo.db.setPolicy({
+    preset: "docs",
+    read: ["README.md"],
+    write: ["docs"],
+    mode: "review",
+    maxFiles: 1,
+    ttl: "2h",
+  });
   const db = await repo.at("src").open();
   const { viewId, scope } = await db.createView({ preset: "docs", read: ["a.txt"], maxFiles: 3 });
   assert.deepEqual([scope.read, scope.write], [["README.md", "src/a.txt"], ["docs"]]);
@@ -55,18 +76,45 @@ test("a preset's paths start at the top; paths add to it, and other options repl
 test("patterns select new files too, and hidden ones can be neither deleted nor overwritten", async (world) => {
   const repo = await world.database({ ...SAMPLE, "src/keys/a.pem": "key", "src/keys/note.txt": "note" });
   const ws = await repo.view({ readGlob: ["*.md", "b.txt"], writeGlob: ["./src/**"], hide: ["*.pem"] });
-  assert.deepEqual(Object.keys(ws.files()).sort(), ["README.md", "docs/guide.md", "src/a.txt", "src/b.txt", "src/keys/note.txt"]);
-  const violations = async (files) => paths((await repo.db.collect({ workspace: ws.write(files).dir })).violations);
-  assert.deepEqual(await violations({ "src/keys/a.pem": "mine", "src/new.md": "", "src/new/x": "" }), ["src/keys/a.pem", "src/new.md"]);
-  assert.deepEqual(await violations({ "src/keys": "a file now", "src/new.md": null }), ["src/keys", "src/keys/a.pem"]);
+  assert.deepEqual(Object.keys(ws.files()).sort(), [
+    "README.md",
+    "docs/guide.md",
+    "src/a.txt",
+    "src/b.txt",
+    "src/keys/note.txt",
+  ]);
+  const violations = async (files) =>
+    paths((await repo.db.collect({ workspace: ws.write(files).dir })).violations);
+  assert.deepEqual(await violations({ "src/keys/a.pem": "mine", "src/new.md": "", "src/new/x": "" }), [
+    "src/keys/a.pem",
+    "src/new.md",
+  ]);
+  assert.deepEqual(await violations({ "src/keys": "a file now", "src/new.md": null }), [
+    "src/keys",
+    "src/keys/a.pem",
+  ]);
   await repo.db.apply({ workspace: ws.write({ "src/keys": null }).dir });
-  assert.deepEqual([repo.read("src/keys/a.pem"), repo.has("src/keys/note.txt"), repo.has("src/new/x")], ["key", false, true]);
+  assert.deepEqual(
+    [repo.read("src/keys/a.pem"), repo.has("src/keys/note.txt"), repo.has("src/new/x")],
+    ["key", false, true],
+  );
+});
+
+test("a pattern that a literal top overrules is pointed out", async (world) => {
+  const repo = await world.database();
+  const warnings = async (options) =>
+    (await repo.view(options)).view.warnings.map(({ message }) => message).join();
+  assert.match(await warnings({ write: ["."], readGlob: ["*.md"] }), /protects nothing/);
+  assert.match(await warnings({ read: ["."], writeGlob: ["*.md"] }), /nothing writable/);
+  assert.equal(await warnings({ writeGlob: ["*"], readGlob: ["*.md"] }), "");
 });
 
 test("a lenient apply keeps the record of what it dropped", async (world) => {
   const repo = await world.database();
   const ws = await repo.view({ read: ["docs"], write: ["src"], mode: "lenient" });
-  const { changesetId } = await repo.db.apply({ workspace: ws.write({ "src/a.txt": "in", "docs/guide.md": "out" }).dir });
+  const { changesetId } = await repo.db.apply({
+    workspace: ws.write({ "src/a.txt": "in", "docs/guide.md": "out" }).dir,
+  });
   repo.git("rev-parse", "--verify", `refs/awbs/closed/${changesetId}`);
   assert.deepEqual(paths((await repo.db.inspectChangeset({ changesetId })).violations), ["docs/guide.md"]);
   assert.deepEqual((await repo.db.listChangesets()).changesets, []);
@@ -81,7 +129,8 @@ async function assertByteBudget(repo) {
   await repo.db.verifyLedger({ deep: true });
 }
 
-test("status in a workspace counts bytes as apply does", async (world) => assertByteBudget(await world.database()));
+test("status in a workspace counts bytes as apply does", async (world) =>
+  assertByteBudget(await world.database()));
 
 test.needs("git-lfs", which("git-lfs"), "--max-bytes counts the content of an LFS file", async (world) => {
   world.place().git("lfs", "install", "--skip-repo");

@@ -9,9 +9,8 @@ import { lfsObjectOf, lfsObjectPath, type LfsObject } from "../git/lfs.js";
 import type { Repository } from "../git/repository.js";
 import { GITLINK } from "../git/tree.js";
 import type { LedgerState } from "../ledger/state.js";
-import { requireView } from "../ledger/views.js";
 import { lstat, makeDirectory, remove } from "../system/files.js";
-import { changesBetween } from "./changes.js";
+import { genuineChanges } from "./locate.js";
 import type { Changeset } from "./store.js";
 
 export const FIRST_LINE = "git-awbs changeset 1";
@@ -67,12 +66,13 @@ export async function writeChangesetFile(
 async function writeParts(
   repo: Repository,
   state: LedgerState,
-  { manifest, tree }: Changeset,
+  changeset: Changeset,
   write: (bytes: string | Buffer) => void,
 ): Promise<void> {
   const { objects } = repo;
-  const { chainId, baseCommit } = (await requireView(state, manifest.viewId)).contract;
-  const changes = await changesBetween(objects, await objects.treeOf(baseCommit), tree);
+  const { manifest, tree } = changeset;
+  const { baseCommit, changes } = await genuineChanges(objects, state, changeset);
+  const { chainId } = await state.file("chain");
   const header: ChangesetFileHeader = {
     chainId,
     manifest,

@@ -1,8 +1,8 @@
 // Finds a changeset wherever it is in its life, for people to look at.
 import type { ChangesetInspectResult, SettledChangeset } from "../format/types.js";
-import type { ObjectBatch } from "../git/objects.js";
+import type { ObjectBatch, Objects } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
-import { diffCommits } from "../git/tree-walk.js";
+import { diffCommits, type FileChange } from "../git/tree-walk.js";
 import { landedCommit } from "../ledger/entry.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import type { LedgerState } from "../ledger/state.js";
@@ -28,6 +28,18 @@ export interface Located {
   range: [from: string, to: string] | undefined;
 }
 
+/** The changes that a changeset really makes to its view's base. Throws unless they are those of its id. */
+export async function genuineChanges(
+  objects: Objects,
+  state: LedgerState,
+  { manifest, tree }: Changeset,
+): Promise<{ baseCommit: string; changes: FileChange[] }> {
+  const { chainId, viewId, baseCommit } = (await requireView(state, manifest.viewId)).contract;
+  const changes = await changesBetween(objects, await objects.treeOf(baseCommit), tree);
+  if (changesetIdOf(chainId, viewId, changes) === manifest.changesetId) return { baseCommit, changes };
+  throw damagedChangeset(manifest.changesetId, "its content is not what its id says");
+}
+
 /** What is shown is worked out from the content and checked against the id, so a manifest cannot mislead a reviewer. */
 export async function locateChangeset(
   repo: Repository,
@@ -38,10 +50,7 @@ export async function locateChangeset(
   const settled = await state.get("changesets", changesetId);
   const changeset = await (settled ? findChangeset(repo, changesetId) : requireChangeset(repo, changesetId));
   if (!changeset) return fromLedger(repo, changesetId, settled!);
-  const { chainId, viewId, baseCommit } = (await requireView(state, changeset.manifest.viewId)).contract;
-  const changes = await changesBetween(objects, await objects.treeOf(baseCommit), changeset.tree);
-  if (changesetIdOf(chainId, viewId, changes) !== changesetId)
-    throw damagedChangeset(changesetId, "its content is not what its id says");
+  const { baseCommit, changes } = await genuineChanges(objects, state, changeset);
   return {
     report: { ...changesetReport(changeset, settled), baseCommit, changes: describeChanges(changes) },
     range: [baseCommit, changeset.commit],

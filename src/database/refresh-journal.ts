@@ -52,11 +52,7 @@ export function beginRefresh(
 }
 
 /** The journal stays: a remote authority may have signed although its answer was lost. */
-export async function releaseRefresh(
-  context: Context,
-  record: WorkspaceRecord,
-  journal: RefreshJournal,
-): Promise<void> {
+export function releaseRefresh(context: Context, record: WorkspaceRecord, journal: RefreshJournal): void {
   if (readJournal(context, record)?.viewId === journal.viewId)
     writeRecordFile(journalFile(context, record), journal);
 }

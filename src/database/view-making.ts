@@ -21,7 +21,7 @@ import { project } from "../workspace/projection.js";
 import { claimSite } from "../workspace/site.js";
 import type { Context } from "./context.js";
 import { prepareToSign, signedFields, submit } from "./signing.js";
-import { viewTerms, type MakeViewOptions } from "./view-terms.js";
+import { idlePatterns, viewTerms, type MakeViewOptions } from "./view-terms.js";
 
 export interface Filling {
   /** Its directory is claimed and empty. */
@@ -78,6 +78,7 @@ export async function makeView(
     const files = await fill(context, { record, manifest, additions });
     if (record.uncollected.length > 0) registry.save({ ...registry.filedAt(path)!, addedAt: Date.now() });
     outcome = await sign();
+    outcome.warnings.push(...idlePatterns(scope));
     if (!outcome.replayed)
       return {
         viewId,

@@ -2,7 +2,14 @@
 import { parseDuration } from "../base/duration.js";
 import { AwbsError } from "../base/errors.js";
 import { listSome, printable } from "../base/text.js";
-import type { Policy, Preset, ViewCreateOptions, ViewCreateRequest } from "../format/types.js";
+import type {
+  ErrorReport,
+  Policy,
+  Preset,
+  ScopeRules,
+  ViewCreateOptions,
+  ViewCreateRequest,
+} from "../format/types.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import type { LedgerState } from "../ledger/state.js";
 import { resolveTaskId } from "../ledger/tasks.js";
@@ -94,4 +101,20 @@ async function taskOf(
     "--step names a step of a task.",
     "Give --task too; see `git awbs task list`.",
   );
+}
+
+/** A literal path beats a pattern, so beside "." a pattern of the other kind decides nothing. */
+export function idlePatterns({ read, write, readGlob, writeGlob }: ScopeRules): ErrorReport[] {
+  const warning = (message: string, hint: string): ErrorReport[] => [{ code: "E_USAGE", message, hint }];
+  if (read.includes(".") && writeGlob.length > 0)
+    return warning(
+      "--write-glob makes nothing writable here, because `--read .` beats it.",
+      "Name the paths with --write, or narrow --read.",
+    );
+  if (write.includes(".") && readGlob.length > 0)
+    return warning(
+      "--read-glob protects nothing here, because `--write .` beats it.",
+      "Use `--write-glob '*'` in place of `--write .`, or name the paths with --read.",
+    );
+  return [];
 }

@@ -3,14 +3,13 @@ import type { Following } from "../authority/catch-up.js";
 import { mapInChunks } from "../base/collections.js";
 import { AwbsError, catching } from "../base/errors.js";
 import { shortId } from "../base/ids.js";
-import { changesBetween, changesetIdOf } from "../changeset/changes.js";
-import { damagedChangeset, pendingChangesets, readChangeset } from "../changeset/store.js";
+import { genuineChanges } from "../changeset/locate.js";
+import { pendingChangesets, readChangeset } from "../changeset/store.js";
 import type { ErrorReport } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
 import { warningsOf } from "../ledger/commit-point.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import { idsUnder, PENDING_REFS } from "../ledger/ref-names.js";
-import { requireView } from "../ledger/views.js";
 import { fetchLfs } from "../remote/lfs.js";
 import type { Listing } from "../remote/remote.js";
 
@@ -69,9 +68,5 @@ async function requireGenuine(
   id: string,
   commit: string,
 ): Promise<void> {
-  const { tree, manifest } = await readChangeset(objects, id, commit);
-  const { chainId, viewId, baseCommit } = (await requireView(state, manifest.viewId)).contract;
-  const changes = await changesBetween(objects, await objects.treeOf(baseCommit), tree);
-  if (changesetIdOf(chainId, viewId, changes) !== id)
-    throw damagedChangeset(id, "its content is not what its id says");
+  await genuineChanges(objects, state, await readChangeset(objects, id, commit));
 }

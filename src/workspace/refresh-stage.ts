@@ -43,9 +43,10 @@ export async function stageFiles(
     projection.attributes,
   );
 
+  // A merge replaces the only copy of an edit, so it must be on the disk first.
   const write = (path: string, content: string | Buffer, mode?: number): void => {
     makeDirectory(onDisk(stage, parentOf(path)));
-    writeFileSync(onDisk(stage, path), content, { mode });
+    writeFileSync(onDisk(stage, path), content, { mode, flush: true });
   };
   for (const { path, before, after, ours, blocker, expected } of overlaps) {
     const text = texts.get(path);

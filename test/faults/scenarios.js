@@ -43,6 +43,41 @@ export const SCENARIOS = {
     return { place: repo, args: ["view", "create", "--out", out, "--write", "."], check };
   },
 
+  async "view refresh"(world, options) {
+    const repo = await world.database(SAMPLE, options);
+    const ws = (await repo.view({ write: ["."] })).write({ "README.md": "mine\n" });
+    await repo.land(EDITS);
+    const check = async (answer) => {
+      const { viewId, changes } = await repo.db.collect({ workspace: ws.dir });
+      const refreshed = viewId !== ws.view.viewId;
+      if (answer) assert.equal(refreshed, answer.ok, JSON.stringify(answer));
+      assert.deepEqual(
+        [changes.length, ws.files()],
+        [1, { ...(refreshed ? EDITED : SAMPLE), "README.md": "mine\n" }],
+      );
+      await repo.db.refreshView({ workspace: ws.dir });
+      assert.equal(ws.git("status", "--porcelain"), " M README.md");
+      assert.equal((await repo.db.apply({ workspace: ws.dir })).changes.length, 1);
+      await assertHealthy(repo);
+    };
+    return { place: repo, args: ["view", "refresh", "--workspace", ws.dir], check };
+  },
+
+  async "view remove"(world, options) {
+    const repo = await world.database(SAMPLE, options);
+    const ws = (await repo.view({ write: ["src"], mode: "lenient" })).write({ ...EDITS, notes: "dropped" });
+    const check = async (answer) => {
+      if (ws.has(".")) assert.ok(!answer?.ok);
+      await repo.db.removeView({ viewId: ws.view.viewId, force: true });
+      assert.ok(!ws.has(".") && Object.values(repo.at(".git/awbs/trash").files()).includes("dropped"));
+      const [{ changesetId }, ...others] = (await repo.db.listChangesets()).changesets;
+      await repo.db.apply({ changesetId });
+      assert.deepEqual([others, repo.files()], [[], EDITED]);
+      await assertHealthy(repo);
+    };
+    return { place: repo, args: ["view", "remove", "--force", "--workspace", ws.dir], check };
+  },
+
   async "changeset collect"(world, options) {
     const repo = await world.database(SAMPLE, options);
     const ws = (await repo.view({ write: ["src"] })).write(EDITS);
