@@ -4,7 +4,8 @@ import { AwbsError } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 import { ancestorsOf, childOf, comparePaths, isWithin, pathProblem } from "../base/paths.js";
 import { printable, shellWord } from "../base/text.js";
-import { DIRECTORY } from "../git/tree.js";
+import type { Summary } from "../format/types.js";
+import { asDirectory } from "../git/tree.js";
 import { entryAt, listFiles } from "../git/tree-walk.js";
 import type { Query } from "../index/search.js";
 import type { Snapshot } from "../ledger/ledger.js";
@@ -80,16 +81,16 @@ async function confirmedMatches(context: Context, { head, state }: Snapshot, que
   const root = await objects.treeOf(head.entry.trustedCommit);
   const { records } = await findRecords(context, { ...query, limit: Infinity });
   const fits = describes(query);
-  const confirmed = await mapInChunks(records, async (record): Promise<Found[]> => {
+  const confirmed: Found[] = [];
+  for (const record of records) {
     const path = pathOf(record);
     const entry = !pathProblem(path) && (await entryAt(objects, root, path));
-    const holds =
-      entry &&
-      (fits({ ...record, summary: undefined }) ||
-        fits({ ...record, summary: await state.get("summaries", sha256(path)) }));
-    return holds ? [{ path, tree: entry.mode === DIRECTORY ? entry.oid : undefined }] : [];
-  });
-  return confirmed.flat();
+    if (!entry) continue;
+    const signed = async (): Promise<Summary | undefined> => state.get("summaries", sha256(path));
+    if (fits({ ...record, summary: undefined }) || fits({ ...record, summary: await signed() }))
+      confirmed.push({ path, tree: asDirectory(entry) });
+  }
+  return confirmed;
 }
 
 async function filesIn({ repo }: Context, found: readonly Found[]): Promise<Found[]> {

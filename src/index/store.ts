@@ -8,6 +8,7 @@ import { AwbsError } from "../base/errors.js";
 import { firstLine } from "../base/text.js";
 import { merge, PostingEdits, postingsIn } from "./postings.js";
 import { asKey, listKeys, type PathRecord } from "./record.js";
+import { fromRow, toRow, type Row } from "./row.js";
 import { seal } from "./site.js";
 
 /** What the index reflects. */
@@ -93,7 +94,7 @@ export class Store {
   }
 
   record(id: number): PathRecord {
-    return this.parse(recordKey(id)) as PathRecord;
+    return fromRow(this.parse(recordKey(id)) as Row);
   }
 
   idOf(key: string): number | undefined {
@@ -125,7 +126,7 @@ export class Store {
     if (isNew) this.put(`k${asKey(record.key)}`, id);
     else listKeys(this.record(id), (keys) => edits.set(id, keys, 0));
     listKeys(record, (keys, weight) => edits.set(id, keys, weight));
-    this.put(recordKey(id), record);
+    this.put(recordKey(id), toRow(record));
   }
 
   private writePostings(): void {

@@ -1,0 +1,30 @@
+// Loaded from node_modules, lmdb and its helpers take longer than the query itself. So their JavaScript goes into
+// the command's bundle and code cache. That is sound only while package.json names one exact version of lmdb.
+import { resolve } from "node:path";
+
+const STAND_INS = {
+  // The index stores bytes, and never asks for MessagePack.
+  msgpackr: "module.exports = {};",
+  // Its loader is told the bundle's directory, but must look beside the installed package.
+  "node-gyp-build-optional-packages": `
+    const { dirname } = require("node:path");
+    const load = require(${JSON.stringify(resolve("node_modules/node-gyp-build-optional-packages/index.js"))});
+    module.exports = () => load(dirname(dirname(require.resolve("lmdb"))));`,
+};
+
+export const bundleLmdb = {
+  name: "bundle-lmdb",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^lmdb$/ }, ({ kind }) =>
+      kind === "require-resolve" ? { external: true } : { path: resolve("node_modules/lmdb/dist/index.cjs") },
+    );
+    bundler.onResolve({ filter: /^(msgpackr|node-gyp-build-optional-packages)$/ }, ({ path }) => ({
+      path,
+      namespace: "stand-in",
+    }));
+    bundler.onLoad({ filter: /./, namespace: "stand-in" }, ({ path }) => ({
+      contents: STAND_INS[path],
+      resolveDir: resolve("."),
+    }));
+  },
+};
