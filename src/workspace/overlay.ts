@@ -2,7 +2,7 @@
 import { execFile } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { AwbsError } from "../base/errors.js";
+import { AwbsError, catching } from "../base/errors.js";
 import { makeDirectory } from "../system/files.js";
 
 /** Where the mount appears in its staging directory. */
@@ -45,4 +45,16 @@ export function runTool(
     });
     child.stdin!.on("error", () => undefined).end(input);
   });
+}
+
+/** Why a view cannot be mounted with `stage` on the file system of its upper directory, if so. */
+export async function probeOverlay(stage: string, env: NodeJS.ProcessEnv): Promise<AwbsError | undefined> {
+  const [lower, upper] = [join(stage, "old"), join(stage, "new")];
+  makeDirectory(join(lower, "directory"));
+  makeDirectory(upper);
+  // Some file systems accept the mount, but cannot note that a directory was replaced.
+  const trial = `cd ${MOUNT_POINT} && rmdir directory && mkdir directory`;
+  const words = [...stageOverlay(stage, [lower], upper), "/bin/sh", "-c", trial];
+  const failure = await catching(runTool(words, { cwd: stage, env }), "E_SANDBOX_UNAVAILABLE");
+  return failure instanceof AwbsError ? failure : undefined;
 }

@@ -30,20 +30,13 @@ export interface Snapshot {
 const cacheOf = (repo: Repository): string => join(repo.localDirectory, "cache", "snapshots");
 
 /** Equal for views that select the same paths and would write the same bytes for the same object. */
-function familyOf(
-  repo: Repository,
-  { read, write, ...patterns }: ScopeRules,
-  { attributes }: Projection,
-): string {
+export function familyOf(repo: Repository, { read, write, ...patterns }: ScopeRules, more: unknown): string {
   const conversion = [
     repo.config.matching(CONVERSION_SETTINGS),
     userRules(repo, "attributes"),
     repo.env.GIT_LFS_SKIP_SMUDGE ?? "",
   ];
-  return hashJson([[...read, ...write].sort(), patterns, attributes, conversion, process.umask()]).slice(
-    0,
-    32,
-  );
+  return hashJson([[...read, ...write].sort(), patterns, more, conversion, process.umask()]).slice(0, 32);
 }
 
 function load(repo: Repository, directory: string): Snapshot | undefined {
@@ -66,7 +59,7 @@ export async function snapshotFor(
 ): Promise<Snapshot | undefined> {
   const { files } = projection;
   if (files.length < MIN_FILES) return undefined;
-  const directory = join(cacheOf(repo), familyOf(repo, rules, projection));
+  const directory = join(cacheOf(repo), familyOf(repo, rules, projection.attributes));
   if (!lstat(directory)) {
     makeDirectory(directory);
     await evict(repo);

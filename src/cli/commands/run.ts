@@ -1,3 +1,93 @@
-import type { Command } from "../command.js";
+import { constants } from "node:os";
+import { AwbsError } from "../../base/errors.js";
+import { shortId } from "../../base/ids.js";
+import { count } from "../../base/text.js";
+import { scopeViolation } from "../../changeset/check.js";
+import type { RunResult } from "../../format/types.js";
+import { command } from "../command.js";
+import { changeLines, id, landingLines, reasonLines } from "../render.js";
+import { dim, hint, red, yellow, type Lines } from "../text.js";
 
-export const commands: Command[] = [];
+/** An interrupted command has not succeeded, even if it says so. */
+const exitStatusOf = ({ run, interrupted }: RunResult): number =>
+  run?.exitStatus || (interrupted ? 128 + constants.signals[interrupted as NodeJS.Signals] : 0);
+
+function runLines(result: RunResult): Lines {
+  const { changesetId, status, changes, violations, skipped, commit, trash } = result;
+  if (result.dryRun && !result.replayed)
+    return [["Would run the command in a view of ", id(result.baseCommit)]];
+  const trashLine = trash !== null && dim(`What is in no changeset went to ${trash}`);
+  if (commit && result.replayed) return [["Already landed as commit ", id(commit)]];
+  if (commit)
+    return [...landingLines({ ...result, changesetId: changesetId!, dropped: violations }), trashLine];
+  return [
+    changes.length === 0
+      ? "The command changed nothing."
+      : [`Kept ${count(changes.length, "change")} as changeset `, id(changesetId!)],
+    ...changeLines(changes),
+    ...reasonLines(status === "valid" ? yellow("Dropped:") : red("Violations:"), violations),
+    ...reasonLines("Skipped:", skipped),
+    trashLine,
+    changes.length > 0 &&
+      status !== "invalid" &&
+      hint(
+        `Land it with \`git awbs apply ${shortId(changesetId!)}${status === "review" ? " --approve" : ""}\`.`,
+      ),
+  ];
+}
+
+function failureOf(result: RunResult): AwbsError | false {
+  const { run, interrupted, log, status, violations, changesetId, changes } = result;
+  if (exitStatusOf(result) !== 0) {
+    const how = interrupted ? `was interrupted by ${interrupted}` : `exited with status ${run!.exitStatus}`;
+    return new AwbsError(
+      "E_COMMAND_FAILED",
+      `The command ${how}, so nothing landed.`,
+      `Its output is in ${log}.`,
+    );
+  }
+  if (status !== "invalid") return false;
+  const { code, message } = scopeViolation(violations);
+  const see = changes.length > 0 ? `See \`git awbs changeset diff ${shortId(changesetId!)}\`. ` : "";
+  return new AwbsError(
+    code,
+    message,
+    `${see}A run with --mode lenient drops such changes and keeps the rest.`,
+  );
+}
+
+const run = command({
+  name: "run",
+  summary: "Run a command in a sandboxed view, and collect its work",
+  details:
+    "Put -- before the command. Its exit status is ours, and the work of one that fails is kept as a changeset. It cannot reach the database, your keys or your home directory, and the rest of the machine is read-only.",
+  options: "RunOptions",
+  positionals: { command: "COMMAND" },
+  examples: [
+    ['run --read . --write src --apply -m "Format" -- make format', "Land what make changes in src"],
+    [
+      "run --read . --write src --profile claude-code -- claude",
+      "Let an agent work, and review it afterwards",
+    ],
+  ],
+  async run({ open, terminal, json }, options) {
+    const { stdout, stderr } = process;
+    const onStart = (): void => terminal.stopProgress();
+    const db = await open();
+    const result = await db.run({
+      ...options,
+      stdout: json ? stderr : stdout,
+      stderr,
+      foreground: true,
+      onStart,
+    });
+    if (exitStatusOf(result) !== 0) process.exitCode = exitStatusOf(result);
+    // Standard output is the command's.
+    if (!json) terminal.print(runLines(result), stderr);
+    return result;
+  },
+  render: () => [],
+  failure: failureOf,
+});
+
+export const commands = [run];

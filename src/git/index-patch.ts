@@ -1,0 +1,48 @@
+// Changes a few entries of an index that `encodeIndex` wrote, without decoding the others.
+import { createHash } from "node:crypto";
+import { encodePath } from "../base/paths.js";
+import { encodeIndex, type IndexEntry } from "./index-file.js";
+import type { ObjectFormat } from "./objects.js";
+
+const HEADER_BYTES = 12;
+const STAT_AND_FLAG_BYTES = 42;
+
+/** `edits` must be sorted by path. One without an entry deletes. */
+export function patchIndex(
+  format: ObjectFormat,
+  index: Buffer,
+  edits: readonly { path: string; entry: IndexEntry | undefined }[],
+): Buffer {
+  const digestBytes = createHash(format).digest().length;
+  const nameAt = STAT_AND_FLAG_BYTES + digestBytes;
+  const starts = [HEADER_BYTES];
+  const nameEnd = (at: number): number => {
+    const length = index.readUInt16BE(at + nameAt - 2) & 0xfff;
+    return length < 0xfff ? at + nameAt + length : index.indexOf(0, at + nameAt);
+  };
+  const total = index.readUInt32BE(8);
+  for (let at = HEADER_BYTES; starts.length <= total;) starts.push((at += (nameEnd(at) - at + 8) & ~7));
+  const compare = (name: Buffer, position: number): number =>
+    name.compare(index, starts[position]! + nameAt, nameEnd(starts[position]!));
+
+  const header = Buffer.from(index.subarray(0, HEADER_BYTES));
+  const parts: Buffer[] = [header];
+  let [next, count] = [0, total];
+  for (const { path, entry } of edits) {
+    const name = encodePath(path);
+    let [low, high] = [next, total];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (compare(name, middle) > 0) low = middle + 1;
+      else high = middle;
+    }
+    parts.push(index.subarray(starts[next], starts[low]));
+    if (entry) parts.push(encodeIndex(format, [entry]).subarray(HEADER_BYTES, -digestBytes));
+    next = low < total && compare(name, low) === 0 ? low + 1 : low;
+    count += (entry ? 1 : 0) - (next - low);
+  }
+  parts.push(index.subarray(starts[next], starts[total]));
+  header.writeUInt32BE(count, 8);
+  const digest = parts.reduce((hash, part) => hash.update(part), createHash(format)).digest();
+  return Buffer.concat([...parts, digest]);
+}

@@ -1,0 +1,126 @@
+// Starts the command in a session of its own, so that it cannot type into the user's terminal, and stands between.
+import { spawn, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, writeFileSync } from "node:fs";
+import { constants } from "node:os";
+import { join } from "node:path";
+import type { Writable } from "node:stream";
+import { isatty } from "node:tty";
+import { shellWord } from "../base/text.js";
+import type { RunRecord } from "../format/types.js";
+import { readText } from "../system/files.js";
+import { runTool } from "../workspace/overlay.js";
+import { existing } from "./existing.js";
+import { Output } from "./output.js";
+import { searchPath } from "./toolchains.js";
+
+/** How the command is joined to its caller. By default it has no input, and its output goes to the log alone. */
+export interface Attachment {
+  stdout?: Writable | undefined;
+  stderr?: Writable | undefined;
+  /** Give it this process's standard input, terminal and signals. */
+  foreground?: boolean | undefined;
+  /** Aborting sends it SIGTERM, and SIGKILL five seconds later. */
+  signal?: AbortSignal | undefined;
+  /** Called just before it starts. */
+  onStart?: (() => void) | undefined;
+}
+
+export interface Launch {
+  /** Shell text that ends by executing the command. */
+  script: string;
+  env: NodeJS.ProcessEnv;
+  /** The caller's environment, in which our own tools are found. */
+  host: NodeJS.ProcessEnv;
+  stage: string;
+  log: string;
+}
+
+export interface Ended {
+  run: RunRecord;
+  interrupted: NodeJS.Signals | null;
+}
+
+const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
+const SIGNALS_BEFORE_KILL = 3;
+const KILL_AFTER_MS = 5000;
+
+export const findProgram = (host: NodeJS.ProcessEnv, name: string): string | undefined =>
+  searchPath(host)
+    .map((directory) => join(directory, name))
+    .find((path) => existing(path).length > 0);
+
+export async function launch(
+  { script, env, host, stage, log }: Launch,
+  attachment: Attachment,
+): Promise<Ended> {
+  const { stdout, stderr, foreground, signal, onStart } = attachment;
+  const shell = env.SHELL === undefined ? "unset SHELL" : `SHELL=${shellWord(env.SHELL)}`;
+  writeFileSync(join(stage, "start"), `echo $$ >pid\n${shell}\n${script}\n`, { mode: 0o600 });
+  // Node's own pipes are sockets, which a command could not open as /dev/stdout.
+  await runTool(["mkfifo", "out", "err"], { cwd: stage, env: host });
+  const isTerminal = (stream: Writable | undefined): boolean =>
+    !!stream && "isTTY" in stream && !!stream.isTTY;
+  const relay = foreground && isatty(0) && isTerminal(stdout) && isTerminal(stderr) && terminalRelay(host);
+  const [program, ...args] = relay || ["/bin/sh", "start"];
+  const output = new Output(log);
+  const pipes = [output.open(join(stage, "out"), stdout), output.open(join(stage, "err"), stderr)];
+  onStart?.();
+  const started = performance.now();
+  const child = spawn(program!, args, {
+    cwd: stage,
+    env: { ...env, SHELL: "/bin/sh" },
+    detached: !relay,
+    stdio: [foreground ? "inherit" : "ignore", ...pipes],
+  });
+  for (const pipe of pipes) closeSync(pipe);
+
+  const send = (name: NodeJS.Signals): void => signalGroup(child, stage, name);
+  const received: NodeJS.Signals[] = [];
+  const interrupt = (name: NodeJS.Signals): void =>
+    send(received.push(name) > SIGNALS_BEFORE_KILL ? "SIGKILL" : name);
+  let timer: NodeJS.Timeout | undefined;
+  const abort = (): void => {
+    interrupt("SIGTERM");
+    timer = setTimeout(send, KILL_AFTER_MS, "SIGKILL");
+  };
+  const forwarded = foreground ? ENDING_SIGNALS : [];
+  for (const name of forwarded) process.on(name, interrupt);
+  if (signal?.aborted) abort();
+  else signal?.addEventListener("abort", abort);
+  let [status, killedBy]: [number | null, NodeJS.Signals | null] = [null, null];
+  let outputHash: string;
+  try {
+    [status, killedBy] = (await once(child, "exit")) as [number | null, NodeJS.Signals | null];
+  } finally {
+    // What it left running would go on changing the files that are about to be collected.
+    send("SIGKILL");
+    clearTimeout(timer);
+    signal?.removeEventListener("abort", abort);
+    outputHash = await output.finish();
+    for (const name of forwarded) process.off(name, interrupt);
+  }
+  const exitStatus = status ?? 128 + constants.signals[killedBy!];
+  return {
+    run: { exitStatus, durationMs: Math.round(performance.now() - started), outputHash },
+    interrupted: received[0] ?? null,
+  };
+}
+
+/** The words that give the command a terminal of its own, and relay it to ours. */
+function terminalRelay(host: NodeJS.ProcessEnv): string[] | undefined {
+  if (process.platform === "darwin") return ["/usr/bin/script", "-q", "/dev/null", "/bin/sh", "start"];
+  const [setpriv, script] = [findProgram(host, "setpriv"), findProgram(host, "script")];
+  if (!setpriv || !script) return undefined;
+  return [setpriv, "--pdeathsig", "KILL", script, "-qefc", "exec /bin/sh start", "/dev/null"];
+}
+
+function signalGroup(child: ChildProcess, stage: string, name: NodeJS.Signals): void {
+  const leader = Number(readText(join(stage, "pid")));
+  try {
+    if (leader > 1) process.kill(-leader, name);
+    else child.kill(name);
+  } catch {
+    // It has ended already.
+  }
+}

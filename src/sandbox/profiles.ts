@@ -1,0 +1,76 @@
+// What the user opens to the command, by option and by profile.
+import { readFileSync } from "node:fs";
+import { homedir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { AwbsError } from "../base/errors.js";
+import { decodeText, listSome, printable } from "../base/text.js";
+import type { RunOptions, SandboxProfile } from "../format/types.js";
+import { parseRecord } from "../format/validate.js";
+import { listDirectory, lstat, makeDirectory, realPath } from "../system/files.js";
+import { packagePath } from "../system/package.js";
+
+export interface Openings {
+  /** Absolute paths. */
+  allowRead: string[];
+  allowWrite: string[];
+  env: string[];
+}
+
+export function openingsOf(host: NodeJS.ProcessEnv, options: RunOptions): Openings {
+  const absolute = (from: string, path: string): string =>
+    resolve(
+      from,
+      path.replace(/^~(?=\/|$)/, () => host.HOME ?? homedir()),
+    );
+  const given = (paths: readonly string[] = []): string[] =>
+    paths.map((typed) => {
+      const path = absolute(".", typed);
+      if (lstat(realPath(path))) return path;
+      throw new AwbsError(
+        "E_NOT_FOUND",
+        `There is no ${printable(path)} to open to the command.`,
+        "Make it first.",
+      );
+    });
+  const openings: Openings = {
+    allowRead: given(options.allowRead),
+    allowWrite: given(options.allowWrite),
+    env: [],
+  };
+  for (const name of options.profile ?? []) {
+    const file = profileFile(name);
+    const { allowRead = [], allowWrite = [], env = [] } = readProfile(file);
+    for (const path of allowWrite)
+      if (path.endsWith("/") && !options.dryRun) makeDirectory(absolute(dirname(file), path), 0o700);
+    openings.allowRead.push(...allowRead.map((path) => absolute(dirname(file), path)));
+    openings.allowWrite.push(...allowWrite.map((path) => absolute(dirname(file), path)));
+    openings.env.push(...env);
+  }
+  openings.env.push(...(options.env ?? []));
+  return openings;
+}
+
+/** A shipped name comes first, so that a file which an agent has landed cannot stand in for it. */
+function profileFile(name: string): string {
+  const directory = packagePath("templates/sandbox");
+  const shipped = listDirectory(directory).map((file) => file.replace(/\.json$/, ""));
+  if (shipped.includes(name)) return join(directory, `${name}.json`);
+  if (lstat(realPath(name))?.isFile()) return resolve(name);
+  throw new AwbsError(
+    "E_NOT_FOUND",
+    `There is no profile "${printable(name)}".`,
+    `Give ${listSome(shipped)}, or the path of a file like those in ${directory}.`,
+  );
+}
+
+const readProfile = (file: string): SandboxProfile =>
+  parseRecord(
+    "SandboxProfile",
+    decodeText(readFileSync(file)),
+    (problem) =>
+      new AwbsError(
+        "E_USAGE",
+        `${printable(file)} is not a profile: ${problem}.`,
+        "A profile is a JSON object with the lists allowRead, allowWrite and env.",
+      ),
+  );
