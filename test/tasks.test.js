@@ -93,3 +93,18 @@ test("tasks are found by goal, step, message and path, closed or not", async (wo
   assert.deepEqual(await found("黛玉", "another"), []);
   assert.equal(repo.ok("task", "list", "another").tasks.length, 1);
 });
+
+test("a refreshed view stays one step, also once its task is closed", async (world) => {
+  const repo = await world.database();
+  const { db } = repo;
+  const { taskId } = await db.openTask({ goal: "Refresh" });
+  const workspace = (await repo.view({ write: ["docs"], task: taskId, step: "draft" })).write({
+    "docs/x": "x",
+  });
+  await db.closeTask({ taskId });
+  await repo.land({ "docs/y": "y" });
+  await db.refreshView({ workspace: workspace.dir });
+  await db.apply({ workspace: workspace.dir });
+  assert.deepEqual(outcomes(await db.showTask({ taskId })), [["draft", "landed", "applied"]]);
+  await db.verifyLedger({ deep: true });
+});

@@ -18,8 +18,8 @@ export interface Staged {
 
 interface Terms {
   message: string;
-  /** The tree of HEAD. */
-  unchanged: string;
+  /** The commit that HEAD named before the index was read. */
+  base: string;
   all?: boolean | undefined;
   noVerify?: boolean | undefined;
   dryRun?: boolean | undefined;
@@ -38,7 +38,7 @@ export async function readStaged(repo: Repository, workTree: WorkTree, terms: Te
     if (terms.all) await git.run(["add", "--update"], onCopy);
     const staged = { tree: await git.text(["write-tree"], onCopy), message: terms.message, hookOutput: "" };
     if (terms.dryRun) return staged;
-    if (!terms.noVerify && staged.tree !== terms.unchanged) {
+    if (!terms.noVerify && staged.tree !== (await repo.objects.treeOf(terms.base))) {
       const hooksIndex = terms.all ? copy : index;
       staged.hookOutput += await runHook(repo, workTree, hooksIndex, "pre-commit");
       if (!terms.all) takeCopy();
@@ -48,13 +48,23 @@ export async function readStaged(repo: Repository, workTree: WorkTree, terms: Te
       staged.hookOutput += await runHook(repo, workTree, hooksIndex, "commit-msg", messageFile);
       staged.message = tidyMessage(decodeText(readFileSync(messageFile)));
     }
-    if (terms.all) {
-      await repo.writeLock.hold((session) =>
-        inIndexStep(repo, session, workTree, () => git.run(["read-tree", "--reset", staged.tree])),
-      );
-    }
+    await repo.writeLock.hold(async (session) => {
+      await requireHeadAt(repo, terms.base);
+      if (terms.all)
+        await inIndexStep(repo, session, workTree, () => git.run(["read-tree", "--reset", staged.tree]));
+    });
     return staged;
   });
+}
+
+/** An apply may have moved the checkout while the hooks ran. Putting the copy back would stage that apply's inverse. */
+async function requireHeadAt(repo: Repository, base: string): Promise<void> {
+  if ((await repo.resolveCommit("HEAD")) === base) return;
+  throw new AwbsError(
+    "E_CONFLICT",
+    "HEAD moved while the commit was being prepared.",
+    "Run the command again.",
+  );
 }
 
 async function requireNothingUnderWay(repo: Repository, workTree: WorkTree): Promise<void> {

@@ -30,19 +30,11 @@ export const commit = method("CommitOptions", async (context, options): Promise<
   }
   const typedMessage = requireMessage(options.message);
   const [{ head, state }, base] = await Promise.all([ledger.read(), repo.resolveCommit("HEAD")]);
-  const unchanged = await repo.objects.treeOf(base);
   const { tree, message, hookOutput } = await readStaged(
     repo,
     { path: repo.workTree, gitDir: repo.gitDir },
-    { ...options, message: typedMessage, unchanged },
+    { ...options, message: typedMessage, base },
   );
-  // A checkout that moved meanwhile has changed the index, which would then seem to hold that change or its inverse.
-  if ((await repo.resolveCommit("HEAD")) !== base)
-    throw new AwbsError(
-      "E_CONFLICT",
-      "HEAD moved while the commit was being prepared.",
-      "Run the command again.",
-    );
   const author = identityLine(repo.user, context.now());
   const batch = repo.objects.batch();
   const proposal = batch.add(
@@ -54,7 +46,8 @@ export const commit = method("CommitOptions", async (context, options): Promise<
   await requireSameWork(context, "commit", { commit: proposal, typedMessage }, outcome, options);
   const result = await report(context, ownChangesetId(head.chainId, "commit", base, tree), outcome, options);
   const stillStaged =
-    tree !== unchanged && (await currentBranch(repo, repo.gitDir)) !== (await protectedRef(state));
+    tree !== (await repo.objects.treeOf(base)) &&
+    (await currentBranch(repo, repo.gitDir)) !== (await protectedRef(state));
   return { ...result, hookOutput, stillStaged };
 });
 
