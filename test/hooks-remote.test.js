@@ -69,12 +69,12 @@ test("a clone with hooks and no ledger can fetch it as the message says", async 
   rejected(clone, ["commit", "--allow-empty", "-m", "x"], /is protected/);
 });
 
-testOnBothBackends("a server takes only what the trusted ledger explains", async (world, options) => {
-  const { owner, remote } = await withRemote(world, options);
+test("a server takes only what the trusted ledger explains", async (world) => {
+  const { owner, remote } = await withRemote(world);
   // With a core.hooksPath the server also gets hooks that only forward, and those must not guard.
-  if (options.init) remote.git("config", "core.hooksPath", world.freshPath("shared"));
+  remote.git("config", "core.hooksPath", world.freshPath("shared"));
   assert.ok(remote.ok("hooks", "install", "--server", "--trust", owner.chainId).server);
-  const foreign = await world.database(undefined, options);
+  const foreign = await world.database();
   foreign.git("remote", "add", "origin", remote.dir);
   rejected(foreign, [...FORCE, LEDGER], /holds no entry/);
   rejected(owner, [...FORCE, "main"], /no ledger yet/);

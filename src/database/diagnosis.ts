@@ -5,6 +5,7 @@ import type { DoctorResult } from "../format/types.js";
 import { hooksStatus } from "../guard/hooks/status.js";
 import { staleLocks } from "../guard/stale-locks.js";
 import { indexHealth } from "../index/health.js";
+import { probeSandbox } from "../sandbox/probe.js";
 import { packageVersion } from "../system/package.js";
 import type { Context } from "./context.js";
 import { authorityState } from "./signing.js";
@@ -57,6 +58,11 @@ const CHECKS: Record<string, (context: Context) => Promise<Verdict>> = {
     return state === "off"
       ? note("This clone does without hooks.", "`git awbs hooks install` adds them.")
       : fine(`Installed in ${directory}.`);
+  },
+
+  async sandbox({ repo }) {
+    const failure = await probeSandbox(repo.env);
+    return failure ? note(failure.message, failure.hint) : fine("`run` can confine an agent.");
   },
 
   async index(context) {
