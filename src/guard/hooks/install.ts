@@ -80,17 +80,13 @@ export const ensureHooks = (repo: Repository, home: string): Promise<ErrorReport
 /** For `init` and `join`. With `noHooks`, it notes that this clone does without, so that their absence is no finding. */
 export const setUpHooks = (repo: Repository, home: string, noHooks = false): Promise<ErrorReport[]> =>
   changingHooks(repo, async () => {
-    if (noHooks) await declineHooks(repo);
+    if (noHooks) await repo.git.run(["config", "--local", "awbs.hooks", "false"]);
     return ensureHooks(repo, home);
   });
 
 /** Two installations at once could each take the other's hook for the user's. */
 export const changingHooks = <T>(repo: Repository, work: () => Promise<T>): Promise<T> =>
   repo.writeLock.hold((session) => session.step(["config.lock"], work));
-
-export async function declineHooks(repo: Repository): Promise<void> {
-  await repo.git.run(["config", "--local", "awbs.hooks", "false"]);
-}
 
 export async function uninstallHooks(repo: Repository): Promise<void> {
   await removeOwnDirectory(repo);
