@@ -24,7 +24,9 @@ export async function changedSince(
   const start = isDuration
     ? Date.parse(now) - parseDuration(since)
     : Date.parse(day ? `${day}T${time}${zone}` : "");
-  if (!Number.isNaN(start)) return ({ seconds }) => seconds >= Math.floor(start / 1000);
+  // Date.parse would take 30 February for a day in March.
+  const exists = !Number.isNaN(start) && (!day || new Date(day).toISOString().startsWith(day));
+  if (exists) return ({ seconds }) => seconds >= Math.floor(start / 1000);
   throw new AwbsError(
     "E_USAGE",
     `--changed-since "${printable(typed)}" is not a commit, a date or a duration.`,

@@ -4,7 +4,7 @@
 //   k<key>          the id of a record
 //   w<word> <block> the postings of a word or facet, for one block of ids
 import type { RootDatabase } from "lmdb";
-import { AwbsError } from "../base/errors.js";
+import { AwbsError, ioError } from "../base/errors.js";
 import { firstLine } from "../base/text.js";
 import { merge, PostingEdits, postingsIn } from "./postings.js";
 import { asKey, listKeys, type PathRecord } from "./record.js";
@@ -78,6 +78,12 @@ export class Store {
         store.writePostings();
         store.put("m", position);
       });
+    } catch (error) {
+      // LMDB's own codes are negative, and those of the system positive.
+      const { code, message } = error as { code?: unknown; message: string };
+      throw typeof code === "number" && code > 0
+        ? ioError(`The index in ${directory} cannot be written: ${message}`)
+        : error;
     } finally {
       await db.close();
     }
