@@ -51,6 +51,16 @@ test("a push whose answer is lost is settled by reading back, even under another
   assert.deepEqual([received, entries], [1, 6]);
 });
 
+test("a push that is never confirmed is reported as unknown, and the retry lands once", async (world) => {
+  const owner = await published(world);
+  const [changesetId] = await collectMany(owner, "work", 1);
+  owner.git("config", "remote.origin.pushurl", (await unreliableLink(owner.bare, () => "before")).url);
+  assert.equal((await refusal("E_REMOTE", owner.db.apply({ changesetId }))).details.outcome, "unknown");
+  owner.git("config", "--unset", "remote.origin.pushurl");
+  await owner.db.apply({ changesetId });
+  await assertLandedOnce(owner, [owner], 1);
+});
+
 test("after a kill between the push and the local ledger, the retry gets the first receipt", async (world) => {
   const owner = await published(world);
   const workspace = (await owner.view({ write: ["src"] })).write({ "src/a.txt": "new\n" });

@@ -1,4 +1,4 @@
-import { toAwbsError } from "../base/errors.js";
+import { hasCode, toAwbsError } from "../base/errors.js";
 import { advanceCheckout } from "../checkout/advance.js";
 import type { AuthorityRequest, Outcome } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
@@ -77,7 +77,8 @@ export class LocalAuthority {
       try {
         return await asWriter(this.ledger, work);
       } catch (error) {
-        if (retries === 0 || !isRefRace(error)) throw error;
+        // A push may have landed whatever its error says, so it is never planned again from here.
+        if (retries === 0 || hasCode(error, "E_REMOTE") || !isRefRace(error)) throw error;
       }
     }
   }
