@@ -51,7 +51,7 @@ test("an altered, cut or foreign file is refused, and leaves no changeset", asyn
     [text.replace(`blob ${known}\n${base64("c\n")}\n`, ""), /payload does not match/],
     [text.replace('{"path":"src/copy","after"', '{"path":"src/other","after"'), /not what its id says/],
     [text.replace('{"path":"src/copy","after"', '{"path":"src/../.git/config","after"'), /no changeset can hold/],
-    [text.slice(0, -30), /ends too soon/],
+    [text.slice(0, text.lastIndexOf("end of")), /ends too soon/],
     [text.replace('"edits"', '"more"'), /header is unreadable/],
     ["diff --git a/x b/x\n", /does not start with/],
   ]) {
