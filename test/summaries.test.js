@@ -56,7 +56,7 @@ test("files with a BOM, CRLF and blank lines give the clean result, as one entry
     '\ufeff{"path":"./dir/","text":"Eins\\r\\nzwei"}\r\n\r\n {"path":"章/一.md","text":"第一章","tags":[" 书 "]}\r\n';
   assert.equal(repo.run("git-awbs", ["summary", "set", "--from", "-"], { input: lines }).status, 0);
   assert.equal((await db.status()).entries, 2);
-  await db.setSummary({ path: "a.md", file: saved(world, "\ufeffОдин\r\nдва\r\n\r\n") });
+  await db.setSummary({ path: "a.md", file: saved(world, "\ufeffОдин  \r\nдва\r\n\r\n") });
   assert.deepEqual(
     (await db.listSummaries()).summaries.map(({ path, text, tags }) => [path, text, ...tags]),
     [

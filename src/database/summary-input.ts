@@ -27,7 +27,11 @@ async function readInput(file: string): Promise<string> {
   }
   const bytes = Buffer.concat(parts);
   if (isUtf8(bytes) && !bytes.includes(0)) return decodeText(bytes);
-  throw new AwbsError("E_USAGE", `The text of ${sourceName(file)} is not UTF-8.`, "Save it as UTF-8.");
+  throw new AwbsError(
+    "E_USAGE",
+    `The text of ${sourceName(file)} is not UTF-8, or holds a NUL byte.`,
+    "Save it as plain text in UTF-8.",
+  );
 }
 
 export function withRepositoryPath(context: Context, input: SummaryInput): SummaryInput {

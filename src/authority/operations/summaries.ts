@@ -21,7 +21,10 @@ function merged(input: SummaryInput, earlier: Summary | undefined, trustedOid: s
     path,
     // Only new text vouches for new content.
     oid: input.oid ?? (text === undefined && earlier?.text ? earlier.oid : trustedOid),
-    text: tidyMessage(text ?? earlier?.text ?? ""),
+    text: tidyMessage(text ?? earlier?.text ?? "")
+      .split("\n")
+      .map((line) => line.trimEnd())
+      .join("\n"),
     tags: [...new Set(tags.map(tidyLabel))].filter(Boolean),
     ...(resource?.trim() && { resource: tidyLabel(resource) }),
     ...(metadata && Object.keys(metadata).length > 0 && { metadata }),
