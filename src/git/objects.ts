@@ -1,5 +1,5 @@
 import { createHash, type Hash } from "node:crypto";
-import { BoundedCache } from "../base/collections.js";
+import { BoundedCache, getOrCreate } from "../base/collections.js";
 import { AwbsError } from "../base/errors.js";
 import { limitError, LIMITS } from "../base/limits.js";
 import type { CatFile, ObjectType } from "./cat-file.js";
@@ -26,6 +26,8 @@ const damagedObject = (oid: string, problem: string): AwbsError =>
 /** Reads objects. Git serves whatever bytes lie under an id, so each is hashed here before it is used. */
 export class Objects {
   readonly emptyTree: string;
+  /** Trees being read, so that many paths through one directory share one read. */
+  private readonly arriving = new Map<string, Promise<Tree>>();
 
   constructor(
     readonly format: ObjectFormat,
@@ -71,9 +73,17 @@ export class Objects {
   /** An absent tree reads as empty. */
   async tree(oid: string | undefined): Promise<Tree> {
     if (oid === undefined || oid === this.emptyTree) return new Map();
-    let tree = this.trees.get(oid);
-    if (!tree) this.trees.set(oid, (tree = parseTree(oid, await this.read(oid, "tree"))));
-    return tree;
+    return this.trees.get(oid) ?? getOrCreate(this.arriving, oid, () => this.loadTree(oid));
+  }
+
+  private async loadTree(oid: string): Promise<Tree> {
+    try {
+      const tree = parseTree(oid, await this.read(oid, "tree"));
+      this.trees.set(oid, tree);
+      return tree;
+    } finally {
+      this.arriving.delete(oid);
+    }
   }
 
   async text(oid: string, type: "blob" | "commit"): Promise<string> {
