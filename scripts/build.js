@@ -3,6 +3,7 @@ import { build } from "esbuild";
 import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { bundleLmdb } from "./bundle-lmdb.js";
 import { generateFormat } from "./generate-format.js";
 import { warmCodeCache } from "./warm-code-cache.js";
 
@@ -53,7 +54,7 @@ await build({
   minifySyntax: true,
   lineLimit: 200,
   logLevel: "warning",
-  plugins: [lazyStringWidth],
+  plugins: [bundleLmdb, lazyStringWidth],
   external: Object.keys({ ...dependencies, ...optionalDependencies }).filter(
     (name) => !BUNDLED.includes(name),
   ),

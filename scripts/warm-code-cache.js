@@ -27,6 +27,8 @@ export function warmCodeCache() {
     writeFileSync(join(home, "ws", "file"), "new\n");
     awbs("apply", "--workspace", "../ws");
     awbs("status");
+    awbs("index", "query", "file");
+    awbs("index", "query", "file");
   } finally {
     rmSync(home, { recursive: true, force: true });
   }
