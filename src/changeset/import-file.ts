@@ -1,6 +1,6 @@
 // Takes an exported changeset apart, streaming. Line endings and a byte order mark may have changed on its way.
 import { createHash, type Hash } from "node:crypto";
-import { appendFileSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { AwbsError } from "../base/errors.js";
 import { limitError, LIMITS } from "../base/limits.js";
@@ -72,12 +72,16 @@ export async function unpackFile(chunks: AsyncIterable<Buffer>, directory: strin
       if (!oid || number >= 2 * header.edits.length) throw damagedFile("its payload is malformed");
       const file = join(directory, String(number));
       const hash = createHash("sha256");
-      writeFileSync(file, "");
-      // Base64 has no spaces, and every other line has.
-      while (!(line = await next()).includes(" ")) {
-        const bytes = Buffer.from(line, "base64");
-        if (kind === "lfs") hash.update(bytes);
-        appendFileSync(file, bytes);
+      const descriptor = openSync(file, "wx");
+      try {
+        // Base64 has no spaces, and every other line has.
+        while (!(line = await next()).includes(" ")) {
+          const bytes = Buffer.from(line, "base64");
+          if (kind === "lfs") hash.update(bytes);
+          writeFileSync(descriptor, bytes);
+        }
+      } finally {
+        closeSync(descriptor);
       }
       if (kind === "lfs" && hash.digest("hex") !== oid) throw damagedFile("its payload was altered");
       (kind === "lfs" ? unpacked.lfs : unpacked.blobs).set(oid, file);

@@ -36,10 +36,11 @@ export async function prune(context: Context, options: ViewPruneOptions): Promis
     }
   }
   const snapshot = await ledger.read();
-  const stale = await staleChangesets(context, snapshot);
+  let stale = await staleChangesets(context, snapshot);
+  if (!dryRun && !options.discard)
+    ({ saved: stale, trash: result.trash } = await exportToTrash(context, snapshot, stale));
   result.changesets = [...new Set(stale.map(({ id }) => id))];
   if (dryRun) return result;
-  if (!options.discard) result.trash = await exportToTrash(context, snapshot, stale);
   await repo.writeLock.hold(async (session) => {
     await repo.refs.update(
       session,
@@ -83,15 +84,18 @@ async function staleChangesets(context: Context, snapshot: Snapshot): Promise<St
   return found.flat();
 }
 
+/** One that cannot be exported keeps its ref. */
 async function exportToTrash(
   { repo }: Context,
   { state }: Snapshot,
   stale: readonly Stale[],
-): Promise<string | null> {
+): Promise<{ saved: Stale[]; trash: string | null }> {
+  const saved = stale.filter(({ manifest }) => manifest.changes.length === 0);
   let trash: string | null = null;
   for (const changeset of stale.filter(({ manifest }) => manifest.changes.length > 0)) {
     trash ??= newTrashDirectory(repo.localDirectory, "changesets");
-    await writeChangesetFile(repo, state, changeset, join(trash, `${shortId(changeset.id)}.awbs`));
+    const written = writeChangesetFile(repo, state, changeset, join(trash, `${shortId(changeset.id)}.awbs`));
+    if (!(await catching(written, "E_CHANGESET_INVALID", "E_CORRUPT", "E_NOT_FOUND"))) saved.push(changeset);
   }
-  return trash;
+  return { saved, trash };
 }

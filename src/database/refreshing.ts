@@ -10,6 +10,7 @@ import type { Snapshot } from "../ledger/ledger.js";
 import { requireRefreshable, successorScope } from "../ledger/views.js";
 import { conflictViolation, unresolved } from "../workspace/conflicts.js";
 import { commandUnderWay } from "../workspace/own-branch.js";
+import { requireNoRunner } from "../workspace/registry.js";
 import { findWorkspace } from "./collecting.js";
 import type { Context } from "./context.js";
 import { finishSignedRefresh, releaseRefresh } from "./refresh-journal.js";
@@ -68,6 +69,7 @@ export async function refreshWorkspace(
         : await sign(contract.viewId, true),
       null,
     );
+  requireNoRunner(record);
   requireIdleCopy(record);
 
   const { journal, changes, merged } = await prepareRefresh(

@@ -10,6 +10,7 @@ import { directoryIdentity, listDirectory } from "../system/files.js";
 import { processState } from "../system/process-identity.js";
 import { dismantle, findLeftovers, forgetWorkspace } from "../workspace/dismantle.js";
 import { readManifest } from "../workspace/manifest.js";
+import { requireNoRunner } from "../workspace/registry.js";
 import { collectWorkspace, type Collected } from "./collecting.js";
 import type { Context } from "./context.js";
 import { requireUnclaimed } from "./refresh-journal.js";
@@ -50,6 +51,7 @@ export async function removeWorkspace(
     if (!dryRun) await forgetWorkspace(repo, registry, record);
     return { ...named, leftovers: [], trash: null, changesetId: null };
   }
+  requireNoRunner(record);
   const isMade = (await snapshot.state.view(record.viewId)) !== undefined;
   if (!isMade && !record.removing) requireAbandoned(record, options);
   // What an interrupted command left cannot be told from work, so all of it is kept.

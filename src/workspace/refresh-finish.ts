@@ -61,6 +61,9 @@ export async function finishRefresh(
     if (typeof done === "object" && step.action === "write") stamps.set(step.path, done);
     if (!done && !notes.has(step.path)) conflicts.set(step.path, noteLateEdit(root, parts.files, step.path));
   }
+  // As in a new view, what lies above a write path is there.
+  for (const path of contract.scope.write)
+    inDirectory(root, parentOf(path), { create: true }, () => undefined);
 
   const entries = parseIndex(repo.objects.format, readFileSync(parts.index))!;
   for (const entry of entries) entry.stamp ??= stamps.get(entry.path);

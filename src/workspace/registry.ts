@@ -17,7 +17,18 @@ import {
   replaceFile,
   upFrom,
 } from "../system/files.js";
+import { pidOf, processState } from "../system/process-identity.js";
 import { readManifest } from "./manifest.js";
+
+/** A workspace must not be changed under the command that `run` started in it. */
+export function requireNoRunner({ path, runner }: WorkspaceRecord): void {
+  if (!runner || processState(runner) !== "running") return;
+  throw new AwbsError(
+    "E_LOCKED",
+    `A command is running in ${printable(path)}.`,
+    `Wait for \`git awbs run\` (process ${pidOf(runner)}) to end, or stop it.`,
+  );
+}
 
 export class Registry {
   private readonly directory: string;
