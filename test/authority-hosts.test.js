@@ -55,11 +55,15 @@ test.needs(
       owner.must("git init -q db; cd db; echo a >a; git add a; git commit -qm Start; git awbs init --json"),
     );
     const [db, socket] = [owner.home.path("db"), owner.home.path("socket")];
-    const service = owner.start(`cd db; exec git-awbs authority serve --socket ${socket}`);
-    await Promise.race([
-      once(service.stdout, "data"),
-      service.ended.then(({ stderr }) => assert.fail(stderr)),
-    ]);
+    const serve = async () => {
+      const child = owner.start(`cd db; exec git-awbs authority serve --socket ${socket}`);
+      await Promise.race([once(child.stdout, "data"), child.ended.then(({ stderr }) => assert.fail(stderr))]);
+      return child;
+    };
+    const crashed = await serve();
+    crashed.kill("SIGKILL");
+    await crashed.ended;
+    const service = await serve();
 
     client.must(`git clone -q --no-local -c awbs.authority=${socket} ${db} db; cd db; git awbs join --trust ${chainId}
     git awbs view create --out ../ws --write a; echo edited >../ws/a; git awbs apply --workspace ../ws; git awbs sync`);

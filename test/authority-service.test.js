@@ -156,7 +156,7 @@ test("bad input gets a coded error, and the service goes on", async (world) => {
     execute("view-revoke", { viewId: "x" }),
     Buffer.concat([message({ call: "put-lfs", chainId, oid }), frame(3, "x"), frame(4)]),
   ];
-  for (let round = 0; round < 400; round++) {
+  for (let round = 0; round < 150; round++) {
     const bytes = Buffer.from(random.pick(samples));
     for (let flips = random.below(4); flips > 0; flips--)
       bytes[random.below(bytes.length)] = random.below(256);

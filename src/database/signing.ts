@@ -1,4 +1,5 @@
 // The way from a method to the authority and back.
+import { dirname } from "node:path";
 import { AwbsError, hasCode } from "../base/errors.js";
 import type { OperationName, ParamsOf } from "../authority/operations/index.js";
 import { runningSession } from "../authority/session/record.js";
@@ -11,7 +12,7 @@ import type {
   ViewRevokeResult,
 } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
-import { requireNotSetAside } from "../guard/rebuild/places.js";
+import { requireNotSetAside, setAsideBy } from "../guard/rebuild/places.js";
 import { activeKeys } from "../ledger/keys.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import { execute, serviceAddress, serviceOf } from "./authority-route.js";
@@ -66,6 +67,7 @@ export function requireOwnKeys(context: Context): void {
 }
 
 export async function authorityState(context: Context, snapshot: Snapshot): Promise<AuthorityState> {
+  if (setAsideBy(dirname(context.repo.commonDir))) return "degraded-readonly";
   try {
     const service = await serviceOf(context);
     if (service) return await service.state(snapshot.head, context.controllerToken);

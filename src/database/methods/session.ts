@@ -20,15 +20,14 @@ async function describe(context: Context): Promise<AuthoritySessionStatusResult>
   const { keys, ledger } = context;
   const chainId = await pinnedChain(context);
   const record = await runningSession(keys, chainId);
-  const isSealed = keys
-    .list(chainId, "sealed")
-    .some((publicKey) => keys.placeOf(chainId, publicKey) === "sealed");
+  const authority = await ledger.read().then(
+    (snapshot) => authorityState(context, snapshot),
+    () => "unavailable" as const,
+  );
+  const isSealed = authority === "unavailable" && keys.sealed(chainId) !== undefined;
   return {
     session: record ? "running" : isSealed ? "sealed" : "none",
-    authority: await ledger.read().then(
-      (snapshot) => authorityState(context, snapshot),
-      () => "unavailable" as const,
-    ),
+    authority,
     pid: record ? pidOf(record.process) : null,
     socket: record?.socket ?? null,
     repository: record?.repository ?? null,
