@@ -178,6 +178,11 @@ test.needs("chromium", CHROMIUM, "a browser reviews, applies, approves and rejec
   repo.commit({ "README.md": "past the ledger\n" });
   await press("5");
   await see((await repo.db.audit()).findings[0].code);
+  await press("3");
+  await see(/Verified \d+ entries/);
+  repo.rawGit("update-ref", "refs/awbs/ledger", "refs/awbs/ledger^");
+  await see("E_LEDGER_REWOUND", "#trouble");
+  await page.getByText(/Verified \d+ entries/).waitFor({ state: "detached" });
   const background = () => page.locator("body").evaluate((body) => getComputedStyle(body).backgroundColor);
   const light = await background();
   await press("t");

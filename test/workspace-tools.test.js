@@ -161,3 +161,16 @@ test("an expired view answers nothing, nor does another view's directory", async
   };
   for (const [verb, tool] of Object.entries(tools)) await refusal("E_VIEW_EXPIRED", tool(inputs[verb]));
 });
+
+test("the tools follow their view through an apply and a refresh", async (world) => {
+  const { repo, place, tools } = await setUp(world);
+  const { viewId } = place.view;
+  for (const round of ["one", "two"]) {
+    await tools.write({ viewId, path: `src/${round}.txt`, content: round });
+    await repo.db.apply({ changesetId: (await tools.submit({ viewId })).changesetId });
+    assert.equal((await tools.submit({ viewId })).state, "applied");
+    await repo.db.refreshView({ workspace: place.dir });
+  }
+  assert.deepEqual((await tools.inspect({ viewId })).changes, []);
+  assert.equal(repo.trusted("src/two.txt"), "two");
+});

@@ -8,12 +8,16 @@ export interface ClientFile {
   path: string;
   /** The name to use in a workspace where `path` belongs to the project. */
   aside: string;
-  /** The file's text with our part in it. */
-  merge(existing: string): string;
+  /** The file's text with our part in it. `role` is the flags of `git awbs mcp`. */
+  merge(existing: string, role: readonly string[]): string;
 }
 
 const template = (name: string): string => readFileSync(packagePath(`templates/agents/${name}`), "utf8");
-const server = (): ServerEntry => JSON.parse(template("server.json")) as ServerEntry;
+
+function server(role: readonly string[]): ServerEntry {
+  const { command, args } = JSON.parse(template("server.json")) as ServerEntry;
+  return { command, args: [...args, ...role] };
+}
 
 const instructions = (path: string, aside: string): ClientFile => ({
   path,
@@ -24,13 +28,13 @@ const instructions = (path: string, aside: string): ClientFile => ({
 const jsonConfig: ClientFile = {
   path: ".mcp.json",
   aside: "git-awbs.mcp.json",
-  merge: (existing) => mergeJsonServer(jsonConfig.path, existing, server()),
+  merge: (existing, role) => mergeJsonServer(jsonConfig.path, existing, server(role)),
 };
 
 const tomlConfig: ClientFile = {
   path: ".codex/config.toml",
   aside: "git-awbs.codex.toml",
-  merge: (existing) => mergeTomlServer(tomlConfig.path, existing, server()),
+  merge: (existing, role) => mergeTomlServer(tomlConfig.path, existing, server(role)),
 };
 
 export const CLIENTS: Record<AgentName, { instructions: ClientFile; config: ClientFile }> = {

@@ -35,7 +35,8 @@ function plan(top: string, { path, merge }: ClientFile) {
   const existing = bytes?.toString() ?? "";
   const mark = existing.startsWith("\ufeff") ? "\ufeff" : "";
   const plain = existing.slice(mark.length).replaceAll("\r\n", "\n");
-  const merged = merge(plain);
+  // Once these files have landed they are in workspaces too, where the server must be the agent's.
+  const merged = merge(plain, ["--auto"]);
   const content = mark + (existing.includes("\r\n") ? merged.replaceAll("\n", "\r\n") : merged);
   const action = !bytes ? "created" : merged === plain ? "unchanged" : "updated";
   return { path, target, content, action } as const;

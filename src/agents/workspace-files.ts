@@ -7,6 +7,8 @@ import { entryAt } from "../git/tree-walk.js";
 import type { Scope } from "../scope/scope.js";
 import { CLIENTS } from "./clients.js";
 
+const ROLE = ["--workspace", "."];
+
 /** Content by path. */
 export type AgentFiles = Map<string, string>;
 
@@ -26,14 +28,14 @@ export async function planAgentFiles(
   const files: AgentFiles = new Map();
   // An agent that may write the project's instructions must be able to land them, even if they are new.
   if (!scope.canWrite(instructions.path) && (await isFree(instructions.path))) {
-    files.set(instructions.path, instructions.merge(""));
+    files.set(instructions.path, instructions.merge("", ROLE));
   } else if (await isFree(instructions.aside)) {
     // Codex reads its override file instead of the usual one.
     const lead = `Read ${instructions.path} first, if there is one: it applies too. This file is never collected.`;
-    files.set(instructions.aside, instructions.merge(lead));
+    files.set(instructions.aside, instructions.merge(lead, ROLE));
   }
   for (const path of mcp ? [config.path, config.aside] : []) {
-    if (await isFree(path)) return files.set(path, config.merge(""));
+    if (await isFree(path)) return files.set(path, config.merge("", ROLE));
   }
   return files;
 }

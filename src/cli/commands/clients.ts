@@ -12,7 +12,7 @@ import { untilStopped } from "../until-stopped.js";
 /** A ledger that does not verify is no reason to keep from serving: that is for the client to show. */
 async function isInWorkspace(db: Database): Promise<boolean> {
   const status = await catching(db.status(), "E_LEDGER_INVALID", "E_LEDGER_REWOUND", "E_UNKNOWN_CHAIN");
-  return !(status instanceof AwbsError) && status.view !== undefined;
+  return (status instanceof AwbsError ? enclosingWorkspace(process.cwd()) : status.view) !== undefined;
 }
 
 const notInWorkspace = (name: string): AwbsError =>
