@@ -2,28 +2,15 @@
 import { AwbsError } from "../../base/errors.js";
 import { hashJson } from "../../base/hash.js";
 import { printable } from "../../base/text.js";
-import { locateChangeset } from "../../changeset/locate.js";
-import { pendingChangesets, resolveChangesetId } from "../../changeset/store.js";
+import { pendingChangesets } from "../../changeset/store.js";
 import type { ChangesetCompareResult, ChangesetDiffResult, FileVersion } from "../../format/types.js";
 import { readablePatch } from "../../git/patch.js";
 import { asFile } from "../../git/tree.js";
 import { entryAt } from "../../git/tree-walk.js";
 import { LEDGER_REF } from "../../ledger/ref-names.js";
-import type { Context } from "../context.js";
+import { locateContent } from "../changeset-content.js";
 import { method } from "../method.js";
 import { repositoryPath } from "../user-paths.js";
-
-async function locateContent({ repo, ledger }: Context, prefix: string) {
-  const snapshot = await ledger.read();
-  const changesetId = await resolveChangesetId(repo, snapshot.state, prefix);
-  const { report, range } = await locateChangeset(repo, snapshot, changesetId);
-  if (range) return { report, range };
-  throw new AwbsError(
-    "E_NOT_FOUND",
-    "The content of that rejected changeset has been pruned.",
-    "`git awbs log` shows why it was rejected.",
-  );
-}
 
 /** A changeset as a patch to read, in which binary files are named rather than encoded. */
 export const readChangeset = method(
