@@ -37,15 +37,15 @@ async function race(world, { count, apply, cutOff }) {
   return { each, cuts: cuts.reduce((sum, amount) => sum + amount, 0) };
 }
 
-export const RUNS = [
+const RUNS = [
   ...[1, 2, 4, 8].map((count) => ({ count, apply: oneByOne })),
   ...[1, 2, 4, 8].map((count) => ({ count, apply: together })),
   { count: 4, apply: oneByOne, cutOff: true },
 ];
 
-export default async function sharedChain(bench, runs = RUNS) {
+export default async function sharedChain(bench) {
   let alone;
-  for (const run of runs) {
+  for (const run of RUNS) {
     const { each, cuts } = await race(bench.world, run);
     alone ??= each;
     const manner = run.apply === together ? "all at once" : "one by one";
