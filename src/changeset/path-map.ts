@@ -62,6 +62,12 @@ export async function placeChanges(
       );
     }
     if (edit.source === undefined) continue;
+    if (edit.path === "")
+      throw new AwbsError(
+        "E_USAGE",
+        `${printable(edit.source)} is a file, so --map needs its new name.`,
+        "Give TO as the path of a file.",
+      );
     const barred = { read: "read-only", hidden: "hidden", write: undefined, none: undefined }[
       scope.access(edit.path)
     ];

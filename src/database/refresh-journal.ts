@@ -3,6 +3,7 @@ import { AwbsError } from "../base/errors.js";
 import { printable } from "../base/text.js";
 import { readRecordFile, writeRecordFile } from "../format/record-file.js";
 import type { RefreshJournal, WorkspaceRecord } from "../format/types.js";
+import type { IndexEntry } from "../git/index-file.js";
 import { move, remove } from "../system/files.js";
 import { processName, processState } from "../system/process-identity.js";
 import { finishRefresh, refreshParts } from "../workspace/refresh-finish.js";
@@ -58,7 +59,11 @@ export function releaseRefresh(context: Context, record: WorkspaceRecord, journa
 }
 
 /** The workspace's record, after carrying out its refresh if the ledger has that. */
-export function finishSignedRefresh(context: Context, record: WorkspaceRecord): Promise<WorkspaceRecord> {
+export function finishSignedRefresh(
+  context: Context,
+  record: WorkspaceRecord,
+  planned?: { viewId: string; entries: IndexEntry[] },
+): Promise<WorkspaceRecord> {
   const { repo, registry, ledger } = context;
   return repo.writeLock.hold(async () => {
     const current = registry.filedAt(record.path) ?? record;
@@ -69,6 +74,7 @@ export function finishSignedRefresh(context: Context, record: WorkspaceRecord): 
       contract,
       manifest: manifestOf(context, contract),
       journal,
+      entries: planned?.viewId === contract.viewId ? planned.entries : undefined,
     });
   });
 }

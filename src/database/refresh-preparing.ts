@@ -1,5 +1,4 @@
 // All of a refresh that comes before its signature. Nothing here changes the workspace.
-import { writeFileSync } from "node:fs";
 import { allFinished } from "../base/collections.js";
 import { AwbsError } from "../base/errors.js";
 import { listSome, printable, shellWord } from "../base/text.js";
@@ -12,13 +11,13 @@ import {
   type ViewRefreshOptions,
   type WorkspaceRecord,
 } from "../format/types.js";
-import { encodeIndex } from "../git/index-file.js";
+import type { IndexEntry } from "../git/index-file.js";
 import { diffCommits, type FileEdit } from "../git/tree-walk.js";
 import { entriesBackFrom } from "../ledger/chain.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import type { ViewRecord } from "../ledger/state.js";
 import { Scope } from "../scope/scope.js";
-import { readEdits } from "../workspace/edits.js";
+import { baselineOf, readEdits } from "../workspace/edits.js";
 import { writeOwnRepository } from "../workspace/own-repository.js";
 import { project } from "../workspace/projection.js";
 import { refreshParts } from "../workspace/refresh-finish.js";
@@ -34,19 +33,24 @@ export async function prepareRefresh(
   { record, view }: Workspace,
   { viewId, baseCommit, scope }: Pick<Contract, "viewId" | "baseCommit" | "scope">,
   { merge, dryRun }: Pick<ViewRefreshOptions, "merge" | "dryRun">,
-): Promise<{ journal: RefreshJournal } & Pick<RefreshReport, "changes" | "merged">> {
+): Promise<{ journal: RefreshJournal; entries: IndexEntry[] } & Pick<RefreshReport, "changes" | "merged">> {
   const { repo, registry } = context;
   const { contract } = view;
   const batch = repo.objects.batch();
   const tree = await batch.treeOf(baseCommit);
-  const scannedAt = Date.now();
-  const [scan, landed, projection, present] = await allFinished([
-    readEdits(repo, registry, { record, contract, store: false }),
+  const [baseline, landed, projection, present] = await allFinished([
+    baselineOf(repo, registry, contract),
     landedEdits(context, snapshot, view),
     project(batch, tree, new Scope(scope)),
     record.git === "standalone" ? objectsOf(context, contract) : undefined,
   ]);
-  const plan = planRefresh({ record, scan, scannedAt, landed, files: projection.files });
+  const plan = await planRefresh({
+    record,
+    baseline,
+    landed,
+    files: projection.files,
+    look: (part) => readEdits(repo, registry, { record, contract, store: false, part }),
+  });
   const { incoming, overlaps, displaced, entries } = plan;
   if (overlaps.length > 0 && !merge)
     throw bothChanged(
@@ -72,7 +76,6 @@ export async function prepareRefresh(
           present,
         }),
     ]);
-    writeFileSync(parts.index, encodeIndex(repo.objects.format, entries), { flush: true });
     const journal: RefreshJournal = {
       formatVersion: FORMAT_VERSION,
       viewId,
@@ -82,7 +85,7 @@ export async function prepareRefresh(
       conflicts,
     };
     if (!dryRun) await beginRefresh(context, record, draft, journal);
-    return { journal, changes: describeChanges(incoming), merged };
+    return { journal, entries, changes: describeChanges(incoming), merged };
   });
 }
 

@@ -72,7 +72,7 @@ export async function refreshWorkspace(
   requireNoRunner(record);
   requireIdleCopy(record);
 
-  const { journal, changes, merged } = await prepareRefresh(
+  const { journal, entries, changes, merged } = await prepareRefresh(
     context,
     snapshot,
     { record, view },
@@ -86,7 +86,8 @@ export async function refreshWorkspace(
   let { conflicts } = journal;
   // It has happened now. What fails from here on is left to the next command that opens the workspace.
   const warnings = await warningsOf(async () => {
-    if (!options.dryRun) conflicts = (await finishSignedRefresh(context, record)).conflicts ?? [];
+    if (!options.dryRun)
+      conflicts = (await finishSignedRefresh(context, record, { viewId, entries })).conflicts ?? [];
   });
   return {
     viewId,

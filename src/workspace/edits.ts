@@ -12,6 +12,7 @@ import { conflictViolation, unresolved } from "./conflicts.js";
 import { project } from "./projection.js";
 import type { Registry } from "./registry.js";
 import { scanWorkspace, type Scan } from "./scan.js";
+import type { Upper } from "./upper.js";
 
 export interface WorkspaceEdits extends Pick<Scan, "violations" | "passedOver"> {
   /** How the files differ from the view's base, sorted by path. */
@@ -25,11 +26,32 @@ export interface ScannedEdits extends WorkspaceEdits, Pick<Scan, "suspects"> {
   baseline: readonly IndexEntry[];
 }
 
-/** With `store`, new content is written to the database's objects. */
+interface EditsQuestion {
+  record: WorkspaceRecord;
+  contract: Contract;
+  /** Write new content to the database's objects. */
+  store: boolean;
+  /** Look at this much only. */
+  part?: Upper;
+}
+
+/** The files that a view began with. */
+export async function baselineOf(
+  repo: Repository,
+  registry: Registry,
+  { viewId, baseCommit, scope }: Contract,
+): Promise<IndexEntry[]> {
+  const { objects } = repo;
+  return (
+    registry.baseline(viewId) ??
+    (await project(objects.batch(), await objects.treeOf(baseCommit), new Scope(scope))).files
+  );
+}
+
 export async function readEdits(
   repo: Repository,
   registry: Registry,
-  { record, contract, store }: { record: WorkspaceRecord; contract: Contract; store: boolean },
+  { record, contract, store, part }: EditsQuestion,
 ): Promise<ScannedEdits> {
   const { objects } = repo;
   repo.onProgress({ task: "Looking for changes" });
@@ -37,11 +59,8 @@ export async function readEdits(
   const baseTree = await objects.treeOf(contract.baseCommit);
   const upper = record.mounted
     ? await (await import("./upper.js")).readUpper(repo, record.path, baseTree, scope)
-    : undefined;
-  const baseline =
-    upper?.baseline ??
-    registry.baseline(record.viewId) ??
-    (await project(objects.batch(), baseTree, scope)).files;
+    : part;
+  const baseline = upper?.baseline ?? (await baselineOf(repo, registry, contract));
   const conflicts = unresolved(record.path, record.conflicts);
   const scan = await scanWorkspace(repo, {
     record: {

@@ -1,6 +1,6 @@
 // Carries out a refresh that has been signed. It can be run again after a crash at any point, and it replaces
 // no file that has changed since the refresh was planned.
-import { readFileSync, rmdirSync, unlinkSync, writeFileSync, type Stats } from "node:fs";
+import { rmdirSync, unlinkSync, writeFileSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { hasCode } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
@@ -13,31 +13,33 @@ import type {
   WorkspaceConflict,
   WorkspaceRecord,
 } from "../format/types.js";
-import { encodeIndex, parseIndex, sameStamp } from "../git/index-file.js";
+import { encodeIndex, sameStamp, type IndexEntry } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
 import { inDirectory, moveIn, type At } from "../system/confined.js";
 import { listDirectory, lstat, readUntrustedFile, remove } from "../system/files.js";
 import { newTrashDirectory } from "../system/trash.js";
 import { NO_FILE_NOTE, noteFor, unresolved } from "./conflicts.js";
 import { moveToTrash } from "./dismantle.js";
+import { baselineOf } from "./edits.js";
 import { writeManifest } from "./manifest.js";
 import { settleStamps } from "./materialise.js";
 import { advanceOwnRepository } from "./own-branch.js";
-import { blockerAbove } from "./refresh-plan.js";
+import { blockerAbove, carryStamps } from "./refresh-plan.js";
 import type { Registry } from "./registry.js";
 
 /** The parts of a view's refresh directory. */
-export const refreshParts = (directory: string): Record<"journal" | "files" | "git" | "index", string> => ({
+export const refreshParts = (directory: string): Record<"journal" | "files" | "git", string> => ({
   journal: join(directory, "journal.json"),
   files: join(directory, "files"),
   git: join(directory, "git"),
-  index: join(directory, "index"),
 });
 
 export interface Successor {
   contract: Contract;
   manifest: ViewManifest;
   journal: RefreshJournal;
+  /** Its baseline, unless that was lost with the process that planned it. */
+  entries: IndexEntry[] | undefined;
 }
 
 /** Call it under the write lock. Returns the record of the successor. */
@@ -45,7 +47,7 @@ export async function finishRefresh(
   repo: Repository,
   registry: Registry,
   record: WorkspaceRecord,
-  { contract, manifest, journal }: Successor,
+  { contract, manifest, journal, entries: planned }: Successor,
 ): Promise<WorkspaceRecord> {
   const root = record.path;
   const directory = registry.refreshDirectory(record.viewId);
@@ -65,9 +67,16 @@ export async function finishRefresh(
   for (const path of contract.scope.write)
     inDirectory(root, parentOf(path), { create: true }, () => undefined);
 
-  const entries = parseIndex(repo.objects.format, readFileSync(parts.index))!;
-  for (const entry of entries) entry.stamp ??= stamps.get(entry.path);
-  if (stamps.size > 0) await settleStamps(root, entries);
+  const entries =
+    planned ??
+    carryStamps(
+      new Map(registry.baseline(record.viewId)?.map((entry) => [entry.path, entry])),
+      await baselineOf(repo, registry, contract),
+    );
+  if (stamps.size > 0) {
+    for (const entry of entries) entry.stamp = stamps.get(entry.path) ?? entry.stamp;
+    await settleStamps(root, entries);
+  }
   const index = encodeIndex(repo.objects.format, entries);
   if (record.git !== "none")
     await advanceOwnRepository(repo, root, { staged: parts.git, tree: journal.tree, contract, index });

@@ -1,11 +1,21 @@
 // What bringing a workspace to another commit would do. It only reads, and follows no link.
-import { ancestorsOf, byPath, childOf, directoriesOf, isWithin, onDisk } from "../base/paths.js";
+import {
+  ancestorsOf,
+  byPath,
+  childOf,
+  directoriesOf,
+  isWithin,
+  nameOf,
+  onDisk,
+  parentOf,
+} from "../base/paths.js";
 import type { FileVersion, RefreshStep, WorkspaceRecord } from "../format/types.js";
 import type { IndexEntry } from "../git/index-file.js";
 import { GITLINK, sameEntry, type TreeFile } from "../git/tree.js";
 import type { FileChange, FileEdit } from "../git/tree-walk.js";
 import { listDirectory, lstat } from "../system/files.js";
 import type { ScannedEdits } from "./edits.js";
+import type { Upper } from "./upper.js";
 
 /** On the coarsest clock, an edit this soon after another may leave a file's stamp as it was. */
 const TICK_MS = 2000;
@@ -31,20 +41,68 @@ export interface RefreshPlan {
 
 export interface RefreshInput {
   record: WorkspaceRecord;
-  scan: ScannedEdits;
-  scannedAt: number;
+  baseline: readonly IndexEntry[];
   /** What the view landed, at the paths that the workspace had it. */
   landed: readonly FileEdit[];
   /** The files of the new view, sorted by path. */
   files: readonly TreeFile[];
+  /** Finds the edits in a part of the workspace. */
+  look: (part: Upper) => Promise<ScannedEdits>;
+}
+
+/** The files of a new view, with the stamps of those that it shares with the old one. */
+export function carryStamps(
+  baseline: ReadonlyMap<string, IndexEntry>,
+  files: readonly TreeFile[],
+): IndexEntry[] {
+  return files.map((file) => {
+    const earlier = baseline.get(file.path);
+    return earlier && sameEntry(earlier, file) ? earlier : { ...file };
+  });
+}
+
+/** Just `paths` of a workspace, so that a refresh costs in proportion to what comes in. */
+function partWith(baseline: ReadonlyMap<string, IndexEntry>, paths: readonly string[]): Upper {
+  const above = ["", ...directoriesOf(paths)];
+  const directories: Upper["directories"] = new Map(
+    above.map((path) => [path, { names: [], isEmpty: false }]),
+  );
+  const named = [...new Set([...above.slice(1), ...paths])];
+  for (const path of named) directories.get(parentOf(path))!.names.push(nameOf(path));
+  return {
+    baseline: named.flatMap((path) => baseline.get(path) ?? []),
+    directories,
+    isUntouched: () => false,
+  };
 }
 
 /** The topmost thing above `path` that is there and is no directory. */
 export const blockerAbove = (root: string, path: string): string | undefined =>
   ancestorsOf(path).findLast((above) => lstat(onDisk(root, above))?.isDirectory() === false);
 
-export function planRefresh({ record, scan, scannedAt, landed, files }: RefreshInput): RefreshPlan {
-  const baseline = new Map(scan.baseline.map((entry) => [entry.path, entry]));
+export async function planRefresh({
+  record,
+  landed,
+  files,
+  look,
+  ...input
+}: RefreshInput): Promise<RefreshPlan> {
+  const baseline = new Map(input.baseline.map((entry) => [entry.path, entry]));
+  const entries = carryStamps(baseline, files);
+  const theirs = new Map(entries.map((entry) => [entry.path, entry]));
+  const concerned = new Set([
+    ...[...entries.filter(({ stamp }) => !stamp), ...landed].map(({ path }) => path),
+    ...[...baseline.keys()].filter((path) => !theirs.has(path)),
+  ]);
+  const added = new Set(record.uncollected);
+  const isAdded = (path: string): boolean => [path, ...ancestorsOf(path)].some((above) => added.has(above));
+  const scannedAt = Date.now();
+  const scan = await look(
+    partWith(
+      baseline,
+      [...concerned].filter((path) => !isAdded(path)),
+    ),
+  );
   const withEdits = (edits: readonly FileEdit[]): ((path: string) => FileVersion | null) => {
     const edited = new Map(edits.map(({ path, after }) => [path, after]));
     return (path) => (edited.has(path) ? edited.get(path) : baseline.get(path)) ?? null;
@@ -56,9 +114,8 @@ export function planRefresh({ record, scan, scannedAt, landed, files }: RefreshI
     return stamp ? { ctimeMs: stamp.ctimeMs, ino: stamp.ino, size: stamp.size } : null;
   };
 
-  const theirs = new Map(files.map((file) => [file.path, file]));
   const incoming: FileChange[] = [];
-  for (const path of new Set([...theirs.keys(), ...baseline.keys(), ...landed.map((edit) => edit.path)])) {
+  for (const path of concerned) {
     const [before, after] = [common(path), theirs.get(path) ?? null];
     if (!sameEntry(before, after)) incoming.push({ path, before, after });
   }
@@ -85,11 +142,10 @@ export function planRefresh({ record, scan, scannedAt, landed, files }: RefreshI
     else overlaps.push({ ...change, ours: ours(path), blocker: place, expected });
   }
 
-  const entries = files.map(({ path, mode, oid }): IndexEntry => {
-    const seen = scan.suspects.get(path);
-    const stamp = seen ? (seen.ctimeMs < scannedAt - TICK_MS ? seen : undefined) : baseline.get(path)?.stamp;
-    return { path, mode, oid, stamp: sameEntry(ours(path), { mode, oid }) ? stamp : undefined };
-  });
+  for (const [path, seen] of scan.suspects) {
+    const entry = theirs.get(path);
+    if (entry && sameEntry(ours(path), entry) && seen.ctimeMs < scannedAt - TICK_MS) entry.stamp = seen;
+  }
   return { incoming, steps, overlaps, displaced, entries };
 }
 
