@@ -1,8 +1,10 @@
 // A posting says that a record has a key: it is the record's id × 16 + the key's weight. Lists are sorted.
 
-/** Copied, since LMDB reuses its buffer. */
-export const postingsIn = (bytes: Buffer): Uint32Array =>
-  new Uint32Array(bytes.buffer.slice(bytes.byteOffset, bytes.byteOffset + bytes.length));
+/** LMDB may reuse `bytes`, so the result lasts only until the next read. */
+export const postingsIn = ({ buffer, byteOffset, length }: Buffer): Uint32Array =>
+  byteOffset % 4 === 0
+    ? new Uint32Array(buffer, byteOffset, length / 4)
+    : new Uint32Array(buffer.slice(byteOffset, byteOffset + length));
 
 /** Postings to write; a weight of 0 removes one. Millions are logged in one array, and grouped only at the end. */
 export class PostingEdits {

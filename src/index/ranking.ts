@@ -6,6 +6,8 @@ import type { Store } from "./store.js";
 export interface Lookup {
   prefixes: readonly string[];
   facets: readonly string[];
+  /** Facets that a match must lack. */
+  without: readonly string[];
   /** A path; "" is the top. */
   under: string;
 }
@@ -23,21 +25,47 @@ export interface Match extends Place {
 export const byPlace = (left: Place, right: Place): number =>
   right.score - left.score || comparePaths(left.key, right.key);
 
-/** The score of each id; 0 where it does not match. */
-function scoresFor(store: Store, records: number, { prefixes, facets, under }: Lookup): Uint32Array {
-  const scores = new Uint32Array(records).fill(1);
-  const require = (weights: Uint8Array, factor: number): void => {
-    for (let id = 0; id < records; id++)
-      if (scores[id] !== 0) scores[id] = weights[id] === 0 ? 0 : scores[id]! + weights[id]! * factor;
-  };
-  for (const key of prefixes) require(store.weights(key, records, { prefix: true }), 1);
-  for (const key of facets) require(store.weights(key, records, { prefix: false }), 0);
-  if (under) {
-    const within = store.weights(facet.in(under), records, { prefix: false });
-    for (const id of [store.idOf(under), store.idOf(`${under}/`)]) if (id !== undefined) within[id] = 1;
-    require(within, 0);
+/** The ids that still match, in order, each with its score. */
+class Candidates {
+  readonly ids: Int32Array;
+  readonly scores: Int32Array;
+
+  constructor(public length: number) {
+    const ids = (this.ids = new Int32Array(length));
+    for (let id = 0; id < length; id++) ids[id] = id;
+    this.scores = new Int32Array(length).fill(1);
   }
-  return scores;
+
+  narrow(weights: Uint8Array, how: "scored" | "with" | "without"): void {
+    const { ids, scores, length } = this;
+    const [factor, wanted] = [how === "scored" ? 1 : 0, how !== "without"];
+    let kept = 0;
+    for (let at = 0; at < length; at++) {
+      const weight = weights[ids[at]!]!;
+      if (weight > 0 !== wanted) continue;
+      scores[kept] = scores[at]! + weight * factor;
+      ids[kept++] = ids[at]!;
+    }
+    this.length = kept;
+  }
+}
+
+function candidatesFor(
+  store: Store,
+  records: number,
+  { prefixes, facets, without, under }: Lookup,
+): Candidates {
+  const candidates = new Candidates(records);
+  const having = (key: string): Uint8Array => store.weights(key, records, { prefix: false });
+  for (const key of prefixes) candidates.narrow(store.weights(key, records, { prefix: true }), "scored");
+  for (const key of facets) candidates.narrow(having(key), "with");
+  for (const key of without) candidates.narrow(having(key), "without");
+  if (under) {
+    const within = having(facet.in(under));
+    for (const id of [store.idOf(under), store.idOf(`${under}/`)]) if (id !== undefined) within[id] = 1;
+    candidates.narrow(within, "with");
+  }
+  return candidates;
 }
 
 /** The first `most` matches after `after`, and how many there are in all. Few other records are read. */
@@ -48,14 +76,12 @@ export function rank(
   after: Place = { score: Infinity, key: "" },
 ): { matches: Match[]; total: number } {
   const { records, ordered } = store.position;
-  const scores = scoresFor(store, records, lookup);
+  const { ids: matching, scores, length: total } = candidatesFor(store, records, lookup);
   const resumeAt = after.key ? firstIdAfter(store, ordered, after.key) : 0;
   const byScore: number[][] = [];
-  let total = 0;
-  for (let id = 0; id < records; id++) {
-    const score = scores[id]!;
-    if (score === 0) continue;
-    total++;
+  for (let at = 0; at < total; at++) {
+    const id = matching[at]!;
+    const score = scores[at]!;
     if (score > after.score || (score === after.score && id < resumeAt)) continue;
     const ids = (byScore[score] ??= []);
     if (ids.length < most || id >= ordered) ids.push(id);

@@ -35,13 +35,11 @@ export const asKey = (text: string): string =>
 
 /** The keys that filters look up. No word starts with "=". */
 export const facet = {
-  of: (name: IndexEntry["kind" | "status"] | "stale" | "unsummarized" | "described"): string => `=${name}`,
+  of: (name: IndexEntry["kind"] | "removed" | "stale" | "unsummarized" | "described"): string => `=${name}`,
   in: (directory: string): string => `=in ${asKey(directory)}`,
   tag: (tag: string): string => `=tag ${asKey(fold(tag.trim()))}`,
   resource: (name: string): string => `=resource ${asKey(fold(name.trim()))}`,
 };
-
-const statusOf = ({ lastHeldBy }: PathRecord): IndexEntry["status"] => (lastHeldBy ? "removed" : "active");
 
 const isStale = ({ summary, oid }: PathRecord): boolean => !!summary?.text && summary.oid !== oid;
 
@@ -77,7 +75,8 @@ export function listKeys(record: PathRecord, add: (keys: readonly string[], weig
   const stem = fold(nameOf(path)).replace(/(?!^)\.[^.]*$|[._-]/g, "");
   if (nameWords.includes(stem)) add([stem], WEIGHTS.stem);
 
-  add([facet.of(kind), facet.of(statusOf(record))], 1);
+  add([facet.of(kind)], 1);
+  if (record.lastHeldBy) add([facet.of("removed")], 1);
   if (!summary?.text) add([facet.of("unsummarized")], 1);
   if (isStale(record)) add([facet.of("stale")], 1);
   if (summary) add([facet.of("described"), ...summary.tags.map(facet.tag)], 1);
@@ -97,7 +96,7 @@ export function entryOf(record: PathRecord): IndexEntry {
   return {
     path,
     kind,
-    status: statusOf(record),
+    status: lastHeldBy ? "removed" : "active",
     type,
     size: size ?? null,
     oid,

@@ -47,10 +47,16 @@ export async function search(searcher: Searcher, query: Query): Promise<IndexQue
 }
 
 export async function findRecords(searcher: Searcher, query: Query): Promise<Page> {
-  const { limit = DEFAULT_LIMIT, under = "" } = query;
+  const { limit = DEFAULT_LIMIT, status = "active", under = "" } = query;
   const after = query.cursor === undefined ? undefined : parseCursor(query.cursor);
   const { prefixes, phrases } = wantedBy(query.terms ?? []);
-  const lookup = { prefixes, facets: facetsOf(query), under };
+  const onlyActive = status === "active" || query.visible || query.grep;
+  const lookup = {
+    prefixes,
+    facets: facetsOf(query),
+    without: onlyActive ? [facet.of("removed")] : [],
+    under,
+  };
   const mustSift =
     phrases.length > 0 || !!(query.glob?.length || query.changedSince || query.grep || query.visible);
   const found = await new PathIndex(searcher.ledger, searcher.home).read((store) => ({
@@ -87,16 +93,15 @@ export function describes(query: Query): (record: PathRecord) => boolean {
   };
 }
 
-function facetsOf({ status = "active", kind, tag = [], resource, ...query }: Query): string[] {
+function facetsOf({ status, kind, tag = [], resource, ...query }: Query): string[] {
   return [
-    status !== "all" && facet.of(status),
+    status === "removed" && facet.of(status),
     kind && facet.of(kind),
     ...tag.map(facet.tag),
     resource && facet.resource(resource),
     query.stale && facet.of("stale"),
     query.unsummarized && facet.of("unsummarized"),
     query.described && facet.of("described"),
-    (query.visible || query.grep) && facet.of("active"),
     query.grep && facet.of("file"),
   ].filter((key) => typeof key === "string");
 }

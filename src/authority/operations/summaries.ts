@@ -50,14 +50,11 @@ const summary = defineOperation({
     const inputs = given.toSorted(byPath);
     checkPaths(inputs);
     const tree = await batch.treeOf(trusted);
-    // One at a time: neighbours share their trees, which would otherwise be read once for each.
-    const trustedOids = new Map<SummaryInput, string | undefined>();
-    for (const input of inputs) trustedOids.set(input, (await entryAt(batch, tree, input.path))?.oid);
     const [summaries, unknown] = [[] as Summary[], [] as string[]];
     await mapInChunks(inputs, async (input) => {
       const earlier = await state.get("summaries", sha256(input.path));
       // The summary of a removed path can still be corrected.
-      const oid = trustedOids.get(input) ?? earlier?.oid;
+      const oid = (await entryAt(batch, tree, input.path))?.oid ?? earlier?.oid;
       if (!oid) return unknown.push(input.path);
       const next = merged(input, replace ? undefined : earlier, oid);
       return (earlier && canonicalJson(next) === canonicalJson(earlier)) || summaries.push(next);
