@@ -40,7 +40,7 @@ export async function baselineOf(
   repo: Repository,
   registry: Registry,
   { viewId, baseCommit, scope }: Contract,
-): Promise<IndexEntry[]> {
+): Promise<readonly IndexEntry[]> {
   const { objects } = repo;
   return (
     registry.baseline(viewId) ??

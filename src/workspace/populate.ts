@@ -34,7 +34,7 @@ export async function populate(
   for (const path of scope.writePaths) makeDirectory(join(record.path, parentOf(path)));
   const index = encodeIndex(repo.objects.format, entries);
   if (gitDir) writeFileSync(join(gitDir, "index"), index);
-  registry.saveBaseline(record.viewId, index);
+  registry.saveBaseline(record.viewId, index, entries);
   writeManifest(record.path, manifest);
   return entries.length;
 }

@@ -80,7 +80,7 @@ export async function finishRefresh(
   const index = encodeIndex(repo.objects.format, entries);
   if (record.git !== "none")
     await advanceOwnRepository(repo, root, { staged: parts.git, tree: journal.tree, contract, index });
-  registry.saveBaseline(contract.viewId, index);
+  registry.saveBaseline(contract.viewId, index, entries);
   writeManifest(root, manifest);
   const successor: WorkspaceRecord = {
     ...record,

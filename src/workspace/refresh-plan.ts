@@ -1,18 +1,10 @@
 // What bringing a workspace to another commit would do. It only reads, and follows no link.
-import {
-  ancestorsOf,
-  byPath,
-  childOf,
-  directoriesOf,
-  isWithin,
-  nameOf,
-  onDisk,
-  parentOf,
-} from "../base/paths.js";
+import { ancestorsOf, byPath, childOf, directoriesOf, isWithin, onDisk } from "../base/paths.js";
 import type { FileVersion, RefreshStep, WorkspaceRecord } from "../format/types.js";
 import type { IndexEntry } from "../git/index-file.js";
 import { GITLINK, sameEntry, type TreeFile } from "../git/tree.js";
 import type { FileChange, FileEdit } from "../git/tree-walk.js";
+import { inDirectory } from "../system/confined.js";
 import { listDirectory, lstat } from "../system/files.js";
 import type { ScannedEdits } from "./edits.js";
 import type { Upper } from "./upper.js";
@@ -57,20 +49,26 @@ export function carryStamps(
 ): IndexEntry[] {
   return files.map((file) => {
     const earlier = baseline.get(file.path);
-    return earlier && sameEntry(earlier, file) ? earlier : { ...file };
+    const { path, mode, oid } = file;
+    return { path, mode, oid, stamp: sameEntry(earlier, file) ? earlier?.stamp : undefined };
   });
 }
 
 /** Just `paths` of a workspace, so that a refresh costs in proportion to what comes in. */
-function partWith(baseline: ReadonlyMap<string, IndexEntry>, paths: readonly string[]): Upper {
-  const above = ["", ...directoriesOf(paths)];
-  const directories: Upper["directories"] = new Map(
-    above.map((path) => [path, { names: [], isEmpty: false }]),
-  );
-  const named = [...new Set([...above.slice(1), ...paths])];
-  for (const path of named) directories.get(parentOf(path))!.names.push(nameOf(path));
+function partWith(root: string, baseline: ReadonlyMap<string, IndexEntry>, paths: readonly string[]): Upper {
+  const above = directoriesOf(paths);
+  const named = new Set([...above, ...paths]);
+  const directories: Upper["directories"] = new Map();
+  for (const directory of ["", ...above]) {
+    // Where letter case does not count, only a listing tells "Notes" from "notes".
+    const all = inDirectory(root, directory, { create: false }, (at) => listDirectory(at("."))) ?? [];
+    directories.set(directory, {
+      names: all.filter((name) => named.has(childOf(directory, name))),
+      isEmpty: false,
+    });
+  }
   return {
-    baseline: named.flatMap((path) => baseline.get(path) ?? []),
+    baseline: [...named].flatMap((path) => baseline.get(path) ?? []),
     directories,
     isUntouched: () => false,
   };
@@ -99,6 +97,7 @@ export async function planRefresh({
   const scannedAt = Date.now();
   const scan = await look(
     partWith(
+      record.path,
       baseline,
       [...concerned].filter((path) => !isAdded(path)),
     ),

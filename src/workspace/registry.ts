@@ -32,6 +32,8 @@ export function requireNoRunner({ path, runner }: WorkspaceRecord): void {
 
 export class Registry {
   private readonly directory: string;
+  /** The baseline last used. A view's baseline never changes, and the next call is likely to want the same. */
+  private latest: { viewId: string; entries: readonly IndexEntry[] } | undefined;
 
   constructor(private readonly repo: Repository) {
     this.directory = join(repo.localDirectory, "workspaces");
@@ -106,13 +108,18 @@ export class Registry {
   }
 
   /** Keeps the files that the view began with, and their stamps, as a Git index. It only saves time. */
-  saveBaseline(viewId: string, index: Buffer): void {
+  saveBaseline(viewId: string, index: Buffer, entries: IndexEntry[]): void {
     replaceFile(this.baselineFile(viewId), index);
+    this.latest = { viewId, entries };
   }
 
-  baseline(viewId: string): IndexEntry[] | undefined {
-    const index = ifPresent(() => readFileSync(this.baselineFile(viewId)));
-    return index && parseIndex(this.repo.objects.format, index);
+  baseline(viewId: string): readonly IndexEntry[] | undefined {
+    if (this.latest?.viewId !== viewId) {
+      const index = ifPresent(() => readFileSync(this.baselineFile(viewId)));
+      const entries = index && parseIndex(this.repo.objects.format, index);
+      this.latest = entries && { viewId, entries };
+    }
+    return this.latest?.entries;
   }
 
   forgetBaseline(viewId: string): void {

@@ -18,6 +18,7 @@ import type {
 } from "../../format/types.js";
 import { streamPatch } from "../../git/patch.js";
 import { viewState } from "../../ledger/views.js";
+import { locateContent } from "../changeset-content.js";
 import { collectWorkspace } from "../collecting.js";
 import type { Context } from "../context.js";
 import { method } from "../method.js";
@@ -96,14 +97,8 @@ export const inspectChangeset = method(
 export const streamChangesetDiff = method(
   "ChangesetDiffOptions",
   async (context, options): Promise<{ changesetId: string; patch: AsyncIterable<Uint8Array> }> => {
-    const { report, range } = await locate(context, options.changesetId);
-    if (range)
-      return { changesetId: report.changesetId, patch: streamPatch(context.repo, ...range, options.stat) };
-    throw new AwbsError(
-      "E_NOT_FOUND",
-      "The content of that rejected changeset has been pruned.",
-      "`git awbs log` shows why it was rejected.",
-    );
+    const { report, range } = await locateContent(context, options.changesetId);
+    return { changesetId: report.changesetId, patch: streamPatch(context.repo, ...range, options.stat) };
   },
 );
 
