@@ -50,6 +50,19 @@ test("each finding names a command that mends it", async (world) => {
   }
 });
 
+test("in a linked work tree, a hint mends the protected branch and leaves that tree alone", async (world) => {
+  const repo = await world.database();
+  const linked = world.place(world.freshPath("linked"));
+  repo.git("worktree", "add", "-b", "topic", linked.dir);
+  const tip = linked.commit({ "src/a.txt": "topic\n" });
+  linked.write({ mine: "mine\n" }).db = await linked.open();
+  repo.commit({ "src/b.txt": "unwanted\n" });
+  await assertFoundAndMended(linked, "OUTSIDE_COMMIT", "git tag");
+  repo.write({ "new.txt": "new\n" });
+  await assertFoundAndMended(linked, "CHECKOUT_DIRTY", `git -C ${repo.dir} stash`);
+  assert.deepEqual([linked.git("rev-parse", "topic"), linked.read("mine")], [tip, "mine\n"]);
+});
+
 test("a commit made with hooks off is reported without a key, and reaches no view", async (world) => {
   const repo = await world.database();
   repo.commit({ "src/outside.txt": "outside\n" });

@@ -6,7 +6,7 @@ import { count, listSome, shellWord } from "../base/text.js";
 import { branchState } from "../checkout/branch-state.js";
 import type { Finding } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
-import { gitIn, workTreeOn } from "../git/worktrees.js";
+import { gitIn, workTreeOn, type WorkTree } from "../git/worktrees.js";
 import type { Ledger, Snapshot } from "../ledger/ledger.js";
 import { allMirrorUpdates } from "../ledger/mirrors.js";
 import { branchRef } from "../ledger/ref-names.js";
@@ -15,6 +15,10 @@ import { auditHistoryOverrides, auditObjects } from "./audit-objects.js";
 import { hooksStatus } from "./hooks/status.js";
 
 const findingOf = ({ code, message, hint }: AwbsError): Finding => ({ code, message, hint });
+
+/** The audit may be run in another work tree, which a command in a hint must leave alone. */
+const gitFor = (repo: Repository, { path }: WorkTree): string =>
+  path === repo.workTree ? "git" : `git -C ${shellWord(path)}`;
 
 export async function audit(ledger: Ledger): Promise<Finding[]> {
   const { repo } = ledger;
@@ -75,7 +79,8 @@ async function auditBranch(repo: Repository, { head, state }: Snapshot): Promise
     return [{ code: "CHECKOUT_BEHIND", message, hint: "Run `git awbs db checkout`." }];
   }
   const outside = await repo.git.lines(["rev-list", ref, `^${trusted}`]);
-  const reset = (await workTreeOn(repo, ref)) ? "git reset --keep" : `git branch --force ${name}`;
+  const workTree = await workTreeOn(repo, ref);
+  const reset = workTree ? `${gitFor(repo, workTree)} reset --keep` : `git branch --force ${name}`;
   return [
     {
       code: "OUTSIDE_COMMIT",
@@ -100,11 +105,12 @@ async function auditWorkTree(repo: Repository, { state }: Snapshot): Promise<Fin
   ]);
   const paths = splitNul(stdout).map((line) => line.slice(3));
   if (paths.length === 0) return [];
+  const git = gitFor(repo, workTree);
   return [
     {
       code: "CHECKOUT_DIRTY",
       message: `The work tree has changes that are not in the database: ${listSome(paths)}.`,
-      hint: "Land them with `git add` and `git awbs commit -m MSG`, or set them aside with `git stash --include-untracked`.",
+      hint: `Land them with \`${git} add --all\` and \`${git} awbs commit -m MSG\`, or set them aside with \`${git} stash --include-untracked\`.`,
       paths,
     },
   ];
