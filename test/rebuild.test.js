@@ -74,6 +74,7 @@ test("a backup can be read but not signed in, and leads no workspace astray", as
   const error = await refusal("E_UNAUTHORIZED", db.openTask({ goal: "Fork" }));
   assert.ok(error.hint.includes(`cd ${repo.dir}\``));
   await refusal("E_UNAUTHORIZED", db.cleanRebuild());
+  assert.equal((await db.doctor()).findings[0].hint, error.hint);
   const [there, here] = [await db.status(), await (await workspace.open()).status()];
   assert.equal(here.entries, there.entries + 1);
   assert.equal((await db.listBackups()).backups.length, 1);

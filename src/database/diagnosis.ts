@@ -3,6 +3,7 @@ import { toAwbsError } from "../base/errors.js";
 import { count, listSome, shellWord } from "../base/text.js";
 import type { DoctorResult } from "../format/types.js";
 import { hooksStatus } from "../guard/hooks/status.js";
+import { requireNotSetAside } from "../guard/rebuild/places.js";
 import { staleLocks } from "../guard/stale-locks.js";
 import { indexHealth } from "../index/health.js";
 import { probeSandbox } from "../sandbox/probe.js";
@@ -35,6 +36,7 @@ const CHECKS: Record<string, (context: Context) => Promise<Verdict>> = {
   },
 
   async key(context) {
+    requireNotSetAside(context.repo);
     const snapshot = await context.ledger.read().catch(() => undefined);
     if (!snapshot)
       return note("Only a ledger that verifies says which keys are valid.", "Mend the ledger first.");

@@ -15,6 +15,7 @@ import { branchRef } from "../../ledger/ref-names.js";
 import { protectedRef } from "../../ledger/state.js";
 import { listDirectory, lstat } from "../../system/files.js";
 import { copyGitDirectory } from "./copy-git-directory.js";
+import { copyGeneratedHooks } from "./generated-hooks.js";
 import { gitDirOf, unfinishedFile, type Rebuild } from "./places.js";
 
 export async function buildDraft(
@@ -32,6 +33,7 @@ export async function buildDraft(
   try {
     await requireIntact(copy, snapshot);
     await checkOutTrusted(copy, session, snapshot, rebuild);
+    await copyGeneratedHooks(repo, rebuild);
     await repairMirrors(copy, session, snapshot.head);
   } finally {
     await copy.close();
