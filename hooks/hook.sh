@@ -9,9 +9,10 @@ awbs_next=$awbs_dir.chained/$awbs_hook
 case $awbs_dir in *hooks.awbs)
   . "$awbs_dir/awbs/settings.sh"
   case " $awbs_guards " in *" $awbs_hook "*) ;; *) awbs_check= ;; esac
-  # We override the user's core.hooksPath. The value that was noted holds while no configuration file is newer.
+  # We override the user's core.hooksPath. The value that was noted holds while no configuration file is newer,
+  # and the repository is where it was, which is when Git names this directory by its absolute path.
   awbs_noted=$awbs_dir/awbs/path-checked
-  if ! [ "$awbs_noted" -nt "$awbs_dir/../config" ] || [ "$HOME/.gitconfig" -nt "$awbs_noted" ]; then
+  if [ "$awbs_dir" = .git/hooks.awbs ] || ! [ "$awbs_noted" -nt "$awbs_dir/../config" ] || [ "$HOME/.gitconfig" -nt "$awbs_noted" ]; then
     awbs_now=$(git config --type=path --get-all core.hooksPath | sed '/\/hooks\.awbs$/d' | tail -n 1)
     awbs_now=${awbs_now:-${awbs_dir%.awbs}}
     [ "$awbs_now" != "$awbs_user_hooks" ] || echo 2>/dev/null >"$awbs_noted"

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { cpSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { findingCodes, rejected } from "./support/hooks.js";
+import { findingCodes, follow, rejected } from "./support/hooks.js";
 import { CURRENT_GIT, PROJECT, which } from "./support/programs.js";
 import { test } from "./support/suite.js";
 
@@ -17,14 +17,14 @@ function tool(repo, name, ...args) {
 }
 
 /** Ours refuses a commit on main, and theirs runs, once, for one on another branch. */
-async function assertBothRun(repo, expected = "pre-commit\n") {
+async function assertBothRun(repo, expected = "pre-commit\n", findings = []) {
   const home = repo.world.place(repo.world.env.HOME).write({ ran: "" });
   rejected(repo, COMMIT, /moves only along the trusted chain/);
   repo.git("switch", "-qC", "topic");
   repo.git(...COMMIT);
   repo.git("switch", "-q", "main");
   assert.equal(home.read("ran"), expected);
-  assert.deepEqual(await findingCodes(repo), []);
+  assert.deepEqual(await findingCodes(repo), findings);
 }
 
 async function assertDisplacedThenMend(repo) {
@@ -81,12 +81,14 @@ test("a hook written over ours is reported and chained; lines appended to ours r
 
 const HUSKY = { ".husky/pre-commit": `${LOG}\n` };
 
-test("husky, installed first, keeps running and does not displace us by installing again", async (world) => {
+test("husky, installed first, survives a rebuild and does not displace us by installing again", async (world) => {
   const repo = world.repository(HUSKY);
   tool(repo, "husky");
   const config = repo.read(".git/config");
   await world.initialise(repo);
   tool(repo, "husky");
+  await assertBothRun(repo);
+  await repo.db.cleanRebuild();
   await assertBothRun(repo);
   repo.git("switch", "-q", "--detach");
   repo.git("worktree", "add", `${repo.dir}-linked`, "main");
@@ -168,7 +170,7 @@ test("a tracked, a shared and a linked hooks directory are never written, and ke
   assert.deepEqual(shared.files(), { "pre-commit": script(LOG) });
 });
 
-test("a moved or copied repository falls back to the user's core.hooksPath, and says so", async (world) => {
+test("a moved or copied repository with a core.hooksPath stays guarded", async (world) => {
   const repo = await world.database(
     { ".githooks/pre-commit": script(LOG) },
     { config: { "core.hooksPath": ".githooks" } },
@@ -177,11 +179,23 @@ test("a moved or copied repository falls back to the user's core.hooksPath, and 
   cpSync(repo.dir, copied.dir, { recursive: true });
   renameSync(repo.dir, moved.dir);
   for (const place of [moved, copied]) {
-    assert.equal(place.git("config", "core.hooksPath"), ".githooks");
     place.db = await place.open();
-    await assertDisplacedThenMend(place);
-    await assertBothRun(place);
+    await assertBothRun(place, "pre-commit\n", ["HOOKS_OUTDATED"]);
+    assert.equal((await place.db.installHooks()).state, "installed");
   }
+});
+
+test("a linked work tree with a core.hooksPath of its own is reported", async (world) => {
+  const repo = await world.database(undefined, { config: { "extensions.worktreeConfig": "true" } });
+  const linked = world.place(world.freshPath("linked tree"));
+  repo.git("worktree", "add", "--detach", linked.dir);
+  linked.git("config", "--worktree", "user.name", "Other");
+  assert.deepEqual(await findingCodes(repo), []);
+  linked.git("config", "--worktree", "core.hooksPath", ".githooks");
+  const [{ code, hint }] = (await repo.db.audit()).findings;
+  assert.equal(code, "HOOKS_DISPLACED");
+  follow(repo, hint, "git -C");
+  assert.deepEqual(await findingCodes(repo), []);
 });
 
 test("init --no-hooks installs none, and that is no finding", async (world) => {

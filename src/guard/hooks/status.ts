@@ -1,9 +1,15 @@
 import { resolve } from "node:path";
-import { listSome, printable } from "../../base/text.js";
+import { listSome, printable, shellWord } from "../../base/text.js";
 import type { Finding, HooksStatusResult } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
 import { lstat } from "../../system/files.js";
-import { defaultDirectory, ownDirectory, readPlacement } from "./placement.js";
+import {
+  defaultDirectory,
+  OWN_RELATIVE_PATH,
+  ownDirectory,
+  readPlacement,
+  workTreesWithout,
+} from "./placement.js";
 import { parseSettings, type HookSettings } from "./settings.js";
 
 export const CLIENT_HOOKS = [
@@ -21,33 +27,49 @@ export const installedSettings = (repo: Repository): HookSettings | undefined =>
 export async function hooksStatus(repo: Repository): Promise<HooksStatusResult> {
   const { active, wanted, forwardsTo, declined } = await readPlacement(repo);
   const settings = installedSettings(repo);
-  const directory = [ownDirectory(repo), defaultDirectory(repo)].find(({ path }) => path === active);
+  const hasMoved = active === OWN_RELATIVE_PATH;
+  const directory = hasMoved
+    ? ownDirectory(repo)
+    : [ownDirectory(repo), defaultDirectory(repo)].find(({ path }) => path === active);
   const hooks = (settings?.guards.split(" ") ?? CLIENT_HOOKS).map((name) => {
     const forwarded = forwardsTo && resolve(repo.mainWorkTree ?? repo.commonDir, forwardsTo, name);
     const alsoRuns = wanted.chainedHook(name) ?? (forwarded && lstat(forwarded) ? forwarded : null);
     return { name, installed: directory?.runsOurs(name) ?? false, alsoRuns };
   });
-  const report = (state: HooksStatusResult["state"], problem?: string): HooksStatusResult => {
+  const report = (
+    state: HooksStatusResult["state"],
+    problem?: string,
+    hint = REINSTALL,
+  ): HooksStatusResult => {
     const findings: Finding[] = problem
-      ? [{ code: `HOOKS_${state.toUpperCase()}`, message: problem, hint: HINTS[state] ?? REINSTALL }]
+      ? [{ code: `HOOKS_${state.toUpperCase()}`, message: problem, hint }]
       : [];
     return { state, directory: active, server: Boolean(settings?.trust), hooks, findings };
   };
-  if (!settings) return declined ? report("off") : report("missing", "The hooks are not installed.");
+  if (!settings) return declined ? report("off") : report("missing", "The hooks are not installed.", INSTALL);
   if (!directory?.settings)
     return report("displaced", `Git takes its hooks from ${printable(active)}, where ours are not.`);
   const lost = hooks.filter(({ installed }) => !installed).map(({ name }) => name);
   if (lost.length > 0)
     return report("displaced", `These hooks were replaced, removed or switched off: ${listSome(lost, 7)}.`);
+  if (hasMoved)
+    return report(
+      "outdated",
+      "The repository was moved or copied, so the hooks guard only its main work tree.",
+    );
   if (settings.user_hooks !== (forwardsTo ?? ""))
     return report("outdated", "core.hooksPath has changed since the hooks were installed.");
   if (!directory.hasCurrentScripts || !lstat(settings.node) || !lstat(settings.program))
     return report("outdated", "The hooks belong to another installation of git-awbs or Node.");
-  return report("installed");
+  const [unguarded] = await workTreesWithout(repo, active);
+  if (!unguarded) return report("installed");
+  return report(
+    "displaced",
+    `The work tree ${printable(unguarded)} has a core.hooksPath of its own, so our hooks do not run there.`,
+    `Run \`git -C ${shellWord(unguarded)} config --worktree --unset-all core.hooksPath\`. To keep those hooks, set it with \`git config --local\` instead, and run \`git awbs hooks install\`.`,
+  );
 }
 
 const REINSTALL = "Run `git awbs hooks install`. Your other hooks keep running.";
 
-const HINTS: Partial<Record<HooksStatusResult["state"], string>> = {
-  missing: "Run `git awbs hooks install`, or `git config awbs.hooks false` to do without them.",
-};
+const INSTALL = "Run `git awbs hooks install`, or `git config awbs.hooks false` to do without them.";
