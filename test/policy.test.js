@@ -63,7 +63,7 @@ test("presets come from flags or from a file, with paths from the top", async (w
 test("another protected branch is made, and follows from then on", async (world) => {
   const repo = await world.database();
   const start = repo.git("rev-parse", "main");
-  for (const protectedBranch of ["a b", "-x", "HEAD", "refs/heads/x", "a..b"])
+  for (const protectedBranch of ["a b", "-x", "HEAD", "refs/heads/x", "a..b", "main/next"])
     await refusal("E_USAGE", repo.db.setPolicy({ protectedBranch }));
   assert.match(repo.awbs("policy", "set", "--protected-branch", "trunk").stdout, /git switch trunk/);
   repo.git("switch", "--quiet", "trunk");

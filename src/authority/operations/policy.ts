@@ -48,11 +48,23 @@ async function requireBranchName(repo: Repository, name: string): Promise<void> 
   const isValid =
     !/^(-|refs\/|HEAD$|@$)|\0/.test(name) &&
     (await repo.git.run(["check-ref-format", branchRef(name)], { allow: [1] })).status === 0;
-  if (isValid) return;
+  if (isValid) return requirePlace(repo, name);
   throw new AwbsError(
     "E_USAGE",
     `"${printable(name)}" cannot be the name of a branch.`,
     "Give a name that `git branch` takes, such as trunk.",
+  );
+}
+
+/** Git cannot hold both `release` and `release/1`. */
+async function requirePlace(repo: Repository, name: string): Promise<void> {
+  const branches = [...(await repo.refs.list(branchRef("")))].map(([ref]) => ref.slice(branchRef("").length));
+  const other = branches.find((branch) => branch.startsWith(`${name}/`) || name.startsWith(`${branch}/`));
+  if (!other) return;
+  throw new AwbsError(
+    "E_USAGE",
+    `There can be no branch ${printable(name)} beside the branch ${printable(other)}.`,
+    "Give another name, or rename that branch with `git branch -m` first.",
   );
 }
 
