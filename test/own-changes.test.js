@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { appendEntry, addSignedCommit } from "../dist/ledger/append.js";
 import { encodeCommit, ownCommit } from "../dist/git/commit.js";
 import { forgeEntry } from "./support/forge.js";
+import { follow } from "./support/hooks.js";
 import { test } from "./support/suite.js";
 import { refusal, SAMPLE } from "./support/world.js";
 
@@ -102,6 +103,15 @@ test("commit refuses an empty message, a reserved name and a merge under way", a
   assert.equal((await repo.db.commit({ message: "Merge" })).checkout, "updated");
 });
 
+test("commit names the files that a stash left in conflict", async (world) => {
+  const repo = await world.database();
+  repo.write({ "src/a.txt": "stashed" }).git("stash");
+  await repo.land({ "src/a.txt": "landed" });
+  assert.equal(repo.run("git", ["stash", "pop"]).status, 1);
+  const { details } = await refusal("E_CONFLICT", repo.db.commit({ message: "Mine" }));
+  assert.deepEqual(details.paths, ["src/a.txt"]);
+});
+
 test("an operation id replays commit and adopt after the branch has moved, but not for new work", async (world) => {
   const repo = await world.database();
   const commit = () => repo.db.commit({ message: "Mine", all: true, operationId: "c" });
@@ -151,10 +161,11 @@ test("the hint of a conflicting adopt leads to a landing", async (world) => {
   const repo = await world.database();
   repo.commit({ "src/a.txt": "outside" });
   await repo.land({ "src/a.txt": "agent" });
-  await refusal("E_CONFLICT", repo.db.adopt({ revision: "main" }));
-  repo.git("switch", "--quiet", "-c", "resolve", "main");
+  await repo.db.setPolicy({ guardAllBranches: true });
+  const { hint } = await refusal("E_CONFLICT", repo.db.adopt({ revision: "main" }));
+  follow(repo, hint, "git switch --detach");
   repo.git("merge", "--quiet", "-X", "ours", "refs/awbs/trusted");
-  const { commit } = await repo.db.adopt({ revision: "resolve" });
+  const { commit } = await repo.db.adopt({ revision: "HEAD" });
   assert.deepEqual([repo.git("rev-parse", "main"), repo.trusted("src/a.txt")], [commit, "outside"]);
 });
 
@@ -182,7 +193,13 @@ test("revert lands the inverse once, and again only after it was itself reverted
   assert.deepEqual(repo.files(), { ...SAMPLE, other: "other" });
   const again = await repo.db.revert({ changesetId: landed.commit });
   assert.deepEqual([again.replayed, again.commit], [true, undone.commit]);
-  await repo.db.revert({ changesetId: "HEAD" });
+  const restore = () => repo.db.revert({ changesetId: "HEAD", operationId: "restore" });
+  const [restored, retried] = [await restore(), await restore()];
+  assert.deepEqual([retried.replayed, retried.commit], [true, restored.commit]);
+  await refusal(
+    "E_OPERATION_ID_CONFLICT",
+    repo.db.revert({ changesetId: landed.commit, operationId: "restore" }),
+  );
   assert.deepEqual(repo.files(), changed);
   const anew = await repo.db.revert({ changesetId: landed.changesetId });
   assert.deepEqual([anew.replayed, repo.files()], [false, { ...SAMPLE, other: "other" }]);

@@ -3,7 +3,8 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { AwbsError } from "../base/errors.js";
-import { decodeText, printableLines, tidyMessage } from "../base/text.js";
+import { splitNul } from "../base/paths.js";
+import { decodeText, listSome, printableLines, tidyMessage } from "../base/text.js";
 import type { Repository } from "../git/repository.js";
 import { Git } from "../git/run.js";
 import { commandUnderWay, gitIn, type WorkTree } from "../git/worktrees.js";
@@ -36,7 +37,11 @@ export async function readStaged(repo: Repository, workTree: WorkTree, terms: Te
     makeDirectory(scratch);
     takeCopy();
     if (terms.all) await git.run(["add", "--update"], onCopy);
-    const staged = { tree: await git.text(["write-tree"], onCopy), message: terms.message, hookOutput: "" };
+    const tree = await git.text(["write-tree"], onCopy).catch(async (error: unknown) => {
+      await requireResolved(git);
+      throw error;
+    });
+    const staged = { tree, message: terms.message, hookOutput: "" };
     if (terms.dryRun) return staged;
     if (!terms.noVerify && staged.tree !== (await repo.objects.treeOf(terms.base))) {
       const hooksIndex = terms.all ? copy : index;
@@ -64,6 +69,18 @@ async function requireHeadAt(repo: Repository, base: string): Promise<void> {
     "E_CONFLICT",
     "HEAD moved while the commit was being prepared.",
     "Run the command again.",
+  );
+}
+
+async function requireResolved(git: Git): Promise<void> {
+  const { stdout } = await git.run(["diff-files", "--name-only", "--diff-filter=U", "-z"]);
+  const paths = [...new Set(splitNul(stdout))];
+  if (paths.length === 0) return;
+  throw new AwbsError(
+    "E_CONFLICT",
+    `These files have conflicts that are not resolved: ${listSome(paths)}.`,
+    "Edit them, stage them with `git add`, and run the command again.",
+    { paths },
   );
 }
 

@@ -1,7 +1,7 @@
 import { AwbsError, catching } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { shortId } from "../../base/ids.js";
-import { firstLine, printable, shellWord, tidyMessage } from "../../base/text.js";
+import { firstLine, printable, tidyMessage } from "../../base/text.js";
 import type { Landed } from "../../changeset/landing.js";
 import { editsAgainst, inverseOf, landOwn, ownChangesetId, type OwnProposal } from "../../changeset/own.js";
 import type { AdoptRequest, Receipt } from "../../format/types.js";
@@ -82,7 +82,7 @@ const adopt = defineOperation({
     const landed = await landOwn(context, {
       bases,
       edits: await editsAgainst(batch, bases, tree),
-      conflictHint: `Merge on a branch of its own: \`git switch -c resolve ${shellWord(revision)}\`, \`git merge ${TRUSTED_REF}\`, then \`git awbs adopt resolve\`.`,
+      conflictHint: `Run \`git switch --detach ${shortId(adopted)}\` and \`git merge ${TRUSTED_REF}\`. Resolve and commit, then run \`git awbs adopt HEAD\` and \`git switch -\`.`,
     });
     const isSingle = parents.join() === bases.join();
     const fallback =
@@ -136,7 +136,7 @@ async function requireAdoptable(
 
 const revert = defineOperation({
   schema: "RevertRequest",
-  incidental: ["author"],
+  incidental: ["author", "changesetId"],
   movesCheckout: true,
   async plan(context, { changesetId: reverted, author, message = "" }) {
     const proposal = await inverseOf(context, reverted);

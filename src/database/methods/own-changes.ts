@@ -76,7 +76,9 @@ export const revert = method("RevertOptions", async (context, options): Promise<
   prepareToSign(context);
   const { head, state } = await context.ledger.read();
   const changesetId = await changesetNamed(context, state, options.changesetId);
-  const params = { changesetId, message: options.message, author: context.repo.user };
+  // HEAD names another changeset once the revert has landed, so a retry is known by the name.
+  const named = /^[0-9a-f]+$/i.test(options.changesetId) ? changesetId : options.changesetId;
+  const params = { changesetId, named, message: options.message, author: context.repo.user };
   const outcome = await submit(context, "revert", params, options);
   return report(context, ownChangesetId(head.chainId, "revert", changesetId), outcome, options);
 });
