@@ -51,6 +51,19 @@ test("a link named .awbs is not followed, and a bare repository holds its own in
   assert.ok(bare.has(".awbs/index/data.mdb"));
 });
 
+test("a partial clone is indexed without downloading what it lacks", async (world) => {
+  const origin = world.repository(FILES, { config: { "uploadpack.allowFilter": "true" } });
+  origin.commit({ "a/two.md": null });
+  const clone = world.place(world.freshPath("clone"));
+  world.place().git("clone", "--quiet", "--filter=blob:none", `file://${origin.dir}`, clone.dir);
+  const { db } = await world.initialise(clone);
+  const { entries } = await db.query({ status: "all", under: "a", kind: "file" });
+  assert.deepEqual(
+    entries.map(({ size }) => size),
+    [2, null],
+  );
+});
+
 test("without LMDB only searching fails", async (world) => {
   const repo = await world.database(FILES);
   const preload = world

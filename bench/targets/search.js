@@ -36,7 +36,8 @@ async function measure(bench, repo, input, label, fsck, notes = "") {
       ours: ours.median,
       baseline: baseline.median,
       against,
-      target,
+      // On a small input, the baselines take less time than Node does to start.
+      target: input.size === "small" ? undefined : target,
       notes: more,
     });
   const { rebuild } = await bench.compare(
