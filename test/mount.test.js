@@ -94,7 +94,7 @@ sandboxTest("the cache stays bounded, but keeps what a running command is mounte
   const [stop, stdout] = [new AbortController(), new PassThrough()];
   const script = "trap 'cat src/* docs/*; exit' TERM; echo ready; while :; do sleep 0.2; done 2>/dev/null";
   const running = runScript(repo, script, { ...MOUNTED, stdout, signal: stop.signal });
-  world.onDispose(() => stop.abort());
+  world.onDispose(() => (stop.abort(), running.catch(() => undefined)));
   await once(stdout, "data");
   const [{ viewId }] = (await repo.db.listViews()).views;
   await refusal("E_LOCKED", repo.db.removeView({ viewId, force: true }));

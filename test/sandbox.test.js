@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { copyFileSync, cpSync, mkdirSync } from "node:fs";
 import { createServer } from "node:net";
 import { dirname, join } from "node:path";
+import { clientOf } from "./support/authority.js";
 import { PROJECT } from "./support/programs.js";
 import { runScript, runWell, sandboxTest } from "./support/running.js";
 import { refusal, SAMPLE } from "./support/world.js";
@@ -40,7 +41,7 @@ for (const user of ["this user", "an ordinary user"]) {
       writeSource: "echo $$ > src/new-$PASSED",
       replaceDirectory: "rm -r src/deep && mkdir src/deep && echo $PASSED > src/deep/$PASSED",
       readBeside: `cat ${world.root}/beside/file`,
-      ownFiles: "touch ~/new $TMPDIR/new",
+      ownFiles: "touch ~/new $TMPDIR/new && mkdir -p ~/go/mod && chmod 0 ~/go",
       ownGit: 'git fsck && git diff --quiet HEAD -- docs && test "$(git show HEAD:docs/guide.md)" = guide',
       sameUser: `test $(id -u) = ${ids.uid ?? process.getuid()}`,
       writeBeside: `touch ${world.root}/beside/new`,
@@ -112,17 +113,19 @@ sandboxTest("options and profiles open more, but never the keys or the Git direc
   const home = world.place(world.env.HOME).write({
     ".codex/auth.json": "old\n",
     ".codex/config.toml": { link: "../dotfiles/codex.toml" },
+    ".codex/AGENTS.md": { link: "../dotfiles/codex.toml" },
     "dotfiles/codex.toml": "settings\n",
     ".claude.json": "{}\n",
     "mine.json": '\ufeff{"allowWrite": ["~/cache/"],\r\n"env": ["WORD=a b"]}\r\n',
   });
   const script =
-    'echo "$OPENAI_API_KEY$ANTHROPIC_API_KEY $WORD" | tee ~/.codex/auth.json > ~/cache/f; cat ~/.codex/config.toml; test ! -w ~/.codex/config.toml';
+    'echo "$OPENAI_API_KEY$ANTHROPIC_API_KEY $WORD" | tee ~/.codex/auth.json > ~/cache/f; cat ~/.codex/config.toml; echo x > ~/.codex/config.toml; test ! -w ~/.codex/AGENTS.md; cat ~/.codex/AGENTS.md';
   const { output } = await runWell(repo, script, { ...SCOPE, profile: ["codex", home.path("mine.json")] });
   assert.deepEqual(
     [output, home.read(".codex/auth.json"), home.read("cache/f")],
-    ["settings\n", "key a b\n", "key a b\n"],
+    ["settings\nsettings\n", "key a b\n", "key a b\n"],
   );
+  assert.equal(home.read("dotfiles/codex.toml"), "settings\n");
   const claude = await runWell(repo, "echo $ANTHROPIC_API_KEY; cat ~/.claude.json", {
     ...SCOPE,
     profile: ["claude-code"],
@@ -179,3 +182,12 @@ sandboxTest(
     assert.deepEqual(await reached(onBus, names), ["loopback"]);
   },
 );
+
+sandboxTest("a service signs for the run, and the command cannot reach it", async (world) => {
+  const service = await world.database();
+  const { socket } = await service.db.serveAuthority({ socket: world.freshPath("socket") });
+  const client = await clientOf(service, socket);
+  const script = `test ! -S ${socket} && echo signed > src/a.txt`;
+  await runWell(client, script, { ...SCOPE, allowRead: [world.root], apply: true });
+  assert.equal(service.trusted("src/a.txt"), "signed\n");
+});

@@ -3,7 +3,7 @@ import { AwbsError, toAwbsError } from "../base/errors.js";
 import { shortId } from "../base/ids.js";
 import { printable, shellWord } from "../base/text.js";
 import { saveChangeset } from "../changeset/store.js";
-import type { RunOptions, RunResult } from "../format/types.js";
+import type { RunOptions, RunResult, WorkspaceRecord } from "../format/types.js";
 import { warningsOf } from "../ledger/commit-point.js";
 import { applyCollected } from "./applying.js";
 import { collectWorkspace, type Collected } from "./collecting.js";
@@ -13,12 +13,12 @@ import { submit } from "./signing.js";
 
 export async function settleRun(
   context: Context,
-  workspace: string,
+  record: WorkspaceRecord,
   options: RunOptions,
   ran: RunResult,
 ): Promise<RunResult> {
   const { message, meta: metadata, map } = options;
-  const { runner: _, ...record } = context.registry.require(workspace);
+  const workspace = record.path;
   const snapshot = await context.ledger.read();
   let collected: Collected;
   try {
@@ -30,7 +30,6 @@ export async function settleRun(
       store: true,
     });
   } catch (thrown) {
-    context.registry.save(record);
     const error = toAwbsError(thrown);
     const hint = `${error.hint} The work is still there: \`git awbs changeset collect --workspace ${printable(shellWord(workspace))}\`.`;
     throw new AwbsError(error.code, error.message, hint, { ...ran, ...error.details, workspace });

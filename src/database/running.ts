@@ -11,6 +11,7 @@ import { launch, type Attachment } from "../sandbox/launch.js";
 import { probeSandbox } from "../sandbox/probe.js";
 import { openingsOf } from "../sandbox/profiles.js";
 import { newRunLog } from "../sandbox/run-log.js";
+import { tryOnce } from "../sandbox/trials.js";
 import { makeDirectory } from "../system/files.js";
 import { processName } from "../system/process-identity.js";
 import { withScratchPath } from "../system/scratch.js";
@@ -40,10 +41,18 @@ export async function runInView(
       const { view, start, mounted } = await prepare(context, options, stage, lease);
       const report = blankReport(view, options, mounted);
       if (!start) return view.replayed ? await earlierRun(context, report) : report;
-      const log = newRunLog(context.repo.localDirectory, view.viewId, options.command);
-      const ended = await launch({ ...start, host: context.repo.env, stage, log }, attachment);
-      report.warnings.push(...start.warnings);
-      return await settleRun(context, view.workspace!, options, { ...report, ...ended, log });
+      const { repo, registry } = context;
+      const workspace = view.workspace!;
+      const { runner: _, ...record } = registry.require(workspace);
+      try {
+        const log = newRunLog(repo.localDirectory, view.viewId, options.command);
+        const ended = await launch({ ...start, host: repo.env, stage, log }, attachment);
+        report.warnings.push(...start.warnings);
+        return await settleRun(context, record, options, { ...report, ...ended, log });
+      } finally {
+        // What could not be settled is now a workspace like any other.
+        if (registry.filedAt(workspace)?.runner) registry.save(record);
+      }
     } finally {
       lease.release();
     }
@@ -81,8 +90,9 @@ async function prepare(
     const { record, manifest, additions } = filling;
     const wanted = mayMount && (options.files === "mount" || (await shouldMount(repo, manifest)));
     const [noSandbox, noOverlay] = await allFinished([
-      sandboxed && probeSandbox(repo.env),
-      wanted && probeOverlay(join(stage, "trial"), repo.env),
+      sandboxed && tryOnce(context.home, "sandbox", repo.env, () => probeSandbox(repo.env)),
+      wanted &&
+        tryOnce(context.home, "overlay", repo.env, () => probeOverlay(join(stage, "trial"), repo.env)),
     ]);
     if (noSandbox) throw noSandbox;
     if (noOverlay && options.files === "mount") throw noOverlay;

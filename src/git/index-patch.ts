@@ -7,21 +7,22 @@ import type { ObjectFormat } from "./objects.js";
 const HEADER_BYTES = 12;
 const STAT_AND_FLAG_BYTES = 42;
 
-/** `edits` must be sorted by path. One without an entry deletes. */
+/** `edits` must be sorted by path. One without an entry deletes. Returns the new index in parts. */
 export function patchIndex(
   format: ObjectFormat,
   index: Buffer,
   edits: readonly { path: string; entry: IndexEntry | undefined }[],
-): Buffer {
+): Buffer[] {
   const digestBytes = createHash(format).digest().length;
   const nameAt = STAT_AND_FLAG_BYTES + digestBytes;
-  const starts = [HEADER_BYTES];
   const nameEnd = (at: number): number => {
-    const length = index.readUInt16BE(at + nameAt - 2) & 0xfff;
+    const length = ((index[at + nameAt - 2]! << 8) | index[at + nameAt - 1]!) & 0xfff;
     return length < 0xfff ? at + nameAt + length : index.indexOf(0, at + nameAt);
   };
   const total = index.readUInt32BE(8);
-  for (let at = HEADER_BYTES; starts.length <= total;) starts.push((at += (nameEnd(at) - at + 8) & ~7));
+  const starts = new Uint32Array(total + 1).fill(HEADER_BYTES, 0, 1);
+  for (let position = 1, at = HEADER_BYTES; position <= total; position++)
+    starts[position] = at += (nameEnd(at) - at + 8) & ~7;
   const compare = (name: Buffer, position: number): number =>
     name.compare(index, starts[position]! + nameAt, nameEnd(starts[position]!));
 
@@ -44,5 +45,5 @@ export function patchIndex(
   parts.push(index.subarray(starts[next], starts[total]));
   header.writeUInt32BE(count, 8);
   const digest = parts.reduce((hash, part) => hash.update(part), createHash(format)).digest();
-  return Buffer.concat([...parts, digest]);
+  return [...parts, digest];
 }

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { lstat } from "../system/files.js";
-import type { Confinement, Wrapper } from "./confinement.js";
+import { newHome, newTemporaryDirectory, type Confinement, type Wrapper } from "./confinement.js";
 import { BUBBLEWRAP } from "./probe.js";
 import { withoutUnixSockets } from "./socket-filter.js";
 
@@ -9,10 +9,16 @@ export function bubblewrap(confinement: Confinement): Wrapper {
   const { reach, source, place, readOnly, directory, network, stage, host } = confinement;
   // Under an overlay's namespace we are root, so the ids are named.
   const words = [...BUBBLEWRAP, "--uid", `${process.getuid!()}`, "--gid", `${process.getgid!()}`];
+  // Builds fill these two, so they are not kept in memory.
+  const onDisk = new Map([
+    ["/tmp", newTemporaryDirectory(confinement)],
+    [reach.home, newHome(confinement)],
+  ]);
   const blanked: string[] = [];
   for (const { path, access } of reach.rules) {
     if (access === "read" || access === "write")
       words.push(access === "read" ? "--ro-bind" : "--bind", path, path);
+    else if (onDisk.has(path)) words.push("--bind", onDisk.get(path)!, path);
     else if (lstat(path)?.isDirectory() === false) words.push("--ro-bind", "/dev/null", path);
     else {
       words.push("--tmpfs", path);

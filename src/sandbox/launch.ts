@@ -1,18 +1,16 @@
 // Starts the command in a session of its own, so that it cannot type into the user's terminal, and stands between.
 import { spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
-import { join } from "node:path";
+import { delimiter, isAbsolute, join } from "node:path";
 import type { Writable } from "node:stream";
 import { isatty } from "node:tty";
 import { shellWord } from "../base/text.js";
 import type { RunRecord } from "../format/types.js";
 import { readText } from "../system/files.js";
 import { runTool } from "../workspace/overlay.js";
-import { existing } from "./existing.js";
 import { Output } from "./output.js";
-import { searchPath } from "./toolchains.js";
 
 /** How the command is joined to its caller. By default it has no input, and its output goes to the log alone. */
 export interface Attachment {
@@ -46,9 +44,10 @@ const SIGNALS_BEFORE_KILL = 3;
 const KILL_AFTER_MS = 5000;
 
 export const findProgram = (host: NodeJS.ProcessEnv, name: string): string | undefined =>
-  searchPath(host)
+  (host.PATH ?? "")
+    .split(delimiter)
     .map((directory) => join(directory, name))
-    .find((path) => existing(path).length > 0);
+    .find((path) => isAbsolute(path) && existsSync(path));
 
 export async function launch(
   { script, env, host, stage, log }: Launch,

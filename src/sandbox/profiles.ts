@@ -1,7 +1,7 @@
 // What the user opens to the command, by option and by profile.
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, posix, resolve } from "node:path";
 import { AwbsError } from "../base/errors.js";
 import { decodeText, listSome, printable } from "../base/text.js";
 import type { RunOptions, SandboxProfile } from "../format/types.js";
@@ -13,6 +13,8 @@ export interface Openings {
   /** Absolute paths. */
   allowRead: string[];
   allowWrite: string[];
+  /** Relative to the home directory. */
+  copy: string[];
   env: string[];
 }
 
@@ -35,15 +37,17 @@ export function openingsOf(host: NodeJS.ProcessEnv, options: RunOptions): Openin
   const openings: Openings = {
     allowRead: given(options.allowRead),
     allowWrite: given(options.allowWrite),
+    copy: [],
     env: [],
   };
   for (const name of options.profile ?? []) {
     const file = profileFile(name);
-    const { allowRead = [], allowWrite = [], env = [] } = readProfile(file);
+    const { allowRead = [], allowWrite = [], copy = [], env = [] } = readProfile(file);
     for (const path of allowWrite)
       if (path.endsWith("/") && !options.dryRun) makeDirectory(absolute(dirname(file), path), 0o700);
     openings.allowRead.push(...allowRead.map((path) => absolute(dirname(file), path)));
     openings.allowWrite.push(...allowWrite.map((path) => absolute(dirname(file), path)));
+    openings.copy.push(...copy.map((path) => posix.normalize(path.slice(1)).slice(1)));
     openings.env.push(...env);
   }
   openings.env.push(...(options.env ?? []));
@@ -71,6 +75,6 @@ const readProfile = (file: string): SandboxProfile =>
       new AwbsError(
         "E_USAGE",
         `${printable(file)} is not a profile: ${problem}.`,
-        "A profile is a JSON object with the lists allowRead, allowWrite and env.",
+        "A profile is a JSON object with the lists allowRead, allowWrite, copy and env.",
       ),
   );

@@ -17,6 +17,8 @@ export interface Reach {
   /** The links by which opened paths were named, where a rule would hide them. */
   links: { path: string; target: string }[];
   home: string;
+  /** The files in it of which the command gets a copy, relative to it. */
+  copies: string[];
 }
 
 export interface Guarded {
@@ -42,7 +44,7 @@ const FALLBACK_HOME = "/run/home";
 export function planReach(
   host: NodeJS.ProcessEnv,
   { sealed, workTrees, sockets }: Guarded,
-  { allowRead, allowWrite }: Openings,
+  { allowRead, allowWrite, copy }: Openings,
   { network, needed }: { network: boolean; needed: string[] },
 ): Reach {
   const access = new Map<string, Access>();
@@ -63,7 +65,9 @@ export function planReach(
   put([...SHARED_PLACES, host.TMPDIR, tmpdir()], "private");
   access.set(home, "private");
 
-  const closed = [...sealed, ...workTrees].flatMap(existing);
+  // A repository of dotfiles has the home directory as its work tree, and that is covered already.
+  const checkouts = workTrees.filter((path) => path !== home);
+  const closed = [...sealed, ...checkouts].flatMap(existing);
   const covered = [...access.keys()];
   const wanted = [...toolchainPaths(host, home, covered), ...needed, ...(network ? NAME_RESOLUTION : [])];
   const harmless = wanted.filter((named) =>
@@ -72,8 +76,10 @@ export function planReach(
     ),
   );
   put(harmless, "read");
-  put(workTrees, "hidden");
-  for (const path of [...allowRead, ...allowWrite]) refuseIfSealed(path, sealed);
+  put(checkouts, "hidden");
+  const copies = copy.filter((name) => existing(join(home, name)).some((path) => lstat(path)?.isFile()));
+  for (const path of [...allowRead, ...allowWrite, ...copies.map((name) => join(home, name))])
+    refuseIfSealed(path, sealed);
   put(allowRead, "read");
   put(allowWrite, "write");
   put([...sealed, ...listeners], "hidden");
@@ -91,7 +97,7 @@ export function planReach(
     const path = join(realPath(dirname(named)), basename(named));
     if (lstat(path)?.isSymbolicLink() && isBlank(around(path))) links.set(path, realPath(path));
   }
-  return { rules, links: Array.from(links, ([path, target]) => ({ path, target })), home };
+  return { rules, links: Array.from(links, ([path, target]) => ({ path, target })), home, copies };
 }
 
 function accountHome(): string | undefined {

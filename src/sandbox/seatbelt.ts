@@ -2,7 +2,7 @@
 import { symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { isInside, lstat, makeDirectory } from "../system/files.js";
-import type { Confinement, Wrapper } from "./confinement.js";
+import { newHome, newTemporaryDirectory, type Confinement, type Wrapper } from "./confinement.js";
 import { SEATBELT } from "./probe.js";
 
 const quoted = (path: string): string => `"${path.replace(/["\\]/g, "\\$&")}"`;
@@ -17,9 +17,9 @@ const SERVICES = [
 ];
 
 /** It cannot mount, so home and the temporary directory are new ones, and what is opened in home is linked there. */
-export function seatbelt({ reach, source, readOnly, network, stage }: Confinement): Wrapper {
-  const env = { HOME: join(stage, "home"), TMPDIR: join(stage, "tmp") };
-  for (const directory of Object.values(env)) makeDirectory(directory);
+export function seatbelt(confinement: Confinement): Wrapper {
+  const { reach, source, readOnly, network, stage } = confinement;
+  const env = { HOME: newHome(confinement), TMPDIR: newTemporaryDirectory(confinement) };
   const opened = reach.rules.filter(({ access }) => access === "read" || access === "write");
   for (const { path } of [...opened, ...reach.links]) {
     const link = join(env.HOME, relative(reach.home, path));

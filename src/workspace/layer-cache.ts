@@ -11,6 +11,7 @@ import type { Repository } from "../git/repository.js";
 import { directoryIdentity, listDirectory, lstat, makeDirectory, readText, remove } from "../system/files.js";
 import { processState } from "../system/process-identity.js";
 import { scratchPath } from "../system/scratch.js";
+import { bootId } from "./overlay.js";
 
 const MAX_FAMILIES = 16;
 const MAX_BYTES = 8 * 1024 ** 3;
@@ -40,7 +41,7 @@ export class LayerLease {
 
   /** Layers are not synced to disk and their file times matter, so they serve until a reboot, and not as copies. */
   get epoch(): unknown {
-    return [readText("/proc/sys/kernel/random/boot_id"), directoryIdentity(this.layers)];
+    return [bootId(), directoryIdentity(this.layers)];
   }
 
   /** The newest stack of the family, topmost first. With none, this waits for a command that is making one. */

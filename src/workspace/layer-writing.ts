@@ -1,5 +1,5 @@
 // What a layer holds: the files, objects and index that take the layers below it to a newer tree.
-import { readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { allFinished, mapInChunks } from "../base/collections.js";
 import { ancestorsOf, encodePath, onDisk, parentOf } from "../base/paths.js";
@@ -38,9 +38,9 @@ export async function writeWholeLayer(
   const projection = await project(batch, terms.baseTree, terms.scope);
   const files = projection.files.length;
   repo.onProgress({ task: `Preparing a snapshot (${formatNumber(files)} files)` });
-  const content = await write(repo, root, terms, projection, batch, (entries) =>
+  const content = await write(repo, root, terms, projection, batch, (entries) => [
     encodeIndex(repo.objects.format, entries),
-  );
+  ]);
   return { ...content, files, changed: 0 };
 }
 
@@ -87,7 +87,7 @@ async function write(
   terms: LayerTerms,
   projection: Projection,
   batch: ObjectBatch,
-  indexOf: (entries: IndexEntry[]) => Buffer,
+  indexOf: (entries: IndexEntry[]) => Buffer[],
 ): Promise<Omit<LayerContent, "files" | "changed">> {
   const { tree, files, attributes, outerRules } = projection;
   const ownTrees = Array.from(batch.staged.values(), ({ data }) => data.toString("base64"));
@@ -107,8 +107,10 @@ async function write(
   if (hasGit) {
     await settleStamps(root, entries);
     const index = indexOf(entries);
-    writeFileSync(join(root, INDEX), index);
-    bytes += index.length;
+    for (const part of index) {
+      appendFileSync(join(root, INDEX), part);
+      bytes += part.length;
+    }
   }
   return { baseTree: terms.baseTree, tree, ownTrees, outerRules, bytes };
 }

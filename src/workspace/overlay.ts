@@ -3,7 +3,9 @@ import { execFile } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { AwbsError, catching } from "../base/errors.js";
-import { makeDirectory } from "../system/files.js";
+import { makeDirectory, readText } from "../system/files.js";
+
+export const bootId = (): string | undefined => readText("/proc/sys/kernel/random/boot_id");
 
 /** Where the mount appears in its staging directory. */
 export const MOUNT_POINT = "merged";
