@@ -234,3 +234,12 @@ test("naming an ignored path in --write lifts that rule alone", async (world) =>
   assert.deepEqual(kinds(result), ["add build/report.md", "add out/deep/result.md"]);
   assert.deepEqual(paths(result.skipped), ["out/scratch.tmp"]);
 });
+
+test("the ignore rules for macOS's Icon file match that file, and no directory called Icon", async (world) => {
+  const repo = await world.database({ "a/.gitignore": "Icon\r\r\n", "b/.gitignore": "Icon[\r]\nx\r" });
+  const ws = await repo.view({ write: ["."] });
+  ws.write({ "a/Icon/index.js": "", "a/Icon\r": "", "b/Icon": "", "b/Icon\r": "", "b/x": "" });
+  const { changes, skipped } = await repo.db.collect({ workspace: ws.dir });
+  assert.deepEqual(paths(changes), ["a/Icon/index.js", "b/Icon"]);
+  assert.deepEqual(paths(skipped), ["a/Icon\r", "b/Icon\r", "b/x"]);
+});

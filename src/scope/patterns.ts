@@ -29,15 +29,16 @@ export class Patterns {
   }
 }
 
-/** Git's `?` and `[…]` match one byte, so each byte past ASCII becomes a private-use character. */
+/**
+ * Git's `?` and `[…]` match one byte, so each byte past ASCII becomes a private-use character. So does
+ * a line break, which is an ordinary byte to Git but not to a regular expression.
+ */
 const asBytes = (text: string): string =>
-  text.replace(/\P{ASCII}+/gu, (run) =>
+  text.replace(/[\P{ASCII}\n\r]+/gu, (run) =>
     String.fromCharCode(...Array.from(encodePath(run), (byte) => 0xe000 + byte)),
   );
 
-/** Wildcards match line breaks in Git but not in a regular expression. */
-const asTested = (path: string, isDirectory: boolean): string =>
-  asBytes(path).replace(/[\n\r]/g, "\u0001") + (isDirectory ? "/" : "");
+const asTested = (path: string, isDirectory: boolean): string => asBytes(path) + (isDirectory ? "/" : "");
 
 /** A pattern that matches `path` alone. */
 export const escapePattern = (path: string): string =>
@@ -45,7 +46,7 @@ export const escapePattern = (path: string): string =>
 
 /** The rules in the text of an ignore or attributes file. */
 export const ruleLines = (text: string): string[] =>
-  text.split(/\r?\n/).filter((line) => line.trim() !== "" && !line.startsWith("#"));
+  `${text}\n`.split(/\r?\n/).filter((line) => /[^ \t]/.test(line) && !line.startsWith("#"));
 
 /** Rewrites a pattern from a file in `directory` so that it means the same at the top. */
 export function rebasePattern(directory: string, pattern: string): string {
