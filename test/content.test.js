@@ -243,3 +243,13 @@ test("the ignore rules for macOS's Icon file match that file, and no directory c
   assert.deepEqual(paths(changes), ["a/Icon/index.js", "b/Icon"]);
   assert.deepEqual(paths(skipped), ["a/Icon\r", "b/Icon\r", "b/x"]);
 });
+
+test("a read-only file that was committed against its attributes may be touched", async (world) => {
+  const repo = world.repository({ "docs/crlf": "a\r\n", "docs/edited": "a\r\n" });
+  repo.write({ ".gitattributes": "* text\n" }).git("add", ".gitattributes");
+  repo.git("commit", "--quiet", "-m", "Normalise new files");
+  await world.initialise(repo);
+  const ws = await repo.view({ read: ["docs"], write: ["src"] });
+  ws.write({ "docs/crlf": "a\r\n", "docs/edited": "b\r\n" });
+  assert.deepEqual(paths((await repo.db.collect({ workspace: ws.dir })).violations), ["docs/edited"]);
+});

@@ -1,13 +1,15 @@
 import { mapInChunks } from "../base/collections.js";
-import { byPath } from "../base/paths.js";
+import { LIMITS } from "../base/limits.js";
+import { byPath, onDisk } from "../base/paths.js";
 import { formatNumber } from "../base/text.js";
 import type { Contract, WorkspaceRecord } from "../format/types.js";
 import { ATTRIBUTES_FILE, hashFiles, ruleFilesAbove } from "../git/convert.js";
 import type { IndexEntry } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
-import { asFile, sameEntry } from "../git/tree.js";
+import { asFile, sameEntry, type TreeFile } from "../git/tree.js";
 import { entryAt, type FileEdit } from "../git/tree-walk.js";
 import { Scope } from "../scope/scope.js";
+import { readUntrustedFile } from "../system/files.js";
 import { conflictViolation, unresolved } from "./conflicts.js";
 import { project } from "./projection.js";
 import type { Registry } from "./registry.js";
@@ -90,9 +92,17 @@ export async function readEdits(
   repo.onProgress({ task: `Reading changed files (${formatNumber(suspects.length)})` });
   const hashed = await hashFiles(repo, record.path, suspects, { known, store });
 
+  // Git calls a file modified when it was committed against its attributes, such as CRLF under `* text`. Where
+  // the view may not write, that would be a violation which no edit can undo.
+  const isAsCheckedOut = ({ path, mode }: TreeFile): boolean => {
+    const version = before.get(path);
+    if (version?.mode !== mode || scope.canWrite(path)) return false;
+    const bytes = readUntrustedFile(onDisk(record.path, path), LIMITS.recordBytes);
+    return bytes !== undefined && objects.hash("blob", bytes) === version.oid;
+  };
   const edits: FileEdit[] = [
     ...hashed
-      .filter((file) => !sameEntry(file, before.get(file.path)))
+      .filter((file) => !sameEntry(file, before.get(file.path)) && !isAsCheckedOut(file))
       .map(({ path, mode, oid }) => ({ path, after: { mode, oid } })),
     ...missing.map(({ path }) => ({ path, after: null })),
   ];
