@@ -253,3 +253,12 @@ test("a read-only file that was committed against its attributes may be touched"
   ws.write({ "docs/crlf": "a\r\n", "docs/edited": "b\r\n" });
   assert.deepEqual(paths((await repo.db.collect({ workspace: ws.dir })).violations), ["docs/edited"]);
 });
+
+test("a .gitmodules that git fsck rejects does not land", async (world) => {
+  const repo = await world.database();
+  const modules = (name) => ({ ".gitmodules": `[submodule "${name}"]\npath = lib2\nurl = ./lib2\n` });
+  const error = await refusal("E_SCOPE_VIOLATION", repo.land(modules("../lib2")));
+  assert.match(error.message, /\.gitmodules would fail `git fsck` \(gitmodulesName/);
+  assert.equal(repo.trusted(".gitmodules"), "");
+  assert.ok((await repo.land(modules("lib2"))).commit);
+});
