@@ -102,3 +102,17 @@ test("a bad path or option gets a clear error and leaves nothing behind", async 
   assert.deepEqual((await repo.db.listViews({ all: true })).views, []);
   assert.deepEqual(repo.files(), SAMPLE);
 });
+
+test("--hide hides what was meant, from a subdirectory or as an absolute path", async (world) => {
+  const repo = await world.database({ "[app]/conf/key": "", "[app]/main": "", "top/key": "" });
+  const db = await repo.at("[app]").open();
+  const view = (hide) => db.createView({ out: world.freshPath("ws"), read: [".."], hide });
+  const shown = async (...hide) => Object.keys(world.place((await view(hide)).workspace).files()).sort();
+  assert.deepEqual(await shown("./conf/", "../top/k*"), ["[app]/main"]);
+  assert.deepEqual(await shown(repo.path("top"), "main"), ["[app]/conf/key"]);
+  assert.deepEqual(await shown("top/key", "."), []);
+  assert.match((await refusal("E_USAGE", view(["conf/key"]))).hint, /\.\/conf\/key for here/);
+  await refusal("E_USAGE", view(["../../key"]));
+  await db.setPolicy({ hidden: ["./conf"] });
+  assert.deepEqual(await shown(), ["[app]/main", "top/key"]);
+});

@@ -10,6 +10,7 @@ import { toContractPath } from "../scope/scope.js";
 import type { Context } from "./context.js";
 import type { SigningOptions } from "./signing.js";
 import { repositoryPath } from "./user-paths.js";
+import { repositoryPattern } from "./user-patterns.js";
 
 const given = <T extends object>(fields: T): T =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
@@ -28,6 +29,13 @@ export function policyRequest(
       "Add `--preset NAME`. For all views, use --read-only, --hidden, --default-mode or --default-isolation.",
     );
   }
+  const patterns = (typed: string[] | undefined): string[] | undefined =>
+    typed?.map((pattern) => repositoryPattern(context, pattern));
+  const presetPatterns = {
+    readGlob: patterns(terms.readGlob),
+    writeGlob: patterns(terms.writeGlob),
+    hide: patterns(terms.hide),
+  };
   return {
     replace: {
       ...(clear.includes("read-only") && { readOnly: [] }),
@@ -37,14 +45,17 @@ export function policyRequest(
       ...given({ protectedBranch, guardAllBranches, defaultMode, defaultIsolation }),
     },
     remove: {
-      readOnly: removeReadOnly?.map(tidyPattern),
-      hidden: removeHidden?.map(tidyPattern),
+      readOnly: patterns(removeReadOnly),
+      hidden: patterns(removeHidden),
       presets: removePreset,
     },
     add: {
-      readOnly: readOnly?.map(tidyPattern),
-      hidden: hidden?.map(tidyPattern),
-      presets: preset === undefined ? undefined : { [preset]: tidyPreset(context, preset, terms) },
+      readOnly: patterns(readOnly),
+      hidden: patterns(hidden),
+      presets:
+        preset === undefined
+          ? undefined
+          : { [preset]: tidyPreset(context, preset, { ...terms, ...given(presetPatterns) }) },
     },
   };
 }

@@ -13,12 +13,12 @@ import type {
 import type { Snapshot } from "../ledger/ledger.js";
 import type { LedgerState } from "../ledger/state.js";
 import { resolveTaskId } from "../ledger/tasks.js";
-import { tidyPattern } from "../scope/patterns.js";
 import { Scope, toContractPath } from "../scope/scope.js";
 import { planAdditions, type Additions } from "../workspace/additions.js";
 import type { Context } from "./context.js";
 import { selectByQuery } from "./query-selection.js";
 import { repositoryPath, scopeRulesFor } from "./user-paths.js";
+import { repositoryPattern } from "./user-patterns.js";
 
 export interface MakeViewOptions extends ViewCreateOptions {
   /** False where the agent cannot reach the database, so that `agent` sets up no MCP server. */
@@ -42,7 +42,7 @@ export async function viewTerms(
   ];
   const patterns = (name: "readGlob" | "writeGlob" | "hide"): string[] => [
     ...(preset[name] ?? []),
-    ...(options[name] ?? []).map(tidyPattern),
+    ...(options[name] ?? []).map((pattern) => repositoryPattern(context, pattern)),
   ];
   const typed = {
     write: paths("write").map(toContractPath),
