@@ -144,3 +144,10 @@ test("Bash completes commands and options", (world) => {
   assert.equal(complete("git-awbs", "view", "cr"), "create");
   assert.equal(complete("git", "awbs", "ledger", "verify", "--de"), "--deep");
 });
+
+test("a value may be attached to its letter, as in Git", async (world) => {
+  const repo = await world.database();
+  const ws = (await repo.view({ write: ["src"] })).write({ "src/a.txt": "new" });
+  repo.ok("apply", "--workspace", ws.dir, "-mFix a=b", "-m", "-more");
+  assert.equal(repo.git("log", "-1", "--format=%B"), "Fix a=b\n\n-more\n");
+});

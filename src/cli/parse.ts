@@ -106,6 +106,29 @@ function describeGroup(parser: Argv, name: string): void {
     parser.option("version", { type: "boolean", describe: "Show the version" }).epilogue(OVERVIEW);
 }
 
+/** As in Git, `-m"text"` is `-m text`. To yargs, each letter of the text would be a flag. */
+function splitAttachedValues(command: Command, args: readonly string[]): string[] {
+  const valued = syntaxOf(command).flags.filter(({ type }) => type !== "boolean");
+  const labels = new Set(valued.map(({ label }) => label));
+  const letters = new Set(valued.map(({ letter }) => letter));
+  const words: string[] = [];
+  const rest = args.values();
+  for (const word of rest) {
+    if (word === "--") return [...words, word, ...rest];
+    const at =
+      /^-[a-z]+/i
+        .exec(word)?.[0]
+        .split("")
+        .findIndex((letter) => letters.has(letter)) ?? -1;
+    if (at > 0 && at < word.length - 1) words.push(word.slice(0, at + 1), word.slice(at + 1));
+    else words.push(word);
+    // The next word is a value, whatever it looks like.
+    const value = labels.has(word) || (at > 0 && at === word.length - 1) ? rest.next().value : undefined;
+    if (value !== undefined) words.push(value);
+  }
+  return words;
+}
+
 /** Either text to print, such as help, or a command to run. */
 export async function parse(args: readonly string[]): Promise<Request> {
   if (args[0] === "--get-yargs-completions") {
@@ -115,10 +138,10 @@ export async function parse(args: readonly string[]): Promise<Request> {
   const asksForHelp = args.length === 0 || args[0] === "help";
   const { name, rest } = splitName(asksForHelp ? args.slice(1) : args);
   const parser = parserFor(name);
-  const parsed = parser.parseSync(rest);
+  const command = BY_NAME.get(name);
+  const parsed = parser.parseSync(command ? splitAttachedValues(command, rest) : rest);
   if (asksForHelp || parsed.help) return { text: await parserFor(name).getHelp() };
   const words = [...parsed._, ...((parsed["--"] as string[] | undefined) ?? [])].map(String);
-  const command = BY_NAME.get(name);
   if (command) return { command, ...readArguments(command, parsed, words) };
   if (parsed.version) return { text: packageVersion() };
   const problem = words.length > 0 ? `"${words[0]}" is not a command` : "A command is missing";
