@@ -151,3 +151,10 @@ test("a value may be attached to its letter, as in Git", async (world) => {
   repo.ok("apply", "--workspace", ws.dir, "-mFix a=b", "-m", "-more");
   assert.equal(repo.git("log", "-1", "--format=%B"), "Fix a=b\n\n-more\n");
 });
+
+test("a deleted current directory is an error like any other", (world) => {
+  const gone = world.place().write({ "gone/file": "" }).at("gone");
+  const { status, stdout } = gone.run("sh", ["-c", "rm -r ../gone && git awbs status --json"]);
+  assert.equal(status, 1);
+  assert.match(JSON.parse(stdout).error.message, /directory has been deleted/);
+});

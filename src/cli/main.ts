@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { inspect } from "node:util";
-import { toAwbsError, type AwbsError } from "../base/errors.js";
+import { AwbsError, toAwbsError } from "../base/errors.js";
 import { openDatabase, type Database } from "../database/database.js";
 import type { ErrorReport } from "../format/types.js";
 import type { Invocation } from "./command.js";
@@ -10,7 +10,7 @@ import { Terminal } from "./terminal.js";
 import { dim, hint, red, yellow } from "./text.js";
 
 /** Runs one command line and sets the exit status. */
-export async function main(args: readonly string[]): Promise<void> {
+export async function main(args: readonly string[], { directoryIsGone = false } = {}): Promise<void> {
   const terminal = new Terminal();
   const json = args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).includes("--json");
   const opened: Database[] = [];
@@ -33,6 +33,12 @@ export async function main(args: readonly string[]): Promise<void> {
       return json
         ? terminal.printJson({ ok: true, text: request.text })
         : terminal.print(request.text.split("\n"));
+    if (directoryIsGone)
+      throw new AwbsError(
+        "E_IO",
+        "The current directory has been deleted.",
+        "Change to one that exists, then run the command again.",
+      );
     const { command, options, flags } = request;
     if (flags.controlTokenStdin) controllerToken = await readSecretInput("Controller token");
     terminal.startProgress(command.summary);
