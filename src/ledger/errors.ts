@@ -16,7 +16,11 @@ export const restoreHint = (commit: string): string =>
 export function noLedger(pin: Pin | undefined): AwbsError {
   if (pin?.entry) {
     const message = `${LEDGER_REF} is gone, though this clone had verified it up to entry ${pin.entry.sequence}.`;
-    return new AwbsError("E_LEDGER_REWOUND", message, `${restoreHint(pin.entry.commit)}.`);
+    return new AwbsError(
+      "E_LEDGER_REWOUND",
+      message,
+      `${restoreHint(pin.entry.commit)}. If Git calls the ref broken, delete the file ${LEDGER_REF} in the Git directory first.`,
+    );
   }
   return new AwbsError(
     "E_NOT_INITIALIZED",
