@@ -1,13 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { listDirectory, makeDirectory, remove } from "./files.js";
+import { listDirectory, makeDirectory } from "./files.js";
 import { processName, processState } from "./process-identity.js";
+import { removeOwnTree } from "./trash.js";
 
 /** A free path under `parent`. What dead processes left there is cleared first. */
 export function scratchPath(parent: string): string {
   makeDirectory(parent);
   for (const name of listDirectory(parent)) {
-    if (processState(name.split(".")[0]!) === "gone") remove(join(parent, name));
+    if (processState(name.split(".")[0]!) === "gone") removeOwnTree(join(parent, name));
   }
   return join(parent, `${processName()}.${randomUUID()}`);
 }
@@ -18,6 +19,6 @@ export async function withScratchPath<T>(parent: string, work: (path: string) =>
   try {
     return await work(path);
   } finally {
-    remove(path);
+    removeOwnTree(path);
   }
 }
