@@ -36,6 +36,9 @@ test("everything that Git and the ledger hold survives, and the rest is in the b
   const { changesetId } = await db.collect({ workspace: beside.dir });
   repo.write({ "README.md": "outside" }).rawGit("commit", "--quiet", "-am", "Outside");
   const outside = repo.git("rev-parse", "HEAD");
+  repo.git("switch", "--quiet", "--detach");
+  repo.git("commit", "--quiet", "--allow-empty", "-m", "Detached");
+  const detached = repo.git("rev-parse", "HEAD");
   repo.git("replace", "side", outside, "--force");
   repo.write({ "src/b.txt": "dirty", untracked: "mine", ".git/index.lock": "", ".git/MERGE_HEAD": outside });
 
@@ -53,7 +56,7 @@ test("everything that Git and the ledger hold survives, and the rest is in the b
 
   await db.purgeBackups({ names: [result.backup], yes: true });
   assert.equal(repo.git("status", "--porcelain", "--branch"), "## main\n?? trees/");
-  assert.equal(repo.git("rev-parse", result.outsideBranch), outside);
+  assert.equal(repo.git("rev-parse", result.outsideBranch, result.detachedBranch), `${outside}\n${detached}`);
   assert.deepEqual([repo.git("remote"), repo.git("show", "stash:src/a.txt")], ["origin", "stashed"]);
   for (const place of linked) assert.equal(place.git("status", "--porcelain"), " M README.md");
   assert.equal(beside.ok("status").view.viewId, beside.view.viewId);

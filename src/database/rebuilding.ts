@@ -30,6 +30,7 @@ export async function rebuildDirectory(
     backup,
     carried: record.carried,
     outsideBranch: record.outsideBranch,
+    detachedBranch: record.detachedBranch,
     resumed,
     ...signedFields(outcome, options),
   });
@@ -45,7 +46,7 @@ export async function rebuildDirectory(
   const snapshot = await latestSnapshot(context, options);
   const trial = await submit(context, "rebuild", {}, { ...options, dryRun: true });
   if (trial.replayed) {
-    const nothing = { backup: null, carried: [], outsideBranch: null, resumed: false };
+    const nothing = { backup: null, carried: [], outsideBranch: null, detachedBranch: null, resumed: false };
     return { directory: top, ...nothing, ...signedFields(trial, options) };
   }
   const terms = { home, time: context.now(), operationId: options.operationId };

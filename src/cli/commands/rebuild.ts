@@ -24,6 +24,7 @@ const cleanRebuild = command({
       backup: result.backup,
       "moved over": result.carried.join(", "),
       "outside commits": result.outsideBranch && `on branch ${result.outsideBranch}`,
+      "detached commits": result.detachedBranch && `on branch ${result.detachedBranch}`,
     }),
     result.backup !== null && "Modified, untracked and ignored files stay in the backup.",
     result.backup !== null &&

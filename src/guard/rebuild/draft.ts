@@ -80,6 +80,8 @@ async function checkOutTrusted(
   const tip = await copy.refs.read(branch);
   const updates: RefUpdate[] = [{ ref: branch, from: tip, to: trustedCommit }];
   if (record.outsideBranch) updates.push({ ref: branchRef(record.outsideBranch), from: null, to: tip });
+  if (record.detachedBranch)
+    updates.push({ ref: branchRef(record.detachedBranch), from: null, to: await copy.findCommit("HEAD") });
   for (const [ref, from] of await copy.refs.list("refs/replace/", "refs/bisect/"))
     updates.push({ ref, from, to: null });
   // With reftable, these two are not files that the copy could leave out.

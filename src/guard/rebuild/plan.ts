@@ -14,6 +14,7 @@ import type { Ledger, Snapshot } from "../../ledger/ledger.js";
 import { branchRef } from "../../ledger/ref-names.js";
 import { isInside, lstat } from "../../system/files.js";
 import { Registry } from "../../workspace/registry.js";
+import { isUnreferenced } from "../checks/way-back.js";
 import { gitDirOf, rebuildIn, type Rebuild } from "./places.js";
 
 export interface RebuildTerms {
@@ -49,6 +50,8 @@ export async function planRebuild(
     );
   }
   const diverged = (await branchState(repo, branchRef(protectedBranch), trustedCommit)) === "diverged";
+  const current = await repo.refs.read("HEAD");
+  const stranded = current && (await isUnreferenced(repo, current));
   const carried = await nestedDirectories(repo, top, await repo.objects.treeOf(trustedCommit));
   for (let at = Date.parse(time); ; at += 1000) {
     const stamp = new Date(at).toISOString().replace(/[-:]|\.\d+/g, "");
@@ -60,6 +63,7 @@ export async function planRebuild(
       operationId,
       carried,
       outsideBranch: diverged ? `${protectedBranch}.outside-${stamp}` : null,
+      detachedBranch: stranded ? `detached-${stamp}` : null,
     });
     if (!lstat(rebuild.backup) && !lstat(rebuild.draft)) return rebuild;
   }
