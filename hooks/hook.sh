@@ -48,8 +48,14 @@ pre-push:*)
   awbs_keep_input
   awbs_with_input awbs_check_push "$@" || exit 1
   # Git LFS does not install its pre-push over ours, and without it a push would carry pointers alone.
-  if [ -z "$awbs_next" ] && [ -d "$awbs_dir/../lfs/objects" ] && command -v git-lfs >/dev/null; then
-    awbs_with_input git lfs pre-push "$@" || exit
+  if [ -z "$awbs_next" ] && [ -d "$awbs_dir/../lfs/objects" ]; then
+    if command -v git-lfs >/dev/null; then
+      awbs_with_input git lfs pre-push "$@" || exit
+    elif [ "$(git config --type=bool filter.lfs.required)" = true ]; then
+      echo "error: This repository uses Git LFS, and git-lfs is not on PATH to upload its files." >&2
+      echo "hint: Put it on PATH, or push without them with \`git push --no-verify\`." >&2
+      exit 1
+    fi
   fi
   ;;
 pre-receive:*)

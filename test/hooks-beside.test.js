@@ -17,14 +17,14 @@ function tool(repo, name, ...args) {
 }
 
 /** Ours refuses a commit on main, and theirs runs, once, for one on another branch. */
-async function assertBothRun(repo, expected = "pre-commit\n", findings = []) {
+async function assertBothRun(repo, expected = "pre-commit\n", state = "installed") {
   const home = repo.world.place(repo.world.env.HOME).write({ ran: "" });
   rejected(repo, COMMIT, /moves only along the trusted chain/);
   repo.git("switch", "-qC", "topic");
   repo.git(...COMMIT);
   repo.git("switch", "-q", "main");
   assert.equal(home.read("ran"), expected);
-  assert.deepEqual(await findingCodes(repo), findings);
+  assert.equal((await repo.db.hooksStatus()).state, state);
 }
 
 async function assertDisplacedThenMend(repo) {
@@ -62,13 +62,7 @@ test("a hook written over ours is reported and chained; lines appended to ours r
   const hooks = repo.at(".git", "hooks").write({ "pre-commit": script(LOG) });
   rejected(repo, COMMIT, /is protected/);
   assert.match(repo.awbs("status").stdout, /displaced.*git awbs hooks install/);
-  assert.equal(
-    repo
-      .json("doctor")
-      .findings.find(({ code }) => code === "HOOKS")
-      .hint.includes("hooks install"),
-    true,
-  );
+  assert.match((await repo.db.doctor()).findings.find(({ code }) => code === "HOOKS").hint, /hooks install/);
   await assertDisplacedThenMend(repo);
   hooks.write({ "pre-commit": `${hooks.read("pre-commit")}echo appended >> "$HOME/ran"\n` });
   await repo.db.installHooks();
@@ -147,6 +141,12 @@ test.needs(
       repo.git("push", "origin", "topic");
       assert.deepEqual(Object.values(remote.at("lfs", "objects").files()), ["content\n"]);
     }
+    const tools = world
+      .place(world.freshPath("bin"))
+      .write({ git: { link: which("git") }, cat: { link: which("cat") } });
+    rejected(second, ["push", "origin", "topic:other"], /git-lfs is not on PATH/, {
+      env: { PATH: tools.dir },
+    });
   },
 );
 
@@ -180,7 +180,7 @@ test("a moved or copied repository with a core.hooksPath stays guarded", async (
   renameSync(repo.dir, moved.dir);
   for (const place of [moved, copied]) {
     place.db = await place.open();
-    await assertBothRun(place, "pre-commit\n", ["HOOKS_OUTDATED"]);
+    await assertBothRun(place, "pre-commit\n", "outdated");
     assert.equal((await place.db.installHooks()).state, "installed");
   }
 });
