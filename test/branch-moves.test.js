@@ -1,5 +1,6 @@
 // Every Git command that can move a branch is either rejected by the hooks or reported by the audit.
 import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
 import { openDatabase } from "../dist/index.js";
 import { CURRENT_GIT } from "./support/programs.js";
 import { test } from "./support/suite.js";
@@ -46,9 +47,9 @@ const UNSEEN = [
 ];
 
 async function prepare(world, init) {
-  const repo = await world.database(undefined, { init });
+  const repo = await world.database({ "README.md": "readme\n" }, { init });
   repo.git("tag", "start");
-  await repo.land({ "src/a.txt": "landed\n" });
+  await repo.land({ "a.txt": "landed\n" });
   for (const [branch, base] of [
     ["old", "start"],
     ["side", "main"],
@@ -68,20 +69,31 @@ async function findingsIn({ dir, world }) {
     .finally(db.close);
 }
 
+/**
+ * One shell puts the repository back, runs the command and reports where the branches are. `.git` itself stays, and
+ * with it the pin, so that no hook has to verify the ledger from genesis.
+ */
+const attempt = (command) => `
+  rm -rf ./* .git/[!o]* "$PWD-linked" && cp -a "$1/." . && git update-index -q --refresh || exit
+  (${command}) >/dev/null
+  echo "$? $(git rev-parse -q --verify refs/heads/main) $(git branch --contains "$2")"`;
+
 async function tryEveryCommand(world, init) {
-  const original = await prepare(world, init);
-  const [trusted, side] = original.git("rev-parse", "main", "side").split("\n");
-  for (const script of [...REJECTED, ...UNSEEN]) {
-    const repo = world.place(world.freshPath("copy"));
-    original.run("cp", ["-a", ".", repo.dir]);
-    const { status, stderr } = repo.run("sh", ["-c", `git update-index -q --refresh; ${script}`]);
-    const about = `${script}\n${stderr}`;
-    if (repo.run("git", ["rev-parse", "refs/heads/main"]).stdout.trim() === trusted) {
-      assert.notEqual(status, 0, about);
+  const repo = await prepare(world, ["--template=", ...init]);
+  const [trusted, side] = repo.git("rev-parse", "main", "side").split("\n");
+  const saved = world.freshPath("saved");
+  cpSync(repo.dir, saved, { recursive: true, filter: (path) => path !== repo.path(".git/objects") });
+  for (const command of [...REJECTED, ...UNSEEN]) {
+    const { status, stdout, stderr } = repo.run("sh", ["-c", attempt(command), "sh", saved, side]);
+    const about = `${command}\n${stderr}`;
+    assert.equal(status, 0, about);
+    const [verdict, main, ...holders] = stdout.trim().split(" ");
+    if (main === trusted) {
+      assert.notEqual(verdict, "0", about);
       assert.match(stderr, /Branch main is protected.*\n.*hint: .*`git awbs /, about);
-      assert.ok(repo.git("branch", "--contains", side), `${about} stranded a commit`);
+      assert.ok(holders.length > 0, `${about} stranded a commit`);
     } else {
-      assert.ok(UNSEEN.includes(script), `${about} moved the branch`);
+      assert.ok(UNSEEN.includes(command), `${about} moved the branch`);
       assert.match((await findingsIn(repo)).join(), /OUTSIDE_COMMIT|CHECKOUT_BEHIND|BRANCH_SYMBOLIC/, about);
     }
   }

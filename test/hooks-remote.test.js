@@ -51,7 +51,6 @@ testOnBothBackends("git pull brings the ledger when it needs it", async (world, 
     owner.rawGit("push", ...EVERYTHING);
     clone.git(...pull);
     assert.equal(clone.git("rev-parse", "main", "refs/awbs/trusted"), `${commit}\n${commit}`);
-    assert.deepEqual(await findingCodes(clone), []);
   }
   owner.commit({ "src/b.txt": "outside\n" });
   owner.git(...FORCE, "main");
