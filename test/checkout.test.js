@@ -101,3 +101,15 @@ test("the branch follows wherever it is checked out, or nowhere", async (world) 
   assert.equal((await repo.land({ "src/a.txt": "2" })).checkout, "updated");
   assert.deepEqual([linked.read("src/a.txt"), repo.read("src/a.txt")], ["2", "a\n"]);
 });
+
+test("the branch stays while its work tree cannot be found, and catches up from there", async (world) => {
+  const repo = await world.database();
+  const [linked, moved] = [world.freshPath("linked"), world.place(world.freshPath("moved"))];
+  repo.git("switch", "--quiet", "-c", "side");
+  repo.git("worktree", "add", "--quiet", linked, "main");
+  repo.run("mv", [linked, moved.dir]);
+  assert.equal((await repo.land({ "src/a.txt": "new" })).checkout, "behind");
+  assert.equal(moved.git("status", "--short"), "");
+  moved.ok("db", "checkout");
+  assert.deepEqual([moved.read("src/a.txt"), moved.git("status", "--short")], ["new", ""]);
+});

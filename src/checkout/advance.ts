@@ -9,7 +9,7 @@ import { storeObjects } from "../git/pack.js";
 import type { Repository } from "../git/repository.js";
 import { LOCK_WAIT_MS, lockedError } from "../git/run.js";
 import { diffTrees, editTree } from "../git/tree-walk.js";
-import { commandUnderWay, gitIn, workTreeOn, type WorkTree } from "../git/worktrees.js";
+import { commandUnderWay, gitIn, isCheckedOut, workTreeOn, type WorkTree } from "../git/worktrees.js";
 import type { WriteSession } from "../git/write-lock.js";
 import { lstat, move } from "../system/files.js";
 import { newTrashDirectory } from "../system/trash.js";
@@ -45,6 +45,12 @@ export async function advanceCheckout(
     const [from, workTree] = await Promise.all([repo.refs.read(branch), workTreeOn(repo, branch)]);
     if (from && from !== advance.after && !(await repo.isAncestor(from, to))) {
       return { state: "diverged", paths: [], reason: "the branch holds a commit from outside the chain" };
+    }
+    // Moving the branch under that work tree would leave the inverse of what landed staged there.
+    if (!workTree && from && from !== to && (await isCheckedOut(repo, branch))) {
+      throw new Blocked(
+        "its work tree cannot be found from here; change to it, or run `git worktree prune` if it is deleted",
+      );
     }
     let merged = {};
     await repo.refs.update(session, [{ ref: branch, from, to }], async () => {

@@ -12,6 +12,8 @@ export function listWorkTrees(repo: Repository): WorkTree[] {
   const main = repo.mainWorkTree;
   const linked = listDirectory(join(repo.commonDir, "worktrees")).flatMap((name) => {
     const gitDir = join(repo.commonDir, "worktrees", name);
+    // A work tree that was moved by hand still works, though Git's link to it is stale.
+    if (gitDir === repo.gitDir && repo.workTree) return [{ path: repo.workTree, gitDir }];
     const link = readText(join(gitDir, "gitdir"))?.trimEnd();
     return link && lstat(resolve(gitDir, link)) ? [{ path: dirname(resolve(gitDir, link)), gitDir }] : [];
   });
@@ -43,6 +45,15 @@ export async function workTreeOn(repo: Repository, branch: string): Promise<Work
       return workTree;
   }
   return undefined;
+}
+
+/** Whether any work tree has `branch` checked out, also one that has moved or whose place Git does not record. */
+export async function isCheckedOut(repo: Repository, branch: string): Promise<boolean> {
+  const linked = join(repo.commonDir, "worktrees");
+  const gitDirs = listDirectory(linked).map((name) => join(linked, name));
+  if (!repo.config.isOn("core.bare", true)) gitDirs.push(repo.commonDir);
+  for (const gitDir of gitDirs) if ((await currentBranch(repo, gitDir)) === branch) return true;
+  return false;
 }
 
 const UNDER_WAY = {
