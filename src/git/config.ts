@@ -1,3 +1,4 @@
+import { shellWord } from "../base/text.js";
 import type { Git } from "./run.js";
 
 /** Git's configuration as it stood when it was read. Section and variable names are in lower case. */
@@ -29,7 +30,15 @@ export class GitConfig {
   matching(names: RegExp): [name: string, value: string][] {
     return [...this.values].filter(([name]) => names.test(name));
   }
+
+  filterCommands(): [name: string, command: string][] {
+    return this.matching(/^filter\..+\.(clean|smudge|process)$/).filter(([, command]) => command !== "");
+  }
 }
+
+/** `text` as one word in the filter setting `name`. Git expands `%` in all but a `process`. */
+export const filterWord = (name: string, text: string): string =>
+  name.endsWith(".process") ? shellWord(text) : shellWord(text).replaceAll("%", "%%");
 
 /** The text of a config file that holds `settings`. */
 export function configFile(settings: readonly (readonly [name: string, value: string])[]): string {

@@ -1,5 +1,7 @@
 // What Git LFS keeps in history, and where it keeps the content.
 import { join, resolve } from "node:path";
+import { packagePath } from "../system/package.js";
+import { filterWord, type GitConfig } from "./config.js";
 import type { Objects } from "./objects.js";
 import type { Repository } from "./repository.js";
 
@@ -22,4 +24,23 @@ export const lfsObjectPath = (repo: Repository, oid: string): string =>
 export async function lfsObjectOf(objects: Objects, blob: string, size = 0): Promise<LfsObject | undefined> {
   const match = size < POINTER_BYTES && POINTER.exec((await objects.read(blob, "blob")).toString());
   return match ? { oid: match[1]!, size: Number(match[2]) } : undefined;
+}
+
+/**
+ * A `.lfsconfig` says where content is sent and fetched, and an agent can write one. Git LFS has no switch to
+ * ignore it, but looks no further than its work tree, so it is given one whose file sets nothing.
+ */
+export const neutralWorkTree = (): string => packagePath("templates/lfs");
+
+export const isLfsFilter = ([name, command]: [string, string]): boolean =>
+  name.startsWith("filter.lfs.") || /^git[ -]lfs /.test(command);
+
+/** Settings that run the filters of Git LFS in that work tree. */
+export function neutralLfsFilters(config: GitConfig): string[] {
+  return config
+    .filterCommands()
+    .filter(isLfsFilter)
+    .map(
+      ([name, command]) => `${name}=export GIT_WORK_TREE=${filterWord(name, neutralWorkTree())}; ${command}`,
+    );
 }
