@@ -121,7 +121,8 @@ test("a fork is reported with both heads, and --requeue makes the local work pen
   assert.equal((await clone.db.inspectView({ viewId: shared.view.viewId })).state, "revoked");
 
   const [stacked, clashing] = requeued.changesets;
-  await refusal("E_CONFLICT", clone.db.apply({ changesetId: clashing.changesetId }));
+  const { hint } = await refusal("E_CONFLICT", clone.db.apply({ changesetId: clashing.changesetId }));
+  assert.match(hint, /git cherry-pick/);
   await clone.db.apply({ changesetId: stacked.changesetId });
   await clone.db.apply({ workspace: early.dir });
   await owner.db.sync();

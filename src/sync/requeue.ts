@@ -4,6 +4,7 @@ import type { OperationName, ParamsOf } from "../authority/operations/index.js";
 import { allFinished, mapInChunks } from "../base/collections.js";
 import { sha256 } from "../base/hash.js";
 import { buildChangeset } from "../changeset/collect.js";
+import { REQUEUED_LABEL } from "../changeset/landing.js";
 import { pendingChangesets, readChangeset, saveChangeset } from "../changeset/store.js";
 import type { Contract, RequeueReport } from "../format/types.js";
 import type { RefUpdate } from "../git/refs.js";
@@ -117,7 +118,7 @@ async function reissueLandings(
       scope,
       mode: "strict",
       isolation: "file",
-      label: "requeued",
+      label: REQUEUED_LABEL,
     });
   }
   const snapshot = await ledger.read();
