@@ -7,6 +7,7 @@ import { userInfo } from "node:os";
 import { join } from "node:path";
 import { clientOf, until } from "./support/authority.js";
 import { PROJECT, which } from "./support/programs.js";
+import { ledgerOf } from "./support/remotes.js";
 import { test } from "./support/suite.js";
 import { refusal } from "./support/world.js";
 
@@ -128,7 +129,7 @@ async function startSshd(world) {
   };
 }
 
-test.needs("sshd", which("sshd"), "a client reaches its authority through SSH", async (world) => {
+test.needs("sshd", which("sshd"), "SSH reaches an authority, and a Git remote", async (world) => {
   const repo = world.repository();
   const service = world.place(world.freshPath("the service's db"));
   repo.git("clone", "--quiet", "--bare", ".", service.dir);
@@ -154,4 +155,15 @@ test.needs("sshd", which("sshd"), "a client reaches its authority through SSH", 
     (await refusal("E_AUTHORITY_UNAVAILABLE", astray.db.createView({ write: ["src"] }))).message,
     /no\/such\/directory/,
   );
+
+  const bare = world.place(world.freshPath("the remote"));
+  repo.git("init", "--quiet", "--bare", bare.dir);
+  const db = await service.open();
+  await db.sync({ remote: host + bare.dir });
+  await db.openTask({ goal: "Write through SSH" });
+  assert.equal(ledgerOf(bare), ledgerOf(service));
+  repo.git("remote", "add", "origin", host + bare.dir);
+  const member = await repo.open({ home: world.freshPath("home") });
+  await member.join({ trust: service.chainId, noHooks: true });
+  assert.equal(repo.read("src/a.txt"), "over ssh\n");
 });
