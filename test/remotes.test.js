@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
-import { readFileSync, rmSync } from "node:fs";
+import { once } from "node:events";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
 import { relative } from "node:path";
 import { appendEntry } from "../dist/ledger/append.js";
 import { forgeEntry } from "./support/forge.js";
@@ -146,6 +148,8 @@ test.needs("git-lfs", which("git-lfs"), "LFS content travels both ways", async (
   world.place().git("lfs", "install", "--skip-repo");
   const attributes = "*.bin filter=lfs diff=lfs merge=lfs -text\n";
   const owner = await published(world, { ".gitattributes": attributes, "data/a.bin": "first" });
+  owner.git("remote", "set-url", "origin", relative(owner.dir, owner.bare.dir));
+  owner.db = await owner.open();
   const clone = await writerOf(owner);
   assert.equal(clone.read("data/a.bin"), "first");
   await clone.land({ "data/b.bin": "landed" });
@@ -160,6 +164,41 @@ test.needs("git-lfs", which("git-lfs"), "LFS content travels both ways", async (
   await owner.db.apply({ changesetId });
   assert.deepEqual(owner.at("data").files(), { "a.bin": "first", "b.bin": "landed", "c.bin": "pending" });
   assert.match(owner.trusted("data/c.bin"), /^version https/);
+});
+
+test.needs("git-lfs", which("git-lfs"), "a .lfsconfig redirects no transfer", async (world) => {
+  world.place().git("lfs", "install", "--skip-repo");
+  const content = "long enough to be no pointer\n".repeat(9000);
+  const owner = await published(world, { ".gitattributes": "*.bin filter=lfs -text\n", "a.bin": content });
+  const other = world.place(world.freshPath("other"));
+  world.place().git("init", "--quiet", "--bare", other.dir);
+  await owner.land({ ".lfsconfig": `[lfs]\nurl = file://${other.dir}\npushurl = file://${other.dir}\n` });
+
+  // Only the real remote has the content now.
+  rmSync(owner.path(".git/lfs/objects"), { recursive: true });
+  const workspace = await owner.view({ write: ["."] });
+  assert.equal(workspace.read("a.bin"), content);
+
+  workspace.write({ "b.bin": `${content}more` });
+  const apply = () => owner.db.apply({ workspace: workspace.dir });
+  assert.match((await refusal("E_REMOTE", apply())).hint, /git config lfs\.url/);
+  owner.git("config", "lfs.url", `file://${owner.bare.dir}`);
+  await apply();
+  assert.ok(Object.values(owner.bare.at("lfs", "objects").files()).includes(`${content}more`));
+  assert.ok(!existsSync(other.path("lfs")));
+});
+
+test("a remote that says nothing is given up, and the lock is free again", async (world) => {
+  const repo = await world.database();
+  const silent = createServer((socket) => socket.on("error", () => undefined).resume());
+  await once(silent.listen(0, "127.0.0.1"), "listening");
+  world.onDispose(() => silent.close());
+  repo.git("config", "awbs.remote", `git://127.0.0.1:${silent.address().port}/db`);
+  repo.git("config", "awbs.remoteTimeout", "0.2");
+  const db = await repo.open();
+  assert.match((await refusal("E_REMOTE", db.openTask({ goal: "Wait" }))).message, /awbs\.remoteTimeout/);
+  repo.git("config", "--unset", "awbs.remote");
+  await db.openTask({ goal: "Go on" });
 });
 
 test("a shallow clone joins and writes", async (world) => {

@@ -5,9 +5,10 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { AwbsError } from "../base/errors.js";
 import { byPath, childOf, directoriesOf, nulSeparated } from "../base/paths.js";
-import { shellWord } from "../base/text.js";
 import { makeDirectory } from "../system/files.js";
+import { filterWord } from "./config.js";
 import { encodeIndex, parseIndex } from "./index-file.js";
+import { isLfsFilter } from "./lfs.js";
 import type { Objects } from "./objects.js";
 import { withOneSync } from "./pack.js";
 import type { Repository } from "./repository.js";
@@ -47,17 +48,17 @@ export async function ruleFilesAbove(
 
 /**
  * A filter such as `./clean.sh` would run whatever an agent put at that path, so filters start in the user's
- * own work tree. Git LFS is a program on PATH, and needs to see the file that it is given.
+ * own work tree. Git LFS must not: it would go by the size of the file that has the same name there.
  */
 function filtersRunFromHome(repo: Repository): string[] {
-  const home = shellWord(repo.mainWorkTree ?? repo.commonDir);
+  const home = repo.mainWorkTree ?? repo.commonDir;
   return repo.config
-    .matching(/^filter\..+\.(clean|smudge|process)$/)
-    .filter(([, command]) => command !== "" && !/^git[ -]lfs /.test(command))
-    .map(([name, command]) => {
-      const directory = name.endsWith(".process") ? home : home.replaceAll("%", "%%");
-      return `${name}=cd ${directory} || exit; unset GIT_WORK_TREE GIT_INDEX_FILE; ${command}`;
-    });
+    .filterCommands()
+    .filter((filter) => !isLfsFilter(filter))
+    .map(
+      ([name, command]) =>
+        `${name}=cd ${filterWord(name, home)} || exit; unset GIT_WORK_TREE GIT_INDEX_FILE; ${command}`,
+    );
 }
 
 function withIndex<T>(

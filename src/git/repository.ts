@@ -8,6 +8,7 @@ import { withScratchPath } from "../system/scratch.js";
 import { CatFile } from "./cat-file.js";
 import { OWN_IDENTITY } from "./commit.js";
 import { GitConfig } from "./config.js";
+import { neutralLfsFilters } from "./lfs.js";
 import { Objects, type ObjectFormat } from "./objects.js";
 import { Refs } from "./refs.js";
 import { Git, gitFailure } from "./run.js";
@@ -61,12 +62,10 @@ export class Repository {
     this.reftable = config.get("extensions.refstorage") === "reftable";
     // Since Git 2.54 the configuration can name hooks, and core.hooksPath does not turn those off.
     const hooksOff = config.matching(/^hook\..+\.event$/).map(([name]) => `${name}=`);
-    this.git = new Git(
-      this.commonDir,
-      this.env,
-      { GIT_DIR: this.commonDir, ...settings.quarantine },
-      hooksOff,
-    );
+    this.git = new Git(this.commonDir, this.env, { GIT_DIR: this.commonDir, ...settings.quarantine }, [
+      ...hooksOff,
+      ...neutralLfsFilters(config),
+    ]);
     this.catFile = new CatFile(this.git);
     this.catFile.warm();
     this.objects = new Objects(layout.format, this.catFile);

@@ -35,6 +35,8 @@ export interface GitOptions {
   plain?: boolean;
   /** In a process group of its own, so that a signal to ours cannot stop it halfway. */
   detached?: boolean;
+  /** Stops Git, and fails with the signal's reason. */
+  signal?: AbortSignal;
   input?: string | Buffer | Readable;
   /** Exit statuses other than 0 that are answers, not failures. */
   allow?: readonly number[] | "any";
@@ -158,6 +160,12 @@ export class Git {
       let stderr = "";
       child.stderr.on("data", (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-8192)));
       child.on("error", (error) => reject(startFailure(error)));
+      options.signal?.addEventListener("abort", () => {
+        reject(options.signal!.reason as Error);
+        child.kill();
+        // A transport that Git started may keep the other ends open.
+        for (const pipe of child.stdio) pipe?.destroy();
+      });
       child.on("close", (status) => {
         const { allow = [] } = options;
         if (status === null || (status !== 0 && allow !== "any" && !allow.includes(status))) {

@@ -1,11 +1,22 @@
 // Our Git runs no hooks, so Git LFS's own pre-push never sends content. Each transfer does that itself, first.
+import { resolve } from "node:path";
 import { chunks, mapInChunks } from "../base/collections.js";
-import { lfsObjectOf, lfsObjectPath, lfsStore, POINTER_BYTES, type LfsObject } from "../git/lfs.js";
+import { AwbsError } from "../base/errors.js";
+import { printable } from "../base/text.js";
+import {
+  lfsObjectOf,
+  lfsObjectPath,
+  lfsStore,
+  neutralWorkTree,
+  POINTER_BYTES,
+  type LfsObject,
+} from "../git/lfs.js";
 import type { Repository } from "../git/repository.js";
 import { lstat } from "../system/files.js";
 import type { Remote } from "./remote.js";
 
 const ARGUMENTS_AT_ONCE = 1000;
+const SERVER_SETTINGS = "^(lfs\\.(push)?url|remote\\..*\\.lfs(push)?url)$";
 
 const isStored = (repo: Repository, { oid }: LfsObject): boolean =>
   lstat(lfsObjectPath(repo, oid)) !== undefined;
@@ -25,7 +36,7 @@ export async function lfsObjectsIn(
   return (await mapInChunks(blobs, (blob) => lfsObjectOf(repo.objects, blob))).filter((found) => !!found);
 }
 
-/** Sends the content that this clone has for the commits `include`, leaving out what `exclude` reach. */
+/** Sends the content that this clone has for the commits `include`, the trusted one first, but not what `exclude` reach. */
 export async function sendLfs(
   remote: Remote,
   include: readonly string[],
@@ -34,9 +45,10 @@ export async function sendLfs(
   const { repo } = remote;
   if (!lstat(lfsStore(repo))) return;
   const stored = (await lfsObjectsIn(repo, include, exclude)).filter((object) => isStored(repo, object));
+  if (stored.length > 0) await requireChosenServer(repo, include[0]!);
   for (const some of chunks(stored, ARGUMENTS_AT_ONCE)) {
     const oids = some.map(({ oid }) => oid);
-    await remote.require("send LFS content to", ["lfs", "push", "--object-id", remote.name, ...oids]);
+    await transfer(remote, "send LFS content to", ["push", "--object-id", remote.name, ...oids]);
   }
 }
 
@@ -50,5 +62,27 @@ export async function fetchLfs(
   if (repo.config.matching(/^filter\.lfs\./).length === 0) return;
   if ((await lfsObjectsIn(repo, include, exclude)).every((object) => isStored(repo, object))) return;
   for (const commits of chunks(include, ARGUMENTS_AT_ONCE))
-    await remote.require("fetch LFS content from", ["lfs", "fetch", remote.name, ...commits]);
+    await transfer(remote, "fetch LFS content from", ["fetch", remote.name, ...commits]);
+}
+
+async function transfer(remote: Remote, action: string, args: readonly string[]): Promise<void> {
+  const { repo, name } = remote;
+  // Git LFS changes to its work tree, from where a relative path would lead elsewhere.
+  const config = [repo.config.get(`remote.${name}.url`), repo.config.get(`remote.${name}.pushurl`), name]
+    .filter((url) => url !== undefined && /^[^/:][^:]*\/[^:]*$/.test(url))
+    .map((path) => `url.${resolve(repo.mainWorkTree ?? repo.commonDir, path!)}.insteadOf=${path}`);
+  await remote.require(action, ["lfs", ...args], { env: { GIT_WORK_TREE: neutralWorkTree() }, config });
+}
+
+/** Plain clones look for content where `.lfsconfig` says. Only the user can tell whether it belongs there. */
+async function requireChosenServer({ git }: Repository, commit: string): Promise<void> {
+  const servers = (...source: string[]): Promise<string[]> =>
+    git.lines(["config", ...source, "--get-regexp", SERVER_SETTINGS], { allow: "any" });
+  const [named] = await servers("--no-includes", "--blob", `${commit}:.lfsconfig`);
+  if (!named || (await servers()).length > 0) return;
+  throw new AwbsError(
+    "E_REMOTE",
+    `No LFS content was sent, because .lfsconfig names a server that Git's configuration does not: ${printable(named)}.`,
+    "An agent can write that file. If the server is yours, run `git config lfs.url URL`. Otherwise remove the file with `git awbs commit`, or reject the changeset that brings it.",
+  );
 }

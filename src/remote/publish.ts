@@ -126,7 +126,8 @@ async function pushUntilSettled(
     const landed = await catching(readBack(remote, before, head), "E_REMOTE");
     if (typeof landed === "boolean") return landed;
     if (failure.final && (tries === 1 || landed === undefined)) throw failure.error;
-    if (tries === TRIES) throw before === head.commit ? failure.error : unsettled(failure.error);
+    if (tries === TRIES || failure.timedOut)
+      throw before === head.commit ? failure.error : unsettled(failure.error);
     await sleep(Math.random() * 10 * 2 ** tries);
   }
 }

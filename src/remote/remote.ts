@@ -22,7 +22,15 @@ export interface PushFailure {
   error: AwbsError;
   /** The remote said no for a reason that another try will not change. */
   final: boolean;
+  /** The time ran out, so another try would only hold the lock as long again. */
+  timedOut: boolean;
 }
+
+/** A writer waits for the remote with the lock held, so no wait may be endless. */
+const ANSWER_SECONDS = 60;
+const TRANSFER_FACTOR = 60;
+/** What a timer can count. */
+const LONGEST_MS = 2 ** 31 - 1;
 
 const FINAL_REFUSAL =
   /hook declined|currently checked out|deny |denied|prohibited|not allowed|Authentication failed|error: 40[13]|support --atomic/;
@@ -98,7 +106,12 @@ export class Remote {
     const refspecs = updates.map(({ ref, to, force }) => `${force && to ? "+" : ""}${to ?? ""}:${ref}`);
     const args = ["push", "--atomic", "--porcelain", "--no-follow-tags", "--recurse-submodules=no"];
     const isMirror = this.repo.config.isOn(`remote.${this.name}.mirror`);
-    const { status, stdout, stderr } = await this.run([...args, this.name, ...refspecs], {
+    const {
+      status,
+      stdout,
+      stderr,
+      timedOut = false,
+    } = await this.run([...args, this.name, ...refspecs], {
       config: isMirror ? [`remote.${this.name}.mirror=false`] : [],
       // The receiving Git of a path is our child. Killed with us, it would leave its locks to stop every clone.
       detached: this.isPath(),
@@ -108,6 +121,7 @@ export class Remote {
     return {
       error: this.failure("push to", `${stderr.trim()}\n${reason}`),
       final: FINAL_REFUSAL.test(reason + stderr),
+      timedOut,
     };
   }
 
@@ -123,20 +137,43 @@ export class Remote {
     return /^(file:|\.{0,2}\/)/.test(setting("pushurl") ?? setting("url") ?? this.name);
   }
 
-  private async run(args: readonly string[], options: GitOptions): Promise<GitResult> {
+  private async run(
+    args: readonly string[],
+    options: GitOptions,
+  ): Promise<GitResult & { timedOut?: boolean }> {
     const { repo } = this;
+    const seconds = this.answerSeconds() * (args[0] === "ls-remote" ? 1 : TRANSFER_FACTOR);
+    const patience = new AbortController();
+    const timer = setTimeout(() => patience.abort(), Math.min(seconds * 1000, LONGEST_MS));
     try {
       return await repo.git.run(args, {
         ...options,
         // A remote's relative path starts at the top of the work tree.
         cwd: repo.mainWorkTree ?? repo.commonDir,
-        env: Object.fromEntries(OWN_VARIABLES.map((name) => [name, repo.env[name]])),
+        env: { ...Object.fromEntries(OWN_VARIABLES.map((name) => [name, repo.env[name]])), ...options.env },
+        signal: patience.signal,
         allow: "any",
       });
     } catch (error) {
-      if (!(error instanceof AwbsError)) throw error;
-      return { status: 1, stdout: Buffer.alloc(0), stderr: error.message };
+      const failed = { status: 1, stdout: Buffer.alloc(0) };
+      if (error instanceof AwbsError) return { ...failed, stderr: error.message };
+      if (!patience.signal.aborted) throw error;
+      const stderr = `It did not finish answering in ${seconds} s. If it is only slow, raise awbs.remoteTimeout.`;
+      return { ...failed, stderr, timedOut: true };
+    } finally {
+      clearTimeout(timer);
     }
+  }
+
+  private answerSeconds(): number {
+    const setting = this.repo.config.get("awbs.remotetimeout");
+    const seconds = Number(setting ?? ANSWER_SECONDS);
+    if (seconds > 0) return seconds;
+    throw new AwbsError(
+      "E_USAGE",
+      `awbs.remoteTimeout is "${printable(setting!)}", not a number of seconds above 0.`,
+      `Run \`git config awbs.remoteTimeout ${ANSWER_SECONDS}\`.`,
+    );
   }
 
   private failure(action: string, output: string): AwbsError {
