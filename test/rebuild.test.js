@@ -69,6 +69,13 @@ test("everything that Git and the ledger hold survives, and the rest is in the b
   repo.git("fsck", "--no-dangling");
 });
 
+test("generated hooks are carried over, through a link too, and no other ignored file", async (world) => {
+  const files = { ".gitignore": "_\n", tools: { link: "scripts" }, "scripts/kept": "" };
+  const repo = await world.database(files, { config: { "core.hooksPath": "tools/_" } });
+  await repo.write({ "scripts/_/pre-commit": "generated", _: "other" }).db.cleanRebuild();
+  assert.deepEqual([repo.read("tools/_/pre-commit"), repo.has("_")], ["generated", false]);
+});
+
 test("a backup can be read but not signed in, and leads no workspace astray", async (world) => {
   const repo = await world.database();
   const workspace = await repo.view({ write: ["src"] });

@@ -10,7 +10,7 @@ import { gitDirOf, type Rebuild } from "./places.js";
 
 /** Copies the ignored files under core.hooksPath, where the clean checkout leaves their place free. */
 export async function copyGeneratedHooks(repo: Repository, { live, draft }: Rebuild): Promise<void> {
-  const directory = resolve(live, (await readPlacement(repo)).forwardsTo ?? ".");
+  const directory = realPath(resolve(live, (await readPlacement(repo)).forwardsTo ?? "."));
   if (directory === live || !isInside(directory, live) || isInside(directory, gitDirOf(live))) return;
   const ignored = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard"];
   const git = gitIn(repo, { path: live, gitDir: gitDirOf(live) });
