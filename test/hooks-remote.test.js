@@ -1,5 +1,6 @@
 // Pushes, pulls, the server's hook and the CI job.
 import assert from "node:assert/strict";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { appendEntry } from "../dist/ledger/append.js";
 import { forgeEntry } from "./support/forge.js";
@@ -56,6 +57,18 @@ testOnBothBackends("git pull brings the ledger when it needs it", async (world, 
   owner.git(...FORCE, "main");
   follow(clone, rejected(clone, ["pull"], /not a trusted commit/), "git stash");
   assert.deepEqual(await findingCodes(clone), []);
+});
+
+test("a pull from a successor chain points to join, not to adopt", async (world) => {
+  const { owner, remote } = await withRemote(world);
+  owner.rawGit("push", ...EVERYTHING);
+  const clone = cloneOf(remote);
+  await (await clone.open()).join({ trust: owner.chainId });
+  rmSync(join(world.home, "keys"), { recursive: true });
+  await owner.db.bootstrap({ succeed: true });
+  await owner.land({ "src/a.txt": "landed\n" });
+  owner.rawGit("push", ...EVERYTHING);
+  assert.doesNotMatch(rejected(clone, ["pull"], /git stash.*git awbs join --trust/), /adopt/);
 });
 
 test("a clone with hooks and no ledger can fetch it as the message says", async (world) => {

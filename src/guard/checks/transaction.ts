@@ -74,10 +74,10 @@ async function checkProtectedBranch(ledger: Ledger, snapshot: Snapshot, asked: R
     ));
   if (newer && !(newer instanceof AwbsError) && !(await branchProblem(repo, ledger.at(newer), update)))
     return replaceFile(fetchedFile(repo), newer.commit);
-  const hint = await wayBack(repo, update, problem.kind);
+  // The commit may have landed in the ledger that could not be taken, so adopting it is no remedy.
   throw newer instanceof AwbsError
-    ? rejection(`${problem.message}\n${newer.message}`, `${newer.hint} ${hint}`)
-    : rejection(problem.message, hint);
+    ? rejection(`${problem.message}\n${newer.message}`, await wayBack(repo, update, problem.kind, newer.hint))
+    : rejection(problem.message, await wayBack(repo, update, problem.kind));
 }
 
 /** The remote whose ledger may explain the commit. Only a commit that git-awbs signed is worth asking about. */

@@ -23,23 +23,26 @@ export async function stoppedCommand(repo: Repository): Promise<string | undefin
   return repo.workTree ? commandUnderWay(repo, { path: repo.workTree, gitDir: repo.gitDir }) : undefined;
 }
 
+/** `remedy` takes the place of the usual way on. */
 export async function wayBack(
   repo: Repository,
   { ref, to }: RefUpdate,
   kind: BranchProblem["kind"],
+  remedy?: string,
 ): Promise<string> {
   if (!to || !isObjectId(to))
     return `${await rescueRenamedBranch(repo)}To protect another branch instead, see \`git awbs policy set --help\`.`;
   const id = shortId(to);
   const isNew = kind === "outside" && (await isUnreferenced(repo, to));
-  const onward =
+  const usual =
     kind === "rewound"
       ? "Undo a landing with `git awbs revert CHANGESET`; `git awbs log` lists them."
       : `Land that commit with \`git awbs adopt ${id}\`${isNew ? `, or keep it with \`git branch NAME ${id}\`` : ""}.`;
+  const onward = remedy ?? usual;
   const stopped = await stoppedCommand(repo);
   if (stopped) return `Run \`git ${stopped} --abort\` first. ${onward}`;
   if (!repo.workTree || (await currentBranch(repo, repo.gitDir)) !== ref) return onward;
-  return isNew
+  return isNew && !remedy
     ? `${COMMIT_INSTEAD} Or keep the refused commit with \`git branch NAME ${id}\`.`
     : `If Git has already changed your files, \`git stash\` puts them back and loses nothing. ${onward}`;
 }
