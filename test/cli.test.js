@@ -120,10 +120,10 @@ test("it works from a Git alias and with --git-dir", async (world) => {
 
 test("every command has an example and a result schema, and the reference is up to date", (world) => {
   for (const { name, examples } of COMMANDS) {
-    assert.ok(
-      examples.length > 0 && existsSync(join(PROJECT, `schemas/results/${name.replaceAll(" ", "-")}.json`)),
-      name,
-    );
+    assert.ok(examples.length > 0, name);
+    // The output of `mcp` is the protocol, in which each tool has its own schema.
+    if (name !== "mcp")
+      assert.ok(existsSync(join(PROJECT, `schemas/results/${name.replaceAll(" ", "-")}.json`)), name);
   }
   assert.match(world.place().awbs("view", "create", "--help").stdout, /--write .*Examples:/s);
   assert.ok(
