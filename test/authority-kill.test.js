@@ -3,9 +3,7 @@ import assert from "node:assert/strict";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { KeyFiles } from "../dist/authority/key-files.js";
-import { Seal } from "../dist/crypto/sealing.js";
-import { controllerToken, recoverySecret, SECRETS } from "./support/authority.js";
+import { controllerToken, recoverySecret, sealCheaply, SECRETS } from "./support/authority.js";
 import { PROJECT } from "./support/programs.js";
 import { test } from "./support/suite.js";
 
@@ -36,15 +34,6 @@ async function atEveryStep(repo, leastSteps, attempt) {
     step++;
   }
   assert.ok(step > leastSteps, `only ${step - 1} steps`);
-}
-
-/** A daemon takes the cost of Argon2id from the sealed file that it opens, so this spares most of the time. */
-async function sealCheaply({ world, chainId }) {
-  const files = new KeyFiles(world.home);
-  const keys = await files.readAll(chainId, "file");
-  const seal = await Seal.from(recoverySecret, { salt: "00".repeat(16), passes: 1, memoryBytes: 8192 });
-  writeFileSync(files.sealedFile(chainId), JSON.stringify(seal.close(chainId, keys)));
-  await files.forget(chainId, keys, "file");
 }
 
 /** Runs `act` against a daemon that is killed at the given step of it. */

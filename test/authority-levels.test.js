@@ -1,6 +1,6 @@
 // One story with every kind of entry, told at the levels where another process signs.
 import assert from "node:assert/strict";
-import { clientOf, controllerToken, startSession } from "./support/authority.js";
+import { clientOf, controllerToken, sealCheaply, startSession } from "./support/authority.js";
 import { test } from "./support/suite.js";
 
 async function useEveryOperation(repo, reopen) {
@@ -36,6 +36,7 @@ async function useEveryOperation(repo, reopen) {
 
 test("every operation works through a session", async (world) => {
   const repo = await world.database();
+  await sealCheaply(repo);
   await startSession(repo);
   const open = () => repo.open({ controllerToken });
   repo.db = await open();

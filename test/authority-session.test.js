@@ -14,6 +14,7 @@ import {
   recoverySecret,
   replyTo,
   SECRETS,
+  sealCheaply,
   startSession,
 } from "./support/authority.js";
 import { assertCommandOutput } from "./support/schemas.js";
@@ -119,6 +120,7 @@ test("the commands read their secrets from standard input, also with a long AWBS
 
 test("a daemon admits each proven request once, for its own repository, and proves its answer", async (world) => {
   const repo = await world.database();
+  await sealCheaply(repo);
   const { socket } = await startSession(repo);
   const token = controllerToken;
   const request = { name: "key-add", params: { publicKey: OTHER_KEY }, dryRun: true };

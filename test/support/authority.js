@@ -2,10 +2,12 @@
 import assert from "node:assert/strict";
 import { createHash, createHmac, randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { KeyFiles } from "../../dist/authority/key-files.js";
+import { Seal } from "../../dist/crypto/sealing.js";
 import { processState } from "../../dist/system/process-identity.js";
 
 export const SECRETS = {
@@ -26,6 +28,15 @@ export const plainSeeds = (repo) =>
   readdirSync(keyDirectory(repo)).flatMap(
     (name) => /"seed": "(\w+)"/.exec(readFileSync(join(keyDirectory(repo), name), "utf8"))?.[1] ?? [],
   );
+
+/** A daemon takes the cost of Argon2id from the sealed file that it opens, so this spares most of the time. */
+export async function sealCheaply({ world, chainId }) {
+  const files = new KeyFiles(world.home);
+  const keys = await files.readAll(chainId, "file");
+  const seal = await Seal.from(recoverySecret, { salt: "00".repeat(16), passes: 1, memoryBytes: 8192 });
+  writeFileSync(files.sealedFile(chainId), JSON.stringify(seal.close(chainId, keys)));
+  await files.forget(chainId, keys, "file");
+}
 
 /** Starts a session that ends with the world. `crash()` kills its daemon. */
 export async function startSession(repo, secrets = SECRETS, db = repo.db) {
