@@ -1,5 +1,5 @@
 // Preloaded into the command and every Git that it starts. It counts their calls that change the disk, and at
-// call number FAULT_AT it kills them all, or makes that call and all later ones fail with FAULT_ERRNO.
+// the chosen call it kills them all, or makes that call and all later ones fail.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -12,8 +12,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-static struct { int calls, group; } *shared;
-static int fault_at, fault_errno;
+// The file FAULT_COUNTER, which the test fills in. An error of 0 means a kill.
+static struct { int calls, group, at, error; } *shared;
 
 __attribute__((constructor)) static void attach(void) {
   if (!getenv("FAULT_COUNTER")) return;
@@ -22,19 +22,17 @@ __attribute__((constructor)) static void attach(void) {
   shared = mmap(0, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, counter, 0);
   close(counter);
   if (!shared->group) shared->group = getpgrp();
-  fault_at = atoi(getenv("FAULT_AT"));
-  fault_errno = atoi(getenv("FAULT_ERRNO"));
 }
 
 // A full disk still lets files be removed; a read-only one does not.
 static int fails(int needs_space) {
-  if (!shared || __atomic_add_fetch(&shared->calls, 1, __ATOMIC_SEQ_CST) < fault_at) return 0;
-  if (!fault_errno) {
+  if (!shared || __atomic_add_fetch(&shared->calls, 1, __ATOMIC_SEQ_CST) < shared->at) return 0;
+  if (!shared->error) {
     kill(-shared->group, SIGKILL);
     kill(0, SIGKILL);
   }
-  if (fault_errno == ENOSPC && !needs_space) return 0;
-  errno = fault_errno;
+  if (shared->error == ENOSPC && !needs_space) return 0;
+  errno = shared->error;
   return 1;
 }
 

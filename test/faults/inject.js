@@ -24,19 +24,25 @@ function buildLibrary() {
   return join(directory, "fault.so");
 }
 
+const NEVER = 2 ** 31 - 1;
+
+/** In place, since a daemon may already have the file mapped. */
+const arm = (counter, at, error) => writeFileSync(counter, Int32Array.of(0, 0, at, error), { flag: "r+" });
+
+/** The variables under which processes share a counter. They come to no harm until `runWithFault`. */
+export function faultEnvironment(world) {
+  const counter = world.freshPath("counter");
+  writeFileSync(counter, Int32Array.of(0, 0, NEVER, 0));
+  return { LD_PRELOAD: (library ??= buildLibrary()), FAULT_COUNTER: counter };
+}
+
 /**
  * Runs `git-awbs ARGS --json` with `fault` at its write step number `at`, or killed after `afterMs`. Returns how
  * many steps it took, how long, and its answer if it gave one.
  */
-export async function runWithFault({ place, args, input }, { fault = "kill", at = 2 ** 31 - 1, afterMs }) {
-  const counter = place.world.freshPath("counter");
-  writeFileSync(counter, Buffer.alloc(8));
-  const env = {
-    LD_PRELOAD: (library ??= buildLibrary()),
-    FAULT_COUNTER: counter,
-    FAULT_AT: `${at}`,
-    FAULT_ERRNO: `${FAULTS[fault]}`,
-  };
+export async function runWithFault({ place, args, input }, env, { fault = "kill", at = NEVER, afterMs }) {
+  const counter = env.FAULT_COUNTER;
+  arm(counter, at, FAULTS[fault]);
   const started = performance.now();
   const child = place.start("git-awbs", [...args, "--json"], { env });
   child.stdin.on("error", () => undefined).end(input);
@@ -49,5 +55,7 @@ export async function runWithFault({ place, args, input }, { fault = "kill", at 
   const answer = stdout.endsWith("\n") ? JSON.parse(stdout) : undefined;
   assert.ok(answer || signal === "SIGKILL", `it ended without an answer: ${stderr}`);
   assert.notEqual(answer?.error?.code, "E_INTERNAL", answer?.error?.message);
-  return { answer, steps: readFileSync(counter).readInt32LE(0), ms: performance.now() - started };
+  const steps = readFileSync(counter).readInt32LE(0);
+  arm(counter, NEVER, 0);
+  return { answer, steps, ms: performance.now() - started };
 }

@@ -1,6 +1,9 @@
 // Each scenario sets a command up, and says what must hold however that command was cut short. `check` gets the
 // command's answer, if it lived to give one; it then carries on as a user would, with no step by hand.
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
+import { controllerToken, recoverySecret, SECRETS, startSession } from "../support/authority.js";
+import { ledgerOf, published, writerOf } from "../support/remotes.js";
 import { SAMPLE } from "../support/world.js";
 
 const EDITS = { "src/a.txt": "new\n", "src/b.txt": null, "src/deep/c.txt": "added\n" };
@@ -16,6 +19,22 @@ export async function assertHealthy(repo, options = {}) {
   await db.verifyLedger({ deep: true });
   assert.deepEqual((await db.audit()).findings, []);
   repo.git("fsck", "--strict", "--no-dangling");
+}
+
+/** Ends whatever is left of a session, as the hints say, and checks that the key still signs. */
+async function assertKeySurvives(repo) {
+  const status = await repo.db.sessionStatus();
+  if (status.session === "running") await repo.db.stopSession({ controllerToken });
+  else if (status.authority !== "ready") await repo.db.recoverSession({ recoverySecret });
+  await assertHealthy(repo);
+}
+
+/** The remote is another machine's business, so the fault stops short of it. */
+async function publishedSafely(world, options) {
+  const repo = await published(world, SAMPLE, options);
+  for (const side of ["receive", "upload"])
+    repo.git("config", `remote.origin.${side}pack`, `env -u LD_PRELOAD git ${side}-pack`);
+  return repo;
 }
 
 export const SCENARIOS = {
@@ -101,6 +120,94 @@ export const SCENARIOS = {
       if (answer) assert.equal(landed, answer.ok, JSON.stringify(answer));
       assert.equal((await repo.db.apply({ workspace: ws.dir })).replayed, landed);
       assert.deepEqual(repo.files(), EDITED);
+      await assertHealthy(repo);
+    };
+    return { place: repo, args: ["apply", "--workspace", ws.dir], check };
+  },
+
+  async "view refresh"(world, options) {
+    const repo = await world.database({ ...SAMPLE, "lib/c.txt": "1\n2\n3\n4\n5\n" }, options);
+    const ws = (await repo.view({ write: ["."] })).write({ "lib/c.txt": "mine\n2\n3\n4\n5\n", mine: "new" });
+    await repo.land({ ...EDITS, "lib/c.txt": "1\n2\n3\n4\ntheirs\n" });
+    const check = async (answer) => {
+      const { views } = await repo.db.listViews();
+      if (answer?.ok)
+        assert.deepEqual(
+          views.map(({ viewId }) => viewId),
+          [answer.viewId],
+        );
+      await repo.db.refreshView({ workspace: ws.dir, merge: true });
+      assert.equal(ws.git("status", "--porcelain"), " M lib/c.txt\n?? mine");
+      await repo.db.apply({ workspace: ws.dir });
+      assert.deepEqual(repo.files(), { ...EDITED, "lib/c.txt": "mine\n2\n3\n4\ntheirs\n", mine: "new" });
+      await assertHealthy(repo);
+    };
+    return { place: repo, args: ["view", "refresh", "--merge", "--workspace", ws.dir], check };
+  },
+
+  async "db clean-rebuild"(world, options) {
+    const repo = await world.database(SAMPLE, options);
+    const { changesetId } = await repo.db.collect({
+      workspace: (await repo.view({ write: ["src"] })).write(EDITS).dir,
+    });
+    repo.write({ untracked: "mine" });
+    const backups = () =>
+      readdirSync(world.root)
+        .filter((name) => name.includes(".backup-"))
+        .map((name) => world.place().at(name));
+    const check = async (answer) => {
+      if (!answer?.ok) await (await (repo.has(".") ? repo : backups()[0]).open()).cleanRebuild();
+      assert.equal(backups().filter((backup) => backup.has("untracked")).length, 1);
+      await (await repo.open()).apply({ changesetId });
+      assert.deepEqual(repo.files(), EDITED);
+      await assertHealthy(repo);
+    };
+    return { place: repo, args: ["db", "clean-rebuild"], check };
+  },
+
+  async "session start"(world, options) {
+    const repo = await world.database(SAMPLE, options);
+    const args = ["authority", "session", "start", "--control-stdin"];
+    return { place: repo, args, input: JSON.stringify(SECRETS), check: () => assertKeySurvives(repo) };
+  },
+
+  async "session stop"(world, options, faultyEnv) {
+    const repo = await world.database(SAMPLE, options);
+    await startSession(repo, SECRETS, await repo.open({ env: { ...world.env, ...faultyEnv } }));
+    const args = ["authority", "session", "stop", "--control-token-stdin"];
+    return { place: repo, args, input: controllerToken, check: () => assertKeySurvives(repo) };
+  },
+
+  async "key rotate"(world, options) {
+    const repo = await world.database(SAMPLE, options);
+    const check = async (answer) => {
+      await assertHealthy(repo);
+      if (answer?.ok) assert.equal((await repo.db.inspectLedger()).entry.signer, answer.publicKey);
+    };
+    return { place: repo, args: ["authority", "key", "rotate"], check };
+  },
+
+  async sync(world, options) {
+    const repo = await publishedSafely(world, options);
+    await (await writerOf(repo)).land(EDITS);
+    const check = async () => {
+      await repo.db.sync();
+      assert.deepEqual([ledgerOf(repo), repo.files()], [ledgerOf(repo.bare), EDITED]);
+      await assertHealthy(repo);
+    };
+    return { place: repo, args: ["sync"], check };
+  },
+
+  async "apply through a remote"(world, options) {
+    const repo = await publishedSafely(world, options);
+    const ws = (await repo.view({ write: ["src"] })).write(EDITS);
+    const check = async (answer) => {
+      const { replayed } = await repo.db.apply({ workspace: ws.dir });
+      assert.ok(replayed || !answer?.ok);
+      assert.deepEqual(
+        [(await repo.db.status()).entries, ledgerOf(repo), repo.files()],
+        [3, ledgerOf(repo.bare), EDITED],
+      );
       await assertHealthy(repo);
     };
     return { place: repo, args: ["apply", "--workspace", ws.dir], check };

@@ -1,6 +1,6 @@
 import { CURRENT_GIT } from "../support/programs.js";
 import { World } from "../support/world.js";
-import { runWithFault } from "./inject.js";
+import { faultEnvironment, runWithFault } from "./inject.js";
 import { SCENARIOS } from "./scenarios.js";
 
 /** One run of a scenario with one fault, in a new world. Without a fault, it measures the command's steps and time. */
@@ -8,10 +8,15 @@ export async function trial(name, refs, fault = {}) {
   const world = new World();
   try {
     if (refs === "reftable") world.usePrograms(CURRENT_GIT);
-    const command = await SCENARIOS[name](world, {
-      init: refs === "reftable" ? ["--ref-format=reftable"] : [],
-    });
-    const result = await runWithFault(command, fault);
+    const env = faultEnvironment(world);
+    const command = await SCENARIOS[name](
+      world,
+      {
+        init: refs === "reftable" ? ["--ref-format=reftable"] : [],
+      },
+      env,
+    );
+    const result = await runWithFault(command, env, fault);
     await command.check(result.answer);
     return result;
   } catch (error) {
