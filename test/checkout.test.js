@@ -43,6 +43,25 @@ test("unrelated edits, touched files and files equal to the incoming ones are no
   assert.deepEqual(await findings(repo), ["CHECKOUT_DIRTY"]);
 });
 
+test("with a large index too, only untouched files are written", async (world) => {
+  const repo = world.repository();
+  const blob = repo.git("rev-parse", "HEAD:src/a.txt");
+  const padding = Array.from({ length: 4000 }, (_, index) => `absent/${String(index).padStart(240, "0")}`);
+  repo.run("git", ["update-index", "--index-info"], {
+    input: padding.map((path) => `100644 ${blob}\t${path}\n`).join(""),
+  });
+  await world.initialise(repo);
+  assert.equal((await repo.land({ "src/a.txt": { executable: "1" }, "src/b.txt": "1" })).checkout, "updated");
+  assert.deepEqual(repo.files(), { ...SAMPLE, "src/a.txt": { executable: "1" }, "src/b.txt": "1" });
+  assert.equal(repo.git("status", "--porcelain", "src"), "");
+  for (const [round, hide] of ["--no-assume-unchanged", "--assume-unchanged", "--skip-worktree"].entries()) {
+    repo.git("update-index", hide, "src/b.txt");
+    repo.write({ "src/b.txt": "mine" });
+    assert.equal((await repo.land({ "src/b.txt": `theirs ${round}` })).checkout, "behind");
+    assert.equal(repo.read("src/b.txt"), "mine");
+  }
+});
+
 test("a later apply catches up", async (world) => {
   const repo = await world.database();
   repo.write({ "src/a.txt": "mine" });

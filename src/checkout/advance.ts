@@ -13,6 +13,7 @@ import { commandUnderWay, gitIn, isCheckedOut, workTreeOn, type WorkTree } from 
 import type { WriteSession } from "../git/write-lock.js";
 import { lstat, move } from "../system/files.js";
 import { newTrashDirectory } from "../system/trash.js";
+import { updateFewFiles } from "./few-files.js";
 import { mergeOverlaps } from "./merge-overlaps.js";
 import { diagnose, occupiesNewPaths } from "./obstacles.js";
 
@@ -83,7 +84,10 @@ async function moveWorkTree(
   const readTree = async (settled = before): Promise<void> => {
     session.journal.checkout = { to, startedAt: Date.now() };
     try {
-      await inIndexStep(repo, session, workTree, () => git.run(["read-tree", "-m", "-u", settled, after]));
+      await inIndexStep(repo, session, workTree, async () => {
+        if (settled === before && (await updateFewFiles(git, workTree, after, changes))) return;
+        await git.run(["read-tree", "-m", "-u", settled, after]);
+      });
     } catch (error) {
       // Git refuses before it writes. Any other failure may have left a file half written.
       const refused = error instanceof AwbsError && error.code !== "E_IO";

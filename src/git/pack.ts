@@ -1,9 +1,8 @@
 import { createHash } from "node:crypto";
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { mapInChunks } from "../base/collections.js";
-import { makeDirectory } from "../system/files.js";
+import { replaceFile } from "../system/files.js";
 import { objectHeader, type GitObject, type ObjectBatch, type Objects } from "./objects.js";
 import type { Git } from "./run.js";
 
@@ -75,13 +74,16 @@ export async function withOneSync<T extends { oid: string }>(
   return sizes.includes(undefined) ? write(["core.fsyncMethod=fsync"]) : written;
 }
 
-/** Writes the batch into the object directory of a repository in which we run no Git. */
-export function writeLooseObjects(objectDirectory: string, batch: ObjectBatch): void {
+/** Writes the batch into an object directory without Git. With `durable`, each object is synced by itself. */
+export function writeLooseObjects(
+  objectDirectory: string,
+  batch: ObjectBatch,
+  { durable = false } = {},
+): void {
   for (const [oid, { type, data }] of batch.staged) {
     const content = deflateSync(Buffer.concat([Buffer.from(objectHeader(type, data.length)), data]), {
       level: 1,
     });
-    makeDirectory(join(objectDirectory, oid.slice(0, 2)));
-    writeFileSync(join(objectDirectory, oid.slice(0, 2), oid.slice(2)), content, { mode: 0o444 });
+    replaceFile(join(objectDirectory, oid.slice(0, 2), oid.slice(2)), content, { mode: 0o444, durable });
   }
 }

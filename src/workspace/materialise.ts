@@ -10,6 +10,7 @@ import type { IndexEntry } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
 import { isRegular, sameEntry, type TreeFile } from "../git/tree.js";
 import { lstat } from "../system/files.js";
+import { writePlainFiles } from "./plain-files.js";
 import type { Projection } from "./projection.js";
 import { discardSnapshot, snapshotFor, type Snapshot } from "./snapshots.js";
 
@@ -36,11 +37,12 @@ export async function materialise(
     for (const path of [...directoriesOf(files.map((file) => file.path))].sort())
       mkdirSync(onDisk(directory, path), { recursive: true });
   }
+  const writeFromObjects = async (): Promise<void> => {
+    if (!(await writePlainFiles(repo, directory, fromGit, attributes)))
+      await checkoutFiles(repo, directory, fromGit, attributes);
+  };
   const onCopied = (): void => void (++progress.done % 512 === 0 && repo.onProgress({ ...progress }));
-  await allFinished([
-    checkoutFiles(repo, directory, fromGit, attributes),
-    snapshot && copyFiles(snapshot, directory, copied, onCopied),
-  ]);
+  await allFinished([writeFromObjects(), snapshot && copyFiles(snapshot, directory, copied, onCopied)]);
 
   const damaged = copied.filter(({ stamp }) => !stamp);
   if (damaged.length > 0) {

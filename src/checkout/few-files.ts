@@ -1,0 +1,46 @@
+// `read-tree` rebuilds the whole index, which in a large repository costs twice as much as asking about a few
+// files and then writing just those.
+import { join } from "node:path";
+import { nulSeparated } from "../base/paths.js";
+import type { Git } from "../git/run.js";
+import { isRegular } from "../git/tree.js";
+import type { FileChange } from "../git/tree-walk.js";
+import type { WorkTree } from "../git/worktrees.js";
+import { lstat } from "../system/files.js";
+
+const LARGE_INDEX_BYTES = 1_000_000;
+const MOST_FILES = 16;
+
+/** Makes `changes`, which lead to `tree`, if they only modify a few files that the user has not touched. */
+export async function updateFewFiles(
+  git: Git,
+  { gitDir }: WorkTree,
+  tree: string,
+  changes: readonly FileChange[],
+): Promise<boolean> {
+  const isPlain = ({ path, before, after }: FileChange): boolean =>
+    isRegular(before) && isRegular(after) && path.isWellFormed() && !path.endsWith(".gitattributes");
+  const isLarge = (lstat(join(gitDir, "index"))?.size ?? 0) > LARGE_INDEX_BYTES;
+  if (!isLarge || changes.length === 0 || changes.length > MOST_FILES || !changes.every(isPlain))
+    return false;
+  const paths = changes.map(({ path }) => path);
+  // An edited file is listed twice, and one whose edits Git was told to overlook has another letter than H.
+  const { stdout } = await git.run([
+    "ls-files",
+    "-z",
+    "-v",
+    "--stage",
+    "--cached",
+    "--modified",
+    "--",
+    ...paths,
+  ]);
+  if (
+    !stdout.equals(
+      nulSeparated(changes.map(({ path, before }) => `H ${before!.mode} ${before!.oid} 0\t${path}`)),
+    )
+  )
+    return false;
+  await git.run(["restore", "--staged", "--worktree", `--source=${tree}`, "--", ...paths]);
+  return true;
+}
