@@ -103,9 +103,12 @@ async function taskOf(
   );
 }
 
-/** A literal path beats a pattern, so beside "." a pattern of the other kind decides nothing. */
+/** Patterns that decide nothing: one given as a literal path, or one beside a "." that beats it. */
 export function idlePatterns({ read, write, readGlob, writeGlob }: ScopeRules): ErrorReport[] {
   const warning = (message: string, hint: string): ErrorReport[] => [{ code: "E_USAGE", message, hint }];
+  const starred = write.find((path) => path.includes("*"));
+  if (starred)
+    return warning(`--write takes "${printable(starred)}" as a name.`, "For a pattern, use --write-glob.");
   if (read.includes(".") && writeGlob.length > 0)
     return warning(
       "--write-glob makes nothing writable here, because `--read .` beats it.",

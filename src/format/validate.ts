@@ -20,7 +20,8 @@ function failureOf(name: ValidatedName, value: unknown): Failure | undefined {
   return validate(value) ? undefined : validate.errors[0];
 }
 
-const fieldOf = (failure: Failure): string => printable(failure.instancePath.slice(1)) || "it";
+const fieldOf = (failure: Failure): string =>
+  printable(failure.instancePath.slice(1).replace(/^(\w+)\/\d+$/, "a value of $1")) || "it";
 
 function describe(failure: Failure): string {
   const { additionalProperty, allowedValues } = failure.params;

@@ -84,6 +84,11 @@ export function writeLooseObjects(
     const content = deflateSync(Buffer.concat([Buffer.from(objectHeader(type, data.length)), data]), {
       level: 1,
     });
-    replaceFile(join(objectDirectory, oid.slice(0, 2), oid.slice(2)), content, { mode: 0o444, durable });
+    // Git knows a leftover of that name, and gc removes it.
+    replaceFile(join(objectDirectory, oid.slice(0, 2), oid.slice(2)), content, {
+      mode: 0o444,
+      durable,
+      draftPrefix: "tmp_obj_",
+    });
   }
 }

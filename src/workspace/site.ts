@@ -49,6 +49,8 @@ export function claimSite(
 ): Promise<Site> {
   const { path } = terms;
   if (isInside(path, repo.commonDir)) throw unusable(path, "is inside the Git directory");
+  if (repo.mainWorkTree && isInside(path, join(repo.mainWorkTree, ".awbs")))
+    throw unusable(path, "is inside the disposable index");
   if (lstat(path)?.isDirectory() === false) throw unusable(path, "is not a directory");
   const outer = upFrom(dirname(path)).find((above) => registry.filedAt(above) && registry.find(above));
   if (outer) throw unusable(path, `is inside the workspace ${printable(outer)}`);

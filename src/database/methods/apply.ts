@@ -1,4 +1,5 @@
 import { AwbsError } from "../../base/errors.js";
+import { shellWord } from "../../base/text.js";
 import { requireChangeset, resolveChangesetId } from "../../changeset/store.js";
 import type { ApplyOptions, ApplyResult } from "../../format/types.js";
 import { warningsOf } from "../../ledger/commit-point.js";
@@ -67,6 +68,10 @@ async function land(context: Context, options: ApplyOptions): Promise<ApplyResul
       "--meta belongs to collecting.",
       "Give it to `git awbs changeset collect`, or with --workspace.",
     );
+  if (/[./]/.test(options.changesetId)) {
+    const hint = `For a directory, run \`git awbs apply --workspace ${shellWord(options.changesetId)}\`.`;
+    throw new AwbsError("E_USAGE", "That is a path, not the id of a changeset.", hint);
+  }
   const changesetId = await resolveChangesetId(repo, snapshot.state, options.changesetId);
   return landingReport(
     context,
