@@ -80,6 +80,14 @@ for (const user of ["this user", "an ordinary user"]) {
   });
 }
 
+sandboxTest("a file on standard input can be read, but not changed or used up", async (world) => {
+  const repo = await world.database();
+  const run = "git awbs run --write src -- sh -c 'cat; echo changed > /dev/stdin'";
+  repo.write({ list: "one\ntwo\n" });
+  const { stdout, stderr } = repo.run("sh", ["-c", `{ read first; ${run}; cat; } < list`]);
+  assert.deepEqual([stdout, repo.read("list")], ["two\ntwo\n", "one\ntwo\n"], stderr);
+});
+
 sandboxTest("patterns and the policy make paths read-only too", async (world) => {
   const repo = await world.database({ ...SAMPLE, "src/a.lock": "l\n", "src/link": { link: "/etc" } });
   await repo.db.setPolicy({ readOnly: ["b.txt"] });

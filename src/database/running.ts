@@ -46,7 +46,10 @@ export async function runInView(
       const { runner: _, ...record } = registry.require(workspace);
       try {
         const log = newRunLog(repo.localDirectory, view.viewId, options.command);
-        const ended = await launch({ ...start, host: repo.env, stage, log }, attachment);
+        const ended = await launch(
+          { ...start, host: repo.env, stage, log, sandboxed: report.sandboxed },
+          attachment,
+        );
         report.warnings.push(...start.warnings);
         return await settleRun(context, record, options, { ...report, ...ended, log });
       } finally {

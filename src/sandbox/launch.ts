@@ -10,6 +10,7 @@ import { shellWord } from "../base/text.js";
 import type { RunRecord } from "../format/types.js";
 import { readText } from "../system/files.js";
 import { runTool } from "../workspace/overlay.js";
+import { confinedInput } from "./input.js";
 import { Output } from "./output.js";
 
 /** How the command is joined to its caller. By default it has no input, and its output goes to the log alone. */
@@ -32,6 +33,7 @@ export interface Launch {
   host: NodeJS.ProcessEnv;
   stage: string;
   log: string;
+  sandboxed: boolean;
 }
 
 export interface Ended {
@@ -50,7 +52,7 @@ export const findProgram = (host: NodeJS.ProcessEnv, name: string): string | und
     .find((path) => isAbsolute(path) && existsSync(path));
 
 export async function launch(
-  { script, env, host, stage, log }: Launch,
+  { script, env, host, stage, log, sandboxed }: Launch,
   attachment: Attachment,
 ): Promise<Ended> {
   const { stdout, stderr, foreground, signal, onStart } = attachment;
@@ -62,6 +64,7 @@ export async function launch(
     !!stream && "isTTY" in stream && !!stream.isTTY;
   const relay = foreground && isatty(0) && isTerminal(stdout) && isTerminal(stderr) && terminalRelay(host);
   const [program, ...args] = relay || ["/bin/sh", "start"];
+  const input = !foreground ? "ignore" : sandboxed ? await confinedInput(stage) : "inherit";
   const output = new Output(log);
   const pipes = [output.open(join(stage, "out"), stdout), output.open(join(stage, "err"), stderr)];
   onStart?.();
@@ -70,9 +73,10 @@ export async function launch(
     cwd: stage,
     env: { ...env, SHELL: "/bin/sh" },
     detached: !relay,
-    stdio: [foreground ? "inherit" : "ignore", ...pipes],
+    stdio: [input, ...pipes],
   });
   for (const pipe of pipes) closeSync(pipe);
+  if (typeof input === "number") closeSync(input);
 
   const send = (name: NodeJS.Signals): void => signalGroup(child, stage, name);
   const received: NodeJS.Signals[] = [];
