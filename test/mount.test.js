@@ -12,7 +12,8 @@ const layersOf = (repo) => readdirSync(repo.path(".git/awbs/cache/layers"));
 
 /** Shell text that prints all that a command can tell of its view. */
 const SURVEY = `find . -name .git -prune -o ! -name .awbs-view.json -printf '%p %y %m %l\\n' -type f -exec cksum {} + | sort
-git rev-parse HEAD^{tree}; git ls-files -s; git status --porcelain; git fsck --no-dangling; cat .git/info/exclude`;
+git rev-parse HEAD^{tree}; git ls-files -s; git status --porcelain; git fsck --no-dangling; cat .git/info/exclude
+git cat-file --batch-all-objects --batch-check | grep -Ev 'commit|tree 0'`;
 
 function randomEdits(random) {
   const path = () => `'${["w", ...random.times(3, () => random.pick(NAMES))].join("/")}'`;
@@ -88,6 +89,17 @@ sandboxTest(
     assert.equal((await runWell(repo, "true", { write: ["src"] })).mounted, false);
   },
 );
+
+sandboxTest("a mounted view's repository holds nothing that has since been deleted", async (world) => {
+  const repo = await world.database({ ...SAMPLE, "src/key": "secret\n", "src/twin": "a\n" });
+  const script = "git fsck; git cat-file --batch-all-objects --batch | grep -aoE 'secret|twin' | sort -u";
+  const seen = async (edit) =>
+    (await runWell(repo, `${script}; ${edit}`, { ...MOUNTED, apply: true })).output;
+  assert.equal(await seen("rm src/key src/twin"), "secret\ntwin\n");
+  assert.equal(await seen("echo secret > src/a.txt"), "");
+  assert.equal(await seen("echo a > src/a.txt"), "secret\n");
+  assert.equal(await seen("git show HEAD:src/a.txt"), "a\n");
+});
 
 sandboxTest("the cache stays bounded, but keeps what a running command is mounted on", async (world) => {
   const repo = await world.database();

@@ -15,9 +15,10 @@ import { editTree, entryAt, type FileChange } from "../git/tree-walk.js";
 import type { Scope } from "../scope/scope.js";
 import { listDirectory, lstat, makeDirectory } from "../system/files.js";
 import type { Layer } from "./layer-cache.js";
+import { PACKS, writeLayerObjects } from "./layer-objects.js";
 import { settleStamps } from "./materialise.js";
 import { runTool } from "./overlay.js";
-import { writeOwnRepository, type OwnRepository } from "./own-repository.js";
+import type { OwnRepository } from "./own-repository.js";
 import { IGNORE_FILE, project, type Projection } from "./projection.js";
 
 export interface LayerTerms extends Pick<OwnRepository, "baseCommit" | "time" | "record"> {
@@ -38,7 +39,7 @@ export async function writeWholeLayer(
   const projection = await project(batch, terms.baseTree, terms.scope);
   const files = projection.files.length;
   repo.onProgress({ task: `Preparing a snapshot (${formatNumber(files)} files)` });
-  const content = await write(repo, root, terms, projection, batch, (entries) => [
+  const content = await write(repo, root, terms, projection, batch, [], (entries) => [
     encodeIndex(repo.objects.format, entries),
   ]);
   return { ...content, files, changed: 0 };
@@ -62,7 +63,7 @@ export async function writeChangedLayer(
   const ignores = await ruleFilesAbove(repo.objects, baseTree, IGNORE_FILE, governed);
   const outerRules = [...attributes, ...ignores].filter(({ path }) => !scope.shows(path));
   const projection = { tree, files, sharedTrees: [], attributes, outerRules };
-  const content = await write(repo, root, terms, projection, batch, (entries) => {
+  const content = await write(repo, root, terms, projection, batch, below, (entries) => {
     const written = new Map(entries.map((entry) => [entry.path, entry]));
     const edits = changes.map(({ path }) => ({ path, entry: written.get(path) }));
     return patchIndex(repo.objects.format, readFileSync(join(top.root, INDEX)), edits);
@@ -87,24 +88,28 @@ async function write(
   terms: LayerTerms,
   projection: Projection,
   batch: ObjectBatch,
+  below: readonly Layer[],
   indexOf: (entries: IndexEntry[]) => Buffer[],
 ): Promise<Omit<LayerContent, "files" | "changed">> {
   const { tree, files, attributes, outerRules } = projection;
   const ownTrees = Array.from(batch.staged.values(), ({ data }) => data.toString("base64"));
   const hasGit = terms.record.git !== "none";
   makeDirectory(root);
-  await allFinished([
+  const [, objects] = await allFinished([
     checkoutFiles(repo, root, files, attributes),
-    hasGit && writeOwnRepository(repo, join(root, ".git"), { ...terms, projection, batch }),
+    hasGit && writeLayerObjects(repo, root, batch, tree, below),
   ]);
+  const { repeats, obsolete } = objects || { repeats: {}, obsolete: [] };
+  await writeDeletionMarks(repo, root, obsolete);
   const entries: IndexEntry[] = files.map((file) => ({ ...file, stamp: lstat(onDisk(root, file.path)) }));
-  const packs = join(root, ".git", "objects", "pack");
+  const packs = join(root, PACKS);
   const sizes = [
     ...entries.map(({ stamp }) => stamp),
     ...listDirectory(packs).map((name) => lstat(join(packs, name))),
   ];
   let bytes = sizes.reduce((sum, stats) => sum + (stats?.size ?? 0), 0);
   if (hasGit) {
+    makeDirectory(join(root, ".git"));
     await settleStamps(root, entries);
     const index = indexOf(entries);
     for (const part of index) {
@@ -112,10 +117,9 @@ async function write(
       bytes += part.length;
     }
   }
-  return { baseTree: terms.baseTree, tree, ownTrees, outerRules, bytes };
+  return { baseTree: terms.baseTree, tree, ownTrees, repeats, outerRules, bytes };
 }
 
-/** An overlay takes the character device 0:0 for a deletion. Node cannot make one. */
 async function markDeleted(
   repo: Repository,
   root: string,
@@ -132,9 +136,14 @@ async function markDeleted(
       if (asFile(entry) && entry.mode !== GITLINK) return;
     }
   });
-  if (marks.size === 0) return;
+  await writeDeletionMarks(repo, root, [...marks]);
+}
+
+/** An overlay takes the character device 0:0 for a deletion. Node cannot make one. */
+async function writeDeletionMarks(repo: Repository, root: string, marks: readonly string[]): Promise<void> {
+  if (marks.length === 0) return;
   for (const path of marks) makeDirectory(onDisk(root, parentOf(path)));
-  const input = encodePath([...marks].map((path) => `./${path}\0`).join(""));
+  const input = encodePath(marks.map((path) => `./${path}\0`).join(""));
   await runTool(["xargs", "-0", "-I", "{}", "mknod", "{}", "c", "0", "0"], {
     cwd: root,
     env: repo.env,

@@ -115,15 +115,26 @@ async function copyObjects(
     ...files.filter(({ mode }) => mode !== GITLINK).map(({ oid }) => oid),
   ]);
   for (const oid of present) oids.delete(oid);
-  if (oids.size === 0) return;
+  await packObjects(repo, objects, [...oids]);
+}
+
+/** Copies objects of the database into the object directory `objects`. */
+export async function packObjects(
+  repo: Repository,
+  objects: string,
+  oids: readonly string[],
+  flags: readonly string[] = [],
+): Promise<void> {
+  if (oids.length === 0) return;
   await repo.withScratch(async (scratch) => {
     // Git renames the pack from the database's own directory, which may be on another file system.
     makeDirectory(scratch);
-    const input = `${[...oids].join("\n")}\n`;
+    const input = `${oids.join("\n")}\n`;
     await repo.git.run(
-      ["pack-objects", "--quiet", "--window=0", "--delta-base-offset", join(scratch, "pack")],
+      ["pack-objects", "--quiet", "--window=0", "--delta-base-offset", ...flags, join(scratch, "pack")],
       { input, config: ["core.fsync=none"] },
     );
+    makeDirectory(objects);
     move(scratch, join(objects, "pack"));
   });
 }
