@@ -6,6 +6,7 @@ import { AwbsError } from "../base/errors.js";
 import { printable } from "../base/text.js";
 import type { ChangesetFileHeader } from "../format/types.js";
 import { lfsObjectOf, lfsObjectPath, type LfsObject } from "../git/lfs.js";
+import { diffTree } from "../git/patch.js";
 import type { Repository } from "../git/repository.js";
 import { GITLINK } from "../git/tree.js";
 import type { LedgerState } from "../ledger/state.js";
@@ -27,20 +28,7 @@ export function readableDiff(repo: Repository, from: string, to: string): AsyncG
     "--diff-algorithm=myers",
     "--no-indent-heuristic",
   ];
-  return repo.git.stream(
-    ["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-color", ...format, from, to],
-    {
-      config: [
-        "core.quotePath=false",
-        "core.bare=true",
-        "core.attributesFile=/dev/null",
-        "core.bigFileThreshold=8m",
-        "diff.suppressBlankEmpty=false",
-        `attr.tree=${repo.objects.emptyTree}`,
-      ],
-      env: { GIT_ATTR_NOSYSTEM: "1", GIT_INDEX_FILE: join(repo.localDirectory, "no-index") },
-    },
-  );
+  return diffTree(repo, [...format, from, to], ["core.bigFileThreshold=8m", "diff.suppressBlankEmpty=false"]);
 }
 
 /** The file appears whole or not at all. */

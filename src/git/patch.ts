@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { limitError } from "../base/limits.js";
 import type { Repository } from "./repository.js";
 
@@ -5,9 +6,21 @@ const MOST_READABLE_BYTES = 16 * 1024 * 1024;
 /** Whatever the user's diff settings are, no external program runs. */
 const PLAIN = ["--no-ext-diff", "--no-textconv", "--no-color"];
 
-const diffTree = (repo: Repository, args: readonly string[]): AsyncGenerator<Buffer> =>
+/** Attributes are not read, so a landed `-diff` cannot pass text off as binary. */
+export const diffTree = (
+  repo: Repository,
+  args: readonly string[],
+  config: readonly string[] = [],
+): AsyncGenerator<Buffer> =>
   repo.git.stream(["diff-tree", "-r", "--find-renames", ...PLAIN, ...args], {
-    config: ["core.quotePath=false"],
+    config: [
+      "core.quotePath=false",
+      "core.bare=true",
+      "core.attributesFile=/dev/null",
+      `attr.tree=${repo.objects.emptyTree}`,
+      ...config,
+    ],
+    env: { GIT_ATTR_NOSYSTEM: "1", GIT_INDEX_FILE: join(repo.localDirectory, "no-index") },
   });
 
 /** A patch that `git apply` accepts. */
