@@ -126,7 +126,7 @@ test("an edit keeps line endings, stray bytes and the mode", async (world) => {
 
 test("text is read by line and searched as it is now, and binary files are described", async (world) => {
   const lines = Array.from({ length: 500 }, (_, index) => `line ${index + 1}\n`).join("");
-  const { tools } = await setUp(world, { "src/long.txt": lines });
+  const { tools } = await setUp(world, { "src/long.txt": lines, "src/.gitattributes": "*.txt -diff\n" });
   const { endLine, totalLines } = await tools.read({ path: "src/long.txt" });
   assert.deepEqual([endLine, totalLines], [400, 500]);
   assert.equal((await tools.read({ path: "src/long.txt", startLine: 499 })).text, "line 499\nline 500\n");
@@ -138,6 +138,16 @@ test("text is read by line and searched as it is now, and binary files are descr
   const { matches, more } = await tools.search({ query: "^line 4.9$", regex: true, limit: 2 });
   assert.deepEqual([matches.map(({ line }) => line), more], [[409, 419], true]);
   await refusal("E_USAGE", tools.search({ query: "(", regex: true }));
+  await refusal("E_USAGE", tools.search({ query: "line \\d", regex: true }));
+  await refusal("E_USAGE", tools.write({ path: "src/new/", content: "" }));
+  await refusal("E_USAGE", tools.move({ path: "src/a.txt", to: "src/new/" }));
+  await tools.write({ path: "src/data", content: "line 500\n\0" });
+  assert.deepEqual(
+    (await tools.search({ query: "line 500" })).matches.map(({ path }) => path),
+    ["src/long.txt"],
+  );
+  await tools.edit({ path: "src/long.txt", oldText: "line 500", newText: "last" });
+  assert.match((await tools.diff({ path: "src/long.txt" })).diff, /^\+last$/m);
   await tools.write({ path: "src/dot.png", content: "AAEC", encoding: "base64" });
   const { kind, size, mediaType, text } = await tools.read({ path: "src/dot.png" });
   assert.deepEqual([kind, size, mediaType, text], ["binary", 3, "image/png", undefined]);

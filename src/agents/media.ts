@@ -16,5 +16,7 @@ const IMAGE_TYPES = new Map(
 export const imageType = (path: string): string | undefined =>
   IMAGE_TYPES.get(/\.(\w+)$/.exec(path)?.[1]!.toLowerCase() ?? "");
 
+export const SNIFFED_BYTES = 8000;
+
 /** Git's own test. */
-export const isBinary = (bytes: Buffer): boolean => bytes.subarray(0, 8000).includes(0);
+export const isBinary = (bytes: Buffer): boolean => bytes.subarray(0, SNIFFED_BYTES).includes(0);

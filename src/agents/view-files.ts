@@ -8,8 +8,8 @@ import { printable } from "../base/text.js";
 import type { WorkspaceListResult, WorkspaceReadResult, WorkspaceRecord } from "../format/types.js";
 import type { Scope } from "../scope/scope.js";
 import { inDirectory } from "../system/confined.js";
-import { listDirectory, lstat, readUntrustedFile } from "../system/files.js";
-import { imageType, isBinary } from "./media.js";
+import { ifPresent, listDirectory, lstat, readUntrustedFile } from "../system/files.js";
+import { imageType, isBinary, SNIFFED_BYTES } from "./media.js";
 
 export const MOST_TEXT_BYTES = 32 * 1024 * 1024;
 const DEFAULT_LINES = 400;
@@ -78,6 +78,15 @@ export class ViewFiles {
     return this.at(path, (file) => readUntrustedFile(file, MOST_TEXT_BYTES));
   }
 
+  /** Judged by its start, as `read` judges it. */
+  isText(path: string): boolean {
+    const start = Buffer.alloc(SNIFFED_BYTES);
+    const size = this.at(path, (file) =>
+      ifPresent(() => withOpen(file, (descriptor) => fs.readSync(descriptor, start))),
+    );
+    return size !== undefined && !isBinary(start.subarray(0, size));
+  }
+
   read(path: string, startLine = 1, endLine = startLine + DEFAULT_LINES - 1): WorkspaceReadResult {
     const stats = this.require(path);
     if (stats.isDirectory()) throw isADirectory(path, "List it instead.");
@@ -124,12 +133,18 @@ const notInView = (path: string): AwbsError =>
 /** The SHA-256 of a file's content, or of what a link says. */
 function hashOf(file: string | Buffer): string {
   if (lstat(file)?.isSymbolicLink()) return sha256(fs.readlinkSync(file, "buffer"));
-  const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
-  const descriptor = fs.openSync(file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
-  try {
+  return withOpen(file, (descriptor) => {
     const [digest, chunk] = [createHash("sha256"), Buffer.allocUnsafe(1 << 18)];
     for (let size; (size = fs.readSync(descriptor, chunk));) digest.update(chunk.subarray(0, size));
     return digest.digest("hex");
+  });
+}
+
+function withOpen<T>(file: string | Buffer, work: (descriptor: number) => T): T {
+  const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+  const descriptor = fs.openSync(file, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
+  try {
+    return work(descriptor);
   } finally {
     fs.closeSync(descriptor);
   }

@@ -29,7 +29,11 @@ export function method<N extends OptionsName, Result>(
   return async (opened: Context, given: unknown = {}) => {
     try {
       const [context, options] = takeToken(opened, given);
-      const checked = checkInput(schema, options, "The command's --help lists its options.");
+      const checked = checkInput(
+        schema,
+        options,
+        "The command's --help, or the tool's input schema, lists the options.",
+      );
       if (isSigning(schema)) await catchUp(context, checked as { dryRun?: boolean });
       return await body(context, checked);
     } catch (error) {

@@ -1,5 +1,7 @@
 // What an agent without a shell does in its view. Nothing here signs, or tells of anything outside that view.
+import { AwbsError } from "../../base/errors.js";
 import { isWithin } from "../../base/paths.js";
+import { printable } from "../../base/text.js";
 import { changesBetween } from "../../changeset/changes.js";
 import type {
   WorkspaceDiffResult,
@@ -19,6 +21,16 @@ import { query } from "./search.js";
 
 const open = async (context: Context, options: WorkspaceInspectOptions): Promise<LiveView> =>
   (await import("../live-view.js")).liveView(context, options);
+
+/** Whoever ends a path in a slash does not mean a file of that name. */
+function refuseDirectoryName(typed: string): void {
+  if (!typed.endsWith("/")) return;
+  throw new AwbsError(
+    "E_USAGE",
+    `${printable(typed)} names a directory.`,
+    "Give the file's whole path. The directories above it are made as needed.",
+  );
+}
 
 /** The view's contract, and what has changed in its workspace. */
 export const inspectWorkspace = method(
@@ -76,6 +88,7 @@ export const readWorkspaceFile = method("WorkspaceReadOptions", async (context, 
 /** Creates a file, or replaces one whose hash is given. */
 export const writeWorkspaceFile = method("WorkspaceWriteOptions", async (context, options) => {
   const { editor, resolve } = await open(context, options);
+  refuseDirectoryName(options.path);
   return editor.write({ ...options, path: resolve(options.path) });
 });
 
@@ -87,8 +100,10 @@ export const editWorkspaceFile = method("WorkspaceEditOptions", async (context, 
 
 /** Moves a file or a directory to a free path. */
 export const moveWorkspaceFile = method("WorkspaceMoveOptions", async (context, options) => {
-  const { editor, resolve } = await open(context, options);
-  return editor.move({ ...options, path: resolve(options.path), to: resolve(options.to) });
+  const { editor, files, resolve } = await open(context, options);
+  const path = resolve(options.path);
+  if (!files.require(path).isDirectory()) refuseDirectoryName(options.to);
+  return editor.move({ ...options, path, to: resolve(options.to) });
 });
 
 /** Deletes a file, or a directory with all that it holds. */
