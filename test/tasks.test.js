@@ -42,6 +42,10 @@ test("a newcomer gets from a path to its task, its inputs and what is left", asy
     shown.citations.map(({ path, status }) => `${path} ${status}`),
     ["src/a.txt changed", "lib removed", "src/b.txt current"],
   );
+  const undone = await db.revert({ changesetId: landed.changesetId });
+  assert.equal((await db.showTask({ taskId: task })).steps[0].status, "reverted");
+  await db.revert({ changesetId: undone.changesetId });
+  assert.equal((await db.showTask({ taskId: task })).steps[0].status, "landed");
   await db.verifyLedger({ deep: true });
 });
 

@@ -1,7 +1,9 @@
 // A task holds only pointers. These follow them.
 import { getOrCreate, mapInChunks } from "../base/collections.js";
 import { AwbsError, catching } from "../base/errors.js";
+import { sha256 } from "../base/hash.js";
 import { fromLedger } from "../changeset/locate.js";
+import { ownChangesetId } from "../changeset/own.js";
 import { pendingChangesets, readChangeset } from "../changeset/store.js";
 import type { Task, TaskReport, TaskShowResult, TaskStep } from "../format/types.js";
 import { sameEntry } from "../git/tree.js";
@@ -38,12 +40,21 @@ export async function pendingByView(
   return byView;
 }
 
+/** A revert's id follows from the id that it undoes, and a revert can be reverted in turn. */
+async function isReverted(snapshot: Snapshot, changesetId: string): Promise<boolean> {
+  let latest: string | undefined;
+  let next = ownChangesetId(snapshot.head.chainId, "revert", changesetId);
+  for (; await snapshot.state.blobOf("changesets", next); next = sha256(next)) latest = next;
+  return latest !== undefined && !(await isReverted(snapshot, latest));
+}
+
 export function stepReports(
   { repo, now }: Context,
-  { state }: Snapshot,
+  snapshot: Snapshot,
   task: Task,
   pending?: ReadonlyMap<string, StepChangeset[]>,
 ): Promise<TaskStep[]> {
+  const { state } = snapshot;
   const settledReport = async (id: string): Promise<StepChangeset> => {
     const settled = (await state.get("changesets", id))!;
     const { commit, message, changes, run } = (await fromLedger(repo, id, settled)).report;
@@ -57,9 +68,10 @@ export function stepReports(
     const landed = standing === "applied" ? [view.receipt!.changesetId!] : [];
     const unlanded = task.closedBy || standing === "refreshed" ? "unfinished" : standing;
     const settled = await mapInChunks([...rejected, ...landed], settledReport);
+    const isUndone = landed.length > 0 && (await isReverted(snapshot, landed[0]!));
     return {
       step: step ?? label ?? null,
-      status: landed.length > 0 ? "landed" : (unlanded as TaskStep["status"]),
+      status: isUndone ? "reverted" : landed.length > 0 ? "landed" : (unlanded as TaskStep["status"]),
       viewId,
       baseCommit,
       scope,
