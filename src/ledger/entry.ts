@@ -1,6 +1,6 @@
 // How an entry is stored as a commit.
 import { sha256 } from "../base/hash.js";
-import type { Entry, Operation, Receipt } from "../format/types.js";
+import { FORMAT_VERSION, type Entry, type Operation, type Receipt } from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
 import { encodeCommit, ownCommit } from "../git/commit.js";
 import type { Objects } from "../git/objects.js";
@@ -44,13 +44,31 @@ export function unsignedEntryCommit(
   return encodeCommit(ownCommit(tree, parents, message, entry.time), [`awbs-entry ${hash}`]);
 }
 
-/** Reads the entry in a commit without judging it. */
-export function parseEntryCommit(commit: string, text: string): Head {
+/** From this length on, an entry's operation is worth leaving unparsed. */
+const LARGE_ENTRY = 65_536;
+
+/** For an entry that has been verified, and so is canonical. Most commands never look at the head's operation. */
+function withLazyOperation(json: string): Entry | undefined {
+  const [start, end] = [json.indexOf(',"operation":'), json.lastIndexOf(',"operationHash":')];
+  if (start < 0 || end < start) return undefined;
+  const rest = JSON.parse(json.slice(0, start) + json.slice(end)) as Omit<Entry, "operation">;
+  if (rest.formatVersion !== FORMAT_VERSION) return undefined;
+  let operation: Operation | undefined;
+  return {
+    ...rest,
+    get operation() {
+      return (operation ??= (JSON.parse(json) as Entry).operation);
+    },
+  };
+}
+
+/** Reads the entry in a commit without judging it. `verifiedHash` names an entry that has been judged before. */
+export function parseEntryCommit(commit: string, text: string, verifiedHash?: string): Head {
   const json = text.slice(text.lastIndexOf("\n", text.length - 2) + 1, -1);
-  const entry = parseRecord("Entry", json, (problem) =>
-    invalidLedger(`commit ${commit} holds no entry (${problem})`),
-  );
   const hash = sha256(json);
+  const entry =
+    (hash === verifiedHash && json.length > LARGE_ENTRY && withLazyOperation(json)) ||
+    parseRecord("Entry", json, (problem) => invalidLedger(`commit ${commit} holds no entry (${problem})`));
   return {
     commit,
     tree: text.slice("tree ".length, text.indexOf("\n")),
@@ -60,8 +78,8 @@ export function parseEntryCommit(commit: string, text: string): Head {
   };
 }
 
-export async function readEntry(objects: Objects, commit: string): Promise<Head> {
-  return parseEntryCommit(commit, await objects.text(commit, "commit"));
+export async function readEntry(objects: Objects, commit: string, verifiedHash?: string): Promise<Head> {
+  return parseEntryCommit(commit, await objects.text(commit, "commit"), verifiedHash);
 }
 
 export function receiptOf({ entry, hash }: Pick<Head, "entry" | "hash">): Receipt {

@@ -93,7 +93,8 @@ export class Ledger {
     if (!pin?.entry) return undefined;
     const { commit, hash } = pin.entry;
     const extend = async (): Promise<Head | undefined> => {
-      const pinned = this.known?.commit === commit ? this.known : await readEntry(this.repo.objects, commit);
+      const pinned =
+        this.known?.commit === commit ? this.known : await readEntry(this.repo.objects, commit, hash);
       if (pinned.hash !== hash) return undefined;
       return tip === commit ? pinned : verifyChain(this.repo, tip, { after: pinned });
     };
