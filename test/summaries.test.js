@@ -47,6 +47,7 @@ test("unknown and reserved paths, and options that contradict each other, are re
   for (const [options, code] of cases)
     await assert.rejects(db.setSummary(options), { code }, JSON.stringify(options));
   await assert.rejects(db.getSummary({ path: "a.md" }), /has no summary/);
+  await assert.rejects(db.getSummary({ path: "." }), /takes no summary/);
 });
 
 test("files with a BOM, CRLF and blank lines give the clean result, as one entry", async (world) => {
@@ -82,4 +83,15 @@ test("a bad line is named, and nothing is set", async (world) => {
   for (const [content, message] of cases)
     await assert.rejects(db.setSummary({ from: saved(world, content) }), message);
   assert.equal((await db.status()).entries, 1);
+});
+
+test("a large entry at the head reads the same when it is opened anew", async (world) => {
+  const repo = await world.database(FILES);
+  const text = ',"operation":0,"operationHash":"x" '.repeat(1500).trim();
+  const summaries = ["a.md", "dir"].map((path) => ({ path, text, metadata: { a: "", operationHash: "y" } }));
+  await repo.db.setSummaries({ summaries });
+  const other = await repo.open();
+  assert.deepEqual(await other.log({}), await repo.db.log({}));
+  await other.setSummary({ path: "dir/b.md", text: "next" });
+  await other.verifyLedger({ deep: true });
 });

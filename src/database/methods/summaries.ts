@@ -53,7 +53,7 @@ function reportOf(summary: Summary, content: string, status: SummaryReport["stat
 /** Reads the ledger, not the index. */
 export const getSummary = method("SummaryGetOptions", async (context, options): Promise<SummaryGetResult> => {
   const { objects } = context.repo;
-  const path = repositoryPath(context, options.path);
+  const { path } = withRepositoryPath(context, options);
   const [{ head, state }, visible] = await Promise.all([context.ledger.read(), confinement(context)]);
   const { trustedCommit } = head.entry;
   const entry = await entryAt(objects, await objects.treeOf(trustedCommit), path);
@@ -63,7 +63,7 @@ export const getSummary = method("SummaryGetOptions", async (context, options): 
   if (summary) return reportOf(summary, await lastContent(context, trustedCommit, path), "removed");
   throw new AwbsError(
     "E_NOT_FOUND",
-    `"${printable(path || ".")}" ${entry && isShown ? "has no summary" : `is not in the ${visible ? "view" : "trusted commit"}`}.`,
+    `"${printable(path)}" ${entry && isShown ? "has no summary" : `is not in the ${visible ? "view" : "trusted commit"}`}.`,
     entry && isShown
       ? `Write one with \`git awbs summary set ${printable(shellWord(options.path))} --text TEXT\`.`
       : "`git awbs index query` lists the paths.",
