@@ -105,6 +105,8 @@ test("filters combine", async (world) => {
     [{ under: "./book/" }, ["book", "book/01.md", "book/02.md"]],
     [{ under: "boo" }, []],
     [{ glob: ["*.py", "./README.*"] }, ["README.md", "src/http_client.py"]],
+    [{ glob: ["docs/Caf*", "src/parseTree.[st]s"] }, ["docs/Café Straße.md", "src/parseTree.ts"]],
+    [{ glob: ["book/*", "!./book/01.md"] }, ["book/02.md"]],
     [{ kind: "symlink" }, ["link"]],
     [{ tag: ["draft", "prose"] }, ["book/01.md"]],
     [{ resource: "novel" }, ["book/01.md"]],
@@ -119,6 +121,9 @@ test("filters combine", async (world) => {
     [{ grep: "cafe\u0301" }, ["docs/Café Straße.md"]],
     [{ grep: "plus", terms: ["nothing"] }, []],
   ];
+  // A duration wins over a commit that happens to go by the same name.
+  repo.git("tag", "365d");
+  cases.push([{ changedSince: "365d", kind: "symlink" }, ["link"]]);
   repo.write({ "README.md": "a needle that has not landed\n" });
   for (const [options, paths] of cases)
     assert.deepEqual(pathsOf(await db.query(options)), paths, JSON.stringify(options));

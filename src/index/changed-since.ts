@@ -15,7 +15,8 @@ export async function changedSince(
 ): Promise<(change: Change) => boolean> {
   const since = typed.trim();
   const [, day, time = "00:00", zone = "Z"] = DATE.exec(since) ?? [];
-  const commit = !day && (await repo.findCommit(since));
+  // "365d" may also start some commit's id, but Git prints at least seven digits of one.
+  const commit = !day && !/^\d{1,5}d$/.test(since) && (await repo.findCommit(since));
   if (commit) {
     const later = new Set(await repo.git.lines(["rev-list", `${commit}..${trustedCommit}`, "--"]));
     return (change) => later.has(change.commit);

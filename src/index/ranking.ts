@@ -1,6 +1,6 @@
 // Finding and ordering records. A score depends on its record alone, so it tells nothing about any other.
 import { comparePaths } from "../base/paths.js";
-import { facet, type PathRecord } from "./record.js";
+import { CHANGED, changeIn, facet, type Change, type PathRecord } from "./record.js";
 import type { Store } from "./store.js";
 
 export interface Lookup {
@@ -10,6 +10,9 @@ export interface Lookup {
   without: readonly string[];
   /** A path; "" is the top. */
   under: string;
+  /** Unless it is empty, a match has all the prefixes of one of these lists. They do not count for its score. */
+  alternatives: readonly (readonly string[])[];
+  isRecent?: ((change: Change) => boolean) | undefined;
 }
 
 /** A place in the order of results: best score first, then by key. */
@@ -53,7 +56,7 @@ class Candidates {
 function candidatesFor(
   store: Store,
   records: number,
-  { prefixes, facets, without, under }: Lookup,
+  { prefixes, facets, without, under, alternatives, isRecent }: Lookup,
 ): Candidates {
   const candidates = new Candidates(records);
   const having = (key: string): Uint8Array => store.weights(key, records, { prefix: false });
@@ -65,7 +68,22 @@ function candidatesFor(
     for (const id of [store.idOf(under), store.idOf(`${under}/`)]) if (id !== undefined) within[id] = 1;
     candidates.narrow(within, "with");
   }
+  if (isRecent) {
+    const only = (key: string): boolean => isRecent(changeIn(key));
+    candidates.narrow(store.weights(CHANGED, records, { prefix: true, only }), "with");
+  }
+  if (alternatives.length > 0) candidates.narrow(havingAny(store, records, alternatives), "with");
   return candidates;
+}
+
+function havingAny(store: Store, records: number, alternatives: Lookup["alternatives"]): Uint8Array {
+  const found = new Uint8Array(records);
+  for (const prefixes of alternatives) {
+    const some = new Candidates(records);
+    for (const key of prefixes) some.narrow(store.weights(key, records, { prefix: true }), "with");
+    for (const id of some.ids.subarray(0, some.length)) found[id] = 1;
+  }
+  return found;
 }
 
 /** The first `most` matches after `after`, and how many there are in all. Few other records are read. */

@@ -33,10 +33,19 @@ export const pathOf = ({ key }: Pick<PathRecord, "key">): string =>
 export const asKey = (text: string): string =>
   text.length < 300 && !/[^ -\ud7ff]/.test(text) ? text : `/${sha256(encodePath(text))}`;
 
+export const CHANGED = "=changed ";
+
+/** The inverse of `facet.changed`. */
+export function changeIn(key: string): Change {
+  const [, seconds, commit] = key.split(" ");
+  return { commit: commit!, seconds: Number(seconds) };
+}
+
 /** The keys that filters look up. No word starts with "=". */
 export const facet = {
   of: (name: IndexEntry["kind"] | "removed" | "stale" | "unsummarized" | "described"): string => `=${name}`,
   in: (directory: string): string => `=in ${asKey(directory)}`,
+  changed: ({ seconds, commit }: Change): string => `${CHANGED}${seconds} ${commit}`,
   tag: (tag: string): string => `=tag ${asKey(fold(tag.trim()))}`,
   resource: (name: string): string => `=resource ${asKey(fold(name.trim()))}`,
 };
@@ -75,7 +84,7 @@ export function listKeys(record: PathRecord, add: (keys: readonly string[], weig
   const stem = fold(nameOf(path)).replace(/(?!^)\.[^.]*$|[._-]/g, "");
   if (nameWords.includes(stem)) add([stem], WEIGHTS.stem);
 
-  add([facet.of(kind)], 1);
+  add([facet.of(kind), facet.changed(record.change)], 1);
   if (record.lastHeldBy) add([facet.of("removed")], 1);
   if (!summary?.text) add([facet.of("unsummarized")], 1);
   if (isStale(record)) add([facet.of("stale")], 1);

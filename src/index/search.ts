@@ -5,10 +5,12 @@ import type { IndexEntry, IndexQueryOptions, IndexQueryResult } from "../format/
 import type { Ledger } from "../ledger/ledger.js";
 import { Patterns } from "../scope/patterns.js";
 import { changedSince } from "./changed-since.js";
+import { prefixesOfGlobs } from "./glob-words.js";
 import { ContentSearch } from "./grep.js";
 import { PathIndex } from "./path-index.js";
-import { byPlace, rank, type Match, type Place } from "./ranking.js";
+import { byPlace, rank, type Lookup, type Match, type Place } from "./ranking.js";
 import { entryOf, facet, pathOf, searchedTexts, listKeys, type PathRecord } from "./record.js";
+import type { Store } from "./store.js";
 import { holdsPhrases, wantedBy } from "./words.js";
 
 const DEFAULT_LIMIT = 50;
@@ -19,7 +21,7 @@ export interface Searcher {
   now(): string;
 }
 
-/** `under` is a repository path. */
+/** `under` is a repository path, and `glob` is read from the top. */
 export interface Query extends Omit<IndexQueryOptions, "view"> {
   /** Only paths for which the ledger holds a summary. */
   described?: boolean;
@@ -56,12 +58,12 @@ export async function findRecords(searcher: Searcher, query: Query): Promise<Pag
     facets: facetsOf(query),
     without: onlyActive ? [facet.of("removed")] : [],
     under,
+    alternatives: prefixesOfGlobs(query.glob ?? []),
   };
-  const mustSift =
-    phrases.length > 0 || !!(query.glob?.length || query.changedSince || query.grep || query.visible);
-  const found = await new PathIndex(searcher.ledger, searcher.home).read((store) => ({
+  const mustSift = phrases.length > 0 || !!(query.glob?.length || query.grep || query.visible);
+  const found = await readSince(searcher, query.changedSince, (store, isRecent) => ({
     trustedCommit: store.position.trustedCommit,
-    ...(mustSift ? rank(store, lookup) : rank(store, lookup, limit + 1, after)),
+    ...rank(store, { ...lookup, isRecent }, mustSift ? Infinity : limit + 1, mustSift ? undefined : after),
   }));
   const { trustedCommit } = found;
   let { matches, total } = found;
@@ -76,6 +78,22 @@ export async function findRecords(searcher: Searcher, query: Query): Promise<Pag
     nextCursor: matches.length > limit ? cursorAt(matches[limit - 1]!) : null,
     trustedCommit,
   };
+}
+
+/** Lends `work` the index, and a test for `since` that was made for the same trusted commit. */
+async function readSince<T extends { trustedCommit: string }>(
+  { ledger, home, now }: Searcher,
+  since: string | undefined,
+  work: (store: Store, isRecent?: Lookup["isRecent"]) => T,
+): Promise<T> {
+  const index = new PathIndex(ledger, home);
+  if (since === undefined) return index.read(work);
+  for (let { trustedCommit } = await index.read((store) => store.position); ;) {
+    const isRecent = await changedSince(ledger.repo, since, trustedCommit, now());
+    const found = await index.read((store) => work(store, isRecent));
+    if (found.trustedCommit === trustedCommit) return found;
+    trustedCommit = found.trustedCommit;
+  }
 }
 
 /** Tests one record against the terms, tags and resource of `query`, without the index. */
@@ -108,17 +126,15 @@ function facetsOf({ status, kind, tag = [], resource, ...query }: Query): string
 
 /** Applies the filters that need whole records. */
 async function sift(
-  { ledger: { repo }, now }: Searcher,
-  { glob = [], changedSince: since, grep, visible, under = "" }: Query,
+  { ledger: { repo } }: Searcher,
+  { glob = [], grep, visible, under = "" }: Query,
   phrases: readonly string[],
   trustedCommit: string,
   matches: Match[],
 ): Promise<Match[]> {
-  const patterns = new Patterns(glob.map((pattern) => pattern.replace(/^\.\//, "/")));
-  const isRecent = since === undefined ? undefined : await changedSince(repo, since, trustedCommit, now());
+  const patterns = new Patterns(glob);
   const kept = matches.filter(
     ({ record }) =>
-      (!isRecent || isRecent(record.change)) &&
       (phrases.length === 0 || holdsPhrases(searchedTexts(record), phrases)) &&
       (!visible || (record.kind !== "directory" && visible(record.key))) &&
       (patterns.isEmpty || patterns.matches(pathOf(record), record.kind === "directory")),

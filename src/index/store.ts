@@ -22,6 +22,12 @@ export interface Position {
   ordered: number;
 }
 
+/** Which words a key stands for: itself, or all that it starts and that `only` accepts. */
+interface Words {
+  prefix: boolean;
+  only?: (word: string) => boolean;
+}
+
 /** A string is stored as UTF-8, and read back as bytes. */
 type Environment = RootDatabase<Buffer | string, string>;
 
@@ -108,11 +114,12 @@ export class Store {
   }
 
   /** For each id, its best weight among the words that start with `key`; doubled for `key` itself. */
-  weights(key: string, records: number, { prefix }: { prefix: boolean }): Uint8Array {
+  weights(key: string, records: number, { prefix, only }: Words): Uint8Array {
     const best = new Uint8Array(records);
     const start = `w${key}${END}`;
     const end = prefix ? `w${key}\u{10ffff}` : `${start}~`;
     for (const row of this.db.getRange({ start, end })) {
+      if (only && !only(row.key.slice(1, row.key.lastIndexOf(END)))) continue;
       const factor = row.key.startsWith(start) ? 2 : 1;
       const postings = postingsIn(row.value as Buffer);
       for (let at = 0; at < postings.length; at++) {

@@ -2,6 +2,7 @@ import type { IndexQueryOptions, IndexQueryResult, IndexRebuildResult } from "..
 import type { Context } from "../context.js";
 import { method } from "../method.js";
 import { repositoryPath } from "../user-paths.js";
+import { repositoryPattern } from "../user-patterns.js";
 import { confinement, type Visible } from "../visibility.js";
 
 export * from "./summaries.js";
@@ -12,11 +13,12 @@ export function query(
   context: Context,
   { visible, ...given }: IndexQueryOptions & { visible?: Visible | undefined } = {},
 ): Promise<IndexQueryResult> {
-  return method("IndexQueryOptions", async (_, { view, under, ...options }) => {
+  return method("IndexQueryOptions", async (_, { view, under, glob, ...options }) => {
     const { search } = await import("../../index/search.js");
     return search(context, {
       ...options,
       under: under === undefined ? "" : repositoryPath(context, under),
+      glob: glob?.map((pattern) => repositoryPattern(context, pattern)),
       visible: await confinement(context, view, visible),
     });
   })(context, given);
