@@ -1,4 +1,4 @@
-import { canonicalJson, hashJson, sha256 } from "../base/hash.js";
+import { canonicalJson, sha256 } from "../base/hash.js";
 import type { Signer } from "../crypto/signature.js";
 import { FORMAT_VERSION, type Entry, type Operation } from "../format/types.js";
 import { checkInput } from "../format/validate.js";
@@ -25,17 +25,21 @@ export async function appendEntry(
   draft: Draft,
   signer: Signer,
 ): Promise<Head> {
-  const json = canonicalJson({
+  const operation = canonicalJson(draft.operation);
+  const envelope = canonicalJson({
     ...draft,
+    operation: null,
     formatVersion: FORMAT_VERSION,
     chainId: previous?.chainId ?? null,
     sequence: previous ? previous.entry.sequence + 1 : 0,
     type: draft.operation.type,
     previousEntryHash: previous?.hash ?? null,
-    operationHash: hashJson(draft.operation),
+    operationHash: sha256(operation),
     parentTrustedCommit: previous?.entry.trustedCommit ?? null,
     signer: signer.publicKey,
-  } satisfies Entry);
+  } satisfies Omit<Entry, "operation"> & { operation: null });
+  // An operation can take many megabytes, so it is encoded only once.
+  const json = envelope.replace('"operation":null', () => `"operation":${operation}`);
   // An entry that no reader would accept must never be signed.
   const entry = checkInput("Entry", JSON.parse(json), "Mend that value and run the command again.");
   const hash = sha256(json);

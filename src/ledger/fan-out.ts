@@ -6,6 +6,7 @@ import { asDirectory, DIRECTORY, REGULAR } from "../git/tree.js";
 import { listFiles } from "../git/tree-walk.js";
 
 const LEAF_SIZE = 32;
+const BULK_ROWS = 1024;
 
 /** A key and its blob; null removes the key. */
 export type Row = readonly [key: string, blob: string | null];
@@ -60,10 +61,13 @@ export async function writeRows(
   const groups = new Map<string, Row[]>();
   for (const [key, blob] of descending)
     getOrCreate(groups, key.slice(0, digits), () => []).push([key.slice(digits), blob]);
-  await mapInChunks([...groups], async ([name, group]) => {
+  const writeGroup = async ([name, group]: [string, Row[]]): Promise<void> => {
     const child = await writeRows(batch, entries.get(name)?.oid, group, digits);
     if (child) entries.set(name, { mode: DIRECTORY, oid: child });
     else entries.delete(name);
-  });
+  };
+  // Side by side, the groups of a bulk write would hold every level of the table in memory at once.
+  if (rows.length > BULK_ROWS) for (const group of groups) await writeGroup(group);
+  else await mapInChunks([...groups], writeGroup);
   return entries.size > 0 ? batch.addTree(entries) : undefined;
 }

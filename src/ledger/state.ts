@@ -118,7 +118,10 @@ export class StateWrites {
 
   /** Null removes the record. */
   set<T extends TableName>(table: T, key: string, record: TableRecord<T> | null): void {
-    this.addRow(table, [key, record && this.batch.add("blob", canonicalJson(record))]);
+    const json = record && canonicalJson(record);
+    // Summaries come in bulk. As bytes, they stay out of the cache of texts.
+    const blob = json && this.batch.add("blob", table === "summaries" ? Buffer.from(json) : json);
+    this.addRow(table, [key, blob]);
   }
 
   setNote(commit: string, text: string): void {
