@@ -13,7 +13,11 @@ async function exported(world, edits, { files = SAMPLE, view = { write: ["src"] 
   fs.cpSync(repo.dir, other.dir, { recursive: true });
   other.db = await other.open();
   await other.db.verifyLedger({ trust: repo.chainId });
-  const { changesetId } = await repo.db.collect({ workspace: ws.write(edits).dir, message: "Fix it", meta: { by: "agent" } });
+  const { changesetId } = await repo.db.collect({
+    workspace: ws.write(edits).dir,
+    message: "Fix it",
+    meta: { by: "agent" },
+  });
   const { file } = await repo.db.exportChangeset({ changesetId, out: world.freshPath("file") });
   return { repo, other, ws, changesetId, file };
 }
@@ -33,7 +37,10 @@ test("an exported changeset is readable, and lands in another clone byte for byt
   assert.match(text, /^-a\n\+payload\r\n/m);
   fs.writeFileSync(file, `\ufeff${text.replaceAll("\n", "\r\n")}\r\n`);
   const imported = other.ok("changeset", "import", file);
-  assert.deepEqual([imported.changesetId, imported.status, imported.message, imported.metadata], [changesetId, "valid", "Fix it", { by: "agent" }]);
+  assert.deepEqual(
+    [imported.changesetId, imported.status, imported.message, imported.metadata],
+    [changesetId, "valid", "Fix it", { by: "agent" }],
+  );
   await other.db.apply({ changesetId });
   assert.deepEqual(other.at("src").files(), ws.at("src").files());
   assert.equal((await other.db.importChangeset({ file })).state, "applied");
@@ -50,7 +57,10 @@ test("an altered, cut or foreign file is refused, and leaves no changeset", asyn
     [text.replace(base64("harmless\n"), base64("harmful\n")), /payload was altered/],
     [text.replace(`blob ${known}\n${base64("c\n")}\n`, ""), /payload does not match/],
     [text.replace('{"path":"src/copy","after"', '{"path":"src/other","after"'), /not what its id says/],
-    [text.replace('{"path":"src/copy","after"', '{"path":"src/../.git/config","after"'), /no changeset can hold/],
+    [
+      text.replace('{"path":"src/copy","after"', '{"path":"src/../.git/config","after"'),
+      /no changeset can hold/,
+    ],
     [text.slice(0, text.lastIndexOf("end of")), /ends too soon/],
     [text.replace('"edits"', '"more"'), /header is unreadable/],
     ["diff --git a/x b/x\n", /does not start with/],

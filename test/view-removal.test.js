@@ -34,14 +34,22 @@ test("an idle view is revoked, and leaves no trace", async (world) => {
   await refusal("E_USAGE", repo.db.removeView({}));
   const { revoked, leftovers, trash } = await repo.db.removeView({ workspace: ws.dir });
   assert.deepEqual([revoked, leftovers, trash, await stateOf(repo, ws)], [true, [], null, "revoked"]);
-  assert.deepEqual([repo.read(".git/info/exclude"), repo.has("ws"), repo.at(".git/awbs/workspaces").files()], [exclude, false, {}]);
+  assert.deepEqual(
+    [repo.read(".git/info/exclude"), repo.has("ws"), repo.at(".git/awbs/workspaces").files()],
+    [exclude, false, {}],
+  );
 });
 
 test("what did not land goes to the trash, and no link is followed", async (world) => {
   const repo = await world.database(IGNORING);
   repo.write({ ".env": "key", "node_modules/a/index.js": "a", "node_modules/b/index.js": "b" });
   const outside = world.place().at("outside").write({ precious: "kept" });
-  const ws = await repo.view({ read: ["docs"], write: ["src"], mode: "lenient", provide: [".env", "node_modules"] });
+  const ws = await repo.view({
+    read: ["docs"],
+    write: ["src"],
+    mode: "lenient",
+    provide: [".env", "node_modules"],
+  });
   ws.write({ "src/a.txt": "stashed" }).git("stash");
   const unlanded = {
     "docs/guide.md": "dropped",
@@ -50,13 +58,21 @@ test("what did not land goes to the trash, and no link is followed", async (worl
     "node_modules/b/index.js": "patched",
     away: { link: outside.dir },
   };
-  ws.write({ ...unlanded, "src/clone/.git/HEAD": "", "src/b.txt": "landed", "src/link": { link: outside.dir } });
+  ws.write({
+    ...unlanded,
+    "src/clone/.git/HEAD": "",
+    "src/b.txt": "landed",
+    "src/link": { link: outside.dir },
+  });
   await repo.db.apply({ workspace: ws.dir });
   const { trash, leftovers } = await repo.db.removeView({ viewId: ws.view.viewId });
   assert.deepEqual(leftovers, [".git", "away", "docs", "node_modules/b/index.js", "src/clone", "src/dist"]);
   assert.deepEqual(fs.readdirSync(trash).sort(), [".git", "away", "docs", "node_modules", "src"]);
   const kept = world.place(trash);
-  assert.deepEqual([kept.git("show", "stash:src/a.txt"), kept.read("docs/guide.md"), kept.read("src/dist/out.js")], ["stashed", "dropped", "built"]);
+  assert.deepEqual(
+    [kept.git("show", "stash:src/a.txt"), kept.read("docs/guide.md"), kept.read("src/dist/out.js")],
+    ["stashed", "dropped", "built"],
+  );
   assert.deepEqual([outside.files(), ws.has(".")], [{ precious: "kept" }, false]);
 
   const second = (await repo.view({ write: ["src"] })).write({ "src/dist/out.js": "built" });
@@ -80,8 +96,16 @@ test("a link or another directory in a workspace's place is left alone", async (
 
 test("prune clears what is closed or expired, and keeps open views and uncollected work", async (world) => {
   const repo = await world.database();
-  const make = (name, options) => repo.view({ write: [name], ...options }).then((ws) => ws.write({ [name]: name }));
-  const [open, applied, edited, expired, vanished, moved] = [await make("open"), await make("applied"), await make("edited"), await make("expired", { ttl: "1h" }), await make("vanished"), await make("moved")];
+  const make = (name, options) =>
+    repo.view({ write: [name], ...options }).then((ws) => ws.write({ [name]: name }));
+  const [open, applied, edited, expired, vanished, moved] = [
+    await make("open"),
+    await make("applied"),
+    await make("edited"),
+    await make("expired", { ttl: "1h" }),
+    await make("vanished"),
+    await make("moved"),
+  ];
   for (const ws of [applied, edited, vanished]) await repo.db.apply({ workspace: ws.dir });
   edited.write({ edited: "further" });
   fs.rmSync(vanished.dir, { recursive: true });
@@ -98,10 +122,19 @@ test("prune clears what is closed or expired, and keeps open views and uncollect
   const directories = (items) => items.map(({ workspace, dir }) => workspace ?? dir).sort();
   assert.deepEqual(directories(removed), directories([applied, expired, vanished]));
   assert.deepEqual(directories(kept), directories([edited, moved]));
-  assert.deepEqual([open, applied, edited, expired].map((ws) => ws.has(".")), [true, false, true, false]);
+  assert.deepEqual(
+    [open, applied, edited, expired].map((ws) => ws.has(".")),
+    [true, false, true, false],
+  );
   assert.deepEqual(changesets.toSorted(), [rejected, stale].sort());
-  assert.equal(repo.git("for-each-ref", "--format=%(refname)", "refs/awbs/changesets", "refs/awbs/closed"), `refs/awbs/changesets/${live}`);
+  assert.equal(
+    repo.git("for-each-ref", "--format=%(refname)", "refs/awbs/changesets", "refs/awbs/closed"),
+    `refs/awbs/changesets/${live}`,
+  );
   repo.git("gc", "--quiet", "--prune=now");
-  assert.equal((await repo.db.importChangeset({ file: `${trash}/${stale.slice(0, 12)}.awbs` })).changesetId, stale);
+  assert.equal(
+    (await repo.db.importChangeset({ file: `${trash}/${stale.slice(0, 12)}.awbs` })).changesetId,
+    stale,
+  );
   assert.ok((await repo.db.apply({ workspace: `${moved.dir}-elsewhere` })).commit);
 });

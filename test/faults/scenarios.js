@@ -125,7 +125,7 @@ export const SCENARIOS = {
     return { place: repo, args: ["apply", "--workspace", ws.dir], check };
   },
 
-  async "view refresh"(world, options) {
+  async "view refresh --merge"(world, options) {
     const repo = await world.database({ ...SAMPLE, "lib/c.txt": "1\n2\n3\n4\n5\n" }, options);
     const ws = (await repo.view({ write: ["."] })).write({ "lib/c.txt": "mine\n2\n3\n4\n5\n", mine: "new" });
     await repo.land({ ...EDITS, "lib/c.txt": "1\n2\n3\n4\ntheirs\n" });
