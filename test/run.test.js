@@ -190,3 +190,13 @@ test("without bubblewrap, run refuses and names both ways on", async (world) => 
   assert.equal((await db.run({ ...options, noSandbox: true })).sandboxed, false);
   assert.ok(repo.has("src/new"));
 });
+
+sandboxTest("a run with nothing to land leaves no changeset", async (world) => {
+  const repo = await world.database();
+  const options = { ...SCOPE, apply: true };
+  const dropped = await runWell(repo, "echo x > outside", { ...options, mode: "lenient" });
+  assert.deepEqual([dropped.changesetId, dropped.violations.length], [null, 1]);
+  const { hint } = await refusal("E_SCOPE_VIOLATION", runScript(repo, "git init -q src/nested", options));
+  assert.match(hint, /trash/);
+  assert.deepEqual((await repo.db.listChangesets()).changesets, []);
+});

@@ -2,6 +2,7 @@
 import { AwbsError, toAwbsError } from "../base/errors.js";
 import { shortId } from "../base/ids.js";
 import { printable, shellWord } from "../base/text.js";
+import { scopeViolation } from "../changeset/check.js";
 import { saveChangeset } from "../changeset/store.js";
 import type { RunOptions, RunResult, WorkspaceRecord } from "../format/types.js";
 import { warningsOf } from "../ledger/commit-point.js";
@@ -39,14 +40,16 @@ export async function settleRun(
   const hasWork = changes.length > 0;
   const result = {
     ...ran,
-    changesetId: hasWork || lands ? changesetId : null,
+    changesetId: hasWork ? changesetId : null,
     status,
     changes,
     violations,
     skipped,
   };
   let refusal: AwbsError | undefined;
-  if (lands) {
+  if (lands && !hasWork && status === "invalid") refusal = scopeViolation(violations);
+  // A --map of something that the command did not make is refused there.
+  else if (lands && (hasWork || map?.length)) {
     try {
       const landing = await applyCollected(context, snapshot, collected, { message, map });
       const { commit, checkout, checkoutPaths, checkoutReason, entryHash, trustedCommit } = landing;
@@ -77,8 +80,8 @@ export async function settleRun(
 
 /** The usual hints speak of a workspace, and this one is gone. */
 function hintAfter({ code, hint }: AwbsError, { changesetId, changes, trash }: RunResult): string {
-  const id = shortId(changesetId!);
   if (changes.length === 0) return trash ? `What the command made is in ${printable(trash)}.` : hint;
+  const id = shortId(changesetId!);
   const isFinal = /^E_(CONFLICT|SCOPE_VIOLATION|BUDGET_EXCEEDED|VIEW_)/.test(code);
   const next = isFinal
     ? `Run the command again, or take the work into your checkout with \`git awbs changeset diff ${id} | git apply --3way\`.`

@@ -22,7 +22,7 @@ function runLines(result: RunResult): Lines {
     return [...landingLines({ ...result, changesetId: changesetId!, dropped: violations }), trashLine];
   return [
     changes.length === 0
-      ? "The command changed nothing."
+      ? `The command changed nothing${violations.length > 0 ? " that can land" : ""}.`
       : [`Kept ${count(changes.length, "change")} as changeset `, id(changesetId!)],
     ...changeLines(changes),
     ...reasonLines(status === "valid" ? yellow("Dropped:") : red("Violations:"), violations),
