@@ -112,7 +112,7 @@ export function scopeViolation(violations: PathReason[], details: object = {}): 
   return new AwbsError(
     "E_SCOPE_VIOLATION",
     `The changeset breaks its view's contract: ${listSome(violations.map(({ path, reason }) => `${path} (${reason})`))}.`,
-    "Undo those changes in the workspace, then collect or apply it again. `git awbs status` there lists them.",
+    "Undo or resolve those changes in the workspace, then collect or apply it again. `git awbs status` there lists them.",
     { ...details, violations },
   );
 }
