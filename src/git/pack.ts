@@ -32,18 +32,18 @@ function storedStream(data: Buffer): Buffer[] {
 }
 
 export function encodePack(batch: ObjectBatch): Buffer {
-  const header = Buffer.from("PACK\0\0\0\x02\0\0\0\0", "latin1");
-  header.writeUInt32BE(batch.staged.size, 8);
-  const parts: Buffer[] = [header];
+  // Room for the worst case, which costs nothing where it stays untouched.
+  let room = 64;
+  for (const { data } of batch.staged.values()) room += data.length + (data.length >> 6) + 32;
+  const pack = Buffer.allocUnsafe(room);
+  let at = pack.writeUInt32BE(batch.staged.size, pack.write("PACK\0\0\0\x02", "latin1"));
   for (const object of batch.staged.values()) {
     const { data } = object;
-    parts.push(
-      entryHeader(object),
-      ...(data.length < 0xffff ? storedStream(data) : [deflateSync(data, { level: 1 })]),
-    );
+    const stream = data.length < 0xffff ? storedStream(data) : [deflateSync(data, { level: 1 })];
+    for (const part of [entryHeader(object), ...stream]) at += part.copy(pack, at);
   }
-  const body = Buffer.concat(parts);
-  return Buffer.concat([body, createHash(batch.format).update(body).digest()]);
+  at += createHash(batch.format).update(pack.subarray(0, at)).digest().copy(pack, at);
+  return pack.subarray(0, at);
 }
 
 /** Writes the batch to the repository and syncs it to disk. */
