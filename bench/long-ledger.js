@@ -17,7 +17,7 @@ export async function growLedger(place, entries) {
     const { trustedCommit: baseCommit, sequence } = head.entry;
     const [blobs, offered] = [repo.objects.batch(), repo.objects.batch()];
     const after = { mode: "100644", oid: blobs.add("blob", `${sequence}\n`) };
-    await storeObjects(repo.git, blobs);
+    await storeObjects(repo, blobs);
     const baseTree = await offered.treeOf(baseCommit);
     const cycle = async (_, index) => {
       const [viewId, path] = [randomUUID(), `grown/${index % 16}/${index}`];

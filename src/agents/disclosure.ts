@@ -38,6 +38,6 @@ export async function isolatedPatch(repo: Repository, changes: readonly FileChan
       changes.map((change) => ({ path: change.path, after: change[side] })),
     );
   const [before, after] = [await treeOf("before"), await treeOf("after")];
-  await storeObjects(repo.git, batch);
+  await storeObjects(repo, batch);
   return readablePatch(repo, before, after);
 }

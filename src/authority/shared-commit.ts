@@ -26,7 +26,7 @@ export function commitAtRemote<Planned extends { transaction: Transaction }>(
     const planned = await plan(local);
     const { transaction } = planned;
     if (transaction.appended.length === 0) return planned;
-    await storeObjects(ledger.repo.git, transaction.batch);
+    await storeObjects(ledger.repo, transaction.batch);
     const published = await publish(remote, session, { listing: fetched.listing, head: transaction.head });
     if (!published.landed) return undefined;
     warnings.push(...published.warnings);

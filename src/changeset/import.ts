@@ -41,7 +41,7 @@ export function readChangesetFile(
     if (changesetIdOf(contract.chainId, contract.viewId, changes) !== manifest.changesetId)
       throw damagedFile("its changes are not what its id says");
     await storeBlobs(repo, unpacked);
-    await storeObjects(repo.git, batch);
+    await storeObjects(repo, batch);
     await requireHonestDiff(repo, baseTree, tree, unpacked.diffHash);
     for (const [oid, content] of unpacked.lfs) {
       move(content, lfsObjectPath(repo, oid));

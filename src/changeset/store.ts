@@ -96,7 +96,7 @@ export async function saveChangeset(
 ): Promise<void> {
   const ref = PENDING_REFS + manifest.changesetId;
   repo.refs.warm();
-  await storeObjects(repo.git, batch);
+  await storeObjects(repo, batch);
   await repo.writeLock.hold(async (session) => {
     await repo.refs.update(session, [{ ref, from: await repo.refs.read(ref), to: commit }]);
     repo.refs.makeDurable(ref);

@@ -118,7 +118,7 @@ async function moveWorkTree(
   // The merged and the staged paths are done, so Git is told that they were never different.
   const batch = repo.objects.batch();
   const settled = await editTree(batch, before, [...overlaps, ...diagnosis.alreadyStaged]);
-  await storeObjects(repo.git, batch);
+  await storeObjects(repo, batch);
   await readTree(settled);
   return merged;
 }

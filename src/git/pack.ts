@@ -2,14 +2,19 @@ import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { mapInChunks } from "../base/collections.js";
-import { replaceFile } from "../system/files.js";
-import { objectHeader, type GitObject, type ObjectBatch, type Objects } from "./objects.js";
+import { hasCode } from "../base/errors.js";
+import { storeLooseObjects } from "./loose.js";
+import type { GitObject, ObjectBatch, Objects } from "./objects.js";
+import type { Repository } from "./repository.js";
 import type { Git } from "./run.js";
 
 const TYPE_NUMBERS = { commit: 1, tree: 2, blob: 3, tag: 4 } as const;
 
 /** Git's own threshold between loose objects and a pack. */
 const UNPACK_LIMIT = 100;
+
+/** As many objects as one entry makes. */
+const FEW = 48;
 
 function entryHeader({ type, data }: GitObject): Buffer {
   const bytes = [(TYPE_NUMBERS[type] << 4) | (data.length & 15)];
@@ -47,8 +52,24 @@ export function encodePack(batch: ObjectBatch): Buffer {
 }
 
 /** Writes the batch to the repository and syncs it to disk. */
-export async function storeObjects(git: Git, batch: ObjectBatch): Promise<void> {
-  if (batch.staged.size === 0) return;
+export async function storeObjects(repo: Repository, batch: ObjectBatch): Promise<void> {
+  if (!(await storeFew(repo, batch))) await storeThroughGit(repo.git, batch);
+  batch.staged.clear();
+}
+
+/** False when Git must do it: it knows a shared repository's modes, and a gc may remove a directory under us. */
+async function storeFew({ commonDir, config }: Repository, batch: ObjectBatch): Promise<boolean> {
+  if (batch.staged.size > FEW || config.get("core.sharedrepository") !== undefined) return false;
+  try {
+    await storeLooseObjects(join(commonDir, "objects"), batch);
+    return true;
+  } catch (error) {
+    if (hasCode(error, "ENOENT")) return false;
+    throw error;
+  }
+}
+
+async function storeThroughGit(git: Git, batch: ObjectBatch): Promise<void> {
   const input = encodePack(batch);
   if (batch.staged.size >= UNPACK_LIMIT) await git.run(["index-pack", "--stdin"], { input });
   else {
@@ -57,7 +78,6 @@ export async function storeObjects(git: Git, batch: ObjectBatch): Promise<void> 
       return Array.from(batch.staged.keys(), (oid) => ({ oid }));
     });
   }
-  batch.staged.clear();
 }
 
 /**
@@ -72,23 +92,4 @@ export async function withOneSync<T extends { oid: string }>(
   const written = await write(["core.fsyncMethod=batch"]);
   const sizes = await mapInChunks(written, ({ oid }) => objects.sizeOf(oid));
   return sizes.includes(undefined) ? write(["core.fsyncMethod=fsync"]) : written;
-}
-
-/** Writes the batch into an object directory without Git. With `durable`, each object is synced by itself. */
-export function writeLooseObjects(
-  objectDirectory: string,
-  batch: ObjectBatch,
-  { durable = false } = {},
-): void {
-  for (const [oid, { type, data }] of batch.staged) {
-    const content = deflateSync(Buffer.concat([Buffer.from(objectHeader(type, data.length)), data]), {
-      level: 1,
-    });
-    // Git knows a leftover of that name, and gc removes it.
-    replaceFile(join(objectDirectory, oid.slice(0, 2), oid.slice(2)), content, {
-      mode: 0o444,
-      durable,
-      draftPrefix: "tmp_obj_",
-    });
-  }
 }

@@ -30,7 +30,7 @@ export async function commitEntries(
   const wasBehind = session.journal.mirrors;
   repo.refs.warm();
   const mirrors = await mirrorUpdatesFor(repo, batch, appended);
-  await storeObjects(repo.git, batch);
+  await storeObjects(repo, batch);
   session.note({ mirrors: true });
   await repo.refs.update(session, [{ ref: LEDGER_REF, from, to: head.commit }]);
   repo.refs.makeDurable(LEDGER_REF);
@@ -55,7 +55,7 @@ export async function warningsOf(work: () => unknown): Promise<ErrorReport[]> {
 export async function repairMirrors(repo: Repository, session: WriteSession, head: Head): Promise<string[]> {
   const batch = repo.objects.batch();
   const updates = await allMirrorUpdates(repo, batch, head);
-  await storeObjects(repo.git, batch);
+  await storeObjects(repo, batch);
   await repo.refs.update(session, updates);
   session.note({ mirrors: undefined });
   return updates.map(({ ref }) => ref);

@@ -106,7 +106,7 @@ async function notesCommit(repo: Repository, state: LedgerState, listing: Listin
     "commit",
     encodeCommit(ownCommit(tree, [], "Receipts\n", new Date(0).toISOString())),
   );
-  if (listing.get(NOTES_REF) !== commit) await storeObjects(repo.git, batch);
+  if (listing.get(NOTES_REF) !== commit) await storeObjects(repo, batch);
   return commit;
 }
 

@@ -64,7 +64,7 @@ export async function pushTo(
   const batch = ledger.repo.objects.batch();
   const tree = batch.addTree(new Map([[FILE_NAME, { mode: REGULAR, oid: batch.add("blob", statement) }]]));
   const to = batch.add("commit", encodeCommit(ownCommit(tree, [], `Checkpoint ${sequence}\n`, time)));
-  await storeObjects(ledger.repo.git, batch);
+  await storeObjects(ledger.repo, batch);
   const failure = await remote.push([{ ref, to }]);
   if (failure && !(await remote.list()).has(ref)) throw failure.error;
   return ref;

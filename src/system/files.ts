@@ -47,13 +47,11 @@ interface WriteOptions {
   mode?: number;
   /** Keep the new content through a power loss. */
   durable?: boolean;
-  /** How the file's name starts while it is being written. */
-  draftPrefix?: string;
 }
 
 /** Readers see the old content or the new, never a part. A link at `path` is replaced, not followed. */
 export function replaceFile(path: string, content: string | Uint8Array, options: WriteOptions = {}): void {
-  const temporary = join(dirname(path), `${options.draftPrefix ?? "."}${randomUUID()}.tmp`);
+  const temporary = join(dirname(path), `.${randomUUID()}.tmp`);
   makeDirectory(dirname(path));
   try {
     fs.writeFileSync(temporary, content, { flag: "wx", mode: options.mode, flush: options.durable ?? false });

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { LayerRecord } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
-import { writeLooseObjects } from "../git/pack.js";
+import { writeLooseObjects } from "../git/loose.js";
 import type { Repository } from "../git/repository.js";
 import { asDirectory, DIRECTORY, GITLINK, type TreeEntry } from "../git/tree.js";
 import { listDirectory, lstat } from "../system/files.js";

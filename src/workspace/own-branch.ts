@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { LIMITS } from "../base/limits.js";
 import { childOf, nameOf, parentOf } from "../base/paths.js";
 import type { Contract } from "../format/types.js";
-import { writeLooseObjects } from "../git/pack.js";
+import { writeLooseObjects } from "../git/loose.js";
 import type { Repository } from "../git/repository.js";
 import { inDirectory, moveIn } from "../system/confined.js";
 import { listDirectory, lstat, makeDirectory, readUntrustedFile } from "../system/files.js";

@@ -8,7 +8,7 @@ import { encodeCommit, ownCommit } from "../git/commit.js";
 import { configFile } from "../git/config.js";
 import { ATTRIBUTES_FILE } from "../git/convert.js";
 import type { ObjectBatch } from "../git/objects.js";
-import { writeLooseObjects } from "../git/pack.js";
+import { writeLooseObjects } from "../git/loose.js";
 import type { Repository } from "../git/repository.js";
 import { GITLINK } from "../git/tree.js";
 import { escapePattern, rebasePattern, ruleLines } from "../scope/patterns.js";

@@ -4,7 +4,7 @@ import { writeFileSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { childOf, directoriesOf, onDisk, parentOf } from "../base/paths.js";
 import { ATTRIBUTES_FILE } from "../git/convert.js";
-import { writeLooseObjects } from "../git/pack.js";
+import { storeObjects } from "../git/pack.js";
 import type { Repository } from "../git/repository.js";
 import { EXECUTABLE, isRegular, REGULAR, type TreeFile } from "../git/tree.js";
 import { lstat, makeDirectory, readText, readUntrustedFile } from "../system/files.js";
@@ -27,7 +27,7 @@ async function convertsNothing(
     !config.isOn("core.symlinks", true)
   )
     return false;
-  if (config.matching(/^(core\.sharedrepository|attr\.tree)$/).length > 0) return false;
+  if (config.get("attr.tree") !== undefined) return false;
   const { user, clone } = userRules(repo, "attributes");
   const tracked = await Promise.all(attributes.map(({ oid }) => objects.text(oid, "blob")));
   return [readText("/etc/gitattributes") ?? "", user, clone, ...tracked, ...onDiskRules].every(
@@ -78,6 +78,6 @@ export async function hashPlainFiles(
     if (!content) return undefined;
     hashed.push({ path, mode: mode & 0o100 ? EXECUTABLE : REGULAR, oid: batch.add("blob", content) });
   }
-  if (store) writeLooseObjects(join(repo.commonDir, "objects"), batch, { durable: true });
+  if (store) await storeObjects(repo, batch);
   return hashed;
 }

@@ -14,7 +14,7 @@ export async function forgeEntry(place, make) {
     const signer = await new KeyFiles(home).signer(head.chainId, activeKeys(await state.file("keys")));
     const batch = repo.objects.batch();
     const commit = await make({ head, state, batch, signer, time: new Date().toISOString() });
-    await storeObjects(repo.git, batch);
+    await storeObjects(repo, batch);
     place.rawGit("update-ref", "refs/awbs/ledger", commit);
   } finally {
     await repo.close();

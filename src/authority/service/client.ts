@@ -88,7 +88,7 @@ export class ServiceClient {
   async execute(request: AuthorityRequest, offered: ObjectBatch | undefined, token: Token): Promise<Outcome> {
     const snapshot = await this.ledger.read();
     const sent = await this.withChangesetCommit(request);
-    if (offered) await storeObjects(this.ledger.repo.git, offered);
+    if (offered) await storeObjects(this.ledger.repo, offered);
     await this.sendObjects(snapshot, sent.params, token);
     const reply = await this.call(
       { call: "execute", chainId: snapshot.head.chainId, request: sent },

@@ -29,7 +29,7 @@ export async function executeInSession(
   batch: ObjectBatch | undefined,
 ): Promise<Outcome> {
   const size = [...(batch?.staged.values() ?? [])].reduce((sum, { data }) => sum + data.length, 0);
-  if (size > INLINE_BYTES) await storeObjects(repo.git, batch!);
+  if (size > INLINE_BYTES) await storeObjects(repo, batch!);
   const offered = Array.from(batch?.staged.values() ?? [], ({ type, data }) => ({
     type: type as "commit" | "tree" | "blob",
     base64: data.toString("base64"),

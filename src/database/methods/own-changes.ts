@@ -41,7 +41,7 @@ export const commit = method("CommitOptions", async (context, options): Promise<
     "commit",
     encodeCommit({ tree, parents: [base], author, committer: author, message: requireMessage(message) }),
   );
-  await storeObjects(repo.git, batch);
+  await storeObjects(repo, batch);
   const outcome = await submit(context, "commit", { commit: proposal, typedMessage }, options);
   await requireSameWork(context, "commit", { commit: proposal, typedMessage }, outcome, options);
   const result = await report(context, ownChangesetId(head.chainId, "commit", base, tree), outcome, options);
