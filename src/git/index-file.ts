@@ -19,6 +19,16 @@ const STAT_BYTES = 40;
 const digestBytes = (format: ObjectFormat): number => (format === "sha1" ? 20 : 32);
 const padded = (bytes: number): number => (bytes + 8) & ~7;
 
+/** A `Stats` holds four dates besides, which add up when there is one for every file. */
+export const stampOf = ({ ctimeMs, mtimeMs, ino, uid, gid, size }: FileStamp): FileStamp => ({
+  ctimeMs,
+  mtimeMs,
+  ino,
+  uid,
+  gid,
+  size,
+});
+
 /** An edit cannot keep all of these, since no program can set a change time. */
 export function sameStamp(stamp: FileStamp | undefined, stats: FileStamp): boolean {
   return (

@@ -1,12 +1,11 @@
 import { constants, copyFile, lstatSync, mkdirSync, utimesSync } from "node:fs";
-import { availableParallelism } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { allFinished } from "../base/collections.js";
 import { directoriesOf, onDisk } from "../base/paths.js";
 import { formatNumber } from "../base/text.js";
 import type { ScopeRules } from "../format/types.js";
 import { ATTRIBUTES_FILE, checkoutFiles } from "../git/convert.js";
-import type { IndexEntry } from "../git/index-file.js";
+import { stampOf, type IndexEntry } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
 import { isRegular, sameEntry, type TreeFile } from "../git/tree.js";
 import { lstat } from "../system/files.js";
@@ -14,7 +13,8 @@ import { writePlainFiles } from "./plain-files.js";
 import type { Projection } from "./projection.js";
 import { discardSnapshot, snapshotFor, type Snapshot } from "./snapshots.js";
 
-const COPY_LANES = Math.max(16, availableParallelism() * 2);
+/** Enough that the thread pool never waits for the main thread to hand it the next file. */
+const COPY_LANES = 128;
 const COPY_FLAGS = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
 const TICK_WAIT_MS = 25;
 
@@ -49,7 +49,7 @@ export async function materialise(
     await discardSnapshot(repo, snapshot!.directory);
     await checkoutFiles(repo, directory, damaged, attributes);
   }
-  for (const entry of entries) entry.stamp ??= lstatSync(onDisk(directory, entry.path));
+  for (const entry of entries) entry.stamp ??= stampOf(lstatSync(onDisk(directory, entry.path)));
   await settleStamps(directory, entries);
   return entries;
 }
@@ -72,7 +72,8 @@ async function copyFiles(
     copyFile(onDisk(snapshot.root, entry.path), target, COPY_FLAGS, (error) => {
       lane(index + 1, end, done);
       const stats = error ? undefined : lstat(target);
-      if (stats && stats.size >>> 0 === snapshot.files.get(entry.path)?.stamp?.size) entry.stamp = stats;
+      if (stats && stats.size >>> 0 === snapshot.files.get(entry.path)?.stamp?.size)
+        entry.stamp = stampOf(stats);
       onCopied();
     });
   };
