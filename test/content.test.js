@@ -101,6 +101,20 @@ test("files become directories and back, and renames show as renames", async (wo
   assert.deepEqual(repo.files(), ws.files());
 });
 
+test("many files land through one pack, and a huge one beside small ones", async (world) => {
+  const repo = await world.database(SAMPLE, { config: { "core.bigFileThreshold": "1k" } });
+  const files = Object.fromEntries(
+    Array.from({ length: 150 }, (_, index) => [`many/${index}`, `${index % 140}\n`]),
+  );
+  const odd = { "many/empty": "", "many/link": { link: "0" } };
+  await repo.land({ ...files, ...odd });
+  assert.match(repo.git("count-objects", "-v"), /^in-pack: 140$/m);
+  const mixed = { "mixed/a": "small", "mixed/huge": "x".repeat(300_000), "mixed/z": "small too" };
+  await repo.land(mixed);
+  assert.deepEqual(repo.files(), { ...SAMPLE, ...files, ...odd, ...mixed });
+  repo.git("fsck", "--strict");
+});
+
 test("files of 1.1 MB and 50 MB land", async (world) => {
   const repo = await world.database();
   const files = {

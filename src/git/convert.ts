@@ -3,20 +3,25 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
+import { chunks } from "../base/collections.js";
 import { AwbsError } from "../base/errors.js";
-import { byPath, childOf, directoriesOf, nulSeparated } from "../base/paths.js";
-import { makeDirectory } from "../system/files.js";
+import { byPath, childOf, directoriesOf, nulSeparated, onDisk } from "../base/paths.js";
+import { lstat, makeDirectory } from "../system/files.js";
 import { filterWord } from "./config.js";
 import { encodeIndex, parseIndex } from "./index-file.js";
 import { isLfsFilter } from "./lfs.js";
 import type { Objects } from "./objects.js";
-import { withOneSync } from "./pack.js";
+import { UNPACK_LIMIT, withOneSync } from "./pack.js";
 import type { Repository } from "./repository.js";
 import type { Git } from "./run.js";
 import { asDirectory, isRegular, type TreeFile } from "./tree.js";
 import { entryAt } from "./tree-walk.js";
 
 export const ATTRIBUTES_FILE = ".gitattributes";
+
+/** While it streams files into a pack, Git compares each with all before it. */
+const FILES_PER_PACK = 20_000;
+const STREAMED_BYTES = 32 * 1024 * 1024;
 
 const PLAIN_INDEX = [
   "core.bare=false",
@@ -94,18 +99,20 @@ export async function checkoutFiles(
 /**
  * What `git add` would make of the files at `paths`. `known` holds their earlier versions and any
  * `.gitattributes` that is not on disk. The content is written to the repository only with `store`.
+ * `plain` promises that none of them is converted.
  */
 export async function hashFiles(
   repo: Repository,
   directory: string,
   paths: readonly string[],
-  { known, store }: { known: readonly TreeFile[]; store: boolean },
+  { known, store, plain }: { known: readonly TreeFile[]; store: boolean; plain?: boolean },
 ): Promise<TreeFile[]> {
   if (paths.length === 0) return [];
   const add = (config: string[]): Promise<TreeFile[]> =>
     withIndex(repo, directory, known, async (git, index) => {
       const args = ["update-index", "--add", "--replace", ...(store ? [] : ["--info-only"]), "-z", "--stdin"];
-      await git.run(args, { input: nulSeparated(paths), config });
+      for (const part of chunks(paths, FILES_PER_PACK))
+        await git.run(args, { input: nulSeparated(part), config });
       const wanted = new Set(paths);
       const files = parseIndex(repo.objects.format, readFileSync(index))?.filter(({ path }) =>
         wanted.delete(path),
@@ -119,5 +126,12 @@ export async function hashFiles(
       }
       return files.map(({ path, mode, oid }) => ({ path, mode, oid }));
     });
-  return store ? withOneSync(repo.objects, add) : add([]);
+  if (!store) return add([]);
+  // Git streams what it takes for large files into one pack, unless it must convert them. Such a pack cannot be
+  // written in the mode that syncs loose objects together.
+  const streamed = plain && paths.length >= UNPACK_LIMIT ? 0 : STREAMED_BYTES;
+  const threshold = `core.bigFileThreshold=${streamed}`;
+  const makesPack = paths.some((path) => (lstat(onDisk(directory, path))?.size ?? 0) > streamed);
+  if (makesPack) return add([threshold, "core.fsyncMethod=fsync"]);
+  return withOneSync(repo.objects, (config) => add([threshold, ...config]));
 }

@@ -11,7 +11,7 @@ import type { Git } from "./run.js";
 const TYPE_NUMBERS = { commit: 1, tree: 2, blob: 3, tag: 4 } as const;
 
 /** Git's own threshold between loose objects and a pack. */
-const UNPACK_LIMIT = 100;
+export const UNPACK_LIMIT = 100;
 
 /** As many objects as one entry makes. */
 const FEW = 48;

@@ -58,19 +58,28 @@ export async function writePlainFiles(
   return true;
 }
 
-/** Like `hashFiles`. Undefined when Git is needed. */
+/** Whether the files at `paths` in the workspace `directory` are their own blobs. */
+export function arePlain(
+  repo: Repository,
+  directory: string,
+  paths: readonly string[],
+  attributes: readonly TreeFile[],
+): Promise<boolean> {
+  const onDiskRules = ["", ...directoriesOf(paths)].map((above) => {
+    const path = onDisk(directory, childOf(above, ATTRIBUTES_FILE));
+    return lstat(path) ? readUntrustedFile(path, MOST_BYTES)?.toString() : "";
+  });
+  return convertsNothing(repo, attributes, onDiskRules);
+}
+
+/** Like `hashFiles`, for files that `arePlain`. Undefined when Git is needed. */
 export async function hashPlainFiles(
   repo: Repository,
   directory: string,
   files: ReadonlyMap<string, Stats>,
-  { attributes, store }: { attributes: readonly TreeFile[]; store: boolean },
+  store: boolean,
 ): Promise<TreeFile[] | undefined> {
   if (files.size > MOST_FILES) return undefined;
-  const onDiskRules = ["", ...directoriesOf(files.keys())].map((above) => {
-    const path = onDisk(directory, childOf(above, ATTRIBUTES_FILE));
-    return lstat(path) ? readUntrustedFile(path, MOST_BYTES)?.toString() : "";
-  });
-  if (!(await convertsNothing(repo, attributes, onDiskRules))) return undefined;
   const batch = repo.objects.batch();
   const hashed: TreeFile[] = [];
   for (const [path, { mode }] of files) {

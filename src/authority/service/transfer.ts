@@ -9,10 +9,8 @@ import { AwbsError } from "../../base/errors.js";
 import type { Repository } from "../../git/repository.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { lfsObjectPath } from "../../git/lfs.js";
+import { UNPACK_LIMIT } from "../../git/pack.js";
 import { lstat, move, syncToDisk } from "../../system/files.js";
-
-/** Git's own threshold between loose objects and a pack. */
-const UNPACK_LIMIT = 100;
 
 const revisions = (include: readonly string[], exclude: readonly string[]): string =>
   `${[...include, ...exclude.map((oid) => `^${oid}`)].join("\n")}\n`;
