@@ -1,16 +1,28 @@
 import { execFileSync } from "node:child_process";
 import { appendFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { writeFiles } from "../test/support/files.js";
 import { World } from "../test/support/world.js";
 import { inputsFor } from "./inputs.js";
+import { numberedFiles } from "./other-inputs.js";
 
-const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
+export const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
 export const duration = (ms) => (ms >= 1000 ? `${(ms / 1000).toFixed(2)} s` : `${ms.toPrecision(3)} ms`);
+
+let lastHead;
+
+/** Prints a row of a Markdown table, below `head` if the row before it had another. */
+export function printRow(head, cells) {
+  const line = (row) => `| ${row.join(" | ")} |`;
+  if (line(head) !== lastHead) console.log(`\n${(lastHead = line(head))}\n${line(head.map(() => "---"))}`);
+  console.log(line(cells));
+}
 
 /** What a benchmark has at hand: a scratch world, the inputs, a stopwatch and the table. */
 export class Bench {
   world = new World();
   #options;
+  #edits = 0;
 
   constructor(options) {
     this.#options = options;
@@ -33,12 +45,19 @@ export class Bench {
     return repo;
   }
 
-  database(input) {
-    return this.world.initialise(this.clone(input));
+  async database(input) {
+    const repo = await this.world.initialise(this.clone(input));
+    await Promise.all(Array.from({ length: input.openViews ?? 0 }, () => repo.view({ write: input.write })));
+    return repo;
   }
 
-  edit(directory, { edited }) {
+  edit(directory, { edited, newFiles = 0 }) {
     appendFileSync(join(directory, edited), "# edited\n");
+    const name = `${dirname(edited)}/new-${++this.#edits}`;
+    writeFiles(
+      directory,
+      numberedFiles(newFiles, (index) => `${name}/${index % 200}/${index}`, name),
+    );
   }
 
   /** Runs a program that must succeed. */
@@ -76,8 +95,9 @@ export class Bench {
   report({ work, ours, baseline, against, target, notes = "" }) {
     const ratio = ours / baseline;
     const verdict = target === undefined ? "" : `≤ ${target}×${ratio > target ? " (missed)" : ""}`;
-    console.log(
-      `| ${work} | ${duration(ours)} | ${against}, ${duration(baseline)} | ${ratio.toPrecision(2)}× | ${verdict} | ${notes} |`,
+    printRow(
+      ["Work", "git-awbs", "Baseline", "Ratio", "Target", "Notes"],
+      [work, duration(ours), `${against}, ${duration(baseline)}`, `${ratio.toPrecision(2)}×`, verdict, notes],
     );
   }
 

@@ -9,7 +9,7 @@ const { values, positionals: wanted } = parseArgs({
     repo: { type: "string" },
     read: { type: "string", multiple: true, default: [] },
     write: { type: "string", multiple: true, default: [] },
-    size: { type: "string" },
+    input: { type: "string", multiple: true, default: ["small", "large"] },
     rounds: { type: "string", default: "9" },
   },
 });
@@ -19,7 +19,6 @@ const unknown = wanted.filter((name) => !names.includes(name));
 if (unknown.length > 0)
   throw new Error(`No benchmark is called ${unknown.join(", ")}. There are: ${names.join(", ")}.`);
 
-console.log("| Work | git-awbs | Baseline | Ratio | Target | Notes |\n| --- | --- | --- | --- | --- | --- |");
 for (const name of wanted.length > 0 ? wanted : names) {
   const bench = new Bench({ ...values, rounds: Number(values.rounds) });
   try {

@@ -23,7 +23,7 @@ export default async function cycle(bench) {
     });
     for (const [client, target] of [
       ["command", { small: 2.5, large: 0.8 }[input.size]],
-      ["library", 0.5],
+      ["library", { small: 0.5, large: 0.5 }[input.size]],
     ]) {
       const { median, first } = times[client];
       bench.report({

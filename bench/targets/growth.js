@@ -1,14 +1,13 @@
-// Inputs of other shapes than the Linux tree, each at a tenth of its size and at its full size.
+// How the time grows from a tenth of a size to that size.
 import { SAMPLE } from "../../test/support/world.js";
+import { numberedFiles } from "../other-inputs.js";
 
-const files = (count, path) =>
-  Object.fromEntries(Array.from({ length: count }, (_, index) => [path(index), `${index}\n`]));
 const NO_GC = { config: { "gc.auto": "0" } };
 
 const SHAPES = {
   async "cycle on one directory of 50,000 files"(world, scale) {
     const repo = await world.database(
-      files(5000 * scale, (index) => `flat/${index}`),
+      numberedFiles(5000 * scale, (index) => `flat/${index}`),
       NO_GC,
     );
     return async () =>
@@ -17,7 +16,7 @@ const SHAPES = {
   async "apply of 20,000 new files"(world, scale) {
     const repo = await world.database(SAMPLE, NO_GC);
     const { dir } = (await repo.view({ write: ["new"] })).write(
-      files(2000 * scale, (index) => `new/${index % 200}/${index}`),
+      numberedFiles(2000 * scale, (index) => `new/${index % 200}/${index}`),
     );
     return () => repo.db.apply({ workspace: dir });
   },
