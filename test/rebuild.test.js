@@ -162,7 +162,7 @@ for (const [step, kill] of Object.entries({
   "between the renames": (repo) => killAtRename(repo, /\/repo-\d+$/, REBUILD),
   "before a workspace is moved over": (repo) => killAtRename(repo, /\/ws$/, REBUILD),
   "before the backup has its own id": (repo) => killAtRename(repo, /\.backup-.*clone-id$/, REBUILD),
-  "before the entry is stored": (repo) => killAtGit(repo, "unpack-objects", REBUILD),
+  "before the entry is stored": (repo) => killAtRename(repo, /\/objects\/\w\w\/\w+$/, REBUILD),
   "after the entry": (repo) => killAtGit(repo, "maintenance run", REBUILD),
 })) {
   test(`killed ${step}, it is finished by running it again`, async (world) => {

@@ -38,10 +38,10 @@ test("a successor carries the state over, and other clones must pin it anew", as
 });
 
 test("killed before its commit point, a succession leaves the old chain; after it, the new", async (world) => {
-  const repo = await world.database();
+  const repo = await world.database(undefined, { config: { "core.sharedRepository": "group" } });
   const pins = join(world.home, "pins");
   loseKey(world);
-  // Git stores the objects after the pin has been told of the successor.
+  // In a shared repository Git stores the objects, after the pin has been told of the successor.
   assert.ok(killAtGit(repo, "unpack-objects", ["ledger", "bootstrap", "--succeed"]));
   assert.equal((await repo.db.status()).chainId, repo.chainId);
 
