@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sealedError } from "../../authority/key-files.js";
 import { runningSession } from "../../authority/session/record.js";
-import { AwbsError } from "../../base/errors.js";
+import { AwbsError, catching } from "../../base/errors.js";
 import { cleanSecret } from "../../crypto/secret.js";
 import type { AuthoritySessionStartResult, AuthoritySessionStatusResult } from "../../format/types.js";
 import { pidOf, processState } from "../../system/process-identity.js";
@@ -62,6 +62,15 @@ export const startSession = methodWithSecret(
 
 export const sessionStatus = method("NoneOptions", describe);
 
+async function noSession(context: Context): Promise<AwbsError> {
+  if ((await describe(context)).session === "sealed") return sealedError();
+  return new AwbsError(
+    "E_NOT_FOUND",
+    "No session is running.",
+    "`git awbs authority session start --control-stdin` starts one.",
+  );
+}
+
 /** Ends the daemon, which first restores the key's file unless `keepSealed`. It needs the `controllerToken`. */
 export const stopSession = method(
   "AuthoritySessionStopOptions",
@@ -70,22 +79,15 @@ export const stopSession = method(
     const { repo, keys, controllerToken } = context;
     const chainId = await pinnedChain(context);
     const record = await runningSession(keys, chainId);
-    if (!record) {
-      if ((await describe(context)).session === "sealed") throw sealedError();
-      throw new AwbsError(
-        "E_NOT_FOUND",
-        "No session is running.",
-        "`git awbs authority session start --control-stdin` starts one.",
-      );
-    }
+    if (!record) throw await noSession(context);
     const { callSession } = await import("../../authority/session/client.js");
-    await callSession(
-      record,
-      { call: "stop", chainId, repository: repo.commonDir, keepSealed },
-      controllerToken,
-    );
+    const call = { call: "stop", chainId, repository: repo.commonDir, keepSealed } as const;
+    const reply = await catching(callSession(record, call, controllerToken), "E_AUTHORITY_UNAVAILABLE");
     const deadline = performance.now() + EXIT_WAIT_MS;
     while (processState(record.process) === "running" && performance.now() < deadline) await sleep(5);
+    // A daemon that has been killed still takes connections for a moment.
+    if (reply instanceof AwbsError)
+      throw (await runningSession(keys, chainId)) ? reply : await noSession(context);
     return describe(context);
   },
 );
