@@ -3,12 +3,14 @@ import { AwbsError, ERROR_CODES, toAwbsError, type ErrorCode } from "../../base/
 import type { ErrorReport, RpcCall, RpcReply } from "../../format/types.js";
 import type { Channel } from "./channel.js";
 import { readBody, readEnvelope, writeMessage } from "./messages.js";
-import { isProven } from "./proofs.js";
+import { isProven, WINDOW_MS } from "./proofs.js";
 
 /** A way to an authority in another process. */
 export interface Transport {
   /** Lends `work` a connection that nothing else is using. One on which it fails is not used again. */
   use<T>(work: (channel: Channel) => Promise<T>): Promise<T>;
+  /** How far the authority's clock is ahead of this one, once it has refused a call for that. */
+  clockOffset?: number;
 }
 
 export interface CallOptions {
@@ -28,8 +30,20 @@ export async function callAuthority(
   call: RpcCall,
   options: CallOptions,
 ): Promise<RpcReply> {
+  try {
+    return await attempt(transport, call, options);
+  } catch (error) {
+    if (!(error instanceof Mistimed) || options.send) throw error;
+    return attempt(transport, call, options);
+  }
+}
+
+/** A refusal which proves that the call cannot have been carried out, so that it is safe to repeat. */
+class Mistimed extends AwbsError {}
+
+async function attempt(transport: Transport, call: RpcCall, options: CallOptions): Promise<RpcReply> {
   const reply = await transport.use(async (channel) => {
-    const answer = await exchange(channel, call, options).catch((error: unknown) =>
+    const answer = await exchange(transport, channel, call, options).catch((error: unknown) =>
       Promise.reject(unanswered(call, toAwbsError(error))),
     );
     if (answer.error && answer.last) throw errorFrom(answer.error);
@@ -40,18 +54,26 @@ export async function callAuthority(
 }
 
 async function exchange(
+  transport: Transport,
   channel: Channel,
   call: RpcCall,
   { token, send, receive }: CallOptions,
 ): Promise<RpcReply> {
   const nonce = randomBytes(16).toString("hex");
-  await writeMessage(channel, "call", call, nonce, token);
+  const [time, started] = [Date.now() + (transport.clockOffset ?? 0), performance.now()];
+  await writeMessage(channel, "call", call, { nonce, time, token });
   if (send) await channel.writeData(send);
   const envelope = await readEnvelope(channel, "reply");
   const reply = await readBody(channel, "RpcReply", envelope);
+  const isGenuine = envelope.nonce === nonce && (token === undefined || isProven(token, "reply", envelope));
+  const wasNeverInTime = Math.abs(envelope.time - time) > WINDOW_MS + performance.now() - started;
+  if (reply.error?.code === "E_UNAUTHORIZED" && reply.last && isGenuine && wasNeverInTime) {
+    transport.clockOffset = envelope.time - Date.now();
+    throw new Mistimed("E_UNAUTHORIZED", reply.error.message, reply.error.hint);
+  }
   // A refusal needs no proof: an authority cannot prove itself to a caller whose token is wrong.
   if (reply.error) return reply;
-  if (envelope.nonce !== nonce || (token !== undefined && !isProven(token, "reply", envelope))) {
+  if (!isGenuine) {
     throw new AwbsError(
       "E_UNAUTHORIZED",
       "The endpoint reports success without proof that it is the authority, so it is not believed.",

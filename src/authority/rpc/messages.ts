@@ -15,16 +15,10 @@ export async function writeMessage(
   channel: Channel,
   direction: Direction,
   message: RpcCall | RpcReply,
-  nonce: string,
-  token: string | undefined,
+  { nonce, time, token }: { nonce: string; time: number; token: string | undefined },
 ): Promise<void> {
   const body = Buffer.from(JSON.stringify(message));
-  const envelope: RpcEnvelope = {
-    formatVersion: FORMAT_VERSION,
-    hash: sha256(body),
-    nonce,
-    time: Date.now(),
-  };
+  const envelope: RpcEnvelope = { formatVersion: FORMAT_VERSION, hash: sha256(body), nonce, time };
   if (token !== undefined) envelope.proof = proofOf(token, direction, envelope);
   await channel.write(FRAME.envelope, Buffer.from(JSON.stringify(envelope)));
   await channel.write(FRAME.message, body);

@@ -3,7 +3,7 @@ import { createHmac, timingSafeEqual } from "node:crypto";
 import { AwbsError } from "../../base/errors.js";
 import type { RpcEnvelope } from "../../format/types.js";
 
-const WINDOW_MS = 60_000;
+export const WINDOW_MS = 60_000;
 
 /** Part of the proof, so that a call sent back is no reply. */
 export type Direction = "call" | "reply";
@@ -35,8 +35,15 @@ export class Gate {
   private readonly seen = new Map<string, number>();
   /** No call from before this time is admitted: its nonce may have been forgotten, or seen by an earlier process. */
   private floor = Date.now();
+  private origin = this.floor - performance.now();
 
   constructor(private readonly token: string | undefined) {}
+
+  /** Follows the system's clock forward but never back, which would make old calls good again. */
+  now(): number {
+    this.origin = Math.max(this.origin, Date.now() - performance.now());
+    return Math.round(this.origin + performance.now());
+  }
 
   admit(envelope: RpcEnvelope): void {
     const { proof, nonce, time } = envelope;
@@ -55,7 +62,7 @@ export class Gate {
         "The controller token is wrong.",
         "Give the token that the authority was started with.",
       );
-    const now = Date.now();
+    const now = this.now();
     this.forgetBefore(now - WINDOW_MS);
     if (this.seen.has(nonce) || time < this.floor || Math.abs(now - time) > WINDOW_MS) {
       throw new AwbsError(

@@ -2,7 +2,7 @@ import { toAwbsError } from "../../base/errors.js";
 import type { RpcCall, RpcReply } from "../../format/types.js";
 import type { Channel } from "./channel.js";
 import { readBody, readEnvelope, writeMessage } from "./messages.js";
-import { Gate } from "./proofs.js";
+import { Gate, isProven } from "./proofs.js";
 
 const NO_NONCE = "0".repeat(32);
 
@@ -54,14 +54,22 @@ export class RpcServer {
   /** False when the two ends are no longer in step. */
   private async serveOne(channel: Channel): Promise<boolean> {
     let nonce = NO_NONCE;
+    let token: string | undefined;
     let call: RpcCall;
     try {
       const envelope = await readEnvelope(channel, "call");
       nonce = envelope.nonce;
+      // A proof for anyone else would let them guess the token offline.
+      if (this.token !== undefined && isProven(this.token, "call", envelope)) token = this.token;
       this.gate.admit(envelope);
       call = await readBody(channel, "RpcCall", envelope);
     } catch (error) {
-      await writeMessage(channel, "reply", { ...refusal(error), last: true }, nonce, undefined);
+      await writeMessage(
+        channel,
+        "reply",
+        { ...refusal(error), last: true },
+        { nonce, time: this.gate.now(), token },
+      );
       return false;
     }
     if (this.closing) return false;
@@ -83,8 +91,7 @@ export class RpcServer {
         channel,
         "reply",
         { ...message, ...(source && { data: true }), ...(unread && { last: true }) },
-        nonce,
-        this.token,
+        { nonce, time: this.gate.now(), token: this.token },
       );
       if (source) await channel.writeData(source);
     };
