@@ -17,13 +17,15 @@ export function findLeftovers(record: WorkspaceRecord, spent: ReadonlySet<string
   const { path: root, addedAt = 0 } = record;
   const added = new Set(record.uncollected);
   const shared = directoriesOf([...spent, ...added]);
+  // A time from before the workspace was made shows an edit after the clock went back.
+  const madeAt = lstat(root)?.birthtimeMs ?? 0;
+  const isAsAdded = ({ ctimeMs }: Stats): boolean => ctimeMs >= madeAt && ctimeMs < addedAt + 1;
   const visit = (path: string, inAddition: boolean): string[] => {
     if (path === ".git" && record.git !== "none") return holdsOwnWork(join(root, path)) ? [path] : [];
     const stats = lstat(onDisk(root, path));
     const isAdded = inAddition || added.has(path);
     if (!stats?.isDirectory() && (spent.has(path) || path === VIEW_MANIFEST)) return [];
-    if (!stats?.isDirectory())
-      return holdsContent(stats) && !(isAdded && stats!.ctimeMs < addedAt + 1) ? [path] : [];
+    if (!stats?.isDirectory()) return holdsContent(stats) && !(isAdded && isAsAdded(stats!)) ? [path] : [];
     const below = listDirectory(onDisk(root, path)).flatMap((name) => visit(childOf(path, name), isAdded));
     return below.length === 0 || isAdded || shared.has(path) ? below : [path];
   };
