@@ -1,4 +1,4 @@
-// `npm run soak [-- PART…]`: the fault, model and fuzz tests at full length. It takes hours.
+// `npm run soak [-- PART… OPTION…]`: the fault, model and fuzz tests at full length. It takes hours.
 import { spawnSync } from "node:child_process";
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
@@ -13,8 +13,10 @@ const { values, positionals } = parseArgs({
     scenario: { type: "string", multiple: true, default: Object.keys(SCENARIOS) },
     fault: { type: "string", multiple: true, default: Object.keys(FAULTS) },
     refs: { type: "string", multiple: true, default: ["files", "reftable"] },
+    jobs: { type: "string", default: `${availableParallelism()}` },
     every: { type: "string", default: "1" },
     instants: { type: "string", default: "1000" },
+    races: { type: "string", default: "20" },
     seeds: { type: "string", default: "200" },
   },
 });
@@ -32,7 +34,7 @@ async function runTrials(title, trials) {
       );
     }
   };
-  await Promise.all(Array.from({ length: availableParallelism() }, work));
+  await Promise.all(Array.from({ length: Number(values.jobs) }, work));
   console.log(`${title}: ${length} tried, ${totals.failed - failed} failed`);
 }
 
@@ -41,7 +43,8 @@ const PARTS = {
   async steps() {
     for (const { name, refs } of cases) {
       const { steps } = await trial(name, refs);
-      const chosen = Array.from({ length: steps }, (_, index) => steps - index).filter(
+      // Step 0 is before the command starts.
+      const chosen = Array.from({ length: steps + 1 }, (_, index) => steps - index).filter(
         (_, index) => index % Number(values.every) === 0,
       );
       for (const fault of values.fault)
@@ -61,7 +64,18 @@ const PARTS = {
       const instant = () => Math.round(ms * (0.3 + random.below(700) / 1000));
       await runTrials(
         `${name}, ${refs}, killed at random`,
-        Array.from({ length }, () => [name, refs, { afterMs: instant() }]),
+        Array.from({ length }, () => [name, refs, { fault: "kill", afterMs: instant() }]),
+      );
+    }
+  },
+
+  /** The faults that last as long as the command. A race with `git gc` goes differently each time. */
+  async throughout() {
+    for (const { name, refs } of cases) {
+      await runTrials(`${name}, ${refs}, closed output`, [[name, refs, { fault: "closed output" }]]);
+      await runTrials(
+        `${name}, ${refs}, endless git gc`,
+        Array.from({ length: Number(values.races) }, () => [name, refs, { fault: "endless git gc" }]),
       );
     }
   },

@@ -1,6 +1,6 @@
 // A sample of the faults. `npm run soak` tries every write step of every scenario.
 import assert from "node:assert/strict";
-import { CAN_INJECT } from "./faults/inject.js";
+import { CAN_INJECT, collectGarbageBeside } from "./faults/inject.js";
 import { assertHealthy } from "./faults/scenarios.js";
 import { trial } from "./faults/trial.js";
 import { CURRENT_GIT } from "./support/programs.js";
@@ -13,6 +13,7 @@ for (const [name, refs, fault, shares] of [
   ["apply", "files", "read-only disk", [0.85]],
   ["view create", "files", "kill", [0.4, 0.9]],
   ["init", "files", "kill", [0.6]],
+  ["session stop", "files", "clock jump", [0]],
 ]) {
   test.needs(
     "a C compiler and a current Git",
@@ -30,10 +31,9 @@ for (const [name, refs, fault, shares] of [
 
 test("cycles land while git gc runs beside them", async (world) => {
   const repo = await world.database();
-  const collector = repo.start("sh", ["-c", "while [ ! -e .git/stop ]; do git gc --quiet; done"]);
+  const stopCollecting = collectGarbageBeside(repo);
   for (let round = 0; round < 12; round++) assert.ok((await repo.land({ [`src/${round}`]: "x" })).commit);
-  repo.write({ ".git/stop": "" });
-  await collector.ended;
+  await stopCollecting();
   await assertHealthy(repo);
 });
 

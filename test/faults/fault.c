@@ -1,5 +1,5 @@
 // Preloaded into the command and every Git that it starts. It counts their calls that change the disk, and at
-// the chosen call it kills them all, or makes that call and all later ones fail.
+// the chosen call it kills them all, makes that call and all later ones fail, runs a script, or turns the clock back.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -10,10 +10,15 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
-// The file FAULT_COUNTER, which the test fills in. An error of 0 means a kill.
-static struct { int calls, group, at, error; } *shared;
+enum { KILL = 0, RUN_SCRIPT = -1, CLOCK_JUMP = -2, JUMP_SECONDS = 400 * 86400 };
+
+// The file FAULT_COUNTER, which the test fills in. A fault is one of the above, or an errno.
+static struct { int calls, group, at, fault; } *shared;
 
 __attribute__((constructor)) static void attach(void) {
   if (!getenv("FAULT_COUNTER")) return;
@@ -26,13 +31,17 @@ __attribute__((constructor)) static void attach(void) {
 
 // A full disk still lets files be removed; a read-only one does not.
 static int fails(int needs_space) {
-  if (!shared || __atomic_add_fetch(&shared->calls, 1, __ATOMIC_SEQ_CST) < shared->at) return 0;
-  if (!shared->error) {
+  if (!shared) return 0;
+  int call = __atomic_add_fetch(&shared->calls, 1, __ATOMIC_SEQ_CST);
+  if (call < shared->at) return 0;
+  if (shared->fault == KILL) {
     kill(-shared->group, SIGKILL);
     kill(0, SIGKILL);
   }
-  if (shared->error == ENOSPC && !needs_space) return 0;
-  errno = shared->error;
+  if (shared->fault == RUN_SCRIPT && call == shared->at)
+    system(". \"$FAULT_COUNTER.sh\" </dev/null >/dev/null 2>&1");
+  if (shared->fault <= 0 || (shared->fault == ENOSPC && !needs_space)) return 0;
+  errno = shared->fault;
   return 1;
 }
 
@@ -52,6 +61,9 @@ WRAP(int, ftruncate64, (int descriptor, off64_t size), (descriptor, size), fails
 WRAP(int, rmdir, (const char *path), (path), access(path, F_OK) == 0 && fails(0))
 WRAP(int, mkdir, (const char *path, mode_t mode), (path, mode), access(path, F_OK) != 0 && fails(1))
 WRAP(ssize_t, write, (int descriptor, const void *data, size_t size), (descriptor, data, size), is_file(descriptor) && fails(1))
+WRAP(ssize_t, pwrite64, (int descriptor, const void *data, size_t size, off64_t at), (descriptor, data, size, at), fails(1))
+WRAP(ssize_t, writev, (int descriptor, const struct iovec *parts, int count), (descriptor, parts, count), is_file(descriptor) && fails(1))
+WRAP(ssize_t, sendfile64, (int to, int from, off64_t *at, size_t size), (to, from, at, size), fails(1))
 
 #define WRAP_OPEN(name) \
   int name(const char *path, int flags, ...) { \
@@ -65,3 +77,26 @@ WRAP(ssize_t, write, (int descriptor, const void *data, size_t size), (descripto
 
 WRAP_OPEN(open)
 WRAP_OPEN(open64)
+
+// The times of files come from the kernel, and do not jump.
+int clock_gettime(clockid_t clock, struct timespec *now) {
+  static int (*real)(clockid_t, struct timespec *);
+  if (!real) real = dlsym(RTLD_NEXT, "clock_gettime");
+  int result = real(clock, now);
+  if (clock == CLOCK_REALTIME && shared && shared->fault == CLOCK_JUMP && shared->calls >= shared->at)
+    now->tv_sec -= JUMP_SECONDS;
+  return result;
+}
+
+int gettimeofday(struct timeval *now, void *zone) {
+  struct timespec exact;
+  clock_gettime(CLOCK_REALTIME, &exact);
+  TIMESPEC_TO_TIMEVAL(now, &exact);
+  return 0;
+}
+
+time_t time(time_t *copy) {
+  struct timespec now;
+  clock_gettime(CLOCK_REALTIME, &now);
+  return copy ? (*copy = now.tv_sec) : now.tv_sec;
+}

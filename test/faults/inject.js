@@ -8,11 +8,16 @@ import { which } from "../support/programs.js";
 
 export const CAN_INJECT = process.platform === "linux" && which("cc");
 
+/** What can happen at a write step, with the numbers of fault.c. */
 export const FAULTS = {
   kill: 0,
   "full disk": constants.errno.ENOSPC,
   "read-only disk": constants.errno.EROFS,
+  "git gc": -1,
+  "clock jump": -2,
 };
+
+const HARMFUL = ["kill", "full disk", "read-only disk"];
 
 let library;
 
@@ -27,7 +32,7 @@ function buildLibrary() {
 const NEVER = 2 ** 31 - 1;
 
 /** In place, since a daemon may already have the file mapped. */
-const arm = (counter, at, error) => writeFileSync(counter, Int32Array.of(0, 0, at, error), { flag: "r+" });
+const arm = (counter, at, fault) => writeFileSync(counter, Int32Array.of(0, 0, at, fault), { flag: "r+" });
 
 /** The variables under which processes share a counter. They come to no harm until `runWithFault`. */
 export function faultEnvironment(world) {
@@ -36,26 +41,48 @@ export function faultEnvironment(world) {
   return { LD_PRELOAD: (library ??= buildLibrary()), FAULT_COUNTER: counter };
 }
 
+/** What fault.c runs. Git may be its parent, so it drops the variables that Git sets for itself. */
+function gcScript({ world, dir }) {
+  const variables = Object.entries(world.env).map(([name, value]) => `${name}='${value}'`);
+  return `env -i ${variables.join(" ")} git -C '${dir}' gc --quiet`;
+}
+
+/** Runs `git gc` over and over, until the function that it returns is called. */
+export function collectGarbageBeside(repo) {
+  const stop = repo.world.freshPath("stop");
+  const loop = 'until [ -e "$1" ]; do git -C "$0" gc --quiet; done';
+  const { ended } = repo.world.place().start("sh", ["-c", loop, repo.dir, stop]);
+  return () => (writeFileSync(stop, ""), ended);
+}
+
 /**
- * Runs `git-awbs ARGS --json` with `fault` at its write step number `at`, or killed after `afterMs`. Returns how
- * many steps it took, how long, and its answer if it gave one.
+ * Runs `git-awbs ARGS --json` with `fault` at its write step number `at`, or killed after `afterMs`. The faults
+ * "closed output" and "endless git gc" last throughout. Returns how many steps it took, how long, and its answer
+ * if it gave one.
  */
-export async function runWithFault({ place, args, input }, env, { fault = "kill", at = NEVER, afterMs }) {
+export async function runWithFault({ repo, place = repo, args, input }, env, { fault, at = NEVER, afterMs }) {
   const counter = env.FAULT_COUNTER;
-  arm(counter, at, FAULTS[fault]);
+  writeFileSync(`${counter}.sh`, gcScript(repo));
+  arm(counter, at, FAULTS[fault] ?? 0);
+  const stopCollecting = fault === "endless git gc" ? collectGarbageBeside(repo) : undefined;
   const started = performance.now();
   const child = place.start("git-awbs", [...args, "--json"], { env });
   child.stdin.on("error", () => undefined).end(input);
+  if (fault === "closed output") for (const output of [child.stdout, child.stderr]) output.destroy();
   const timer =
     afterMs === undefined
       ? undefined
       : setTimeout(() => child.exitCode === null && process.kill(-child.pid, "SIGKILL"), afterMs);
-  const { stdout, stderr, signal } = await child.ended;
+  const { status, stdout, stderr, signal } = await child.ended;
+  const ms = performance.now() - started;
   clearTimeout(timer);
+  const steps = readFileSync(counter).readInt32LE(0);
+  arm(counter, NEVER, 0);
+  await stopCollecting?.();
+  if (!HARMFUL.includes(fault)) assert.equal(status, 0, stdout + stderr);
+  if (fault === "closed output") return { answer: { ok: true }, steps, ms };
   const answer = stdout.endsWith("\n") ? JSON.parse(stdout) : undefined;
   assert.ok(answer || signal === "SIGKILL", `it ended without an answer: ${stderr}`);
   assert.notEqual(answer?.error?.code, "E_INTERNAL", answer?.error?.message);
-  const steps = readFileSync(counter).readInt32LE(0);
-  arm(counter, NEVER, 0);
-  return { answer, steps, ms: performance.now() - started };
+  return { answer, steps, ms };
 }
