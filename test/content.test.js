@@ -274,5 +274,24 @@ test("a .gitmodules that git fsck rejects does not land", async (world) => {
   const error = await refusal("E_SCOPE_VIOLATION", repo.land(modules("../lib2")));
   assert.match(error.message, /\.gitmodules would fail `git fsck` \(gitmodulesName/);
   assert.equal(repo.trusted(".gitmodules"), "");
-  assert.ok((await repo.land(modules("lib2"))).commit);
+  for (const path of [".gitmodules/file", "sub/.git\u200cmodules", ".gitmodules:stream"])
+    await refusal("E_SCOPE_VIOLATION", repo.land({ [path]: modules("../lib2")[".gitmodules"] }));
+
+  repo.git("switch", "--quiet", "--create", "side");
+  repo.write(modules("../lib2")).git("add", ".");
+  assert.match((await refusal("E_SCOPE_VIOLATION", repo.db.commit({ message: "Bad" }))).hint, /git add/);
+  repo.git("commit", "--quiet", "--message=Bad");
+  await refusal("E_SCOPE_VIOLATION", repo.db.adopt({ revision: "side" }));
+  // Adopting makes the branch's earlier commits part of history too.
+  repo.write(modules("lib2")).git("commit", "--quiet", "--all", "--message=Mended");
+  await repo.land({ "src/a.txt": "meanwhile\n" });
+  repo.git("merge", "--quiet", "--no-commit", "main");
+  repo.write({ "src/a.txt": "changed in the merge\n" }).git("commit", "--quiet", "--all", "--message=Merge");
+  assert.match((await refusal("E_SCOPE_VIOLATION", repo.db.adopt({ revision: "side" }))).hint, /--squash/);
+  assert.equal(repo.trusted(".gitmodules"), "");
+
+  repo.git("switch", "--quiet", "main");
+  repo.git("merge", "--quiet", "--squash", "side");
+  assert.ok((await repo.db.commit({ message: "Squashed" })).commit);
+  assert.ok((await repo.land(modules("lib3"))).commit);
 });

@@ -7,10 +7,11 @@ import type { Signer } from "../crypto/signature.js";
 import type { AuthorityRequest, Outcome, Receipt, Schemas } from "../format/types.js";
 import { checkInput, type ValidatedName } from "../format/validate.js";
 import { encodeCommit, identityLine, OWN_IDENTITY } from "../git/commit.js";
+import { requireFsckClean } from "../git/fsck-content.js";
 import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { addSignedCommit, appendEntry } from "../ledger/append.js";
-import { receiptOf, type Head } from "../ledger/entry.js";
+import { isLanding, receiptOf, type Head } from "../ledger/entry.js";
 import { activeKeys } from "../ledger/keys.js";
 import { LedgerState } from "../ledger/state.js";
 import type { HeldKey } from "./key-files.js";
@@ -72,6 +73,7 @@ export class Transaction {
     );
     if (replay) return this.outcome(replay, { replayed: true });
     if (expect !== undefined && expect !== trusted) throw unexpected(expect, trusted);
+    if (operation && isLanding(operation)) await requireFsckClean(repo, operation.changes, operation.type);
     if (!operation || dryRun) return this.outcome(null, { operation, dropped, statement });
 
     const signer = await this.signerFor(state);

@@ -91,6 +91,10 @@ const HFS_INVISIBLE = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
 const GIT_DIRECTORY = /(?:^|[/\\])(?:\.git|git~1)[. ]*(?:$|[/\\:])/i;
 const OWN_NAMES = /^(?:\.awbs|\.awbs-view\.json|awbs~1|awbs-v~1\.jso)[. ]*(?:$|[/\\:])/i;
 const GIT_MODULES = /(?:^|[/\\])(?:\.gitmodules|gitmod~[1-4]|gi7eba~\d)[. ]*(?:$|:)/i;
+const READ_BY_FSCK = /(?:^|\\)(?:\.gitmodules|\.gitattributes|gi\w{0,4}~\d+|g?~\d{6,7})[. ]*(?:$|:)/i;
+
+/** True for every name that Git takes for `.gitmodules` or `.gitattributes`, and a few more. */
+export const mayBeReadByFsck = (name: string): boolean => READ_BY_FSCK.test(name.replace(HFS_INVISIBLE, ""));
 
 /** `.git` at any depth and our own top-level names, in every spelling that NTFS or HFS+ takes for them. */
 export function isReserved(path: string): boolean {

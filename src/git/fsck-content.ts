@@ -2,26 +2,52 @@
 // what has landed can never be taken out again.
 import { join } from "node:path";
 import { AwbsError } from "../base/errors.js";
-import { nameOf } from "../base/paths.js";
+import { directoriesOf, mayBeReadByFsck, nameOf, splitNul } from "../base/paths.js";
 import { printable } from "../base/text.js";
+import type { FileMode } from "../format/types.js";
 import { makeDirectory } from "../system/files.js";
 import { encodePack } from "./pack.js";
 import type { Repository } from "./repository.js";
-import { isRegular } from "./tree.js";
+import { gitFailure } from "./run.js";
+import { DIRECTORY, GITLINK, REGULAR, type TreeEntry } from "./tree.js";
 import type { FileEdit } from "./tree-walk.js";
 
-const READ_BY_FSCK = /^(?:\.git(?:modules|attributes)|git(?:mod|att)~\d|gi7(?:eba|d29)~\d)[. ]*$/i;
 const FINDING = /^error: object ([0-9a-f]+): (.*)/m;
+const HINTS = {
+  apply: "Mend that file in the workspace, then collect or apply it again.",
+  commit: "Mend that file, stage it with `git add`, and run the command again.",
+  adopt:
+    "A commit of that branch holds it. Stage the work with `git merge --squash BRANCH`, mend the file if need be, and run `git awbs commit`.",
+  revert: "Undo the change by hand, with that file mended, and run `git awbs commit`.",
+};
 
-export async function requireFsckClean(repo: Repository, edits: readonly FileEdit[]): Promise<void> {
-  const files = edits.filter(({ path, after }) => isRegular(after) && READ_BY_FSCK.test(nameOf(path)));
-  if (files.length === 0) return;
+/** Git judges each suspect, in a tree of its own. */
+export async function requireFsckClean(
+  repo: Repository,
+  edits: readonly FileEdit[],
+  landing: keyof typeof HINTS,
+): Promise<void> {
+  const written = edits.filter(({ after }) => after);
+  const directories = Array.from(directoriesOf(written.map(({ path }) => path)), (path) => ({
+    path,
+    after: null,
+  }));
+  const suspects = [...written, ...directories].filter(({ path }) => mayBeReadByFsck(nameOf(path)));
+  if (suspects.length === 0) return;
   const batch = repo.objects.batch();
-  for (const { path, after } of files) {
-    const oid = batch.add("blob", await repo.objects.read(after!.oid, "blob"));
-    batch.addTree(new Map([[nameOf(path), { mode: after!.mode, oid }]]));
+  const standIn = (path: string): TreeEntry => ({
+    mode: DIRECTORY,
+    oid: batch.addTree(new Map([["file", { mode: REGULAR, oid: batch.add("blob", path) }]])),
+  });
+  const paths = new Map<string | undefined, string>();
+  for (const { path, after } of suspects) {
+    const entry =
+      after && after.mode !== GITLINK
+        ? { mode: after.mode, oid: batch.add("blob", await repo.objects.read(after.oid, "blob")) }
+        : standIn(path);
+    paths.set(entry.oid, path).set(batch.addTree(new Map([[nameOf(path), entry]])), path);
   }
-  const { stderr } = await repo.withScratch((scratch) => {
+  const { status, stderr } = await repo.withScratch((scratch) => {
     makeDirectory(scratch);
     return repo.git.run(["index-pack", "--stdin", "--fsck-objects", join(scratch, "check.pack")], {
       input: encodePack(batch),
@@ -29,13 +55,33 @@ export async function requireFsckClean(repo: Repository, edits: readonly FileEdi
       allow: [128],
     });
   });
+  if (status === 0) return;
   const [, oid, problem] = FINDING.exec(stderr) ?? [];
-  const path = files.find(({ after }) => after!.oid === oid)?.path;
-  if (path === undefined) return;
+  const path = paths.get(oid);
+  if (path === undefined) throw gitFailure("index-pack", stderr);
   throw new AwbsError(
     "E_SCOPE_VIOLATION",
     `${printable(path)} would fail \`git fsck\` (${printable(problem!)}), and hosts refuse such history. Nothing landed.`,
-    "Mend that file in the workspace, then collect or apply it again.",
+    HINTS[landing],
     { violations: [{ path, reason: problem }] },
   );
+}
+
+/** Every version of a file that was written by a commit which `tip` reaches and `bases` do not. */
+export async function versionsSince(
+  { git }: Repository,
+  tip: string,
+  bases: readonly string[],
+): Promise<FileEdit[]> {
+  const { stdout: input } = await git.run(["rev-list", tip, "--not", ...bases]);
+  const options = ["--stdin", "--root", "--no-commit-id", "-r", "-c", "--raw", "-z"];
+  const fields = splitNul((await git.run(["diff-tree", ...options], { input })).stdout);
+  const versions: FileEdit[] = [];
+  for (let at = 0; at < fields.length; at += 2) {
+    // The mode in each parent and in the commit, their ids in the same order, then a status.
+    const words = fields[at]!.split(" ");
+    const [mode, oid] = [words[(words.length - 3) / 2]!, words.at(-2)!];
+    if (Number(mode) !== 0) versions.push({ path: fields[at + 1]!, after: { mode: mode as FileMode, oid } });
+  }
+  return versions;
 }

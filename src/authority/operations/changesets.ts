@@ -15,7 +15,6 @@ import type {
   PathReason,
   SettledChangeset,
 } from "../../format/types.js";
-import { requireFsckClean } from "../../git/fsck-content.js";
 import { alreadySettled } from "../../ledger/reduce.js";
 import { requireOpen, requireView } from "../../ledger/views.js";
 import { Scope } from "../../scope/scope.js";
@@ -58,7 +57,6 @@ const apply = defineOperation({
     requireEveryMapUsed(map, allowed);
     const landed = allowed.length > 0 ? await landView(context, contract, scope, allowed, map) : undefined;
     if (!landed?.changes.length) return { dropped };
-    await requireFsckClean(repo, landed.changes);
 
     const { viewId } = contract;
     const message =

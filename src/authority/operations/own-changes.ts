@@ -6,6 +6,7 @@ import type { Landed } from "../../changeset/landing.js";
 import { editsAgainst, inverseOf, landOwn, ownChangesetId, type OwnProposal } from "../../changeset/own.js";
 import type { AdoptRequest, Receipt } from "../../format/types.js";
 import { detachSignature, OWN_IDENTITY } from "../../git/commit.js";
+import { requireFsckClean, versionsSince } from "../../git/fsck-content.js";
 import { TRUSTED_REF } from "../../ledger/ref-names.js";
 import { defineOperation, type Plan, type PlanContext } from "../plan.js";
 
@@ -79,6 +80,7 @@ const adopt = defineOperation({
     });
     if (bases.includes(adopted)) return {};
     await requireAdoptable(context, request, bases);
+    await requireFsckClean(repo, await versionsSince(repo, adopted, bases), "adopt");
     const landed = await landOwn(context, {
       bases,
       edits: await editsAgainst(batch, bases, tree),
