@@ -53,7 +53,13 @@ export async function diffTrees(
     };
     await mapInChunks(level, async (pair) => {
       const [before, after] = await Promise.all([objects.tree(pair.from), objects.tree(pair.to)]);
-      for (const [name, entry] of before) compare(pair.directory, name, entry, after.get(name));
+      let inBoth = 0;
+      before.forEach((entry, name) => {
+        const other = after.get(name);
+        if (other) inBoth++;
+        if (other !== entry) compare(pair.directory, name, entry, other);
+      });
+      if (inBoth === after.size) return;
       for (const [name, entry] of after)
         if (!before.has(name)) compare(pair.directory, name, undefined, entry);
     });

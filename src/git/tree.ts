@@ -65,13 +65,22 @@ export function parseTree(oid: string, data: Buffer): Tree {
   return entries;
 }
 
+const sortKey = (name: string, { mode }: TreeEntry): string => (mode === DIRECTORY ? `${name}/` : name);
+
+function isSorted(tree: Tree): boolean {
+  let last = "";
+  for (const [name, entry] of tree) {
+    const key = sortKey(name, entry);
+    if (comparePaths(last, key) > 0) return false;
+    last = key;
+  }
+  return true;
+}
+
 /** The entries in Git's order, in which a directory sorts as if its name ended in a slash. */
 export function sortTree(tree: Tree): Tree {
-  const keyed = Array.from(tree, ([name, entry]) => ({
-    key: entry.mode === DIRECTORY ? `${name}/` : name,
-    name,
-    entry,
-  }));
+  if (isSorted(tree)) return tree;
+  const keyed = Array.from(tree, ([name, entry]) => ({ key: sortKey(name, entry), name, entry }));
   keyed.sort((left, right) => comparePaths(left.key, right.key));
   return new Map(keyed.map(({ name, entry }) => [name, entry]));
 }
