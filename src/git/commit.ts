@@ -61,10 +61,11 @@ export function parseCommit(oid: string, text: string): Commit {
 
 const signatureHeader = (text: string): string => (text.indexOf("\n") > 45 ? "gpgsig-sha256" : "gpgsig");
 
-export function attachSignature(unsigned: string, armored: string): string {
+/** The signed commit, in two parts so that a long message is not copied. */
+export function attachSignature(unsigned: string, armored: string): [headers: string, rest: string] {
   const headersEnd = unsigned.indexOf("\n\n");
   const header = `${signatureHeader(unsigned)} ${armored.replaceAll("\n", "\n ")}`;
-  return `${unsigned.slice(0, headersEnd)}\n${header}${unsigned.slice(headersEnd)}`;
+  return [`${unsigned.slice(0, headersEnd)}\n${header}`, unsigned.slice(headersEnd)];
 }
 
 /** The inverse of `attachSignature`; undefined unless the signature is the last header. */
@@ -75,5 +76,7 @@ export function detachSignature(signed: string): { unsigned: string; armored: st
   if (start < 0 || start > headersEnd) return undefined;
   const armored = signed.slice(start + marker.length, headersEnd).replaceAll("\n ", "\n");
   const unsigned = signed.slice(0, start) + signed.slice(headersEnd);
-  return attachSignature(unsigned, armored) === signed ? { unsigned, armored } : undefined;
+  return attachSignature(unsigned, armored)[0] === signed.slice(0, headersEnd)
+    ? { unsigned, armored }
+    : undefined;
 }

@@ -116,6 +116,12 @@ export class Objects {
   }
 }
 
+function encodeTexts(first: string, second: string): Buffer {
+  const data = Buffer.allocUnsafe(Buffer.byteLength(first) + Buffer.byteLength(second));
+  data.write(second, data.write(first));
+  return data;
+}
+
 /** New objects, held in memory until `storeObjects` writes them together. */
 export class ObjectBatch extends Objects {
   readonly staged = new Map<string, GitObject>();
@@ -142,13 +148,14 @@ export class ObjectBatch extends Objects {
     return object.data.length;
   }
 
-  add(type: ObjectType, content: Buffer | string): string {
-    const data = typeof content === "string" ? Buffer.from(content) : content;
+  /** A text may go on in `rest`, which is encoded without being joined to it first. */
+  add(type: ObjectType, content: Buffer | string, rest = ""): string {
+    const data = typeof content === "string" ? encodeTexts(content, rest) : content;
     if (data.length > LIMITS.recordBytes)
       throw limitError(`The size in bytes of a new ${type}`, LIMITS.recordBytes);
     const oid = this.hash(type, data);
     this.staged.set(oid, { type, data });
-    if (typeof content === "string") this.texts.set(type + oid, content);
+    if (typeof content === "string") this.texts.set(type + oid, content + rest);
     return oid;
   }
 

@@ -1,10 +1,11 @@
+import { createHash } from "node:crypto";
 import { canonicalJson, sha256 } from "../base/hash.js";
 import type { Signer } from "../crypto/signature.js";
 import { FORMAT_VERSION, type Entry, type Operation } from "../format/types.js";
 import { checkInput } from "../format/validate.js";
 import { attachSignature } from "../git/commit.js";
 import type { ObjectBatch } from "../git/objects.js";
-import { unsignedEntryCommit, type Head } from "./entry.js";
+import { aroundOperation, unsignedEntryCommit, type Head } from "./entry.js";
 import { nextState } from "./reduce.js";
 
 export interface Draft {
@@ -15,7 +16,7 @@ export interface Draft {
 }
 
 export function addSignedCommit(batch: ObjectBatch, unsigned: string, signer: Signer): string {
-  return batch.add("commit", attachSignature(unsigned, signer.sign(unsigned)));
+  return batch.add("commit", ...attachSignature(unsigned, signer.sign(unsigned)));
 }
 
 /** Puts the entry that follows `previous` into `batch`. It counts once `commitEntries` has published it. */
@@ -26,9 +27,8 @@ export async function appendEntry(
   signer: Signer,
 ): Promise<Head> {
   const operation = canonicalJson(draft.operation);
-  const envelope = canonicalJson({
+  const [before, after] = aroundOperation({
     ...draft,
-    operation: null,
     formatVersion: FORMAT_VERSION,
     chainId: previous?.chainId ?? null,
     sequence: previous ? previous.entry.sequence + 1 : 0,
@@ -37,12 +37,12 @@ export async function appendEntry(
     operationHash: sha256(operation),
     parentTrustedCommit: previous?.entry.trustedCommit ?? null,
     signer: signer.publicKey,
-  } satisfies Omit<Entry, "operation"> & { operation: null });
-  // An operation can take many megabytes, so it is encoded only once.
-  const json = envelope.replace('"operation":null', () => `"operation":${operation}`);
+  });
   // An entry that no reader would accept must never be signed.
-  const entry = checkInput("Entry", JSON.parse(json), "Mend that value and run the command again.");
-  const hash = sha256(json);
+  const parsed: unknown = { ...JSON.parse(`${before}null${after}`), operation: JSON.parse(operation) };
+  const entry = checkInput("Entry", parsed, "Mend that value and run the command again.");
+  const hash = createHash("sha256").update(before).update(operation).update(after).digest("hex");
+  const json = before + operation + after;
   const chainId = entry.chainId ?? hash;
   const tree = await nextState(batch, previous, { entry, hash, chainId });
   const commit = addSignedCommit(batch, unsignedEntryCommit({ entry, hash, tree }, json, previous), signer);

@@ -1,13 +1,20 @@
 import { isUtf8 } from "node:buffer";
 import { chunks } from "../base/collections.js";
 import { AwbsError, hasCode } from "../base/errors.js";
-import { canonicalJson, hashJson } from "../base/hash.js";
+import { canonicalJson, sha256 } from "../base/hash.js";
 import { isSignedBy } from "../crypto/signature.js";
 import { loadSodium, type Sodium } from "../crypto/sodium.js";
 import type { KeyRing } from "../format/types.js";
 import { detachSignature } from "../git/commit.js";
 import type { Repository } from "../git/repository.js";
-import { isLanding, parseEntryCommit, readEntry, unsignedEntryCommit, type Head } from "./entry.js";
+import {
+  aroundOperation,
+  isLanding,
+  parseEntryCommit,
+  readEntry,
+  unsignedEntryCommit,
+  type Head,
+} from "./entry.js";
 import { invalidLedger } from "./errors.js";
 import { activeKeys, keysAfter } from "./keys.js";
 import { LedgerState } from "./state.js";
@@ -88,9 +95,11 @@ function verifyEntry(
   const { entry } = head;
   const signed = isUtf8(data) ? detachSignature(text) : undefined;
   const signers = activeKeys(previous ? keys : keysAfter([], entry));
+  const operation = canonicalJson(entry.operation);
+  const [before, after] = aroundOperation(entry);
   const problem =
-    linkProblem(head, previous) ||
-    (signed?.unsigned !== unsignedEntryCommit(head, canonicalJson(entry), previous) &&
+    linkProblem(head, sha256(operation), previous) ||
+    (signed?.unsigned !== unsignedEntryCommit(head, before + operation + after, previous) &&
       "is not stored as its content requires") ||
     (!signers.includes(entry.signer) && "names a signer that was not valid then") ||
     (!isSignedBy(sodium, entry.signer, signed!.unsigned, signed!.armored) && "has a wrong signature");
@@ -98,7 +107,7 @@ function verifyEntry(
   return head;
 }
 
-function linkProblem({ entry }: Head, previous: Head | undefined): string | false {
+function linkProblem({ entry }: Head, operationHash: string, previous: Head | undefined): string | false {
   const { operation } = entry;
   const follows =
     entry.sequence === (previous ? previous.entry.sequence + 1 : 0) &&
@@ -107,7 +116,7 @@ function linkProblem({ entry }: Head, previous: Head | undefined): string | fals
     entry.parentTrustedCommit === (previous?.entry.trustedCommit ?? null) &&
     (entry.type === "genesis") === !previous;
   if (!follows) return "does not follow the entry before it";
-  if (entry.type !== operation.type || entry.operationHash !== hashJson(operation))
+  if (entry.type !== operation.type || entry.operationHash !== operationHash)
     return "does not match its operation";
   const moved = entry.trustedCommit !== entry.parentTrustedCommit;
   return (

@@ -1,5 +1,5 @@
 // How an entry is stored as a commit.
-import { sha256 } from "../base/hash.js";
+import { canonicalJson, sha256 } from "../base/hash.js";
 import { FORMAT_VERSION, type Entry, type Operation, type Receipt } from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
 import { encodeCommit, ownCommit } from "../git/commit.js";
@@ -26,6 +26,13 @@ export const isLanding = (operation: Operation): operation is Landing => "change
 /** The previous entry, or the head of the chain that a genesis succeeds. */
 export const stateParent = (entry: Entry, previous: Head | undefined): string | undefined =>
   entry.operation.type === "genesis" ? entry.operation.predecessor?.commit : previous?.commit;
+
+/** An entry's canonical JSON before and after its operation, which can take many megabytes and is encoded once. */
+export function aroundOperation(entry: Omit<Entry, "operation">): [before: string, after: string] {
+  const envelope = canonicalJson({ ...entry, operation: null });
+  const at = envelope.indexOf('"operation":null') + '"operation":'.length;
+  return [envelope.slice(0, at), envelope.slice(at + "null".length)];
+}
 
 /**
  * The text that is signed. The `awbs-entry` header sets it apart from a data commit, whose message and tree an

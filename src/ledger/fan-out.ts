@@ -41,28 +41,32 @@ export async function listRows(
   return new Map(rows.filter(([key]) => key.startsWith(prefix)));
 }
 
-/** The new root; undefined for an empty table. */
+/** The new root; undefined for an empty table. The directories above `root` spell each key up to `start`. */
 export async function writeRows(
   batch: ObjectBatch,
   root: string | undefined,
   rows: readonly Row[],
   digits: number,
+  start = 0,
 ): Promise<string | undefined> {
   const entries = new Map(await batch.tree(root));
   let descending = rows;
   if (entries.values().next().value?.mode !== DIRECTORY) {
-    for (const [key, blob] of rows) {
-      if (blob) entries.set(key, { mode: REGULAR, oid: blob });
-      else entries.delete(key);
+    const above = rows[0]?.[0].slice(0, start) ?? "";
+    const leaf = new Map<string, Row>();
+    for (const [rest, { oid }] of entries) leaf.set(above + rest, [above + rest, oid]);
+    for (const row of rows) leaf.set(row[0], row);
+    descending = [...leaf.values()].filter(([, blob]) => blob);
+    entries.clear();
+    if (descending.length <= LEAF_SIZE) {
+      for (const [key, blob] of descending) entries.set(key.slice(start), { mode: REGULAR, oid: blob! });
+      descending = [];
     }
-    descending = entries.size > LEAF_SIZE ? Array.from(entries, ([key, { oid }]) => [key, oid]) : [];
-    if (descending.length > 0) entries.clear();
   }
   const groups = new Map<string, Row[]>();
-  for (const [key, blob] of descending)
-    getOrCreate(groups, key.slice(0, digits), () => []).push([key.slice(digits), blob]);
+  for (const row of descending) getOrCreate(groups, row[0].slice(start, start + digits), () => []).push(row);
   const writeGroup = async ([name, group]: [string, Row[]]): Promise<void> => {
-    const child = await writeRows(batch, entries.get(name)?.oid, group, digits);
+    const child = await writeRows(batch, entries.get(name)?.oid, group, digits, start + digits);
     if (child) entries.set(name, { mode: DIRECTORY, oid: child });
     else entries.delete(name);
   };

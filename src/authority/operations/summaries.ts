@@ -25,7 +25,7 @@ function merged(input: SummaryInput, earlier: Summary | undefined, trustedOid: s
       .split("\n")
       .map((line) => line.trimEnd())
       .join("\n"),
-    tags: [...new Set(tags.map(tidyLabel))].filter(Boolean),
+    tags: [...new Set(tags.map(tidyLabel).filter(Boolean))],
     ...(resource?.trim() && { resource: tidyLabel(resource) }),
     ...(metadata && Object.keys(metadata).length > 0 && { metadata }),
   };
