@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { relative } from "node:path";
+import { fileURLToPath } from "node:url";
+import { shellWord } from "../dist/base/text.js";
 import { appendEntry } from "../dist/ledger/append.js";
 import { forgeEntry } from "./support/forge.js";
 import { CURRENT_GIT, which } from "./support/programs.js";
@@ -199,6 +202,59 @@ test("a remote that says nothing is given up, and the lock is free again", async
   assert.match((await refusal("E_REMOTE", db.openTask({ goal: "Wait" }))).message, /awbs\.remoteTimeout/);
   repo.git("config", "--unset", "awbs.remote");
   await db.openTask({ goal: "Go on" });
+});
+
+test("a slow transfer goes on, and one that stalls is given up", async (world) => {
+  const throttle = (...limits) =>
+    [process.execPath, fileURLToPath(new URL("support/throttle.cjs", import.meta.url)), ...limits]
+      .map((word) => shellWord(String(word)))
+      .join(" ");
+  const large = () => ({ large: randomBytes(1_500_000).toString("base64") });
+  const over = async (clone, setting, command) => {
+    clone.git("config", `remote.origin.${setting}`, `link() { ${command}; }; link`);
+    clone.git("config", "awbs.remoteTimeout", "3");
+    return (clone.db = await clone.open({ env: clone.env ?? world.env }));
+  };
+  const push = async (...limits) => {
+    const owner = await published(world);
+    await over(owner, "receivepack", `${throttle(...limits)} | git receive-pack "$1"`);
+    return () => owner.land(large());
+  };
+  const source = await published(world);
+  const fetch = async (...limits) => {
+    const clone = await cloneOf(source);
+    await clone.db.join({ noHooks: true });
+    const db = await over(clone, "uploadpack", `git upload-pack "$1" | ${throttle(...limits)}`);
+    return () => db.sync();
+  };
+  const transfers = [
+    await push(300_000),
+    await fetch(300_000),
+    await push(1e9, 99_999),
+    await fetch(1e9, 99_999),
+  ];
+  const { commit } = await source.land(large());
+  const [pushed, fetched, ...stalled] = await Promise.all(
+    transfers.map((transfer, index) => (index < 2 ? transfer() : refusal("E_REMOTE", transfer()))),
+  );
+  assert.deepEqual([pushed.checkout, fetched.trustedCommit], ["updated", commit]);
+  for (const { message } of stalled) assert.match(message, /Nothing moved for 3 s/);
+  assert.equal(stalled[0].details.outcome, "unknown");
+});
+
+test("a failed transfer names its cause, with no progress meter and no token", async (world) => {
+  const owner = await published(world);
+  owner.bare.write({ "hooks/pre-receive": { executable: "#!/bin/sh\necho Closed today\nexit 1\n" } });
+  const { message } = await refusal("E_REMOTE", owner.db.openTask({ goal: "Try" }));
+  assert.deepEqual(message.split("\n  ").slice(1), [
+    "remote: Closed today",
+    "[remote rejected] (pre-receive hook declined)",
+  ]);
+  const server = createServer((socket) => socket.on("error", () => undefined).destroy());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  world.onDispose(() => server.close());
+  const remote = `http://s3cret@127.0.0.1:${server.address().port}/db`;
+  assert.doesNotMatch(JSON.stringify(await refusal("E_REMOTE", owner.db.sync({ remote }))), /s3cret/);
 });
 
 test("a shallow clone joins and writes", async (world) => {

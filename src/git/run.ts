@@ -37,6 +37,8 @@ export interface GitOptions {
   detached?: boolean;
   /** Stops Git, and fails with the signal's reason. */
   signal?: AbortSignal;
+  /** Called whenever Git writes anything. */
+  onOutput?: () => void;
   input?: string | Buffer | Readable;
   /** Exit statuses other than 0 that are answers, not failures. */
   allow?: readonly number[] | "any";
@@ -160,6 +162,8 @@ export class Git {
       let stderr = "";
       child.stderr.on("data", (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-8192)));
       child.on("error", (error) => reject(startFailure(error)));
+      if (options.onOutput)
+        for (const pipe of [child.stdout, child.stderr]) pipe.on("data", options.onOutput);
       options.signal?.addEventListener("abort", () => {
         reject(options.signal!.reason as Error);
         child.kill();

@@ -48,7 +48,7 @@ export async function sendLfs(
   if (stored.length > 0) await requireChosenServer(repo, include[0]!);
   for (const some of chunks(stored, ARGUMENTS_AT_ONCE)) {
     const oids = some.map(({ oid }) => oid);
-    await transfer(remote, "send LFS content to", ["push", "--object-id", remote.name, ...oids]);
+    await transfer(remote, "send LFS content to", ["push", "--object-id", remote.name, ...oids], some);
   }
 }
 
@@ -60,18 +60,29 @@ export async function fetchLfs(
 ): Promise<void> {
   const { repo } = remote;
   if (repo.config.matching(/^filter\.lfs\./).length === 0) return;
-  if ((await lfsObjectsIn(repo, include, exclude)).every((object) => isStored(repo, object))) return;
+  const missing = (await lfsObjectsIn(repo, include, exclude)).filter((object) => !isStored(repo, object));
+  if (missing.length === 0) return;
   for (const commits of chunks(include, ARGUMENTS_AT_ONCE))
-    await transfer(remote, "fetch LFS content from", ["fetch", remote.name, ...commits]);
+    await transfer(remote, "fetch LFS content from", ["fetch", remote.name, ...commits], missing);
 }
 
-async function transfer(remote: Remote, action: string, args: readonly string[]): Promise<void> {
+async function transfer(
+  remote: Remote,
+  action: string,
+  args: readonly string[],
+  content: readonly LfsObject[],
+): Promise<void> {
   const { repo, name } = remote;
   // Git LFS changes to its work tree, from where a relative path would lead elsewhere.
   const config = [repo.config.get(`remote.${name}.url`), repo.config.get(`remote.${name}.pushurl`), name]
     .filter((url) => url !== undefined && /^[^/:][^:]*\/[^:]*$/.test(url))
     .map((path) => `url.${resolve(repo.mainWorkTree ?? repo.commonDir, path!)}.insteadOf=${path}`);
-  await remote.require(action, ["lfs", ...args], { env: { GIT_WORK_TREE: neutralWorkTree() }, config });
+  await remote.require(action, ["lfs", ...args], {
+    env: { GIT_WORK_TREE: neutralWorkTree(), GIT_LFS_FORCE_PROGRESS: "1" },
+    config,
+    // To or from a path, Git LFS reports only whole files.
+    unreportedBytes: remote.isPath() ? content.reduce((most, { size }) => Math.max(most, size), 0) : 0,
+  });
 }
 
 /** Plain clones look for content where `.lfsconfig` says. Only the user can tell whether it belongs there. */

@@ -6,6 +6,7 @@ import type { Repository } from "../git/repository.js";
 import type { GitOptions, GitResult } from "../git/run.js";
 import type { WriteSession } from "../git/write-lock.js";
 import { readText } from "../system/files.js";
+import { Patience } from "./patience.js";
 
 /** The value of each ref that a remote holds. */
 export type Listing = ReadonlyMap<string, string>;
@@ -22,15 +23,22 @@ export interface PushFailure {
   error: AwbsError;
   /** The remote said no for a reason that another try will not change. */
   final: boolean;
-  /** The time ran out, so another try would only hold the lock as long again. */
+  /** It stalled, so another try would only hold the lock as long again. */
   timedOut: boolean;
 }
 
-/** A writer waits for the remote with the lock held, so no wait may be endless. */
-const ANSWER_SECONDS = 60;
-const TRANSFER_FACTOR = 60;
-/** What a timer can count. */
-const LONGEST_MS = 2 ** 31 - 1;
+interface TransferOptions extends GitOptions {
+  /** The most that is moved with no word of progress. */
+  unreportedBytes?: number;
+}
+
+/** A writer waits for the remote with the lock held, so no silence may be endless. */
+const SILENCE_SECONDS = 60;
+const SLOWEST_BYTES_A_SECOND = 1024 * 1024;
+
+/** The meters that Git and Git LFS show on both sides. Their words follow the user's language. */
+const PROGRESS =
+  /\d+ ?% \(\d+\/\d+\)|: \d+, \S+\.$|^(remote: )?(\w+ objects: \d+|Total \d+ \(|Delta compression)/;
 
 const FINAL_REFUSAL =
   /hook declined|currently checked out|deny |denied|prohibited|not allowed|Authentication failed|error: 40[13]|support --atomic/;
@@ -38,7 +46,9 @@ const FINAL_REFUSAL =
 /** Git's `-c` settings stop at the transport. These variables of ours would reach the other side's hooks. */
 const OWN_VARIABLES = ["LC_ALL", "GIT_LITERAL_PATHSPECS", "GIT_OPTIONAL_LOCKS"];
 
-const withoutPasswords = (text: string): string => text.replace(/(:\/\/)[^/@\s]*:[^/@\s]*@/g, "$1");
+/** Over HTTP, a token often stands in the place of the user. */
+const withoutPasswords = (text: string): string =>
+  text.replace(/(https?:\/\/)[^/\s]*@|(:\/\/)[^/\s]*:[^/\s]*@/gi, "$1$2");
 
 /** What `awbs.remote` was while the repository's config file had this text. */
 const settings = new WeakMap<Repository, { text: string; name: Promise<string> }>();
@@ -93,18 +103,29 @@ export class Remote {
     if (refs.length === 0) return;
     this.repo.onProgress({ task: `Fetching from ${this.label}` });
     const nothingElse = ["--no-tags", "--no-prune", "--no-recurse-submodules", "--no-auto-maintenance"];
-    const args = ["fetch", "--quiet", "--refmap=", "--no-write-fetch-head", ...nothingElse, "--stdin"];
-    await this.require("fetch from", [...args, this.name], {
-      input: `${refs.join("\n")}\n`,
-      config: ["fetch.writeCommitGraph=false"],
-    });
+    const args = ["fetch", "--progress", "--refmap=", "--no-write-fetch-head", ...nothingElse, "--stdin"];
+    await this.repo.withScratch((trace) =>
+      this.require("fetch from", [...args, this.name], {
+        input: `${refs.join("\n")}\n`,
+        config: ["fetch.writeCommitGraph=false"],
+        // Git shows no progress while it unpacks a few objects, however large, but it can copy what arrives.
+        env: { GIT_TRACE_PACKFILE: trace },
+      }),
+    );
   }
 
   /** Makes all of `updates` or none. After a failure that is not final, only reading back tells which. */
   async push(updates: readonly PushUpdate[]): Promise<PushFailure | undefined> {
     this.repo.onProgress({ task: `Pushing to ${this.label}` });
     const refspecs = updates.map(({ ref, to, force }) => `${force && to ? "+" : ""}${to ?? ""}:${ref}`);
-    const args = ["push", "--atomic", "--porcelain", "--no-follow-tags", "--recurse-submodules=no"];
+    const args = [
+      "push",
+      "--atomic",
+      "--porcelain",
+      "--progress",
+      "--no-follow-tags",
+      "--recurse-submodules=no",
+    ];
     const isMirror = this.repo.config.isOn(`remote.${this.name}.mirror`);
     const {
       status,
@@ -126,25 +147,24 @@ export class Remote {
   }
 
   /** Runs a Git command that talks to this remote, and must succeed. `action` completes "Could not … REMOTE". */
-  async require(action: string, args: readonly string[], options: GitOptions = {}): Promise<GitResult> {
+  async require(action: string, args: readonly string[], options: TransferOptions = {}): Promise<GitResult> {
     const result = await this.run(args, options);
     if (result.status !== 0) throw this.failure(action, result.stderr);
     return result;
   }
 
-  private isPath(): boolean {
+  isPath(): boolean {
     const setting = (name: string): string | undefined => this.repo.config.get(`remote.${this.name}.${name}`);
     return /^(file:|\.{0,2}\/)/.test(setting("pushurl") ?? setting("url") ?? this.name);
   }
 
   private async run(
     args: readonly string[],
-    options: GitOptions,
+    { unreportedBytes = 0, ...options }: TransferOptions,
   ): Promise<GitResult & { timedOut?: boolean }> {
     const { repo } = this;
-    const seconds = this.answerSeconds() * (args[0] === "ls-remote" ? 1 : TRANSFER_FACTOR);
-    const patience = new AbortController();
-    const timer = setTimeout(() => patience.abort(), Math.min(seconds * 1000, LONGEST_MS));
+    const seconds = this.silenceSeconds() + Math.floor(unreportedBytes / SLOWEST_BYTES_A_SECOND);
+    const patience = new Patience(seconds, options.env?.GIT_TRACE_PACKFILE);
     try {
       return await repo.git.run(args, {
         ...options,
@@ -152,27 +172,28 @@ export class Remote {
         cwd: repo.mainWorkTree ?? repo.commonDir,
         env: { ...Object.fromEntries(OWN_VARIABLES.map((name) => [name, repo.env[name]])), ...options.env },
         signal: patience.signal,
+        onOutput: patience.renew,
         allow: "any",
       });
     } catch (error) {
       const failed = { status: 1, stdout: Buffer.alloc(0) };
       if (error instanceof AwbsError) return { ...failed, stderr: error.message };
       if (!patience.signal.aborted) throw error;
-      const stderr = `It did not finish answering in ${seconds} s. If it is only slow, raise awbs.remoteTimeout.`;
+      const stderr = `Nothing moved for ${seconds} s. If it needs longer, run \`git config awbs.remoteTimeout SECONDS\`.`;
       return { ...failed, stderr, timedOut: true };
     } finally {
-      clearTimeout(timer);
+      patience.end();
     }
   }
 
-  private answerSeconds(): number {
+  private silenceSeconds(): number {
     const setting = this.repo.config.get("awbs.remotetimeout");
-    const seconds = Number(setting ?? ANSWER_SECONDS);
+    const seconds = Number(setting ?? SILENCE_SECONDS);
     if (seconds > 0) return seconds;
     throw new AwbsError(
       "E_USAGE",
       `awbs.remoteTimeout is "${printable(setting!)}", not a number of seconds above 0.`,
-      `Run \`git config awbs.remoteTimeout ${ANSWER_SECONDS}\`.`,
+      `Run \`git config awbs.remoteTimeout ${SILENCE_SECONDS}\`.`,
     );
   }
 
@@ -180,7 +201,9 @@ export class Remote {
     const lines = withoutPasswords(output)
       .split(/[\r\n]+/)
       .map((line) => line.replace(/^(fatal|error): /, "").trim())
-      .filter((line) => line && !/^(hint:|remote:$|failed to push some refs)/.test(line));
+      .filter(
+        (line) => line && !PROGRESS.test(line) && !/^(hint:|remote:$|failed to push some refs)/.test(line),
+      );
     return new AwbsError(
       "E_REMOTE",
       printableLines([`Could not ${action} ${this.label}:`, ...lines].join("\n  ")),
