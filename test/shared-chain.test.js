@@ -134,9 +134,68 @@ test("a fork is reported with both heads, and --requeue makes the local work pen
   assert.equal((await clone.db.sync({ requeue: true })).requeued, undefined);
 });
 
+test("--requeue carries over summaries, tasks and rejections, and its commands do the rest", async (world) => {
+  const { owner, clone, shared } = await offlineClone(world);
+  const { db } = clone;
+  const refused = await db.collect({ workspace: shared.write({ "docs/no": "no\n" }).dir });
+  await db.rejectChangeset({ changesetId: refused.changesetId, reason: "Unwanted" });
+  const done = await db.openTask({ goal: "Done" });
+  const { taskId } = await db.openTask({ goal: "Cites new work", link: [done.taskId] });
+  const step = await clone.view({ write: ["notes"], task: done.taskId, step: "notes" });
+  await db.citeTask({ taskId: done.taskId, paths: ["README.md"] });
+  await db.closeTask({ taskId: done.taskId, note: "Finished" });
+  const ws = await clone.view({ write: ["src"], task: taskId, step: "draft" });
+  await db.apply({ workspace: ws.write({ "src/it's new": "new\n" }).dir });
+  await db.citeTask({ taskId, paths: ["src/it's new"] });
+  await db.closeTask({ taskId, note: "-1 for 'that'" });
+  const described = ["README.md", "lib/c.txt", "src/it's new"];
+  await db.setSummary({ path: "README.md", text: "First try" });
+  await db.setSummaries({ summaries: described.map((path) => ({ path, text: "Ours", tags: ["t"] })) });
+  await db.refreshView({ workspace: shared.dir });
+  await db.setPolicy({ readOnly: ["*.lock"], guardAllBranches: true, preset: "docs", write: ["docs"] });
+  const { publicKey } = await db.rotateKey({ label: "new laptop" });
+  await owner.db.setSummary({ path: "lib/c.txt", text: "Theirs" });
+  await owner.db.setPolicy({ readOnly: ["/vendor/"] });
+
+  const { requeued } = await db.sync({ requeue: true });
+  assert.deepEqual([requeued.summaries, requeued.tasks], [1, [done.taskId, taskId].sort()]);
+  assert.equal((await db.getSummary({ path: "lib/c.txt" })).text, "Theirs");
+  assert.equal((await db.inspectChangeset({ changesetId: refused.changesetId })).state, "rejected");
+  assert.equal((await db.inspectView({ viewId: shared.view.viewId })).state, "revoked");
+  const first = await db.showTask({ taskId: done.taskId });
+  assert.deepEqual(
+    [first.note, first.citations.map(({ path }) => path), first.steps.map(({ viewId }) => viewId)],
+    ["Finished", ["README.md"], [step.view.viewId]],
+  );
+  assert.equal(
+    requeued.left.map(({ type }) => type).join(" "),
+    "task-cite task-close summary summary view-refresh policy policy key-rotate key-rotate",
+  );
+
+  await db.apply({ changesetId: requeued.changesets[0].changesetId });
+  const script = requeued.left.map(({ command }) => command).join("\n");
+  const { status, stderr } = clone.at("src").run("sh", ["-ec", script], { env: clone.env });
+  assert.equal(status, 0, stderr);
+  for (const path of described) assert.equal((await db.getSummary({ path })).text, "Ours");
+  const second = await db.showTask({ taskId });
+  assert.deepEqual(
+    [second.note, second.citations[0].path, second.steps[0].step],
+    ["-1 for 'that'", "src/it's new", "draft"],
+  );
+  const { policy } = await db.showPolicy();
+  assert.deepEqual(
+    [policy.readOnly, policy.guardAllBranches, policy.presets],
+    [["/vendor/", "*.lock"], true, { docs: { write: ["docs"] } }],
+  );
+  await db.openTask({ goal: "Signed by the new key" });
+  assert.equal((await db.inspectLedger()).entry.signer, publicKey);
+});
+
 test("a requeue that stops halfway loses nothing, and the next one finishes it", async (world) => {
   const { owner, clone } = await offlineClone(world);
   await clone.land({ "src/a.txt": "ours\n" });
+  await clone.db.setSummary({ path: "README.md", text: "Ours" });
+  await clone.db.closeTask({ taskId: (await clone.db.openTask({ goal: "Once" })).taskId, note: "Done" });
   await owner.land({ "lib/c.txt": "theirs\n" });
   clone.write({ "src/a.txt": "unsaved\n" });
   owner.bare.write({ "hooks/pre-receive": { executable: "#!/bin/sh\nexit 1\n" } });
@@ -144,12 +203,20 @@ test("a requeue that stops halfway loses nothing, and the next one finishes it",
   owner.bare.write({ "hooks/pre-receive": null });
   assert.match((await clone.db.sync()).warnings[0].hint, /--requeue/);
 
+  // A second fork, before the first is dealt with.
+  clone.git("config", "--unset", "awbs.remote");
+  const later = await clone.db.openTask({ goal: "Later" });
+  await owner.db.openTask({ goal: "Meanwhile" });
+  const second = await clone.db.sync({ requeue: true });
+  assert.deepEqual(second.requeued.tasks, [later.taskId]);
+  assert.match(second.warnings[0].hint, /--requeue/);
+
   const blocked = await clone.db.sync({ requeue: true });
   assert.deepEqual([blocked.checkout, clone.read("src/a.txt")], ["behind", "unsaved\n"]);
   clone.git("stash", "--quiet");
   const done = await clone.db.sync({ requeue: true });
   assert.deepEqual([done.checkout, done.warnings, done.entries], ["updated", [], blocked.entries]);
-  assert.deepEqual(done.requeued.changesets, blocked.requeued.changesets);
+  assert.deepEqual(done.requeued, blocked.requeued);
   assert.equal((await clone.db.status()).pendingChangesets, 1);
 });
 

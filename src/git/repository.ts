@@ -95,6 +95,11 @@ export class Repository {
       : null;
   }
 
+  /** Where the user's relative paths start: the main work tree, or a bare repository itself. */
+  get top(): string {
+    return this.mainWorkTree ?? this.commonDir;
+  }
+
   /** Who is at the keyboard, as Git would name them. */
   get user(): Author {
     const { env, config } = this;

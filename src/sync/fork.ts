@@ -12,6 +12,9 @@ import { protectedRef } from "../ledger/state.js";
 /** Where a fork's ledger, and the pending changesets that only it explains, are kept. */
 export const archiveOf = ({ hash }: Head): string => `${FORK_REFS}${shortId(hash)}/`;
 
+/** A fork that was still unfinished when this one was archived. The mark returns to it. */
+const earlierRef = (fork: Head): string => `${archiveOf(fork)}earlier`;
+
 export const requeueUnfinished = (): AwbsError =>
   new AwbsError(
     "E_FORKED",
@@ -61,10 +64,15 @@ export async function archiveFork(
   await requireNoRevokedSigner(following, local, await entriesAfter(following.ledger, common, head));
   const { ledger, session } = following;
   const { refs } = ledger.repo;
-  for (const ref of [`${archiveOf(local)}ledger`, REQUEUE_REF]) {
-    await refs.update(session, [{ ref, from: await refs.read(ref), to: local.commit }]);
+  const keep = async (ref: string, to: string): Promise<void> => {
+    await refs.update(session, [{ ref, from: await refs.read(ref), to }]);
     refs.makeDurable(ref);
-  }
+  };
+  const unfinished = await refs.read(REQUEUE_REF);
+  if (unfinished && !(await ledger.repo.isAncestor(unfinished, local.commit)))
+    await keep(earlierRef(local), unfinished);
+  await keep(`${archiveOf(local)}ledger`, local.commit);
+  await keep(REQUEUE_REF, local.commit);
   ledger.pins.set(common.chainId, common);
 }
 
@@ -80,6 +88,9 @@ export function finishRequeue(ledger: Ledger, fork: Head): Promise<void> {
   return asWriter(ledger, async ({ session, state }) => {
     const tip = await leaveForkedBranch(ledger, await protectedRef(state));
     if (tip && !(await state.hasTrusted(tip))) return;
-    await ledger.repo.refs.update(session, [{ ref: REQUEUE_REF, from: fork.commit, to: null }]);
+    const { refs } = ledger.repo;
+    await refs.update(session, [
+      { ref: REQUEUE_REF, from: fork.commit, to: await refs.read(earlierRef(fork)) },
+    ]);
   });
 }

@@ -1,19 +1,10 @@
+import { asFlags } from "../../base/flags.js";
 import { shellWord } from "../../base/text.js";
-import type { Policy, Preset } from "../../format/types.js";
+import type { Policy } from "../../format/types.js";
 import { command } from "../command.js";
 import { checkoutProblem, didOrWould } from "../render.js";
 import { usageError } from "../syntax.js";
 import { bold, dim, fields, hint, table, yellow, type Lines } from "../text.js";
-
-/** The flags that would make the preset. */
-const presetFlags = (preset: Preset): string =>
-  Object.entries(preset)
-    .flatMap(([key, value]) =>
-      [value]
-        .flat()
-        .map((item) => `--${key.replace(/[A-Z]/g, "-$&").toLowerCase()} ${shellWord(String(item))}`),
-    )
-    .join(" ");
 
 function policyLines(policy: Policy): Lines {
   const presets = Object.entries(policy.presets);
@@ -28,7 +19,7 @@ function policyLines(policy: Policy): Lines {
     }),
     presets.length > 0 && bold("Presets"),
     ...table(
-      presets.map(([name, preset]) => [name, presetFlags(preset)]),
+      presets.map(([name, preset]) => [name, asFlags({ ...preset })]),
       "  ",
     ),
   ];

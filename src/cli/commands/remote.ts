@@ -13,10 +13,12 @@ function checkoutLines(result: SyncResult | JoinResult): Lines {
   return [yellow(problem.message), ...pathLines(result.checkoutPaths), hint(remedy)];
 }
 
-function requeueLines({ archive, changesets, views, left }: RequeueReport): Lines {
+function requeueLines({ archive, changesets, views, tasks, summaries, left }: RequeueReport): Lines {
   return [
     ["This clone's side of the fork is kept as ", bold(archive), "."],
     views.length > 0 && `Opened ${count(views.length, "view")} again.`,
+    tasks.length > 0 && `Carried over ${count(tasks.length, "task")}.`,
+    summaries > 0 && `Carried over ${count(summaries, "summary", "summaries")}.`,
     changesets.length > 0 && "Pending again:",
     ...changesets.map(({ changesetId, status, message }) => [
       "  ",
@@ -24,8 +26,12 @@ function requeueLines({ archive, changesets, views, left }: RequeueReport): Line
       status === "valid" ? " " : red(` (${status}) `),
       firstLine(message ?? ""),
     ]),
-    left.length > 0 && yellow("Not reissued:"),
-    ...left.map(({ sequence, type, reason }) => [`  entry ${sequence}, ${type}`, dim(`: ${reason}`)]),
+    left.length > 0 &&
+      yellow("Not reissued. Once the changesets have landed, run those that are still wanted:"),
+    ...left.flatMap((item): Lines => [
+      [`  entry ${item.sequence}, ${item.type}`, dim(`: ${item.reason}`)],
+      ["    ", bold(item.command)],
+    ]),
     changesets.length > 0 &&
       hint(
         "Land each with `git awbs apply CHANGESET`. Merge one that conflicts with `git cherry-pick --no-commit refs/awbs/changesets/FULL_ID` and `git awbs commit`.",

@@ -1,8 +1,8 @@
 // The landings of an archived fork, as changesets that can land in any order.
-import { getOrCreate } from "../base/collections.js";
-import { ancestorsOf, byPath } from "../base/paths.js";
-import type { FileEdit } from "../git/tree-walk.js";
-import { isLanding, type Head, type Landing } from "../ledger/entry.js";
+import { getOrCreate } from "../../base/collections.js";
+import { ancestorsOf, byPath } from "../../base/paths.js";
+import type { FileEdit } from "../../git/tree-walk.js";
+import { isLanding, type Head, type Landing } from "../../ledger/entry.js";
 
 export interface Bundle {
   /** Oldest first. */
