@@ -4,7 +4,7 @@ import { rmdirSync, unlinkSync, writeFileSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { hasCode } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
-import { ancestorsOf, nameOf, onDisk, parentOf } from "../base/paths.js";
+import { ancestorsOf, nameOf, onDisk, parentOf, VIEW_MANIFEST } from "../base/paths.js";
 import type {
   Contract,
   RefreshJournal,
@@ -81,7 +81,9 @@ export async function finishRefresh(
   if (record.git !== "none")
     await advanceOwnRepository(repo, root, { staged: parts.git, tree: journal.tree, contract, index });
   registry.saveBaseline(contract.viewId, index, entries);
-  writeManifest(root, manifest);
+  // Written in place, its draft could outlive a crash and be collected as the agent's file.
+  writeManifest(directory, manifest);
+  inDirectory(root, "", { create: false }, (at) => moveIn(join(directory, VIEW_MANIFEST), at, VIEW_MANIFEST));
   const successor: WorkspaceRecord = {
     ...record,
     viewId: contract.viewId,
