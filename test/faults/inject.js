@@ -17,7 +17,13 @@ export const FAULTS = {
   "clock jump": -2,
 };
 
-const HARMFUL = ["kill", "full disk", "read-only disk"];
+/** A rebuild stops for a gc, and Git's own fetch fails when one removes the directory that it has just made. */
+const YIELDED_TO_GC = /changed the repository while it was being copied|unable to create temporary file/;
+
+function mayFail(fault, output) {
+  if (fault?.endsWith("git gc")) return YIELDED_TO_GC.test(output);
+  return ["kill", "full disk", "read-only disk"].includes(fault);
+}
 
 let library;
 
@@ -79,7 +85,7 @@ export async function runWithFault({ repo, place = repo, args, input }, env, { f
   const steps = readFileSync(counter).readInt32LE(0);
   arm(counter, NEVER, 0);
   await stopCollecting?.();
-  if (!HARMFUL.includes(fault)) assert.equal(status, 0, stdout + stderr);
+  if (!mayFail(fault, stdout)) assert.equal(status, 0, stdout + stderr);
   if (fault === "closed output") return { answer: { ok: true }, steps, ms };
   const answer = stdout.endsWith("\n") ? JSON.parse(stdout) : undefined;
   assert.ok(answer || signal === "SIGKILL", `it ended without an answer: ${stderr}`);

@@ -1,7 +1,7 @@
 // Builds the clean directory beside the old one, which it only reads.
 import { chmodSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { AwbsError } from "../../base/errors.js";
+import { AwbsError, hasCode } from "../../base/errors.js";
 import { listSome } from "../../base/text.js";
 import { writeRecordFile } from "../../format/record-file.js";
 import { findDamage } from "../../git/integrity.js";
@@ -27,7 +27,9 @@ export async function buildDraft(
   const { live, draft, record } = rebuild;
   const before = await fingerprint(repo);
   mkdirSync(draft, 0o700);
-  await copyGitDirectory(repo, gitDirOf(draft));
+  await copyGitDirectory(repo, gitDirOf(draft)).catch((error: unknown) => {
+    throw hasCode(error, "ENOENT") ? changedMeanwhile() : error;
+  });
   const { env, onProgress } = repo;
   const copy = await Repository.open(draft, { env, onProgress, location: { GIT_DIR: gitDirOf(draft) } });
   try {
@@ -38,16 +40,17 @@ export async function buildDraft(
   } finally {
     await copy.close();
   }
-  if ((await fingerprint(repo)) !== before) {
-    throw new AwbsError(
-      "E_LOCKED",
-      "Git changed the repository while it was being copied. Nothing was replaced.",
-      "Let other Git commands end, then run the command again.",
-    );
-  }
+  if ((await fingerprint(repo)) !== before) throw changedMeanwhile();
   chmodSync(draft, lstat(live)!.mode);
   writeRecordFile(unfinishedFile(draft), record);
 }
+
+const changedMeanwhile = (): AwbsError =>
+  new AwbsError(
+    "E_LOCKED",
+    "Git changed the repository while it was being copied. Nothing was replaced.",
+    "Let other Git commands end, then run the command again.",
+  );
 
 /** Our lock does not stop plain Git. This changes with a commit, a fetch or a gc, which the copy could miss. */
 async function fingerprint(repo: Repository): Promise<string> {
