@@ -85,6 +85,7 @@ const PARTS = {
       ["model", 1],
       ["properties", 5],
       ["fuzz", 500],
+      ["limits", 1],
     ]) {
       const env = { ...process.env, SEEDS: `${Number(values.seeds) * scale}` };
       const { status } = spawnSync(process.execPath, [`test/${file}.test.js`], { env, stdio: "inherit" });

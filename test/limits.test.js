@@ -1,26 +1,27 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
+import { PROJECT } from "./support/programs.js";
 import { test } from "./support/suite.js";
-import { refusal, SAMPLE } from "./support/world.js";
+import { SAMPLE } from "./support/world.js";
 
 const many = (length) => Array.from({ length }, (_, index) => `item${index}`);
 
-test("options past their limits are refused, and change nothing", async (world) => {
+const SMALL_HEAP = { env: { NODE_OPTIONS: "--max-old-space-size=256" } };
+const MEBIBYTE = 2 ** 20;
+
+/** Like every run of a program here, it fails if it takes too long. */
+const codeOf = (repo, ...args) =>
+  JSON.parse(repo.run("git-awbs", [...args, "--json"], SMALL_HEAP).stdout).error?.code;
+
+test("options past their limits are refused within a small heap, and change nothing", async (world) => {
   const repo = await world.database();
-  const { db } = repo;
   const { dir: workspace } = (await repo.view({ write: ["src"] })).write({ "src/a.txt": "new" });
-  for (const call of [
-    () => db.createView({ write: many(100_001) }),
-    () => db.createView({ write: ["x".repeat(4097)] }),
-    () => db.createView({ write: ["src"], hide: many(1001) }),
-    () => db.apply({ workspace, message: "x".repeat(262_145) }),
-    () => db.apply({ workspace, operationId: "x".repeat(257) }),
-    () => db.collect({ workspace, meta: Object.fromEntries(many(65).map((key) => [key, ""])) }),
-    () => db.setSummary({ path: "src", text: "x".repeat(65_537) }),
-    () => db.query({ terms: many(33) }),
-  ]) {
-    await refusal("E_LIMIT", call());
-  }
-  assert.equal((await db.status()).entries, 2);
+  const { taskId } = await repo.db.openTask({ goal: "Try the limits" });
+  const program = join(PROJECT, "test/support/past-limits.js");
+  const { status, stderr } = repo.run("node", [program, workspace, taskId], SMALL_HEAP);
+  assert.equal(status, 0, stderr);
+  assert.equal(codeOf(repo, "summary", "set", "--from", "/dev/zero"), "E_LIMIT");
+  assert.equal((await repo.db.status()).entries, 3);
 });
 
 test("a changeset whose few trees spell a billion files is refused within a small heap", async (world) => {
@@ -44,9 +45,30 @@ test("a changeset whose few trees spell a billion files is refused within a smal
     repo.git("log", "-1", "--format=%B", commit),
   );
   repo.rawGit("update-ref", `refs/awbs/changesets/${changesetId}`, bomb);
-  const { stdout } = repo.run("git-awbs", ["apply", changesetId, "--json"], {
-    env: { NODE_OPTIONS: "--max-old-space-size=256" },
-  });
-  assert.equal(JSON.parse(stdout).error.code, "E_LIMIT");
+  assert.equal(codeOf(repo, "apply", changesetId), "E_LIMIT");
   assert.deepEqual(repo.files(), SAMPLE);
 });
+
+// These take a while to set up, so only `npm run soak` runs them.
+if (process.env.SEEDS) {
+  test("a commit, a diff, a list of summaries and an MCP request that are too large", async (world) => {
+    const repo = await world.database();
+    const ws = (await repo.view({ write: ["src"] })).write({
+      "src/a.txt": `${"x".repeat(1023)}\n`.repeat(257 * 1024),
+    });
+    const { changesetId, commit } = await repo.db.collect({ workspace: ws.dir });
+    assert.equal(codeOf(repo, "changeset", "diff", changesetId), "E_LIMIT");
+
+    const huge = repo.git("commit-tree", `${commit}^{tree}`, "-F", ws.path("src/a.txt"));
+    repo.rawGit("update-ref", `refs/awbs/changesets/${changesetId}`, huge);
+    assert.equal(codeOf(repo, "apply", changesetId), "E_LIMIT");
+
+    const lines = many(500_001).map((path) => `${JSON.stringify({ path, text: "x" })}\n`);
+    ws.write({ summaries: lines.join("") });
+    assert.equal(codeOf(repo, "summary", "set", "--from", ws.path("summaries")), "E_LIMIT");
+
+    const server = repo.start("git-awbs", ["mcp", "--controller"], SMALL_HEAP);
+    server.stdin.on("error", () => undefined).end("x".repeat(65 * MEBIBYTE));
+    assert.match((await server.ended).stderr, /E_LIMIT/);
+  });
+}

@@ -111,6 +111,11 @@ export function pathProblem(path: string, isLink = false): string | undefined {
   if (isReserved(path)) return "a reserved name";
   if (isLink && GIT_MODULES.test(path.replace(HFS_INVISIBLE, ""))) return "Git refuses a link with this name";
   if (!path.isWellFormed()) return "its name is not UTF-8";
+  return pathExcess(path, names);
+}
+
+/** The limit that `path` is past, if any. */
+export function pathExcess(path: string, names = path.split("/")): string | undefined {
   if (names.length > LIMITS.pathDepth) return `more than ${LIMITS.pathDepth} directories deep`;
   if (Buffer.byteLength(path) > LIMITS.pathBytes) return `longer than ${LIMITS.pathBytes} bytes`;
   if (names.some((name) => Buffer.byteLength(name) > LIMITS.nameBytes)) {

@@ -1,7 +1,8 @@
 // From the options of `policy set`, as people type them, to a request for the authority.
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { parseDuration } from "../base/duration.js";
 import { AwbsError } from "../base/errors.js";
+import { limitError, LIMITS } from "../base/limits.js";
 import { decodeText, printable } from "../base/text.js";
 import type { PolicyFile, PolicyRequest, PolicySetOptions, Preset } from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
@@ -61,12 +62,14 @@ export function policyRequest(
 }
 
 function readPolicyFile(context: Context, path: string): PolicyFile {
-  const unfit = (problem: string): AwbsError =>
+  const unfit = (problem: string, isPastLimit = false): AwbsError =>
     new AwbsError(
-      "E_USAGE",
+      isPastLimit ? "E_LIMIT" : "E_USAGE",
       `${printable(path)} is not a policy: ${problem}.`,
       "Start from the `policy` field of `git awbs policy show --json`.",
     );
+  if (statSync(path).size > LIMITS.recordBytes)
+    throw limitError(`The size in bytes of ${printable(path)}`, LIMITS.recordBytes);
   const file = parseRecord("PolicyFile", decodeText(readFileSync(path)), unfit);
   const fromTop = { ...context, prefix: "" };
   const presets = Object.entries(file.presets ?? {}).map(

@@ -1,7 +1,7 @@
 // From paths as people type them to repository paths.
 import { basename, dirname, isAbsolute, join, posix, relative } from "node:path";
 import { AwbsError } from "../base/errors.js";
-import { ancestorsOf, comparePaths, pathProblem } from "../base/paths.js";
+import { ancestorsOf, comparePaths, pathExcess, pathProblem } from "../base/paths.js";
 import { printable } from "../base/text.js";
 import { aliasesOf } from "../changeset/aliases.js";
 import type { PathMap, Policy, Preset, ScopeRules } from "../format/types.js";
@@ -22,9 +22,11 @@ export function repositoryPath(
   const problem =
     path === ".." || path.startsWith("../") ? "outside the repository" : path && pathProblem(path);
   if (!problem) return path;
+  const message = `The path "${printable(typed)}" cannot be used: ${problem}.`;
+  if (problem === pathExcess(path)) throw new AwbsError("E_LIMIT", message, "Use a shorter path.");
   throw new AwbsError(
     "E_USAGE",
-    `The path "${printable(typed)}" cannot be used: ${problem}.`,
+    message,
     "Give a path in the repository, relative to the current directory.",
   );
 }

@@ -23,6 +23,8 @@ function failureOf(name: ValidatedName, value: unknown): Failure | undefined {
 const fieldOf = (failure: Failure): string =>
   printable(failure.instancePath.slice(1).replace(/^(\w+)\/\d+$/, "a value of $1")) || "it";
 
+const isPastLimit = (failure: Failure): boolean => failure.keyword.startsWith("max");
+
 function describe(failure: Failure): string {
   const { additionalProperty, allowedValues } = failure.params;
   if (additionalProperty !== undefined) return `"${printable(additionalProperty)}" is unknown`;
@@ -35,8 +37,7 @@ function describe(failure: Failure): string {
 export function checkInput<N extends ValidatedName>(name: N, value: unknown, hint: string): Schemas[N] {
   const failure = failureOf(name, value);
   if (!failure) return value as Schemas[N];
-  if (failure.keyword.startsWith("max"))
-    throw limitError(`The size of ${fieldOf(failure)}`, failure.params.limit!);
+  if (isPastLimit(failure)) throw limitError(`The size of ${fieldOf(failure)}`, failure.params.limit!);
   throw new AwbsError("E_USAGE", `Wrong input: ${describe(failure)}.`, hint);
 }
 
@@ -44,7 +45,7 @@ export function checkInput<N extends ValidatedName>(name: N, value: unknown, hin
 export function parseRecord<N extends ValidatedName>(
   name: N,
   json: string,
-  damaged: (problem: string) => AwbsError,
+  damaged: (problem: string, isPastLimit?: boolean) => AwbsError,
 ): Schemas[N] {
   let value: unknown;
   try {
@@ -62,5 +63,5 @@ export function parseRecord<N extends ValidatedName>(
       "Upgrade with `npm install --global git-awbs`.",
     );
   }
-  throw damaged(describe(failure));
+  throw damaged(describe(failure), isPastLimit(failure));
 }
