@@ -22,6 +22,7 @@ interface Request {
 
 const NEWLINE = 10;
 const HEADER = /^([0-9a-f]+) (blob|tree|commit|tag) (\d+)$/;
+const NO_OBJECT = / (missing|ambiguous|submodule)$/;
 
 /** One `git cat-file` that answers all reads of objects and refs, in order and pipelined. */
 export class CatFile {
@@ -68,9 +69,14 @@ export class CatFile {
     this.header += chunk.toString("latin1", at, end < 0 ? chunk.length : end);
     if (end < 0) return chunk.length;
     const match = HEADER.exec(this.header);
+    const request = this.requests[this.answered];
+    if (!request || !(match || NO_OBJECT.test(this.header))) {
+      this.process.abort();
+      return chunk.length;
+    }
     this.header = "";
     const info = match ? { oid: match[1]!, type: match[2] as ObjectType, size: Number(match[3]) } : undefined;
-    const { sink } = this.requests[this.answered]!;
+    const { sink } = request;
     if (info && sink) this.body = { info, remaining: info.size, write: sink(info) };
     else this.answer(info);
     return end + 1;

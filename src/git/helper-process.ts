@@ -2,6 +2,7 @@ import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import type { Socket } from "node:net";
 import type { AwbsError } from "../base/errors.js";
 import { gitFailure, startFailure, type Git } from "./run.js";
+import { unreadableOutput } from "./unreadable-output.js";
 
 interface Listener {
   output(chunk: Buffer): void;
@@ -46,6 +47,14 @@ export class HelperProcess {
     if (!this.child?.stdin.writableEnded) this.holdOpen(false);
   }
 
+  /** Gives up on a process whose answers no longer match the requests. */
+  abort(): void {
+    const { child } = this;
+    this.child = undefined;
+    child?.kill();
+    this.listener.ended(unreadableOutput(this.args[0]!), false);
+  }
+
   async close(): Promise<void> {
     const { child } = this;
     if (!child) return;
@@ -70,7 +79,7 @@ export class HelperProcess {
       this.child = undefined;
       this.listener.ended(error, signalled);
     };
-    child.stdout.on("data", (chunk: Buffer) => this.listener.output(chunk));
+    child.stdout.on("data", (chunk: Buffer) => this.child === child && this.listener.output(chunk));
     child.stderr.on("data", (chunk: Buffer) => (stderr = (stderr + chunk.toString()).slice(-4096)));
     child.on("error", (error) => end(startFailure(error), false));
     child.on("close", (_, signal) => end(gitFailure(this.args[0]!, stderr), signal !== null));

@@ -5,6 +5,7 @@ import { decodePath, splitNul } from "../base/paths.js";
 import type { IndexEntry } from "../format/types.js";
 import type { GitOptions } from "../git/run.js";
 import type { Repository } from "../git/repository.js";
+import { unreadableOutput } from "../git/unreadable-output.js";
 import { fold } from "./words.js";
 
 const LINES_PER_FILE = 3;
@@ -57,6 +58,7 @@ export class ContentSearch {
         const pathEnd = stdout.indexOf(0, at);
         const numberEnd = stdout.indexOf(0, pathEnd + 1);
         const end = stdout.indexOf("\n", numberEnd);
+        if (Math.min(pathEnd, numberEnd, end) < 0) throw unreadableOutput("grep");
         getOrCreate(lines, decodePath(stdout, at + this.commit.length + 1, pathEnd), () => []).push({
           line: Number(stdout.toString("latin1", pathEnd + 1, numberEnd)),
           text: this.excerpt(stdout.toString("utf8", numberEnd + 1, end).trim()),
