@@ -1,5 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
+import { Vocabulary } from "../dist/index/vocabulary.js";
+import { storedWords } from "../dist/index/words.js";
 import { seeded, seeds } from "./support/random.js";
 import { test } from "./support/suite.js";
 
@@ -105,7 +107,7 @@ test("many records, merges and names that are long or not UTF-8 are all indexed"
   const repo = world.repository(FILES);
   const oid = repo.git("rev-parse", "HEAD:a/one.md");
   const long = `${"deep/".repeat(3)}${"長".repeat(80)}/`.repeat(9).concat("end.md");
-  const names = [...Array.from({ length: 17_000 }, (_, number) => `many/${number}`), long].map((name) =>
+  const names = [...Array.from({ length: 33_000 }, (_, number) => `many/${number}`), long].map((name) =>
     Buffer.from(name),
   );
   const lines = [...names, Buffer.from("caf\xe9", "latin1")].flatMap((name) => [
@@ -118,7 +120,7 @@ test("many records, merges and names that are long or not UTF-8 are all indexed"
   const merge = repo.git("commit-tree", "-p", "HEAD", "-p", side, "-m", "Merge", `${side}^{tree}`);
   repo.git("update-ref", "HEAD", merge);
   const { db } = await world.initialise(repo);
-  assert.equal((await db.query({ under: "many" })).total, 17_001);
+  assert.equal((await db.query({ under: "many" })).total, 33_001);
   await db.setSummaries({ summaries: ["many/0", "many/9999", long].map((path) => ({ path, text: "edge" })) });
   const { entries } = await db.query({ terms: ["edge"] });
   assert.deepEqual(
@@ -200,3 +202,16 @@ for (const seed of seeds(4)) {
     assert.deepEqual(await answers(), caughtUp);
   });
 }
+
+test("words that are remembered are the words of the text", () => {
+  const random = seeded(1);
+  const characters = [..."aAbB1_-. \n\u0301é林黛\u00ad\ufb01"];
+  const vocabulary = new Vocabulary();
+  for (let round = 0; round < 3000; round++) {
+    const text = random.times(random.below(16), () => random.pick(characters)).join("");
+    const numbers = [];
+    vocabulary.eachWord(text, (number) => numbers.push(number));
+    const expected = storedWords(text).map((word) => vocabulary.numberOf(word));
+    assert.deepEqual(numbers, expected, JSON.stringify(text));
+  }
+});

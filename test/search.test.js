@@ -135,6 +135,7 @@ test("filters combine", async (world) => {
     { changedSince: "2026-02-30" },
     { cursor: "x" },
     { grep: "a\nb" },
+    { grep: "a", status: "removed" },
   ])
     await assert.rejects(db.query(options), { code: "E_USAGE" }, JSON.stringify(options));
 });

@@ -42,6 +42,8 @@ test("unknown and reserved paths, and options that contradict each other, are re
     [{ path: "a.md" }, "E_USAGE"],
     [{ path: "a.md", text: "x", file: "y" }, "E_USAGE"],
     [{ path: "a.md", from: "y" }, "E_USAGE"],
+    [{ from: world.place().dir }, "E_NOT_FOUND"],
+    [{ path: "a.md", file: world.freshPath("absent") }, "E_NOT_FOUND"],
     [{ path: "a.md", file: saved(world, "x".repeat(65_537)) }, "E_LIMIT"],
   ];
   for (const [options, code] of cases)

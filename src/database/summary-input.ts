@@ -6,6 +6,7 @@ import { limitError } from "../base/limits.js";
 import { decodeText, printable, tidyMessage } from "../base/text.js";
 import type { SummaryInput, SummarySetOptions } from "../format/types.js";
 import { checkInput } from "../format/validate.js";
+import { requireFile } from "../system/files.js";
 import type { Context } from "./context.js";
 import { repositoryPath } from "./user-paths.js";
 
@@ -18,6 +19,7 @@ const LINE_HINT =
 const sourceName = (file: string): string => (file === "-" ? "standard input" : printable(file));
 
 async function readInput(file: string): Promise<string> {
+  if (file !== "-") requireFile(file, "Name a file, or give - for standard input.");
   const parts: Buffer[] = [];
   let size = 0;
   for await (const part of (file === "-" ? process.stdin : createReadStream(file)) as AsyncIterable<Buffer>) {

@@ -6,6 +6,11 @@ const MOST_READABLE_BYTES = 16 * 1024 * 1024;
 /** Whatever the user's diff settings are, no external program runs. */
 const PLAIN = ["--no-ext-diff", "--no-textconv", "--no-color"];
 
+/** Left alone, `git diff-tree` first reads the whole index, for its attributes. */
+export const withoutIndex = (repo: Repository): NodeJS.ProcessEnv => ({
+  GIT_INDEX_FILE: join(repo.localDirectory, "no-index"),
+});
+
 /** Attributes are not read, so a landed `-diff` cannot pass text off as binary. */
 export const diffTree = (
   repo: Repository,
@@ -20,7 +25,7 @@ export const diffTree = (
       `attr.tree=${repo.objects.emptyTree}`,
       ...config,
     ],
-    env: { GIT_ATTR_NOSYSTEM: "1", GIT_INDEX_FILE: join(repo.localDirectory, "no-index") },
+    env: { GIT_ATTR_NOSYSTEM: "1", ...withoutIndex(repo) },
   });
 
 /** A patch that `git apply` accepts. */

@@ -1,6 +1,7 @@
 // What happened to each path along the first parents of the trusted commit.
 import { mapInChunks } from "../base/collections.js";
 import { decodePath, isReserved } from "../base/paths.js";
+import { withoutIndex } from "../git/patch.js";
 import type { Repository } from "../git/repository.js";
 import { DIRECTORY, GITLINK, modeFromBits, SYMLINK } from "../git/tree.js";
 import { noteField } from "../ledger/note.js";
@@ -72,7 +73,8 @@ async function readChanges(repo: Repository, steps: readonly Step[]): Promise<Ma
   let done = 0;
   let change!: Change;
   let header: string | undefined;
-  for await (const fields of fieldsOf(repo.git.stream(["diff-tree", ...args], { input }), "\0")) {
+  const diff = repo.git.stream(["diff-tree", ...args], { input, env: withoutIndex(repo) });
+  for await (const fields of fieldsOf(diff, "\0")) {
     for (const field of fields) {
       if (header) {
         const record = parseChange(

@@ -1,4 +1,8 @@
 // A posting says that a record has a key: it is the record's id × 16 + the key's weight. Lists are sorted.
+import { listKeys, type PathRecord } from "./record.js";
+import { Vocabulary } from "./vocabulary.js";
+
+const MAX_WEIGHT = 15;
 
 /** LMDB may reuse `bytes`, so the result lasts only until the next read. */
 export const postingsIn = ({ buffer, byteOffset, length }: Buffer): Uint32Array =>
@@ -8,47 +12,62 @@ export const postingsIn = ({ buffer, byteOffset, length }: Buffer): Uint32Array 
 
 /** Postings to write; a weight of 0 removes one. Millions are logged in one array, and grouped only at the end. */
 export class PostingEdits {
-  private readonly slots = new Map<string, number>();
-  /** Pairs of a key's slot and a posting. */
+  private vocabulary = new Vocabulary();
+  /** Pairs of a key's number and a posting. */
   private log = new Int32Array(1024);
   private length = 0;
 
+  add(id: number, record: PathRecord): void {
+    this.logKeys(id, record, MAX_WEIGHT);
+  }
+
+  remove(id: number, record: PathRecord): void {
+    this.logKeys(id, record, 0);
+  }
+
   /** Ids must come in order. A key's last weight for an id counts. */
-  set(id: number, keys: readonly string[], weight: number): void {
-    if (this.length + 2 * keys.length > this.log.length) {
+  private logKeys(id: number, record: PathRecord, weightMask: number): void {
+    const { vocabulary } = this;
+    const postingOf = (weight: number): number => (id << 4) | (weight & weightMask);
+    listKeys(record, {
+      key: (key, weight) => this.push(vocabulary.numberOf(key), postingOf(weight)),
+      text: (text, weight) => vocabulary.eachWord(text, (number) => this.push(number, postingOf(weight))),
+    });
+  }
+
+  private push(number: number, posting: number): void {
+    if (this.length === this.log.length) {
       const full = this.log;
-      (this.log = new Int32Array(2 * (full.length + keys.length))).set(full);
+      (this.log = new Int32Array(2 * full.length)).set(full);
     }
-    const { slots, log } = this;
-    for (const key of keys) {
-      let slot = slots.get(key);
-      if (slot === undefined) slots.set(key, (slot = slots.size));
-      log[this.length++] = slot;
-      log[this.length++] = (id << 4) | weight;
-    }
+    this.log[this.length++] = number;
+    this.log[this.length++] = posting;
   }
 
   /** Hands over each key's postings, in the order of the keys, and forgets them. */
   drain(take: (key: string, postings: Uint32Array) => void): void {
-    const { slots, log, length } = this;
-    const starts = new Int32Array(slots.size + 1);
-    for (let at = 0; at < length; at += 2) starts[log[at]! + 1]!++;
-    for (let slot = 0; slot < slots.size; slot++) starts[slot + 1]! += starts[slot]!;
-    const ends = starts.slice();
-    const grouped = new Uint32Array(length / 2);
-    for (let at = 0; at < length; at += 2) {
-      const slot = log[at]!;
-      const posting = log[at + 1]!;
-      if (ends[slot]! > starts[slot]! && grouped[ends[slot]! - 1]! >> 4 === posting >> 4) ends[slot]!--;
-      grouped[ends[slot]!++] = posting;
-    }
-    for (const key of [...slots.keys()].sort()) {
-      const slot = slots.get(key)!;
-      take(key, grouped.subarray(starts[slot], ends[slot]));
-    }
-    slots.clear();
+    const { numbers } = this.vocabulary;
+    const listOf = groupByKey(this.log.subarray(0, this.length), numbers.size);
+    for (const key of [...numbers.keys()].sort()) take(key, listOf(numbers.get(key)!));
+    this.vocabulary = new Vocabulary();
     this.length = 0;
   }
+}
+
+/** A counting sort, which keeps the last posting of a key for each id. */
+function groupByKey(log: Int32Array, keys: number): (number: number) => Uint32Array {
+  const starts = new Int32Array(keys + 1);
+  for (let at = 0; at < log.length; at += 2) starts[log[at]! + 1]!++;
+  for (let number = 0; number < keys; number++) starts[number + 1]! += starts[number]!;
+  const ends = starts.slice();
+  const grouped = new Uint32Array(log.length / 2);
+  for (let at = 0; at < log.length; at += 2) {
+    const number = log[at]!;
+    const posting = log[at + 1]!;
+    if (ends[number]! > starts[number]! && grouped[ends[number]! - 1]! >> 4 === posting >> 4) ends[number]!--;
+    grouped[ends[number]!++] = posting;
+  }
+  return (number) => grouped.subarray(starts[number], ends[number]);
 }
 
 export function merge(stored: Uint32Array, edits: Uint32Array): Uint32Array {
@@ -57,7 +76,7 @@ export function merge(stored: Uint32Array, edits: Uint32Array): Uint32Array {
   for (const edit of edits) {
     while (read < stored.length && stored[read]! >> 4 < edit >> 4) merged[written++] = stored[read++]!;
     if (read < stored.length && stored[read]! >> 4 === edit >> 4) read++;
-    if (edit & 15) merged[written++] = edit;
+    if (edit & MAX_WEIGHT) merged[written++] = edit;
   }
   merged.set(stored.subarray(read), written);
   return merged.subarray(0, written + stored.length - read);

@@ -95,7 +95,7 @@ export function rank(
 ): { matches: Match[]; total: number } {
   const { records, ordered } = store.position;
   const { ids: matching, scores, length: total } = candidatesFor(store, records, lookup);
-  const resumeAt = after.key ? firstIdAfter(store, ordered, after.key) : 0;
+  const resumeAt = after.key ? store.firstIdAfter(after.key) : 0;
   const byScore: number[][] = [];
   for (let at = 0; at < total; at++) {
     const id = matching[at]!;
@@ -113,14 +113,4 @@ export function rank(
     }
   }
   return { matches: matches.sort(byPlace).slice(0, most), total };
-}
-
-function firstIdAfter(store: Store, ordered: number, key: string): number {
-  let [low, high] = [0, ordered];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (comparePaths(store.record(middle).key, key) <= 0) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }

@@ -72,24 +72,31 @@ function keysOfDirectory(directory: string): string[] {
   return above.keys;
 }
 
+interface KeySink {
+  key(key: string, weight: number): void;
+  /** Stands for each of its stored words. */
+  text(text: string, weight: number): void;
+}
+
 /** Gives `add` the words and facets of a record. Where a key comes twice, its last weight counts. */
-export function listKeys(record: PathRecord, add: (keys: readonly string[], weight: number) => void): void {
+export function listKeys(record: PathRecord, add: KeySink): void {
   const { summary, kind } = record;
   const path = pathOf(record);
-  add(keysOfDirectory(parentOf(path)), WEIGHTS.directory);
-  if (summary) add(storedWords(summary.text), WEIGHTS.summary);
+  for (const key of keysOfDirectory(parentOf(path))) add.key(key, WEIGHTS.directory);
+  if (summary) add.text(summary.text, WEIGHTS.summary);
   const nameWords = storedWords(nameOf(path));
-  add(nameWords, WEIGHTS.name);
-  for (const label of labelsOf(summary)) add(storedWords(label), WEIGHTS.label);
+  for (const word of nameWords) add.key(word, WEIGHTS.name);
+  for (const label of labelsOf(summary)) add.text(label, WEIGHTS.label);
   const stem = fold(nameOf(path)).replace(/(?!^)\.[^.]*$|[._-]/g, "");
-  if (nameWords.includes(stem)) add([stem], WEIGHTS.stem);
+  if (nameWords.includes(stem)) add.key(stem, WEIGHTS.stem);
 
-  add([facet.of(kind), facet.changed(record.change)], 1);
-  if (record.lastHeldBy) add([facet.of("removed")], 1);
-  if (!summary?.text) add([facet.of("unsummarized")], 1);
-  if (isStale(record)) add([facet.of("stale")], 1);
-  if (summary) add([facet.of("described"), ...summary.tags.map(facet.tag)], 1);
-  if (summary?.resource) add([facet.resource(summary.resource)], 1);
+  const facets = [facet.of(kind), facet.changed(record.change)];
+  if (record.lastHeldBy) facets.push(facet.of("removed"));
+  if (!summary?.text) facets.push(facet.of("unsummarized"));
+  if (isStale(record)) facets.push(facet.of("stale"));
+  if (summary) facets.push(facet.of("described"), ...summary.tags.map(facet.tag));
+  if (summary?.resource) facets.push(facet.resource(summary.resource));
+  for (const key of facets) add.key(key, 1);
 }
 
 function mechanicalSummary({ kind, size }: PathRecord, type: string | null): string {

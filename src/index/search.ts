@@ -11,7 +11,7 @@ import { PathIndex } from "./path-index.js";
 import { byPlace, rank, type Lookup, type Match, type Place } from "./ranking.js";
 import { entryOf, facet, pathOf, searchedTexts, listKeys, type PathRecord } from "./record.js";
 import type { Store } from "./store.js";
-import { holdsPhrases, wantedBy } from "./words.js";
+import { holdsPhrases, storedWords, wantedBy } from "./words.js";
 
 const DEFAULT_LIMIT = 50;
 
@@ -50,6 +50,13 @@ export async function search(searcher: Searcher, query: Query): Promise<IndexQue
 
 export async function findRecords(searcher: Searcher, query: Query): Promise<Page> {
   const { limit = DEFAULT_LIMIT, status = "active", under = "" } = query;
+  if (query.grep !== undefined && status === "removed") {
+    throw new AwbsError(
+      "E_USAGE",
+      "--grep searches the trusted commit, which holds no removed file.",
+      "Leave --grep out, and search a result with `git grep TEXT COMMIT -- PATH`, where COMMIT is its lastHeldBy.",
+    );
+  }
   const after = query.cursor === undefined ? undefined : parseCursor(query.cursor);
   const { prefixes, phrases } = wantedBy(query.terms ?? []);
   const onlyActive = status === "active" || query.visible || query.grep;
@@ -102,7 +109,10 @@ export function describes(query: Query): (record: PathRecord) => boolean {
   const facets = facetsOf(query);
   return (record) => {
     const keys: string[] = [];
-    listKeys(record, (some) => some.forEach((key) => keys.push(key)));
+    listKeys(record, {
+      key: (key) => keys.push(key),
+      text: (text) => storedWords(text).forEach((word) => keys.push(word)),
+    });
     return (
       facets.every((key) => keys.includes(key)) &&
       prefixes.every((prefix) => keys.some((key) => key.startsWith(prefix))) &&

@@ -7,7 +7,7 @@ import { WriteLock } from "../git/write-lock.js";
 import { lstat, readUntrustedFile, remove, replaceFile } from "../system/files.js";
 
 /** Raise it with any change to what is stored, or to how text becomes words. */
-const INDEX_FORMAT = 4;
+const INDEX_FORMAT = 5;
 
 const IGNORE_ALL = "*\n";
 

@@ -1,13 +1,16 @@
 // The layout in LMDB:
 //   m               the position
-//   r<id>           a record, as JSON
-//   k<key>          the id of a record
+//   k<key>          the id of a record that is out of order
 //   w<word> <block> the postings of a word or facet, for one block of ids
-import type { RootDatabase } from "lmdb";
+//   x<id>           a record, as JSON. These come last, so that new ones are appended and fill their pages.
+import { isDeepStrictEqual } from "node:util";
+import type { PutOptions, RootDatabase } from "lmdb";
+import { getOrCreate } from "../base/collections.js";
 import { AwbsError, ioError } from "../base/errors.js";
+import { comparePaths } from "../base/paths.js";
 import { firstLine } from "../base/text.js";
 import { merge, PostingEdits, postingsIn } from "./postings.js";
-import { asKey, listKeys, type PathRecord } from "./record.js";
+import { asKey, type PathRecord } from "./record.js";
 import { fromRow, toRow, type Row } from "./row.js";
 import { seal } from "./site.js";
 
@@ -46,19 +49,25 @@ export async function loadLmdb(): Promise<Lmdb> {
 }
 
 /** Bounds what one changed record rewrites, and what a rebuild holds in memory. */
-const BLOCK = 16_384;
+const BLOCK = 32_768;
 /** Address space, not disk. LMDB grows it when needed. */
 const MAP_SIZE = 2 ** 30;
 /** Sorts below any character of a word or facet. */
 const END = "\x1f";
 
-const recordKey = (id: number): string => `r${id.toString(36).padStart(6, "0")}`;
+const recordKey = (id: number): string => `x${id.toString(36).padStart(6, "0")}`;
 
 export class Store {
   private readonly edits = new PostingEdits();
+  /** Searches for many keys probe the same records. */
+  private readonly keys = new Map<number, string>();
   private block = 0;
+  /** As it was when the store was opened; undefined in a new one. */
+  private readonly found: Position | undefined;
 
-  private constructor(private readonly db: Environment) {}
+  private constructor(private readonly db: Environment) {
+    this.found = this.parse("m") as Position | undefined;
+  }
 
   /** Lends `work` the environment in `directory`, which must be sealed. */
   static read<T>(lmdb: Lmdb, directory: string, work: (store: Store) => T): T {
@@ -77,9 +86,9 @@ export class Store {
     work: (store: Store) => Promise<Position>,
   ): Promise<void> {
     const db = Store.open(lmdb, directory, false);
-    const store = new Store(db);
     try {
       await db.transactionSync(async () => {
+        const store = new Store(db);
         const position = await work(store);
         store.writePostings();
         store.put("m", position);
@@ -102,7 +111,7 @@ export class Store {
   }
 
   get position(): Position {
-    return this.parse("m") as Position;
+    return this.found!;
   }
 
   record(id: number): PathRecord {
@@ -110,7 +119,20 @@ export class Store {
   }
 
   idOf(key: string): number | undefined {
+    const before = this.firstIdAfter(key) - 1;
+    if (before >= 0 && this.keyOf(before) === key) return before;
     return this.parse(`k${asKey(key)}`) as number | undefined;
+  }
+
+  /** Among the ordered records. */
+  firstIdAfter(key: string): number {
+    let [low, high] = [0, this.position.ordered];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (comparePaths(this.keyOf(middle), key) <= 0) low = middle + 1;
+      else high = middle;
+    }
+    return low;
   }
 
   /** For each id, its best weight among the words that start with `key`; doubled for `key` itself. */
@@ -131,23 +153,32 @@ export class Store {
     return best;
   }
 
-  /** Adds or replaces a record. Ids must come in order. */
-  save(id: number, record: PathRecord, { isNew }: { isNew: boolean }): void {
-    const { edits } = this;
+  /** Adds or replaces a record. Ids must come in order, and in a new store so must keys. */
+  save(id: number, record: PathRecord): void {
+    const { edits, found } = this;
     if (Math.floor(id / BLOCK) !== this.block) this.writePostings();
     this.block = Math.floor(id / BLOCK);
-    if (isNew) this.put(`k${asKey(record.key)}`, id);
-    else listKeys(this.record(id), (keys) => edits.set(id, keys, 0));
-    listKeys(record, (keys, weight) => edits.set(id, keys, weight));
-    this.put(recordKey(id), toRow(record));
+    const isNew = id >= (found?.records ?? 0);
+    if (!isNew) edits.remove(id, this.record(id));
+    else if (found) this.put(`k${asKey(record.key)}`, id);
+    edits.add(id, record);
+    this.put(recordKey(id), toRow(record), { append: isNew });
+  }
+
+  private keyOf(id: number): string {
+    return getOrCreate(this.keys, id, () => this.record(id).key);
   }
 
   private writePostings(): void {
-    const isNewBlock = this.block * BLOCK >= (this.position?.records ?? 0);
+    const isNewBlock = this.block * BLOCK >= (this.found?.records ?? 0);
     this.edits.drain((word, edited) => {
       const key = `w${word}${END}${this.block}`;
-      const stored = isNewBlock ? undefined : this.db.getBinaryFast(key);
-      const { buffer, byteOffset, byteLength } = stored ? merge(postingsIn(stored), edited) : edited;
+      const bytes = isNewBlock ? undefined : this.db.getBinaryFast(key);
+      const stored = bytes && postingsIn(bytes);
+      const postings = stored ? merge(stored, edited) : edited;
+      // A changed record keeps most of its keys.
+      if (stored && isDeepStrictEqual(stored, postings)) return;
+      const { buffer, byteOffset, byteLength } = postings;
       if (byteLength === 0) this.db.removeSync(key);
       else this.db.putSync(key, Buffer.from(buffer, byteOffset, byteLength));
     });
@@ -158,7 +189,7 @@ export class Store {
     return bytes && JSON.parse(bytes.toString("utf8", 0, bytes.length));
   }
 
-  private put(key: string, value: unknown): void {
-    this.db.putSync(key, JSON.stringify(value));
+  private put(key: string, value: unknown, options: PutOptions = {}): void {
+    this.db.putSync(key, JSON.stringify(value), options);
   }
 }

@@ -1,6 +1,7 @@
 import type { AwbsError } from "../base/errors.js";
 import type { Summary } from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
+import { withoutIndex } from "../git/patch.js";
 import type { Repository } from "../git/repository.js";
 import { invalidLedger } from "../ledger/errors.js";
 import { keyOfPath } from "../ledger/fan-out.js";
@@ -18,7 +19,9 @@ export async function summariesBetween(
   const written = new Map<string, string>();
   if (from === to) return written;
   const { emptyTree } = repo.objects;
-  const diff = repo.git.stream(["diff-tree", "-r", "--no-renames", from ?? emptyTree, to ?? emptyTree]);
+  const diff = repo.git.stream(["diff-tree", "-r", "--no-renames", from ?? emptyTree, to ?? emptyTree], {
+    env: withoutIndex(repo),
+  });
   const left: string[] = [];
   for await (const lines of fieldsOf(diff, "\n")) {
     for (const line of lines) {

@@ -56,8 +56,7 @@ export async function build(
   const position = { ...reached, records: sorted.length, ordered: sorted.length };
   await Store.write(lmdb, directory, async (store) => {
     let id = 0;
-    const saveNext = (summary?: Summary): void =>
-      store.save(id, { ...sorted[id++]!, summary }, { isNew: true });
+    const saveNext = (summary?: Summary): void => store.save(id, { ...sorted[id++]!, summary });
     const saveUndescribed = (): void => {
       while (id < sorted.length && !blobs[id]) saveNext();
     };
@@ -98,8 +97,7 @@ export async function catchUp(
     const numbered = changedRecords(store, news.records, summaries).map(
       (record) => [store.idOf(record.key) ?? records++, record] as const,
     );
-    for (const [id, record] of numbered.sort(([left], [right]) => left - right))
-      store.save(id, record, { isNew: id >= from.records });
+    for (const [id, record] of numbered.sort(([left], [right]) => left - right)) store.save(id, record);
     return { ...from, ...news.reached, records };
   });
   return true;

@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
-import { hasCode } from "../base/errors.js";
+import { AwbsError, hasCode } from "../base/errors.js";
 import { decodePath } from "../base/paths.js";
+import { printable } from "../base/text.js";
 
 /** The result of `read`, or undefined when what it reads is not there. */
 export function ifPresent<T>(read: () => T): T | undefined {
@@ -19,6 +20,14 @@ export const lstat = (path: fs.PathLike): fs.Stats | undefined =>
 
 export const readText = (path: fs.PathLike): string | undefined =>
   ifPresent(() => fs.readFileSync(path, "utf8"));
+
+/** For an input that the user names. A pipe will do. */
+export function requireFile(path: string, hint: string): void {
+  const stats = ifPresent(() => fs.statSync(path));
+  if (stats?.isDirectory() === false) return;
+  const problem = stats ? `${printable(path)} is a directory.` : `There is no file ${printable(path)}.`;
+  throw new AwbsError("E_NOT_FOUND", problem, hint);
+}
 
 /** The names in a directory, byte for byte; none when it is absent. */
 export function listDirectory(path: fs.PathLike): string[] {

@@ -6,7 +6,7 @@ import { printable } from "../../base/text.js";
 import { propose } from "../../changeset/locate.js";
 import { findChangeset, requireChangeset, resolveChangesetId } from "../../changeset/store.js";
 import type { ChangesetExportResult, ChangesetImportResult } from "../../format/types.js";
-import { ifPresent } from "../../system/files.js";
+import { ifPresent, requireFile } from "../../system/files.js";
 import { method } from "../method.js";
 
 /** Writes a changeset to one file that another clone of the database can import. */
@@ -40,12 +40,7 @@ export const exportChangeset = method(
 export const importChangeset = method(
   "ChangesetImportOptions",
   async ({ repo, ledger }, { file }): Promise<ChangesetImportResult> => {
-    if (ifPresent(() => statSync(file))?.isDirectory() !== false)
-      throw new AwbsError(
-        "E_NOT_FOUND",
-        `There is no file ${printable(file)}.`,
-        "Name a file that `git awbs changeset export` wrote.",
-      );
+    requireFile(file, "Name a file that `git awbs changeset export` wrote.");
     const { readChangesetFile } = await import("../../changeset/import.js");
     const snapshot = await ledger.read();
     const batch = repo.objects.batch();
