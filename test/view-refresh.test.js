@@ -270,3 +270,16 @@ test("a refresh converts line endings and moves submodules as a checkout would",
   await repo.db.apply({ workspace: ws.dir });
   assert.equal(repo.trusted("src/a.txt"), lines("mine", null, null, null, "theirs"));
 });
+
+test("a refresh waits for a revert that the agent has left halfway", async (world) => {
+  const repo = await world.database();
+  const ws = await repo.view({ write: ["src"] });
+  ws.commit({ "src/a.txt": "tried\n" });
+  ws.git("revert", "--no-commit", "HEAD");
+  await repo.land({ "src/b.txt": "newer\n" });
+  const { hint } = await refusal("E_WORKSPACE", repo.db.refreshView({ workspace: ws.dir }));
+  assert.match(hint, /git revert --abort/);
+  ws.git("revert", "--abort");
+  await repo.db.refreshView({ workspace: ws.dir });
+  assert.deepEqual([ws.read("src/a.txt"), ws.read("src/b.txt")], ["tried\n", "newer\n"]);
+});

@@ -6,14 +6,14 @@ import { AwbsError } from "../base/errors.js";
 import { shortId } from "../base/ids.js";
 import { printable } from "../base/text.js";
 import type { ChangesetFileHeader, Contract } from "../format/types.js";
-import { lfsObjectPath } from "../git/lfs.js";
+import { keepLfs } from "../git/lfs.js";
 import type { ObjectBatch } from "../git/objects.js";
 import { storeObjects } from "../git/pack.js";
 import type { Repository } from "../git/repository.js";
 import { GITLINK } from "../git/tree.js";
 import { editTree } from "../git/tree-walk.js";
 import type { Snapshot } from "../ledger/ledger.js";
-import { makeDirectory, move } from "../system/files.js";
+import { makeDirectory } from "../system/files.js";
 import { changesBetween, changesetIdOf } from "./changes.js";
 import { changeProblem } from "./check.js";
 import { buildChangeset, WHOLE_VIEW } from "./collect.js";
@@ -43,9 +43,7 @@ export function readChangesetFile(
     await storeBlobs(repo, unpacked);
     await storeObjects(repo, batch);
     await requireHonestDiff(repo, baseTree, tree, unpacked.diffHash);
-    for (const [oid, content] of unpacked.lfs) {
-      move(content, lfsObjectPath(repo, oid));
-    }
+    for (const [oid, content] of unpacked.lfs) keepLfs(repo, oid, content);
     return buildChangeset(batch, snapshot, {
       contract,
       edits: changes,

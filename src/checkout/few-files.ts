@@ -2,6 +2,7 @@
 // files and then writing just those.
 import { join } from "node:path";
 import { nulSeparated } from "../base/paths.js";
+import { ATTRIBUTES_FILE } from "../git/convert.js";
 import type { Git } from "../git/run.js";
 import { isRegular } from "../git/tree.js";
 import type { FileChange } from "../git/tree-walk.js";
@@ -19,7 +20,7 @@ export async function updateFewFiles(
   changes: readonly FileChange[],
 ): Promise<boolean> {
   const isPlain = ({ path, before, after }: FileChange): boolean =>
-    isRegular(before) && isRegular(after) && path.isWellFormed() && !path.endsWith(".gitattributes");
+    isRegular(before) && isRegular(after) && path.isWellFormed() && !path.endsWith(ATTRIBUTES_FILE);
   const isLarge = (lstat(join(gitDir, "index"))?.size ?? 0) > LARGE_INDEX_BYTES;
   if (!isLarge || changes.length === 0 || changes.length > MOST_FILES || !changes.every(isPlain))
     return false;

@@ -1,80 +1,14 @@
-import { cpSync, writeFileSync } from "node:fs";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { encodePath } from "../base/paths.js";
-import type { CheckoutReport, FileVersion } from "../format/types.js";
-import { ATTRIBUTES_FILE, checkoutFiles, ruleFilesAbove } from "../git/convert.js";
-import { mergeFile } from "../git/merge-file.js";
+import type { CheckoutReport } from "../format/types.js";
+import { checkoutVersions, mergeWithFiles } from "../git/merge-file.js";
 import type { Repository } from "../git/repository.js";
-import { isRegular, sameEntry } from "../git/tree.js";
-import type { FileChange } from "../git/tree-walk.js";
+import { sameEntry } from "../git/tree.js";
 import { gitIn, type WorkTree } from "../git/worktrees.js";
-import { lstat, makeDirectory, replaceFile } from "../system/files.js";
+import { lstat, replaceFile } from "../system/files.js";
 import { newTrashDirectory } from "../system/trash.js";
 import type { Diagnosis } from "./obstacles.js";
-
-export interface Merged {
-  path: string;
-  /** Undefined where there is no text to merge: a link, a binary file, or a file that one side deleted. */
-  content: Buffer | undefined;
-  clean: boolean;
-}
-
-/** Merges each change, which leads to `tree`, with the file at its path under `directory`. It writes nothing there. */
-export function mergeWithFiles(
-  repo: Repository,
-  directory: string,
-  tree: string,
-  changes: readonly FileChange[],
-  label: string,
-): Promise<Merged[]> {
-  return repo.withScratch(async (scratch) => {
-    const mergeable = changes.filter(
-      ({ path, before, after }) =>
-        isRegular(after) && (!before || isRegular(before)) && lstat(join(directory, path))?.isFile(),
-    );
-    for (const side of ["before", "after"] as const) {
-      await checkoutVersions(
-        repo,
-        join(scratch, side),
-        tree,
-        mergeable.map((change) => [change.path, change[side]]),
-      );
-    }
-    writeFileSync(join(scratch, "empty"), "");
-    const merged = new Map<string, Merged>(
-      changes.map(({ path }) => [path, { path, content: undefined, clean: false }]),
-    );
-    for (const { path, before } of mergeable) {
-      const base = before ? join(scratch, "before", path) : join(scratch, "empty");
-      const result = await mergeFile(repo, {
-        ours: join(directory, path),
-        base,
-        theirs: join(scratch, "after", path),
-        oursLabel: label,
-      });
-      if (result) merged.set(path, { path, ...result });
-    }
-    return [...merged.values()];
-  });
-}
-
-/** Writes the versions that exist into a new directory, as a checkout of `tree` would. */
-export async function checkoutVersions(
-  repo: Repository,
-  directory: string,
-  tree: string,
-  versions: readonly (readonly [path: string, version: FileVersion | null])[],
-): Promise<void> {
-  const files = versions.flatMap(([path, version]) => (version ? [{ ...version, path }] : []));
-  makeDirectory(directory);
-  const attributes = await ruleFilesAbove(
-    repo.objects,
-    tree,
-    ATTRIBUTES_FILE,
-    files.map(({ path }) => path),
-  );
-  await checkoutFiles(repo, directory, files, attributes);
-}
 
 /**
  * Turns the user's overlapping edits into unstaged changes on top of the incoming commit. Their files and

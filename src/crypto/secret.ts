@@ -1,7 +1,7 @@
 import { AwbsError } from "../base/errors.js";
 import { limitError } from "../base/limits.js";
 
-export const SECRET_LENGTH = 4096;
+const SECRET_LENGTH = 4096;
 
 /** A token or a recovery secret, the same however it was typed or saved. No message repeats it. */
 export function cleanSecret(value: unknown, name: "controller token" | "recovery secret"): string {

@@ -56,7 +56,7 @@ export async function ruleFilesAbove(
  * own work tree. Git LFS must not: it would go by the size of the file that has the same name there.
  */
 function filtersRunFromHome(repo: Repository): string[] {
-  const home = repo.mainWorkTree ?? repo.commonDir;
+  const home = repo.top;
   return repo.config
     .filterCommands()
     .filter((filter) => !isLfsFilter(filter))

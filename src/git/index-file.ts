@@ -14,10 +14,10 @@ export interface IndexEntry extends TreeFile {
   stamp?: FileStamp | undefined;
 }
 
-const HEADER_BYTES = 12;
-const STAT_BYTES = 40;
-const digestBytes = (format: ObjectFormat): number => (format === "sha1" ? 20 : 32);
-const padded = (bytes: number): number => (bytes + 8) & ~7;
+export const HEADER_BYTES = 12;
+export const STAT_BYTES = 40;
+export const digestBytes = (format: ObjectFormat): number => (format === "sha1" ? 20 : 32);
+export const padded = (bytes: number): number => (bytes + 8) & ~7;
 
 /** A `Stats` holds four dates besides, which add up when there is one for every file. */
 export const stampOf = ({ ctimeMs, mtimeMs, ino, uid, gid, size }: FileStamp): FileStamp => ({

@@ -1,11 +1,8 @@
 // Changes a few entries of an index that `encodeIndex` wrote, without decoding the others.
 import { createHash } from "node:crypto";
 import { encodePath } from "../base/paths.js";
-import { encodeIndex, type IndexEntry } from "./index-file.js";
+import { digestBytes, encodeIndex, HEADER_BYTES, padded, STAT_BYTES, type IndexEntry } from "./index-file.js";
 import type { ObjectFormat } from "./objects.js";
-
-const HEADER_BYTES = 12;
-const STAT_AND_FLAG_BYTES = 42;
 
 /** `edits` must be sorted by path. One without an entry deletes. Returns the new index in parts. */
 export function patchIndex(
@@ -13,8 +10,7 @@ export function patchIndex(
   index: Buffer,
   edits: readonly { path: string; entry: IndexEntry | undefined }[],
 ): Buffer[] {
-  const digestBytes = createHash(format).digest().length;
-  const nameAt = STAT_AND_FLAG_BYTES + digestBytes;
+  const nameAt = STAT_BYTES + digestBytes(format) + 2;
   const nameEnd = (at: number): number => {
     const length = ((index[at + nameAt - 2]! << 8) | index[at + nameAt - 1]!) & 0xfff;
     return length < 0xfff ? at + nameAt + length : index.indexOf(0, at + nameAt);
@@ -22,7 +18,7 @@ export function patchIndex(
   const total = index.readUInt32BE(8);
   const starts = new Uint32Array(total + 1).fill(HEADER_BYTES, 0, 1);
   for (let position = 1, at = HEADER_BYTES; position <= total; position++)
-    starts[position] = at += (nameEnd(at) - at + 8) & ~7;
+    starts[position] = at += padded(nameEnd(at) - at);
   const compare = (name: Buffer, position: number): number =>
     name.compare(index, starts[position]! + nameAt, nameEnd(starts[position]!));
 
@@ -38,7 +34,7 @@ export function patchIndex(
       else high = middle;
     }
     parts.push(index.subarray(starts[next], starts[low]));
-    if (entry) parts.push(encodeIndex(format, [entry]).subarray(HEADER_BYTES, -digestBytes));
+    if (entry) parts.push(encodeIndex(format, [entry]).subarray(HEADER_BYTES, -digestBytes(format)));
     next = low < total && compare(name, low) === 0 ? low + 1 : low;
     count += (entry ? 1 : 0) - (next - low);
   }

@@ -1,12 +1,15 @@
 // What Git LFS keeps in history, and where it keeps the content.
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
+import { mapInChunks } from "../base/collections.js";
+import { lstat, move, syncToDisk } from "../system/files.js";
 import { packagePath } from "../system/package.js";
 import { filterWord, type GitConfig } from "./config.js";
 import type { Objects } from "./objects.js";
 import type { Repository } from "./repository.js";
+import { revisions } from "./revisions.js";
 
 const POINTER = /^version https:\/\/git-lfs\S+\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\nsize (\d+)\n/;
-export const POINTER_BYTES = 1024;
+const POINTER_BYTES = 1024;
 
 export interface LfsObject {
   /** The SHA-256 of the content. */
@@ -20,10 +23,38 @@ export const lfsStore = (repo: Repository): string =>
 export const lfsObjectPath = (repo: Repository, oid: string): string =>
   join(lfsStore(repo), oid.slice(0, 2), oid.slice(2, 4), oid);
 
+export const usesLfs = ({ config }: Repository): boolean => config.matching(/^filter\.lfs\./).length > 0;
+
+export const hasLfs = (repo: Repository, oid: string): boolean =>
+  lstat(lfsObjectPath(repo, oid)) !== undefined;
+
+/** Moves `file`, whose hash has been confirmed, into the store. It is on the disk before it gets its name. */
+export function keepLfs(repo: Repository, oid: string, file: string): void {
+  const destination = lfsObjectPath(repo, oid);
+  syncToDisk(file);
+  move(file, destination);
+  for (const written of [destination, dirname(destination)]) syncToDisk(written);
+}
+
 /** What a blob of `size` bytes points to, if it is a pointer. */
 export async function lfsObjectOf(objects: Objects, blob: string, size = 0): Promise<LfsObject | undefined> {
   const match = size < POINTER_BYTES && POINTER.exec((await objects.read(blob, "blob")).toString());
   return match ? { oid: match[1]!, size: Number(match[2]) } : undefined;
+}
+
+/** What the pointers name that the commits `include` reach and `exclude` do not. Unknown commits are passed over. */
+export async function lfsObjectsIn(
+  repo: Repository,
+  include: readonly string[],
+  exclude: readonly string[],
+): Promise<LfsObject[]> {
+  if (include.length === 0) return [];
+  const filter = `--filter=combine:blob:limit=${POINTER_BYTES}+object:type=blob`;
+  const listing = ["--objects", "--no-object-names", filter, "--filter-provided-objects"];
+  const blobs = await repo.git.lines(["rev-list", ...listing, "--ignore-missing", "--stdin"], {
+    input: revisions(include, exclude),
+  });
+  return (await mapInChunks(blobs, (blob) => lfsObjectOf(repo.objects, blob))).filter((found) => !!found);
 }
 
 /**

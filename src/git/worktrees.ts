@@ -56,7 +56,8 @@ export async function isCheckedOut(repo: Repository, branch: string): Promise<bo
   return false;
 }
 
-const UNDER_WAY = {
+/** The files in a Git directory that show a command stopped halfway. */
+export const UNDER_WAY = {
   "rebase-merge": "rebase",
   "rebase-apply": "rebase",
   MERGE_HEAD: "merge",

@@ -15,7 +15,7 @@ import {
 } from "../system/files.js";
 import type { Head } from "./entry.js";
 
-export const cloneIdFile = (commonDir: string): string => join(commonDir, "awbs", "clone-id");
+const cloneIdFile = (commonDir: string): string => join(commonDir, "awbs", "clone-id");
 
 const cloneIdAt = (commonDir: string): string | undefined => readText(cloneIdFile(commonDir))?.trim();
 

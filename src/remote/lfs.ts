@@ -1,40 +1,15 @@
 // Our Git runs no hooks, so Git LFS's own pre-push never sends content. Each transfer does that itself, first.
 import { resolve } from "node:path";
-import { chunks, mapInChunks } from "../base/collections.js";
+import { chunks } from "../base/collections.js";
 import { AwbsError } from "../base/errors.js";
 import { printable } from "../base/text.js";
-import {
-  lfsObjectOf,
-  lfsObjectPath,
-  lfsStore,
-  neutralWorkTree,
-  POINTER_BYTES,
-  type LfsObject,
-} from "../git/lfs.js";
+import { hasLfs, lfsObjectsIn, lfsStore, neutralWorkTree, usesLfs, type LfsObject } from "../git/lfs.js";
 import type { Repository } from "../git/repository.js";
 import { lstat } from "../system/files.js";
 import type { Remote } from "./remote.js";
 
 const ARGUMENTS_AT_ONCE = 1000;
 const SERVER_SETTINGS = "^(lfs\\.(push)?url|remote\\..*\\.lfs(push)?url)$";
-
-const isStored = (repo: Repository, { oid }: LfsObject): boolean =>
-  lstat(lfsObjectPath(repo, oid)) !== undefined;
-
-/** What the pointers name that the commits `include` reach and `exclude` do not. Unknown commits are passed over. */
-export async function lfsObjectsIn(
-  repo: Repository,
-  include: readonly string[],
-  exclude: readonly string[],
-): Promise<LfsObject[]> {
-  if (include.length === 0) return [];
-  const filter = `--filter=combine:blob:limit=${POINTER_BYTES}+object:type=blob`;
-  const listing = ["--objects", "--no-object-names", filter, "--filter-provided-objects"];
-  const blobs = await repo.git.lines(["rev-list", ...listing, "--ignore-missing", "--stdin"], {
-    input: `${[...include, ...exclude.map((commit) => `^${commit}`)].join("\n")}\n`,
-  });
-  return (await mapInChunks(blobs, (blob) => lfsObjectOf(repo.objects, blob))).filter((found) => !!found);
-}
 
 /** Sends the content that this clone has for the commits `include`, the trusted one first, but not what `exclude` reach. */
 export async function sendLfs(
@@ -44,7 +19,7 @@ export async function sendLfs(
 ): Promise<void> {
   const { repo } = remote;
   if (!lstat(lfsStore(repo))) return;
-  const stored = (await lfsObjectsIn(repo, include, exclude)).filter((object) => isStored(repo, object));
+  const stored = (await lfsObjectsIn(repo, include, exclude)).filter(({ oid }) => hasLfs(repo, oid));
   if (stored.length > 0) await requireChosenServer(repo, include[0]!);
   for (const some of chunks(stored, ARGUMENTS_AT_ONCE)) {
     const oids = some.map(({ oid }) => oid);
@@ -59,8 +34,8 @@ export async function fetchLfs(
   exclude: readonly string[],
 ): Promise<void> {
   const { repo } = remote;
-  if (repo.config.matching(/^filter\.lfs\./).length === 0) return;
-  const missing = (await lfsObjectsIn(repo, include, exclude)).filter((object) => !isStored(repo, object));
+  if (!usesLfs(repo)) return;
+  const missing = (await lfsObjectsIn(repo, include, exclude)).filter(({ oid }) => !hasLfs(repo, oid));
   if (missing.length === 0) return;
   for (const commits of chunks(include, ARGUMENTS_AT_ONCE))
     await transfer(remote, "fetch LFS content from", ["fetch", remote.name, ...commits], missing);
@@ -76,7 +51,7 @@ async function transfer(
   // Git LFS changes to its work tree, from where a relative path would lead elsewhere.
   const config = [repo.config.get(`remote.${name}.url`), repo.config.get(`remote.${name}.pushurl`), name]
     .filter((url) => url !== undefined && /^[^/:][^:]*\/[^:]*$/.test(url))
-    .map((path) => `url.${resolve(repo.mainWorkTree ?? repo.commonDir, path!)}.insteadOf=${path}`);
+    .map((path) => `url.${resolve(repo.top, path!)}.insteadOf=${path}`);
   await remote.require(action, ["lfs", ...args], {
     env: { GIT_WORK_TREE: neutralWorkTree(), GIT_LFS_FORCE_PROGRESS: "1" },
     config,

@@ -169,7 +169,7 @@ export class Remote {
       return await repo.git.run(args, {
         ...options,
         // A remote's relative path starts at the top of the work tree.
-        cwd: repo.mainWorkTree ?? repo.commonDir,
+        cwd: repo.top,
         env: { ...Object.fromEntries(OWN_VARIABLES.map((name) => [name, repo.env[name]])), ...options.env },
         signal: patience.signal,
         onOutput: patience.renew,

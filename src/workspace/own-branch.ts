@@ -7,16 +7,10 @@ import { childOf, nameOf, parentOf } from "../base/paths.js";
 import type { Contract } from "../format/types.js";
 import { writeLooseObjects } from "../git/loose.js";
 import type { Repository } from "../git/repository.js";
+import { UNDER_WAY } from "../git/worktrees.js";
 import { inDirectory, moveIn } from "../system/confined.js";
 import { listDirectory, lstat, makeDirectory, readUntrustedFile } from "../system/files.js";
 import { addViewCommit } from "./own-repository.js";
-
-const UNDER_WAY = {
-  MERGE_HEAD: "merge",
-  CHERRY_PICK_HEAD: "cherry-pick",
-  "rebase-merge": "rebase",
-  "rebase-apply": "rebase",
-};
 
 /** The Git command that the agent is in the middle of. Aborting it later would undo a refresh. */
 export const commandUnderWay = (root: string): string | undefined =>

@@ -2,9 +2,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { onDisk, parentOf } from "../base/paths.js";
-import { mergeWithFiles } from "../checkout/merge-overlaps.js";
 import type { RefreshStep, WorkspaceConflict } from "../format/types.js";
 import { checkoutFiles } from "../git/convert.js";
+import { mergeWithFiles } from "../git/merge-file.js";
 import type { Repository } from "../git/repository.js";
 import { EXECUTABLE, isRegular } from "../git/tree.js";
 import { lstat, makeDirectory, move } from "../system/files.js";

@@ -17,7 +17,7 @@ export function userRules(repo: Repository, kind: keyof typeof SOURCES): { user:
   const userFile = configured ?? join(repo.env.XDG_CONFIG_HOME || join(home, ".config"), "git", kind);
   const read = (path: string): string => decodeText(ifPresent(() => readFileSync(path)) ?? Buffer.alloc(0));
   return {
-    user: userFile === "" ? "" : read(resolve(repo.mainWorkTree ?? repo.commonDir, userFile)),
+    user: userFile === "" ? "" : read(resolve(repo.top, userFile)),
     clone: read(join(repo.commonDir, "info", SOURCES[kind].local)),
   };
 }

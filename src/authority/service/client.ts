@@ -13,13 +13,13 @@ import type {
   RpcCall,
   RpcReply,
 } from "../../format/types.js";
+import { hasLfs, lfsObjectsIn, usesLfs } from "../../git/lfs.js";
 import type { ObjectBatch } from "../../git/objects.js";
 import { storeObjects } from "../../git/pack.js";
 import { entriesBackFrom } from "../../ledger/chain.js";
 import { readEntry, receiptOf, type Head } from "../../ledger/entry.js";
 import type { Ledger, Snapshot } from "../../ledger/ledger.js";
 import { protectedRef } from "../../ledger/state.js";
-import { lfsObjectsIn } from "../../remote/lfs.js";
 import { takeVerified, type Taken } from "../incoming.js";
 import { parseAddress } from "../rpc/address.js";
 import { answerIn, callAuthority, type CallOptions, type Transport } from "../rpc/client.js";
@@ -27,16 +27,7 @@ import { socketTransport } from "../rpc/socket.js";
 import { SshTransport } from "../rpc/ssh.js";
 import { definitionOf } from "../transaction.js";
 import { asWriter } from "../writer.js";
-import {
-  hasLfs,
-  heldWith,
-  isComplete,
-  lfsContent,
-  objectsNamedIn,
-  packOf,
-  storeLfs,
-  storePack,
-} from "./transfer.js";
+import { heldWith, isComplete, lfsContent, objectsNamedIn, packOf, storeLfs, storePack } from "./transfer.js";
 
 const START_HINT = "Have its owner run `git awbs authority serve --socket PATH`, or mend awbs.authority.";
 
@@ -163,7 +154,7 @@ export class ServiceClient {
 
   private async lfsIn(include: string[], exclude: string[]): Promise<string[]> {
     const { repo } = this.ledger;
-    if (repo.config.matching(/^filter\.lfs\./).length === 0) return [];
+    if (!usesLfs(repo)) return [];
     return [...new Set((await lfsObjectsIn(repo, include, exclude)).map(({ oid }) => oid))];
   }
 

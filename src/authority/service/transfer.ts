@@ -2,18 +2,14 @@
 import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
 import { open } from "node:fs/promises";
-import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { mapInChunks } from "../../base/collections.js";
 import { AwbsError } from "../../base/errors.js";
 import type { Repository } from "../../git/repository.js";
+import { revisions } from "../../git/revisions.js";
 import type { Snapshot } from "../../ledger/ledger.js";
-import { lfsObjectPath } from "../../git/lfs.js";
+import { keepLfs, lfsObjectPath } from "../../git/lfs.js";
 import { UNPACK_LIMIT } from "../../git/pack.js";
-import { lstat, move, syncToDisk } from "../../system/files.js";
-
-const revisions = (include: readonly string[], exclude: readonly string[]): string =>
-  `${[...include, ...exclude.map((oid) => `^${oid}`)].join("\n")}\n`;
 
 /** The stored objects whose ids appear in `params`, other than trusted commits, which both ends have. */
 export async function objectsNamedIn(
@@ -67,9 +63,6 @@ export function storePack(repo: Repository, data: AsyncIterable<Buffer>): Promis
   });
 }
 
-export const hasLfs = (repo: Repository, oid: string): boolean =>
-  lstat(lfsObjectPath(repo, oid)) !== undefined;
-
 export async function* lfsContent(repo: Repository, oid: string): AsyncGenerator<Buffer> {
   yield* createReadStream(lfsObjectPath(repo, oid));
 }
@@ -91,8 +84,6 @@ export function storeLfs(repo: Repository, oid: string, data: AsyncIterable<Buff
         "Run `git lfs fsck` where it came from.",
       );
     }
-    const destination = lfsObjectPath(repo, oid);
-    move(path, destination);
-    for (const written of [destination, dirname(destination)]) syncToDisk(written);
+    keepLfs(repo, oid, path);
   });
 }

@@ -46,7 +46,7 @@ export const startSession = methodWithSecret(
       controllerToken: cleanSecret(context.controllerToken, "controller token"),
     };
     const { launchDaemon } = await import("../../authority/session/launch.js");
-    await launchDaemon({ directory: repo.mainWorkTree ?? repo.commonDir, home, ...secrets }, repo.env);
+    await launchDaemon({ directory: repo.top, home, ...secrets }, repo.env);
     const warnings = Object.entries(secrets)
       .filter(([, value]) => value.length < SOUND_LENGTH)
       .map(([name]) =>

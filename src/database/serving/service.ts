@@ -2,7 +2,6 @@
 import { protocolError } from "../../authority/rpc/channel.js";
 import { RpcServer, type Exchange } from "../../authority/rpc/server.js";
 import {
-  hasLfs,
   heldWith,
   isComplete,
   lfsContent,
@@ -14,6 +13,7 @@ import {
 import { checkedParams } from "../../authority/transaction.js";
 import { AwbsError } from "../../base/errors.js";
 import { notFound } from "../../base/ids.js";
+import { hasLfs } from "../../git/lfs.js";
 import { openContext, type Context } from "../context.js";
 import { latestSnapshot } from "../latest.js";
 import { ownKeyState } from "../signing.js";
@@ -24,9 +24,7 @@ export function createService({ repo, home, now, controllerToken }: Context): {
   database: ServedDatabase;
 } {
   const options = { home, env: repo.env, clock: () => new Date(now()) };
-  const database = new ServedDatabase(repo.commonDir, () =>
-    openContext(repo.mainWorkTree ?? repo.commonDir, options),
-  );
+  const database = new ServedDatabase(repo.commonDir, () => openContext(repo.top, options));
   const server = new RpcServer(controllerToken, (exchange) =>
     database.use(exchange.call.chainId, (context) => answer(context, exchange)),
   );

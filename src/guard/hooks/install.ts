@@ -54,7 +54,7 @@ export async function installHooks(repo: Repository, home: string, server?: Serv
     await removeOwnDirectory(repo);
     wanted.install(guards, settings);
   } else {
-    const theirs = listDirectory(resolve(repo.mainWorkTree ?? repo.commonDir, forwardsTo));
+    const theirs = listDirectory(resolve(repo.top, forwardsTo));
     const rare = theirs.filter((name) => RARE_HOOKS.test(name));
     wanted.install([...new Set([...guards, ...CLIENT_HOOKS, ...COMMON_HOOKS, ...rare])], settings);
     await pointGitAtOwnDirectory(repo);

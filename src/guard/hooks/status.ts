@@ -32,7 +32,7 @@ export async function hooksStatus(repo: Repository): Promise<HooksStatusResult> 
     ? ownDirectory(repo)
     : [ownDirectory(repo), defaultDirectory(repo)].find(({ path }) => path === active);
   const hooks = (settings?.guards.split(" ") ?? CLIENT_HOOKS).map((name) => {
-    const forwarded = forwardsTo && resolve(repo.mainWorkTree ?? repo.commonDir, forwardsTo, name);
+    const forwarded = forwardsTo && resolve(repo.top, forwardsTo, name);
     const alsoRuns = wanted.chainedHook(name) ?? (forwarded && lstat(forwarded) ? forwarded : null);
     return { name, installed: directory?.runsOurs(name) ?? false, alsoRuns };
   });
