@@ -2,6 +2,8 @@ import { storedWords } from "./words.js";
 
 const SPACE = 32;
 
+const slots = <T>(length: number): (T | undefined)[] => Array.from({ length });
+
 function standsAt(text: string, start: number, piece: string): boolean {
   for (let at = 0; at < piece.length; at++)
     if (piece.charCodeAt(at) !== text.charCodeAt(start + at)) return false;
@@ -12,8 +14,8 @@ function standsAt(text: string, start: number, piece: string): boolean {
 export class Vocabulary {
   readonly numbers = new Map<string, number>();
   /** What has stood between two spaces, by a hash of it, and its word or words. Most of any text is a repeat. */
-  private pieces = new Array<string | undefined>(16);
-  private words = new Array<number | number[]>(16);
+  private pieces = slots<string>(16);
+  private words = slots<number | number[]>(16);
 
   numberOf(key: string): number {
     let number = this.numbers.get(key);
@@ -25,7 +27,7 @@ export class Vocabulary {
   eachWord(text: string, take: (number: number) => void): void {
     if (this.pieces.length < 3 * this.numbers.size) {
       const size = 2 * this.pieces.length;
-      [this.pieces, this.words] = [new Array(size), new Array(size)];
+      [this.pieces, this.words] = [slots(size), slots(size)];
     }
     const { pieces, words } = this;
     for (let start = 0, end = 0; start < text.length; start = ++end) {
