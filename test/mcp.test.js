@@ -63,7 +63,19 @@ test("a long result comes in parts, and the server stays bound to its view", asy
   assert.ok(parts.every((part) => size(part.structuredContent) <= 20_000 && size(part) < 65_536));
   const whole = parts.map(({ structuredContent }) => structuredContent.preview).join("");
   assert.equal(Buffer.byteLength(whole), parts[0].structuredContent.totalBytes);
-  assert.equal(JSON.parse(whole).text, text);
+  const { text: read, ...small } = JSON.parse(whole);
+  assert.equal(read, text);
+  const { preview: _preview, totalBytes: _total, cursor: _cursor, ...kept } = parts[0].structuredContent;
+  assert.deepEqual(kept, small);
+
+  const host = await mcp(repo, "--controller");
+  for (let index = 0; index < 100; index++)
+    other.write({ [`lib/${String(index).padStart(220, "0")}`]: `${index}` });
+  const { changesetId, status, changes, cursor } = await host.call("changeset_collect", {
+    workspace: other.dir,
+  });
+  assert.deepEqual([status, changes, typeof cursor], ["valid", undefined, "string"]);
+  assert.equal((await host.call("apply", { changesetId })).commit, repo.git("rev-parse", "HEAD"));
 
   await agent.refusal("E_NOT_FOUND", "read_more", { cursor: "made:0" });
   await agent.refusal("E_USAGE", "read", { path: "lib/c.txt", workspace: other.dir });

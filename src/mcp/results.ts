@@ -8,6 +8,8 @@ import { limitError } from "../base/limits.js";
 /** Of a result's JSON. It is sent both as data and as text, which together stay under 64 KiB. */
 export const BUDGET_BYTES = 20_000;
 const MOST_KEPT_BYTES = 64 * 1024 * 1024;
+/** Of the fields that come whole beside the first part of a long result. */
+const SMALL_FIELDS_BYTES = 4000;
 const MOST_ERROR_CHARACTERS = 1500;
 
 const record = (properties: Record<string, object>): object => ({
@@ -45,6 +47,18 @@ export function errorResult({ code, message, hint }: AwbsError): CallToolResult 
   return { ...asResult({ error: { code, message: cut(message), hint: cut(hint) } }), isError: true };
 }
 
+const sizeOf = (value: object): number => Buffer.byteLength(JSON.stringify(value));
+
+/** The shortest fields of a result, such as its ids and status, which a caller needs in order to go on. */
+function smallFields(value: object): object {
+  const fields = Object.entries(value).map((field) => ({ field, size: sizeOf(field) }));
+  let room = SMALL_FIELDS_BYTES;
+  const fitting = fields
+    .toSorted((left, right) => left.size - right.size)
+    .filter(({ size }) => (room -= size) >= 0);
+  return Object.fromEntries(fields.filter((one) => fitting.includes(one)).map(({ field }) => field));
+}
+
 /** Keeps results within the budget, and holds the recent long ones so that they can be read on. */
 export class Pager {
   private readonly kept = new BoundedCache<Buffer>(2 * MOST_KEPT_BYTES, (json) => json.length);
@@ -57,10 +71,14 @@ export class Pager {
       throw limitError("The size in bytes of the result", MOST_KEPT_BYTES, "Ask for less.");
     const id = randomUUID();
     this.kept.set(id, Buffer.from(text));
-    return asResult(this.part(`${id}:0`));
+    const small = smallFields(value);
+    return asResult({ ...small, ...this.part(`${id}:0`, BUDGET_BYTES - sizeOf(small)) });
   }
 
-  part(cursor: unknown): { preview: string; totalBytes: number; cursor: string | null } {
+  part(
+    cursor: unknown,
+    budget = BUDGET_BYTES,
+  ): { preview: string; totalBytes: number; cursor: string | null } {
     const [, id = "", offset] = /^(.+):(\d+)$/.exec(String(cursor)) ?? [];
     const [json, start] = [this.kept.get(id), Number(offset)];
     if (!json || start >= json.length)
@@ -71,7 +89,7 @@ export class Pager {
       );
     // Quoting JSON again costs a byte for each quotation mark and backslash.
     let end = start;
-    for (let room = BUDGET_BYTES - 200; room > 0 && end < json.length; end++)
+    for (let room = budget - 200; room > 0 && end < json.length; end++)
       room -= json[end] === 0x22 || json[end] === 0x5c ? 2 : 1;
     while (end < json.length && isInsideCharacter(json[end]!)) end++;
     return {
