@@ -86,6 +86,9 @@ test("the default place is outside the work tree, and a workspace inside it stay
   await repo.db.apply({ workspace: ws.write({ "src/a.txt": "new" }).dir });
   assert.equal(repo.read("src/a.txt"), "new");
   await refusal("E_WORKSPACE", repo.db.createView({ write: ["src"], out: ws.path("src/nested") }));
+  // On Linux, mkdir answers ENOENT there although the parent exists.
+  if (process.platform === "linux")
+    await refusal("E_IO", repo.db.createView({ write: ["src"], out: "/proc/x/y" }));
 });
 
 test("repeated views come from a cache that shares no file with them and that cannot go stale or bad", async (world) => {

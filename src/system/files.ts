@@ -36,8 +36,26 @@ export function listDirectory(path: fs.PathLike): string[] {
   return fs.readdirSync(path, "buffer").map((name) => decodePath(name));
 }
 
-export const makeDirectory = (path: fs.PathLike, mode?: number): string | undefined =>
-  fs.mkdirSync(path, { recursive: true, mode });
+const isDirectory = (path: string | Buffer): boolean =>
+  fs.statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
+
+/**
+ * Makes `path` and the directories above it, and returns the topmost that it made. Node's recursive `mkdir` never
+ * returns where a parent exists and the system still answers ENOENT, as in /proc or a deleted directory.
+ */
+export function makeDirectory(path: string | Buffer, mode?: number): string | undefined {
+  if (isDirectory(path)) return undefined;
+  const parent =
+    typeof path === "string" ? dirname(path) : Buffer.from(dirname(path.toString("latin1")), "latin1");
+  const first = fs.existsSync(parent) ? undefined : makeDirectory(parent, mode);
+  try {
+    fs.mkdirSync(path, mode);
+  } catch (error) {
+    if (hasCode(error, "EEXIST") && isDirectory(path)) return first;
+    throw error;
+  }
+  return first ?? path.toString();
+}
 
 /** Removes a file or a whole directory, following no link. */
 export const remove = (path: fs.PathLike): void => fs.rmSync(path, { recursive: true, force: true });
