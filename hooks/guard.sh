@@ -117,3 +117,17 @@ awbs_check_push() {
   done
   [ -z "$awbs_updates" ] || printf '%s' "$awbs_updates" | awbs_ask -- "$@"
 }
+
+# Git LFS does not install its pre-push over ours, and without it a push would carry pointers alone. This comes after
+# the user's own hook, so that a push which that refuses uploads nothing.
+awbs_upload_lfs() {
+  [ -d "$awbs_common/lfs/objects" ] || git config lfs.storage >/dev/null || return 0
+  [ -z "$awbs_next" ] || ! grep -qs '^[^#]*git[ -]lfs pre-push' "$awbs_next" || return 0
+  if command -v git-lfs >/dev/null; then
+    awbs_with_input git lfs pre-push "$@"
+  elif [ "$(git config --type=bool filter.lfs.required)" = true ]; then
+    echo "error: This repository uses Git LFS, and git-lfs is not on PATH to upload its files." >&2
+    echo "hint: Put it on PATH, or push without them with \`git push --no-verify\`." >&2
+    return 1
+  fi
+}

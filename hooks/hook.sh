@@ -47,16 +47,6 @@ pre-push:*)
   . "$awbs_dir/awbs/guard.sh"
   awbs_keep_input
   awbs_with_input awbs_check_push "$@" || exit 1
-  # Git LFS does not install its pre-push over ours, and without it a push would carry pointers alone.
-  if [ -z "$awbs_next" ] && [ -d "$awbs_dir/../lfs/objects" ]; then
-    if command -v git-lfs >/dev/null; then
-      awbs_with_input git lfs pre-push "$@" || exit
-    elif [ "$(git config --type=bool filter.lfs.required)" = true ]; then
-      echo "error: This repository uses Git LFS, and git-lfs is not on PATH to upload its files." >&2
-      echo "hint: Put it on PATH, or push without them with \`git push --no-verify\`." >&2
-      exit 1
-    fi
-  fi
   ;;
 pre-receive:*)
   . "$awbs_dir/awbs/guard.sh"
@@ -70,6 +60,7 @@ if [ -z "${awbs_input+kept}" ]; then
   [ -z "$awbs_next" ] || "$awbs_next" "$@" || exit
 else
   [ -z "$awbs_next" ] || awbs_with_input "$awbs_next" "$@" || exit
+  [ "$awbs_check" != pre-push ] || awbs_upload_lfs "$@" || exit
   # Lines that were appended to the hook get the input too.
   [ -z "$awbs_input" ] || exec <<END
 $awbs_input

@@ -30,7 +30,11 @@ test("each finding names a command that mends it", async (world) => {
     ],
     ["MIRROR_WRONG", "git awbs authority", () => repo.rawGit("update-ref", "-d", "refs/notes/awbs")],
     ["CHECKOUT_BEHIND", "git awbs db checkout", () => repo.rawGit("reset", "--hard", "HEAD^")],
-    ["CHECKOUT_DIRTY", "git stash", () => repo.write({ "new.txt": "new\n" })],
+    [
+      "CHECKOUT_DIRTY",
+      "git stash",
+      () => repo.write({ "src/a.txt": "edited\n", "untracked.txt": "no finding\n" }),
+    ],
     ["REPLACE_REFS", "git replace", () => repo.git("replace", "--graft", commit)],
     ["GRAFTS", "mv", () => repo.write({ ".git/info/grafts": `${commit}\n` })],
     ["HOOKS_DISPLACED", "git awbs hooks", () => repo.write({ ".git/hooks/pre-push": null })],
@@ -58,7 +62,7 @@ test("in a linked work tree, a hint mends the protected branch and leaves that t
   linked.write({ mine: "mine\n" }).db = await linked.open();
   repo.commit({ "src/b.txt": "unwanted\n" });
   await assertFoundAndMended(linked, "OUTSIDE_COMMIT", "git tag");
-  repo.write({ "new.txt": "new\n" });
+  repo.write({ "new.txt": "new\n" }).git("add", "new.txt");
   await assertFoundAndMended(linked, "CHECKOUT_DIRTY", `git -C ${repo.dir} stash`);
   assert.deepEqual([linked.git("rev-parse", "topic"), linked.read("mine")], [tip, "mine\n"]);
 });

@@ -131,13 +131,21 @@ test.needs(
     first.git("lfs", "install", "--local");
     await world.initialise(first);
     second.run("git", ["lfs", "install", "--local"]);
-    for (const repo of [first, second]) {
+    const third = world
+      .repository(files)
+      .write({ ".git/hooks/pre-push": script('[ -z "$REFUSE" ] || { echo mine >&2; exit 1; }') });
+    await world.initialise(third);
+    third.git("lfs", "install", "--local", "--skip-repo");
+    third.git("config", "lfs.storage", world.freshPath("storage"));
+    for (const repo of [first, second, third]) {
       const remote = world.place(world.freshPath("remote"));
       repo.git("init", "-q", "--bare", remote.dir);
       repo.git("remote", "add", "origin", `file://${remote.dir}`);
       repo.git("switch", "-qc", "topic");
       repo.commit({ "big.bin": "content\n" });
       rejected(repo, ["push", "origin", "topic:main"], /not a trusted commit/);
+      if (repo === third) rejected(repo, ["push", "origin", "topic"], /mine/, { env: { REFUSE: "1" } });
+      assert.ok(!remote.has("lfs"));
       repo.git("push", "origin", "topic");
       assert.deepEqual(Object.values(remote.at("lfs", "objects").files()), ["content\n"]);
     }
@@ -147,6 +155,12 @@ test.needs(
     rejected(second, ["push", "origin", "topic:other"], /git-lfs is not on PATH/, {
       env: { PATH: tools.dir },
     });
+    second.git("lfs", "update", "--force");
+    assert.equal((await second.db.hooksStatus()).state, "displaced");
+    const { state, hooks } = await second.db.installHooks();
+    assert.equal(state, "installed");
+    assert.match(second.read(".git/hooks.chained/pre-push"), /git lfs pre-push/);
+    assert.ok(hooks.find(({ name }) => name === "pre-push").alsoRuns && second.has(".git/hooks/post-merge"));
   },
 );
 

@@ -92,6 +92,7 @@ async function auditBranch(repo: Repository, { head, state }: Snapshot): Promise
   ];
 }
 
+/** As for `git describe --dirty`, an untracked file is no change: it says nothing false about the database. */
 async function auditWorkTree(repo: Repository, { state }: Snapshot): Promise<Finding[]> {
   const workTree = await workTreeOn(repo, await protectedRef(state));
   if (!workTree) return [];
@@ -100,7 +101,7 @@ async function auditWorkTree(repo: Repository, { state }: Snapshot): Promise<Fin
     "--porcelain",
     "-z",
     "--no-renames",
-    "--untracked-files=normal",
+    "--untracked-files=no",
     "--ignore-submodules=dirty",
   ]);
   const paths = splitNul(stdout).map((line) => line.slice(3));
@@ -110,7 +111,7 @@ async function auditWorkTree(repo: Repository, { state }: Snapshot): Promise<Fin
     {
       code: "CHECKOUT_DIRTY",
       message: `The work tree has changes that are not in the database: ${listSome(paths)}.`,
-      hint: `Land them with \`${git} add --all\` and \`${git} awbs commit -m MSG\`, or set them aside with \`${git} stash --include-untracked\`.`,
+      hint: `Land them with \`${git} add --update\` and \`${git} awbs commit -m MSG\`, or set them aside with \`${git} stash\`.`,
       paths,
     },
   ];
