@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
+import { follow } from "./support/hooks.js";
 import { which } from "./support/programs.js";
 import { test } from "./support/suite.js";
 import { refusal, SAMPLE } from "./support/world.js";
@@ -45,6 +46,27 @@ test("an exported changeset is readable, and lands in another clone byte for byt
   assert.deepEqual(other.at("src").files(), ws.at("src").files());
   assert.equal((await other.db.importChangeset({ file })).state, "applied");
   await refusal("E_NOT_FOUND", other.db.exportChangeset({ changesetId, out: file }));
+});
+
+test("a conflict names a refresh only where the workspace is", async (world) => {
+  const { repo, other, changesetId, file } = await exported(world, { "src/a.txt": "imported\n" });
+  // The copy took the record of the workspace along, which a clone would not have.
+  other.write({ ".git/awbs/workspaces": null });
+  await other.db.importChangeset({ file });
+  const hints = [];
+  for (const clone of [repo, other]) {
+    clone.write({ "src/b.txt": "meanwhile\n" }).git("add", "src");
+    await clone.db.commit({ message: "Meanwhile" });
+    hints.push((await refusal("E_CONFLICT", clone.db.apply({ changesetId }))).hint);
+  }
+  assert.deepEqual(
+    hints.map((hint) => hint.includes("view refresh")),
+    [true, false],
+  );
+  for (const command of ["git cherry-pick", "git awbs commit", "git awbs changeset reject"])
+    follow(other, hints[1], command);
+  assert.equal(other.git("show", "refs/awbs/trusted:src/a.txt"), "imported");
+  assert.deepEqual((await other.db.listChangesets()).changesets, []);
 });
 
 test("an altered, cut or foreign file is refused, and leaves no changeset", async (world) => {

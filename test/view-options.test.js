@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { which } from "./support/programs.js";
+import { Scope } from "../dist/scope/scope.js";
 import { test } from "./support/suite.js";
 import { refusal, SAMPLE } from "./support/world.js";
 
@@ -100,13 +101,28 @@ test("patterns select new files too, and hidden ones can be neither deleted nor 
   );
 });
 
-test("a pattern that a literal top overrules is pointed out", async (world) => {
-  const repo = await world.database();
-  const warnings = async (options) =>
-    (await repo.view(options)).view.warnings.map(({ message }) => message).join();
-  assert.match(await warnings({ write: ["."], readGlob: ["*.md"] }), /protects nothing/);
-  assert.match(await warnings({ read: ["."], writeGlob: ["*.md"] }), /nothing writable/);
-  assert.equal(await warnings({ writeGlob: ["*"], readGlob: ["*.md"] }), "");
+test("a pattern that a literal path overrules is pointed out, with flags that do what was meant", async (world) => {
+  const paths = ["a.md", "b.txt", "src/c.md", "src/d.txt", "src/gen/e.txt", "src/gen/f.md"];
+  const repo = await world.database(Object.fromEntries(paths.map((path) => [path, "text"])));
+  const plan = (options) => repo.db.createView({ ...options, dryRun: true });
+  for (const [options, kept, access] of [
+    [{ read: ["."], writeGlob: ["*.md"] }, "--write-glob '*.md'", "wrwrrw"],
+    [{ read: ["."], writeGlob: ["gen/"], readGlob: ["f.*"] }, "--write-glob gen/", "rrrrwr"],
+    [{ read: ["src"], writeGlob: ["src/*.md"] }, "--write-glob 'src/*.md'", "nnwrrr"],
+    [{ write: ["."], readGlob: ["*.md"] }, "--read-glob '*.md'", "rwrwwr"],
+    [{ write: ["src"], readGlob: ["src/gen"] }, "--read-glob src/gen", "nnwwrr"],
+  ]) {
+    const [{ hint }] = (await plan(options)).warnings;
+    const command = `git awbs view create --dry-run --json ${hint.split("`")[1]} ${kept}`;
+    const { scope, warnings } = JSON.parse(repo.run("sh", ["-c", command]).stdout);
+    assert.deepEqual(
+      [paths.map((path) => new Scope(scope).access(path)[0]).join(""), warnings],
+      [access, []],
+      command,
+    );
+  }
+  assert.deepEqual((await plan({ read: ["src"], writeGlob: ["*.md"] })).warnings, []);
+  assert.deepEqual((await plan({ read: ["."], write: ["src"], writeGlob: ["src/*.md"] })).warnings, []);
 });
 
 test("a lenient apply keeps the record of what it dropped", async (world) => {

@@ -79,13 +79,8 @@ async function digest(
   return { sha256: hash.digest("hex"), size };
 }
 
-/** The label of the views that carry a fork's landings. They have no workspace. */
-export const REQUEUED_LABEL = "requeued";
-
 const REFRESH =
   "The work is kept. Bring the workspace up to date with `git awbs view refresh --merge --workspace DIR`, then apply it again.";
-const MERGE_BY_HAND =
-  "The work is kept. Merge it with `git cherry-pick --no-commit refs/awbs/changesets/FULL_ID` (`git awbs changeset list --json` has the id), land that with `git awbs commit`, then run `git awbs changeset reject ID`.";
 
 /** Lands changes that `checkChanges` has allowed, within the view's budget and isolation. */
 export async function landView(
@@ -113,6 +108,6 @@ export async function landView(
     base: contract.baseCommit,
     edits: await placeChanges(batch, await batch.treeOf(trusted), scope, map, changes),
     guard: covers && { reaches: (directory) => scope.reaches(directory), covers },
-    conflictHint: contract.label === REQUEUED_LABEL ? MERGE_BY_HAND : REFRESH,
+    conflictHint: REFRESH,
   });
 }

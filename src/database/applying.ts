@@ -1,8 +1,11 @@
 import { AwbsError, hasCode } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
-import { saveChangeset } from "../changeset/store.js";
+import { shortId } from "../base/ids.js";
+import { requireChangeset, saveChangeset } from "../changeset/store.js";
 import type { ApplyOptions, ApplyRequest, ApplyResult } from "../format/types.js";
 import type { Snapshot } from "../ledger/ledger.js";
+import { PENDING_REFS } from "../ledger/ref-names.js";
+import { directoryIdentity } from "../system/files.js";
 import type { Collected } from "./collecting.js";
 import type { Context } from "./context.js";
 import { landingReport } from "./reports.js";
@@ -18,6 +21,37 @@ export const applyTerms = (
   approve: approve || undefined,
   map: map?.length ? parsePathMap(context, map) : undefined,
 });
+
+export async function applyStored(
+  context: Context,
+  changesetId: string,
+  options: ApplyOptions,
+): Promise<ApplyResult> {
+  try {
+    const outcome = await submit(context, "apply", { ...applyTerms(context, options), changesetId }, options);
+    return await landingReport(context, changesetId, outcome, options);
+  } catch (error) {
+    if (
+      !(error instanceof AwbsError) ||
+      error.code !== "E_CONFLICT" ||
+      (await canRefresh(context, changesetId))
+    )
+      throw error;
+    throw new AwbsError(error.code, error.message, mergeByHand(changesetId), error.details);
+  }
+}
+
+/** The authority cannot know that. A changeset that was imported, requeued or left by a run has no workspace here. */
+async function canRefresh({ repo, registry }: Context, changesetId: string): Promise<boolean> {
+  const { viewId } = (await requireChangeset(repo, changesetId)).manifest;
+  return registry
+    .all()
+    .some((record) => record.viewId === viewId && !record.mounted && directoryIdentity(record.path));
+}
+
+const mergeByHand = (changesetId: string): string =>
+  `The work is kept, and has no workspace here. Merge it into your checkout with \`git cherry-pick --no-commit ${PENDING_REFS}${changesetId}\`. ` +
+  `Review what that stages, land it with \`git awbs commit -m MSG\`, then run \`git awbs changeset reject ${shortId(changesetId)}\`.`;
 
 /** The changeset gets a ref only if it outlives this call: when it is refused, or lands in part. */
 export async function applyCollected(

@@ -8,6 +8,7 @@ import type { PolicyFile, PolicyRequest, PolicySetOptions, Preset } from "../for
 import { parseRecord } from "../format/validate.js";
 import { tidyPattern } from "../scope/patterns.js";
 import { toContractPath } from "../scope/scope.js";
+import { requireFile } from "../system/files.js";
 import type { Context } from "./context.js";
 import type { SigningOptions } from "./signing.js";
 import { repositoryPath } from "./user-paths.js";
@@ -62,11 +63,13 @@ export function policyRequest(
 }
 
 function readPolicyFile(context: Context, path: string): PolicyFile {
+  const hint = "Start from the `policy` field of `git awbs policy show --json`.";
+  requireFile(path, hint);
   const unfit = (problem: string, isPastLimit = false): AwbsError =>
     new AwbsError(
       isPastLimit ? "E_LIMIT" : "E_USAGE",
       `${printable(path)} is not a policy: ${problem}.`,
-      "Start from the `policy` field of `git awbs policy show --json`.",
+      hint,
     );
   if (statSync(path).size > LIMITS.recordBytes)
     throw limitError(`The size in bytes of ${printable(path)}`, LIMITS.recordBytes);

@@ -20,8 +20,9 @@ import { populate } from "../workspace/populate.js";
 import { project } from "../workspace/projection.js";
 import { claimSite } from "../workspace/site.js";
 import type { Context } from "./context.js";
+import { idlePatterns } from "./idle-patterns.js";
 import { prepareToSign, signedFields, submit } from "./signing.js";
-import { idlePatterns, viewTerms, type MakeViewOptions } from "./view-terms.js";
+import { viewTerms, type MakeViewOptions } from "./view-terms.js";
 
 export interface Filling {
   /** Its directory is claimed and empty. */
@@ -58,7 +59,10 @@ export async function makeView(
   const viewId = randomUUID();
   const { terms, additions } = await viewTerms(context, snapshot, baseCommit, options);
   const request: ViewCreateRequest = { ...terms, viewId, baseCommit };
-  const sign = (): Promise<Outcome> => submit(context, "view-create", request, options);
+  const sign = async (): Promise<Outcome> => {
+    const signed = await submit(context, "view-create", request, options);
+    return { ...signed, warnings: [...signed.warnings, ...idlePatterns(terms.scope)] };
+  };
   if (used || options.dryRun) return withoutNewWorkspace(context, request, await sign(), options);
 
   if (options.out === undefined) makeDirectory(join(context.home, "workspaces"), 0o700);
@@ -78,7 +82,6 @@ export async function makeView(
     const files = await fill(context, { record, manifest, additions });
     if (record.uncollected.length > 0) registry.save({ ...registry.filedAt(path)!, addedAt: Date.now() });
     outcome = await sign();
-    outcome.warnings.push(...idlePatterns(scope));
     if (!outcome.replayed)
       return {
         viewId,

@@ -2,14 +2,7 @@
 import { parseDuration } from "../base/duration.js";
 import { AwbsError } from "../base/errors.js";
 import { listSome, printable } from "../base/text.js";
-import type {
-  ErrorReport,
-  Policy,
-  Preset,
-  ScopeRules,
-  ViewCreateOptions,
-  ViewCreateRequest,
-} from "../format/types.js";
+import type { Policy, Preset, ViewCreateOptions, ViewCreateRequest } from "../format/types.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import type { LedgerState } from "../ledger/state.js";
 import { resolveTaskId } from "../ledger/tasks.js";
@@ -101,23 +94,4 @@ async function taskOf(
     "--step names a step of a task.",
     "Give --task too; see `git awbs task list`.",
   );
-}
-
-/** Patterns that decide nothing: one given as a literal path, or one beside a "." that beats it. */
-export function idlePatterns({ read, write, readGlob, writeGlob }: ScopeRules): ErrorReport[] {
-  const warning = (message: string, hint: string): ErrorReport[] => [{ code: "E_USAGE", message, hint }];
-  const starred = write.find((path) => path.includes("*"));
-  if (starred)
-    return warning(`--write takes "${printable(starred)}" as a name.`, "For a pattern, use --write-glob.");
-  if (read.includes(".") && writeGlob.length > 0)
-    return warning(
-      "--write-glob makes nothing writable here, because `--read .` beats it.",
-      "Name the paths with --write, or narrow --read.",
-    );
-  if (write.includes(".") && readGlob.length > 0)
-    return warning(
-      "--read-glob protects nothing here, because `--write .` beats it.",
-      "Use `--write-glob '*'` in place of `--write .`, or name the paths with --read.",
-    );
-  return [];
 }

@@ -3,12 +3,11 @@ import { shellWord } from "../../base/text.js";
 import { requireChangeset, resolveChangesetId } from "../../changeset/store.js";
 import type { ApplyOptions, ApplyResult } from "../../format/types.js";
 import { warningsOf } from "../../ledger/commit-point.js";
-import { applyCollected, applyTerms } from "../applying.js";
+import { applyCollected, applyStored } from "../applying.js";
 import { collectWorkspace } from "../collecting.js";
 import type { Context } from "../context.js";
 import { method } from "../method.js";
-import { landingReport } from "../reports.js";
-import { prepareToSign, submit } from "../signing.js";
+import { prepareToSign } from "../signing.js";
 import { refreshView } from "./refresh-view.js";
 
 /** Lands a changeset, or what a workspace holds, on the trusted commit, and moves the checkout after it. */
@@ -72,11 +71,5 @@ async function land(context: Context, options: ApplyOptions): Promise<ApplyResul
     const hint = `For a directory, run \`git awbs apply --workspace ${shellWord(options.changesetId)}\`.`;
     throw new AwbsError("E_USAGE", "That is a path, not the id of a changeset.", hint);
   }
-  const changesetId = await resolveChangesetId(repo, snapshot.state, options.changesetId);
-  return landingReport(
-    context,
-    changesetId,
-    await submit(context, "apply", { ...applyTerms(context, options), changesetId }, options),
-    options,
-  );
+  return applyStored(context, await resolveChangesetId(repo, snapshot.state, options.changesetId), options);
 }

@@ -2,7 +2,6 @@
 import { allFinished, mapInChunks } from "../../base/collections.js";
 import { sha256 } from "../../base/hash.js";
 import { buildChangeset } from "../../changeset/collect.js";
-import { REQUEUED_LABEL } from "../../changeset/landing.js";
 import { saveChangeset } from "../../changeset/store.js";
 import type { RequeueReport } from "../../format/types.js";
 import { asFile, sameEntry } from "../../git/tree.js";
@@ -52,7 +51,7 @@ async function reissueBundle(
       scope,
       mode: "strict",
       isolation: "file",
-      label: REQUEUED_LABEL,
+      label: "requeued",
       task,
     });
   }
