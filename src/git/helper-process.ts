@@ -1,6 +1,6 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
-import type { Socket } from "node:net";
 import type { AwbsError } from "../base/errors.js";
+import { holdOpen } from "../system/hold-open.js";
 import { gitFailure, startFailure, type Git } from "./run.js";
 import { unreadableOutput } from "./unreadable-output.js";
 
@@ -24,7 +24,7 @@ export class HelperProcess {
   /** Requests made in one turn of the event loop go out in one write. */
   send(request: string): void {
     const { stdin } = (this.child ??= this.start());
-    this.holdOpen(true);
+    holdOpen(this.child, true);
     if (!this.corked) {
       this.corked = true;
       stdin.cork();
@@ -44,7 +44,7 @@ export class HelperProcess {
   }
 
   idle(): void {
-    if (!this.child?.stdin.writableEnded) this.holdOpen(false);
+    if (this.child && !this.child.stdin.writableEnded) holdOpen(this.child, false);
   }
 
   /** Gives up on a process whose answers no longer match the requests. */
@@ -58,17 +58,8 @@ export class HelperProcess {
   async close(): Promise<void> {
     const { child } = this;
     if (!child) return;
-    this.holdOpen(true);
+    holdOpen(child, true);
     await new Promise((resolve) => child.once("close", resolve).stdin.end());
-  }
-
-  private holdOpen(hold: boolean): void {
-    if (!this.child) return;
-    const { stdin, stdout, stderr } = this.child;
-    for (const handle of [this.child, stdin as Socket, stdout as Socket, stderr as Socket]) {
-      if (hold) handle.ref();
-      else handle.unref();
-    }
   }
 
   private start(): ChildProcessWithoutNullStreams {

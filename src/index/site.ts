@@ -28,7 +28,7 @@ export class IndexSite {
   readonly lock: WriteLock;
 
   constructor(repo: Repository, home: string) {
-    const parent = repo.mainWorkTree ?? repo.commonDir;
+    const parent = repo.top;
     const beside = join(parent, ".awbs");
     const found = lstat(beside);
     const usable =

@@ -1,11 +1,11 @@
 // Level 4: the authority on another host, as the far end of an SSH session.
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
-import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Turns } from "../../base/collections.js";
 import { AwbsError } from "../../base/errors.js";
 import { shellWord } from "../../base/text.js";
 import type { Repository } from "../../git/repository.js";
+import { holdOpen } from "../../system/hold-open.js";
 import type { SshAddress } from "./address.js";
 import { Channel } from "./channel.js";
 import type { Transport } from "./client.js";
@@ -43,11 +43,11 @@ export class SshTransport implements Transport {
       )
         this.close();
       const connection = (this.connection ??= this.connect());
-      holdOpen(connection, true);
+      holdOpen(connection.child, true);
       try {
         const result = await work(connection.channel);
         connection.usedAt = Date.now();
-        holdOpen(connection, false);
+        holdOpen(connection.child, false);
         return result;
       } catch (error) {
         const isLost = error instanceof AwbsError && error.code === "E_AUTHORITY_UNAVAILABLE";
@@ -88,13 +88,5 @@ export class SshTransport implements Transport {
         .stderr.on("close", () => resolve(stderr.trim().replaceAll("\r", "")));
     });
     return { child, channel: new Channel(child.stdout, child.stdin), ended, usedAt: Date.now() };
-  }
-}
-
-/** An idle connection does not keep Node running. */
-function holdOpen({ child }: Connection, hold: boolean): void {
-  for (const handle of [child, child.stdin as Socket, child.stdout as Socket, child.stderr as Socket]) {
-    if (hold) handle.ref();
-    else handle.unref();
   }
 }
