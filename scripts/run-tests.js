@@ -11,6 +11,7 @@ const files = readdirSync("test", { recursive: true })
   .filter((name) => wanted.length === 0 || wanted.some((part) => name.includes(part)))
   .map((name) => `test/${name}`)
   .toSorted((left, right) => statSync(right).size - statSync(left).size);
+if (files.length === 0) throw new Error(`No test file matches ${wanted.join(" or ")}.`);
 const totals = { passed: 0, failed: 0, skipped: 0 };
 
 function runFile(file) {

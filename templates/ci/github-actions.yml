@@ -20,7 +20,7 @@ jobs:
           node-version: 22
       - name: Install git-awbs
         working-directory: ${{ runner.temp }}
-        run: npm install --global "$PACKAGE"
+        run: npm install --global --install-links "$PACKAGE"
         env:
           PACKAGE: ${{ vars.AWBS_PACKAGE }}
       - name: Check the ledger and the branch
