@@ -1,4 +1,5 @@
 // The pieces that several commands print.
+import { formatDuration } from "../base/duration.js";
 import { AwbsError } from "../base/errors.js";
 import { shortId } from "../base/ids.js";
 import { count } from "../base/text.js";
@@ -18,6 +19,8 @@ const MOST_LISTED = 200;
 const MARKS = { add: green("A"), modify: yellow("M"), delete: red("D"), rename: cyan("R") };
 
 export const id = (value: string): Text => yellow(shortId(value));
+
+export const age = (time: string): string => formatDuration(Date.now() - Date.parse(time));
 
 function capped<T>(items: readonly T[], line: (item: T) => Text): Text[] {
   const rest = items.length - MOST_LISTED;

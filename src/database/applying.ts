@@ -1,5 +1,4 @@
 import { AwbsError, hasCode } from "../base/errors.js";
-import { sha256 } from "../base/hash.js";
 import { shortId } from "../base/ids.js";
 import { requireChangeset, saveChangeset } from "../changeset/store.js";
 import type { ApplyOptions, ApplyRequest, ApplyResult } from "../format/types.js";
@@ -9,7 +8,7 @@ import { directoryIdentity } from "../system/files.js";
 import type { Collected } from "./collecting.js";
 import type { Context } from "./context.js";
 import { landingReport } from "./reports.js";
-import { submit } from "./signing.js";
+import { earlierReceipt, submit } from "./signing.js";
 import { parsePathMap } from "./user-paths.js";
 
 export const applyTerms = (
@@ -65,11 +64,7 @@ export async function applyCollected(
   const terms = applyTerms(context, options);
   const { changesetId, viewId, status, violations, skipped } = changeset.manifest;
   // The first try of `apply --refresh` has left a successor with no changes, so a repeat asks about what that try landed.
-  const { operationId } = options;
-  const first =
-    operationId === undefined
-      ? undefined
-      : (await snapshot.state.get("operations", sha256(operationId)))?.receipt;
+  const first = await earlierReceipt(snapshot.state, options);
   if (
     first?.changesetId &&
     first.viewId === view.contract.predecessor &&

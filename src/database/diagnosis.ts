@@ -68,8 +68,7 @@ const CHECKS: Record<string, (context: Context) => Promise<Verdict>> = {
   },
 
   async index(context) {
-    const { message, hint } = await indexHealth(context);
-    return hint ? problem(message, hint) : fine(message);
+    return fine(await indexHealth(context));
   },
 
   async locks({ repo }) {

@@ -2,7 +2,7 @@
 // the workspace is untouched, and with it whichever command next opens the workspace finishes the job.
 import { randomUUID } from "node:crypto";
 import { AwbsError } from "../base/errors.js";
-import { canonicalJson, sha256 } from "../base/hash.js";
+import { canonicalJson } from "../base/hash.js";
 import { printable } from "../base/text.js";
 import type { Outcome, ViewRefreshOptions, ViewRefreshResult, WorkspaceRecord } from "../format/types.js";
 import { warningsOf } from "../ledger/commit-point.js";
@@ -15,7 +15,7 @@ import { findWorkspace } from "./collecting.js";
 import type { Context } from "./context.js";
 import { finishSignedRefresh, releaseRefresh } from "./refresh-journal.js";
 import { prepareRefresh } from "./refresh-preparing.js";
-import { signedFields, submit } from "./signing.js";
+import { earlierReceipt, signedFields, submit, unsigned } from "./signing.js";
 
 type Options = Pick<ViewRefreshOptions, "merge" | "operationId" | "expect" | "dryRun">;
 
@@ -48,12 +48,9 @@ export async function refreshWorkspace(
     conflicts: unresolved(record.path, record.conflicts).map(conflictViolation),
     ...signedFields(outcome, options),
   });
-  const used =
-    options.operationId === undefined
-      ? undefined
-      : await state.get("operations", sha256(options.operationId));
+  const used = await earlierReceipt(state, options);
   if (used) {
-    const predecessor = (used.receipt.viewId === contract.viewId && contract.predecessor) || contract.viewId;
+    const predecessor = (used.viewId === contract.viewId && contract.predecessor) || contract.viewId;
     return unchanged(await sign(predecessor), predecessor);
   }
   requireRefreshable(view, context.now());
@@ -64,9 +61,7 @@ export async function refreshWorkspace(
     canonicalJson(scope) === canonicalJson(contract.scope)
   )
     return unchanged(
-      options.expect === undefined
-        ? { receipt: null, trustedCommit: baseCommit, replayed: false, warnings: [] }
-        : await sign(contract.viewId, true),
+      options.expect === undefined ? unsigned(baseCommit) : await sign(contract.viewId, true),
       null,
     );
   requireNoRunner(record);

@@ -1,6 +1,7 @@
 // The way from a method to the authority and back.
 import { dirname } from "node:path";
 import { AwbsError, hasCode } from "../base/errors.js";
+import { sha256 } from "../base/hash.js";
 import type { OperationName, ParamsOf } from "../authority/operations/index.js";
 import { runningSession } from "../authority/session/record.js";
 import { loadSodium } from "../crypto/sodium.js";
@@ -9,12 +10,14 @@ import type {
   CheckoutReport,
   DbCheckoutResult,
   Outcome,
+  Receipt,
   ViewRevokeResult,
 } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
 import { requireNotSetAside, setAsideBy } from "../guard/rebuild/places.js";
 import { activeKeys } from "../ledger/keys.js";
 import type { Snapshot } from "../ledger/ledger.js";
+import type { LedgerState } from "../ledger/state.js";
 import { execute, serviceAddress, serviceOf } from "./authority-route.js";
 import type { Context } from "./context.js";
 
@@ -91,6 +94,24 @@ export async function ownKeyState({ keys }: Context, { head, state }: Snapshot):
     return hasCode(error, "E_AUTHORITY_UNAVAILABLE") ? "unavailable" : "degraded-readonly";
   }
 }
+
+/** The receipt of the request that has already used `operationId`. */
+export async function earlierReceipt(
+  state: LedgerState,
+  { operationId }: SigningOptions,
+): Promise<Receipt | undefined> {
+  return operationId === undefined
+    ? undefined
+    : (await state.get("operations", sha256(operationId)))?.receipt;
+}
+
+/** The outcome of a call that had nothing to sign. */
+export const unsigned = (trustedCommit: string): Outcome => ({
+  receipt: null,
+  trustedCommit,
+  replayed: false,
+  warnings: [],
+});
 
 /** The fields that the result of every signing method has. */
 export function signedFields(

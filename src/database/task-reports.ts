@@ -1,10 +1,8 @@
 // A task holds only pointers. These follow them.
 import { getOrCreate, mapInChunks } from "../base/collections.js";
-import { AwbsError, catching } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 import { fromLedger } from "../changeset/locate.js";
 import { ownChangesetId } from "../changeset/own.js";
-import { pendingChangesets, readChangeset } from "../changeset/store.js";
 import type { Task, TaskReport, TaskShowResult, TaskStep } from "../format/types.js";
 import { sameEntry } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
@@ -12,6 +10,7 @@ import type { Snapshot } from "../ledger/ledger.js";
 import { requireView, viewState } from "../ledger/views.js";
 import { fromContractPath } from "../scope/scope.js";
 import type { Context } from "./context.js";
+import { readPending } from "./pending.js";
 
 type StepChangeset = TaskStep["changesets"][number];
 
@@ -26,17 +25,11 @@ export async function pendingByView(
   { state }: Snapshot,
 ): Promise<Map<string, StepChangeset[]>> {
   const byView = new Map<string, StepChangeset[]>();
-  await mapInChunks([...(await pendingChangesets(repo))], async ([changesetId, oid]) => {
-    const found = await catching(
-      readChangeset(repo.objects, changesetId, oid),
-      "E_CHANGESET_INVALID",
-      "E_CORRUPT",
-    );
-    if (found instanceof AwbsError || (await state.blobOf("changesets", changesetId))) return;
-    const { viewId, message, changes, run } = found.manifest;
+  const { picked } = await readPending(repo, state, ({ manifest }) => [manifest]);
+  for (const { changesetId, viewId, message, changes, run } of picked) {
     const changeset = { changesetId, commit: null, message, changes, ...(run && { run }) };
     getOrCreate(byView, viewId, () => []).push({ ...changeset, state: "pending" });
-  });
+  }
   return byView;
 }
 

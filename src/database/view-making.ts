@@ -2,7 +2,6 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { operationIdConflict } from "../authority/transaction.js";
-import { sha256 } from "../base/hash.js";
 import {
   FORMAT_VERSION,
   type Outcome,
@@ -21,7 +20,7 @@ import { project } from "../workspace/projection.js";
 import { claimSite } from "../workspace/site.js";
 import type { Context } from "./context.js";
 import { idlePatterns } from "./idle-patterns.js";
-import { prepareToSign, signedFields, submit } from "./signing.js";
+import { earlierReceipt, prepareToSign, signedFields, submit } from "./signing.js";
 import { viewTerms, type MakeViewOptions } from "./view-terms.js";
 
 export interface Filling {
@@ -50,9 +49,7 @@ export async function makeView(
   const { repo, ledger, registry } = context;
   const snapshot = await ledger.read();
   const { head, state } = snapshot;
-  const { operationId } = options;
-  const used =
-    operationId === undefined ? undefined : (await state.get("operations", sha256(operationId)))?.receipt;
+  const used = await earlierReceipt(state, options);
   // A repeated request is read against the commit that the first one saw.
   const first = used?.viewId === undefined ? undefined : await state.view(used.viewId);
   const baseCommit = first?.contract.baseCommit ?? head.entry.trustedCommit;

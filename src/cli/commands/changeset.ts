@@ -6,14 +6,14 @@ import { count, firstLine } from "../../base/text.js";
 import { scopeViolation } from "../../changeset/check.js";
 import type { ChangesetInspectResult } from "../../format/types.js";
 import { command } from "../command.js";
-import { changeLines, didOrWould, id, landingLines, reasonLines } from "../render.js";
+import { age, changeLines, didOrWould, id, landingLines, reasonLines } from "../render.js";
 import type { Terminal } from "../terminal.js";
 import { bold, cyan, dim, fields, green, hint, red, table, yellow, type Lines, type Text } from "../text.js";
 import { refreshLines } from "./view-upkeep.js";
 
 const STATUS = { valid: green("valid"), invalid: red("invalid"), review: yellow("review") };
 
-export function changesetLines({
+function changesetLines({
   changesetId,
   viewId,
   baseCommit,
@@ -94,7 +94,7 @@ const list = command({
           viewId ? shortId(viewId) : "-",
           state === "pending" && viewState !== "open" ? dim(` (${viewState ?? "unknown"})`) : "",
         ],
-        formatDuration(Date.now() - Date.parse(time)),
+        age(time),
         String(files),
         firstLine(message ?? "-"),
       ]),

@@ -1,7 +1,6 @@
-import { formatDuration } from "../../base/duration.js";
 import { count, shellWord } from "../../base/text.js";
 import { command } from "../command.js";
-import { didOrWould, id, pathLines } from "../render.js";
+import { age, didOrWould, id, pathLines } from "../render.js";
 import { dim, fields, green, hint, table } from "../text.js";
 
 const cleanRebuild = command({
@@ -46,11 +45,7 @@ const list = command({
       ? ["No backups."]
       : table([
           ["BACKUP", "AGE", "PATH"].map(dim),
-          ...backups.map(({ name, createdAt, path }) => [
-            name,
-            formatDuration(Date.now() - Date.parse(createdAt)),
-            path,
-          ]),
+          ...backups.map(({ name, createdAt, path }) => [name, age(createdAt), path]),
         ]),
 });
 

@@ -33,9 +33,7 @@ function requeueLines({ archive, changesets, views, tasks, summaries, left }: Re
       ["    ", bold(item.command)],
     ]),
     changesets.length > 0 &&
-      hint(
-        "Land each with `git awbs apply CHANGESET`. Merge one that conflicts with `git cherry-pick --no-commit refs/awbs/changesets/FULL_ID` and `git awbs commit`.",
-      ),
+      hint("Land each with `git awbs apply CHANGESET`, which says how to merge one that conflicts."),
   ];
 }
 

@@ -13,7 +13,7 @@ const BRANCH_STATES: Record<StatusResult["branch"], string> = {
   diverged: ": holds commits from outside the chain; run `git awbs db audit`",
 };
 
-export function statusLines(result: StatusResult): Lines {
+function statusLines(result: StatusResult): Lines {
   const { view, changes = [], violations, skipped } = result;
   if (view) {
     return [

@@ -3,7 +3,7 @@ import { shortId } from "../../base/ids.js";
 import { count, firstLine } from "../../base/text.js";
 import type { TaskReport, TaskShowResult, TaskStep } from "../../format/types.js";
 import { command } from "../command.js";
-import { changeLines, didOrWould, id, scopeFields } from "../render.js";
+import { age, changeLines, didOrWould, id, scopeFields } from "../render.js";
 import { bold, dim, fields, green, hint, table, yellow, type Lines, type Text } from "../text.js";
 
 const indented = (lines: readonly Text[]): Text[] => lines.map((line) => ["  ", line]);
@@ -97,7 +97,7 @@ const list = command({
           ...tasks.map(({ taskId, state, openedAt, steps, goal }) => [
             id(taskId),
             state,
-            formatDuration(Date.now() - Date.parse(openedAt)),
+            age(openedAt),
             String(steps),
             firstLine(goal),
           ]),

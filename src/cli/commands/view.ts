@@ -1,7 +1,6 @@
-import { formatDuration } from "../../base/duration.js";
 import { count, listSome, shellWord } from "../../base/text.js";
 import { command } from "../command.js";
-import { didOrWould, id, scopeFields, viewLines } from "../render.js";
+import { age, didOrWould, id, scopeFields, viewLines } from "../render.js";
 import { dim, fields, hint, table, yellow } from "../text.js";
 import { commands as upkeep } from "./view-upkeep.js";
 
@@ -51,7 +50,7 @@ const list = command({
       ...views.map(({ viewId, state, createdAt, bytes, uncollected, scope, label, workspace }) => [
         id(viewId),
         state,
-        formatDuration(Date.now() - Date.parse(createdAt)),
+        age(createdAt),
         typeof bytes === "number" ? formatBytes(bytes) : "-",
         uncollected ? yellow("uncollected") : uncollected === false ? "clean" : "-",
         listSome([...scope.write, ...scope.writeGlob], 3) || "-",

@@ -6,11 +6,6 @@ import { method } from "../method.js";
 import { chainReport } from "../reports.js";
 import { authorityState } from "../signing.js";
 
-export * from "./key-custody.js";
-export * from "./keys.js";
-export { serveAuthority } from "./serve.js";
-export * from "./session.js";
-
 /** Checks the ledger, its mirrors and whether a key is at hand. It repairs nothing. */
 export const verifyAuthority = method("NoneOptions", async (context): Promise<AuthorityVerifyResult> => {
   const { repo, ledger } = context;

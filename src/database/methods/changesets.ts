@@ -1,5 +1,4 @@
 import { mapInChunks } from "../../base/collections.js";
-import { AwbsError, catching } from "../../base/errors.js";
 import { limitError, LIMITS } from "../../base/limits.js";
 import {
   changesetReport,
@@ -8,7 +7,7 @@ import {
   propose,
   type Located,
 } from "../../changeset/locate.js";
-import { pendingChangesets, readChangeset, resolveChangesetId } from "../../changeset/store.js";
+import { resolveChangesetId } from "../../changeset/store.js";
 import type {
   ChangesetCollectResult,
   ChangesetDiffResult,
@@ -22,9 +21,8 @@ import { locateContent } from "../changeset-content.js";
 import { collectWorkspace } from "../collecting.js";
 import type { Context } from "../context.js";
 import { method } from "../method.js";
+import { readPending } from "../pending.js";
 import { prepareToSign, signedFields, submit } from "../signing.js";
-
-export * from "./changeset-files.js";
 
 /** Records a workspace's edits as a changeset. It needs no key, and an invalid changeset is a result, not an error. */
 export const collect = method(
@@ -46,12 +44,11 @@ export const listChangesets = method(
   "ChangesetListOptions",
   async (context, { all }): Promise<ChangesetListResult> => {
     const { repo, ledger } = context;
-    const [{ state }, pending] = await Promise.all([ledger.read(), pendingChangesets(repo)]);
-    const result: ChangesetListResult = { changesets: [], damaged: [] };
-    const add = async (report: ChangesetInspectResult, time: string): Promise<void> => {
+    const { state } = await ledger.read();
+    const listed = async (report: ChangesetInspectResult, time: string) => {
       const { changesetId, viewId, status, changes, message } = report;
       const view = viewId === null ? undefined : await state.view(viewId);
-      result.changesets.push({
+      return {
         changesetId,
         viewId,
         viewState: view ? viewState(view, context.now()) : null,
@@ -60,23 +57,20 @@ export const listChangesets = method(
         files: changes.length,
         message,
         time,
-      });
+      };
     };
-    await mapInChunks([...pending], async ([id, commit]) => {
-      if (await state.blobOf("changesets", id)) return;
-      const changeset = await catching(
-        readChangeset(repo.objects, id, commit),
-        "E_CHANGESET_INVALID",
-        "E_CORRUPT",
-      );
-      if (changeset instanceof AwbsError) result.damaged.push(changeset.toJSON());
-      else await add(changesetReport(changeset, undefined), changeset.manifest.collectedAt);
-    });
-    await mapInChunks(all ? await state.all("changesets") : [], async (settled) => {
-      await add((await fromLedger(repo, settled.receipt.changesetId!, settled)).report, settled.receipt.time);
-    });
-    result.changesets.sort((left, right) => Date.parse(left.time) - Date.parse(right.time));
-    return result;
+    const { picked, damaged } = await readPending(repo, state, async (changeset) => [
+      await listed(changesetReport(changeset, undefined), changeset.manifest.collectedAt),
+    ]);
+    const settled = await mapInChunks(all ? await state.all("changesets") : [], async (record) =>
+      listed((await fromLedger(repo, record.receipt.changesetId!, record)).report, record.receipt.time),
+    );
+    return {
+      changesets: [...picked, ...settled].sort(
+        (left, right) => Date.parse(left.time) - Date.parse(right.time),
+      ),
+      damaged: damaged.map((error) => error.toJSON()),
+    };
   },
 );
 

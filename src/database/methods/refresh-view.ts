@@ -1,11 +1,10 @@
 import { AwbsError } from "../../base/errors.js";
-import { sha256 } from "../../base/hash.js";
 import { shortId } from "../../base/ids.js";
 import type { ViewRefreshResult } from "../../format/types.js";
 import { requireOpen, requireView } from "../../ledger/views.js";
 import { findView } from "../collecting.js";
 import { method } from "../method.js";
-import { prepareToSign } from "../signing.js";
+import { earlierReceipt, prepareToSign } from "../signing.js";
 
 /** Replaces a view by a successor on the trusted commit, in the same directory. Its edits stay. */
 export const refreshView = method(
@@ -17,11 +16,10 @@ export const refreshView = method(
       import("../refreshing.js"),
     ]);
     const { state } = snapshot;
-    const { operationId } = options;
     let { viewId, record } = await findView(context, snapshot, options);
-    if (!record && operationId !== undefined) {
+    if (!record) {
       // A repeated request names the view that the first one replaced.
-      const successor = (await state.get("operations", sha256(operationId)))?.receipt.viewId;
+      const successor = (await earlierReceipt(state, options))?.viewId;
       if (successor && (await state.view(successor))?.contract.predecessor === viewId)
         ({ viewId, record } = await findView(context, snapshot, { viewId: successor }));
     }

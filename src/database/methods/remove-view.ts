@@ -1,13 +1,11 @@
-import { mapInChunks } from "../../base/collections.js";
-import { AwbsError, catching } from "../../base/errors.js";
-import { pendingChangesets, readChangeset } from "../../changeset/store.js";
 import type { Outcome, ViewPruneResult, ViewRemoveResult } from "../../format/types.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import type { LedgerState } from "../../ledger/state.js";
 import { findView } from "../collecting.js";
 import type { Context } from "../context.js";
 import { method } from "../method.js";
-import { prepareToSign, requireController, signedFields, submit } from "../signing.js";
+import { readPending } from "../pending.js";
+import { prepareToSign, requireController, signedFields, submit, unsigned } from "../signing.js";
 
 /** Deletes a view's workspace, and revokes the view unless a changeset of it waits to land. */
 export const removeView = method("ViewRemoveOptions", async (context, options): Promise<ViewRemoveResult> => {
@@ -30,12 +28,7 @@ export const removeView = method("ViewRemoveOptions", async (context, options): 
   const pending = isOpen
     ? [...new Set([...(await pendingOf(context, state, viewId)), ...(changesetId ? [changesetId] : [])])]
     : [];
-  let outcome: Outcome = {
-    receipt: null,
-    trustedCommit: head.entry.trustedCommit,
-    replayed: false,
-    warnings: [],
-  };
+  let outcome = unsigned(head.entry.trustedCommit);
   let revoked = false;
   const close = async (): Promise<void> => {
     outcome = await revoke(viewId);
@@ -50,16 +43,10 @@ export const removeView = method("ViewRemoveOptions", async (context, options): 
 });
 
 async function pendingOf({ repo }: Context, state: LedgerState, viewId: string): Promise<string[]> {
-  const found = await mapInChunks([...(await pendingChangesets(repo))], async ([id, commit]) => {
-    const changeset = await catching(
-      readChangeset(repo.objects, id, commit),
-      "E_CHANGESET_INVALID",
-      "E_CORRUPT",
-    );
-    if (changeset instanceof AwbsError || (await state.blobOf("changesets", id))) return [];
-    return changeset.manifest.viewId === viewId && changeset.manifest.changes.length > 0 ? [id] : [];
-  });
-  return found.flat();
+  const { picked } = await readPending(repo, state, ({ manifest }) =>
+    manifest.viewId === viewId && manifest.changes.length > 0 ? [manifest.changesetId] : [],
+  );
+  return picked;
 }
 
 /** Clears away the workspaces and changesets of closed and expired views. It signs nothing. */

@@ -5,9 +5,6 @@ import { repositoryPath } from "../user-paths.js";
 import { repositoryPattern } from "../user-patterns.js";
 import { confinement, type Visible } from "../visibility.js";
 
-export * from "./summaries.js";
-export * from "./watch.js";
-
 /** Searches the paths and summaries of the trusted commit. `visible` confines it, as `view` does, to the files that pass. */
 export function query(
   context: Context,

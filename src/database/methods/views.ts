@@ -10,9 +10,6 @@ import { method } from "../method.js";
 import { viewReport } from "../reports.js";
 import { prepareToSign, signedFields, submit } from "../signing.js";
 
-export * from "./refresh-view.js";
-export * from "./remove-view.js";
-
 function workspacesByView({ registry }: Context): Map<string, string> {
   return new Map(
     registry

@@ -2,9 +2,6 @@ import { AwbsError } from "../../base/errors.js";
 import type { AgentsInstallResult } from "../../format/types.js";
 import { method } from "../method.js";
 
-export * from "./review.js";
-export * from "./workspace-tools.js";
-
 /** Merges instructions and MCP configuration for a coding agent into the work tree. It is safe to repeat. */
 export const installAgent = method(
   "AgentsInstallOptions",
