@@ -62,7 +62,7 @@ test("wrong usage exits 2, and a refusal or a finding exits 1, each with a hint"
   const ws = (await repo.view({ read: ["docs"] })).write({ "docs/guide.md": "no" });
   const collected = ws.json("changeset", "collect");
   assert.deepEqual([collected.error.code, collected.status], ["E_SCOPE_VIOLATION", "invalid"]);
-  assert.equal(repo.write({ stray: "x" }).awbs("db", "audit").status, 1);
+  assert.equal(repo.write({ "src/a.txt": "edited" }).awbs("db", "audit").status, 1);
 });
 
 test("names and messages stay text, in a terminal and in a commit header", async (world) => {
@@ -143,6 +143,8 @@ test("Bash completes commands and options", (world) => {
   assert.equal(complete("git", "awbs", "le"), "ledger");
   assert.equal(complete("git-awbs", "view", "cr"), "create");
   assert.equal(complete("git", "awbs", "ledger", "verify", "--de"), "--deep");
+  assert.equal(complete("git", "awbs", "view", "create", "--mode", ""), "strict lenient review");
+  assert.equal(complete("git", "awbs", "view", "create", "--write", ""), "");
 });
 
 test("a value may be attached to its letter, as in Git", async (world) => {

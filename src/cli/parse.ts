@@ -129,12 +129,18 @@ function splitAttachedValues(command: Command, args: readonly string[]): string[
   return words;
 }
 
+/** Where a free value comes next there are none, so that the shell offers file names. */
+async function completions(args: readonly string[]): Promise<readonly string[]> {
+  const { name, rest } = splitName(args.slice(0, -1));
+  const command = BY_NAME.get(name);
+  const flag = command && syntaxOf(command).flags.find(({ label }) => label === rest.at(-1));
+  if (flag && flag.type !== "boolean" && !flag.enum) return [];
+  return parserFor(name).getCompletion([...rest, args.at(-1)!]);
+}
+
 /** Either text to print, such as help, or a command to run. */
 export async function parse(args: readonly string[]): Promise<Request> {
-  if (args[0] === "--get-yargs-completions") {
-    const { name, rest } = splitName(args.slice(1, -1));
-    return { text: (await parserFor(name).getCompletion([...rest, args.at(-1)!])).join("\n") };
-  }
+  if (args[0] === "--get-yargs-completions") return { text: (await completions(args.slice(1))).join("\n") };
   const asksForHelp = args.length === 0 || args[0] === "help";
   const { name, rest } = splitName(asksForHelp ? args.slice(1) : args);
   const parser = parserFor(name);

@@ -115,8 +115,9 @@ function databaseOf(workspace: string, home: string): string {
   throw new AwbsError(
     "E_WORKSPACE",
     manifest
-      ? `The database of the workspace ${printable(workspace)} has moved, or is not pinned in ${home}.`
+      ? `The database of the workspace ${printable(workspace)} is hidden by a sandbox, has moved, or is not pinned in ${home}.`
       : `${printable(join(workspace, VIEW_MANIFEST))} is damaged.`,
-    "Run the command in the database instead, with `--workspace DIR`. If it has moved, `git awbs status` there is enough.",
+    "Under `git awbs run`, use `git status`: the work is collected when the command ends. " +
+      "Otherwise run the command in the database, with `--workspace DIR`. If it has moved, `git awbs status` there is enough.",
   );
 }
