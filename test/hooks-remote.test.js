@@ -103,6 +103,16 @@ test("a server takes only what the trusted ledger explains", async (world) => {
   assert.equal(remote.git("for-each-ref"), before);
   assert.notEqual(remote.run("git", ["cat-file", "-e", outside]).status, 0);
   owner.git(...FORCE, "main:topic");
+
+  rmSync(join(world.home, "keys"), { recursive: true });
+  const { chainId } = await owner.db.bootstrap({ succeed: true });
+  assert.match(
+    (await refusal("E_REMOTE", owner.db.sync())).message,
+    /replace the server's chain[^]*uninstall/,
+  );
+  remote.ok("hooks", "uninstall");
+  await owner.db.sync();
+  assert.ok(remote.ok("hooks", "install", "--server", "--trust", chainId).server);
 });
 
 test("a server refuses a well-signed entry that breaks the rules, and so does the CI job", async (world) => {

@@ -77,8 +77,18 @@ async function headAfter(
       "Run `git awbs sync`. It says what to do about a fork.",
     );
   }
+  const { chainId } = await readEntry(repo.objects, move.to);
+  if (chainId !== present.chainId) throw successorRefused(present.chainId, chainId);
   return verifyChain(repo, move.to, { after: present, visit: deepVerifier(repo) });
 }
+
+const successorRefused = (ours: string, theirs: string): AwbsError =>
+  new AwbsError(
+    "E_UNKNOWN_CHAIN",
+    `This push would replace the server's chain ${ours} by chain ${theirs}.`,
+    "If the server's owner trusts that chain, they run `git awbs hooks uninstall` there, " +
+      "and after your next `git awbs sync`, `git awbs hooks install --server --trust NEW_ID`.",
+  );
 
 /** Verifies every entry deeply. One of them must be the entry that `trust` names. */
 export async function verifyFromGenesis(repo: Repository, tip: string, trust: string): Promise<Head> {
