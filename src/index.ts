@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 export { AwbsError, ERROR_CODES, type ErrorCode } from "./base/errors.js";
 export type { Progress } from "./base/progress.js";
 export type { OpenOptions } from "./database/context.js";

@@ -1,6 +1,6 @@
-// Runs the shell blocks of docs/recipes.md word for word.
+// Runs the shell blocks of docs/recipes.md word for word, and compiles the example of docs/library.md.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { PROJECT, which } from "./support/programs.js";
 import { test } from "./support/suite.js";
@@ -66,7 +66,8 @@ test.needs("bwrap", which("bwrap"), "the writing pipeline puts each draft in its
 test("a team shares one chain through a remote", async (world) => {
   const owner = await world.database({ "notes/plan.md": "Ship soon\n" });
   const REMOTE = world.freshPath("shared.git");
-  owner.git("init", "--quiet", "--bare", REMOTE);
+  // The remote's HEAD names a branch that it never gets, so the colleague's clone starts with no files.
+  owner.git("init", "--quiet", "--bare", "--initial-branch=other", REMOTE);
   const laptop = world.place(world.freshPath("laptop")).write({ ".profile": "" });
   const AWBS_HOME = laptop.path("keys");
   const [publish, enter, admit, work, catchUp, ...rest] = blocksOf("A team with a shared remote");
@@ -77,4 +78,28 @@ test("a team shares one chain through a remote", async (world) => {
   follow(laptop.at("project"), work, { AWBS_HOME });
   follow(owner, catchUp);
   assert.equal(owner.read("notes/plan.md"), "Ship on Friday\n");
+  assert.equal(laptop.read("project/notes/plan.md"), "Ship on Friday\n");
+  assert.equal(laptop.at("project").git("status", "--short", "--branch"), "## main...origin/main");
+});
+
+test("the library's example compiles in a strict project of its own", (world) => {
+  const [, example] = /^```ts\n([^]*?)^```$/m.exec(readFileSync(join(PROJECT, "docs/library.md"), "utf8"));
+  const app = world.place(world.freshPath("app")).write({
+    "node_modules/.keep": "",
+    "main.mts": `declare const repoPath: string, runAgent: (directory: string) => Promise<void>;
+      ${example}
+      // @ts-expect-error A dry run makes no workspace.
+      runAgent((await db.createView({ write: ["src"], dryRun: true })).workspace);`,
+  });
+  symlinkSync(PROJECT, app.path("node_modules/git-awbs"));
+  const compiler = join(PROJECT, "node_modules/typescript/bin/tsc");
+  const { status, stdout } = app.run(process.execPath, [
+    compiler,
+    "--strict",
+    "--noEmit",
+    "--module",
+    "nodenext",
+    "main.mts",
+  ]);
+  assert.equal(status, 0, stdout);
 });

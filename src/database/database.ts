@@ -1,4 +1,5 @@
 import { AwbsError, toAwbsError } from "../base/errors.js";
+import type { ViewCreateOptions, ViewCreateResult } from "../format/types.js";
 import { closeContext, openContext, type Context, type OpenOptions } from "./context.js";
 import * as methods from "./methods/index.js";
 
@@ -6,11 +7,21 @@ type Bound<M> = M extends (context: Context, ...options: infer Options) => infer
   ? (...options: Options) => Result
   : never;
 
+type Methods = { readonly [Name in keyof typeof methods]: Bound<(typeof methods)[Name]> };
+
+interface Narrowed {
+  /** Signs a contract and makes its workspace. Only a dry run or a replay can be without one. */
+  readonly createView: (
+    options: ViewCreateOptions & { dryRun?: false; operationId?: undefined; controllerToken?: string },
+  ) => Promise<ViewCreateResult & { workspace: string }>;
+}
+
 /** An open database. Its methods may be called at the same time, also from several processes. */
-export type Database = { readonly [Name in keyof typeof methods]: Bound<(typeof methods)[Name]> } & {
-  /** Waits for the calls under way, then stops the Git processes. */
-  close(): Promise<void>;
-};
+export type Database = Narrowed &
+  Methods & {
+    /** Waits for the calls under way, then stops the Git processes. */
+    close(): Promise<void>;
+  };
 
 /** Opens the database that holds `path`: a work tree, a bare repository or a workspace. */
 export async function openDatabase(path: string = ".", options: OpenOptions = {}): Promise<Database> {

@@ -7,6 +7,7 @@ import { readEntry, type Head } from "../ledger/entry.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { LEDGER_REF } from "../ledger/ref-names.js";
 import type { Remote } from "../remote/remote.js";
+import { chooseFirstBranch } from "./first-branch.js";
 
 export interface Joined extends Taken {
   head: Head;
@@ -38,7 +39,9 @@ export function joinChain(ledger: Ledger, remote: Remote, trust: string | undefi
     if (!pin) pins.set(head.chainId);
     else if (pin.chainId !== head.chainId) pins.announce(head);
     const local = ours ? { commit: ours } : undefined;
-    const taken = await takeFromRemote({ ledger, remote, session }, local, { head, listing });
+    const following = { ledger, remote, session };
+    await chooseFirstBranch(following, (await ledger.at(head).state.file("policy")).protectedBranch);
+    const taken = await takeFromRemote(following, local, { head, listing });
     await remote.makeCommitPoint(session);
     return { ...taken, head, firstUse: !pin && trust === undefined };
   });
