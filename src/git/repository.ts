@@ -12,6 +12,7 @@ import { neutralLfsFilters } from "./lfs.js";
 import { Objects, type ObjectFormat } from "./objects.js";
 import { Refs } from "./refs.js";
 import { Git, gitFailure } from "./run.js";
+import { unreadableOutput } from "./unreadable-output.js";
 import { WriteLock } from "./write-lock.js";
 
 const MAINTENANCE_PAUSE_MS = 5000;
@@ -167,8 +168,9 @@ async function readLayout(git: Git): Promise<Layout | undefined> {
   });
   const [format, gitDir, commonDir, workTree] = stdout.toString().split("\n");
   if (gitDir && commonDir) {
+    if ((format !== "sha1" && format !== "sha256") || stdout.includes(0)) throw unreadableOutput("rev-parse");
     return {
-      format: format as ObjectFormat,
+      format,
       gitDir: realPath(gitDir),
       commonDir: realPath(commonDir),
       workTree: workTree ? realPath(workTree) : null,

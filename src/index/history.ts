@@ -4,6 +4,7 @@ import { decodePath, isReserved } from "../base/paths.js";
 import { withoutIndex } from "../git/patch.js";
 import type { Repository } from "../git/repository.js";
 import { DIRECTORY, GITLINK, modeFromBits, SYMLINK } from "../git/tree.js";
+import { unreadableOutput } from "../git/unreadable-output.js";
 import { noteField } from "../ledger/note.js";
 import type { LedgerState } from "../ledger/state.js";
 import { fieldsOf } from "./git-output.js";
@@ -85,8 +86,9 @@ async function readChanges(repo: Repository, steps: readonly Step[]): Promise<Ma
         );
         if (!isReserved(record.key)) records.set(record.key, record);
         header = undefined;
-      } else if (field.startsWith(":")) header = field;
+      } else if (done > 0 && field.startsWith(":")) header = field;
       else {
+        if (field !== steps[done]?.commit) throw unreadableOutput("diff-tree");
         const { commit, seconds } = steps[done++]!;
         change = { commit, seconds };
       }
