@@ -67,7 +67,8 @@ test.needs(
     const service = await serve();
 
     client.must(`git clone -q --no-local -c awbs.authority=${socket} ${db} db; cd db; git awbs join --trust ${chainId}
-    git awbs view create --out ../ws --write a; echo edited >../ws/a; git awbs apply --workspace ../ws; git awbs sync`);
+    git awbs view create --out ../ws --write a; echo edited >../ws/a; git awbs apply --workspace ../ws`);
+    assert.deepEqual(JSON.parse(client.must("cd db; git awbs sync --json")).warnings, []);
     assert.deepEqual([owner.home.read("db/a"), client.home.read("db/a")], ["edited\n", "edited\n"]);
     const [keyFile] = fs.readdirSync(owner.home.path("state/keys", chainId));
     assert.match(

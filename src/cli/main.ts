@@ -49,7 +49,8 @@ export async function main(args: readonly string[], { directoryIsGone = false } 
     else {
       terminal.print(command.render(result, options));
       for (const warning of "warnings" in result ? (result.warnings as ErrorReport[]) : []) {
-        terminal.print([[yellow("warning: "), warning.message], hint(warning.hint)], process.stderr);
+        const [first = "", ...more] = warning.message.split("\n");
+        terminal.print([[yellow("warning: "), first], ...more, hint(warning.hint)], process.stderr);
       }
     }
     if (failure) fail(terminal, failure, json);

@@ -60,7 +60,7 @@ export async function publish(
   const updates = [
     { ref: LEDGER_REF, to: head.commit },
     ...(follows ? [{ ref: branchRef(protectedBranch), to: trustedCommit }] : []),
-    ...(await mirrorsOf(repo, state, trustedCommit, listing)),
+    ...(await mirrorsOf(remote, state, head, listing)),
     ...Array.from(changesets, ([id, to]) => ({ ref: PENDING_REFS + id, to })),
   ].filter(({ ref, to }) => (listing.get(ref) ?? null) !== to);
   if (updates.length === 0) return { landed: true, whole: true, warnings };
@@ -79,18 +79,21 @@ const reaches = async (repo: Repository, commit: string, ancestor: string): Prom
   (await repo.objects.sizeOf(ancestor)) !== undefined && repo.isAncestor(ancestor, commit);
 
 async function mirrorsOf(
-  repo: Repository,
+  remote: Remote,
   state: LedgerState,
-  trustedCommit: string,
+  head: Head,
   listing: Listing,
 ): Promise<PushUpdate[]> {
-  const [open, notes] = await Promise.all([state.blobs("open-views"), notesCommit(repo, state, listing)]);
+  const [open, notes] = await Promise.all([
+    state.blobs("open-views"),
+    notesCommit(remote, state, head, listing),
+  ]);
   const settled = await mapInChunks(idsUnder(PENDING_REFS, listing), async (id) =>
     (await state.blobOf("changesets", id)) ? [{ ref: PENDING_REFS + id, to: null }] : [],
   );
   const views = new Set([...open.keys(), ...idsUnder(VIEW_REFS, listing)]);
   return [
-    { ref: TRUSTED_REF, to: trustedCommit },
+    { ref: TRUSTED_REF, to: head.entry.trustedCommit },
     { ref: NOTES_REF, to: notes },
     ...Array.from(views, (id) => ({ ref: VIEW_REFS + id, to: open.get(id) ?? null })),
     ...settled.flat(),
@@ -98,7 +101,13 @@ async function mirrorsOf(
 }
 
 /** It depends on the notes alone, so that every clone makes the same commit and none needs another's. */
-async function notesCommit(repo: Repository, state: LedgerState, listing: Listing): Promise<string | null> {
+async function notesCommit(
+  remote: Remote,
+  state: LedgerState,
+  head: Head,
+  listing: Listing,
+): Promise<string | null> {
+  const { repo } = remote;
   const tree = await state.tableTree("notes");
   if (!tree) return null;
   const batch = repo.objects.batch();
@@ -106,7 +115,14 @@ async function notesCommit(repo: Repository, state: LedgerState, listing: Listin
     "commit",
     encodeCommit(ownCommit(tree, [], "Receipts\n", new Date(0).toISOString())),
   );
-  if (listing.get(NOTES_REF) !== commit) await storeObjects(repo, batch);
+  const theirs = listing.get(NOTES_REF);
+  if (theirs === commit) return commit;
+  // A remote that signs, such as a service's repository, has a commit of its own with the same notes.
+  if (theirs && listing.get(LEDGER_REF) === head.commit) {
+    await remote.fetch([NOTES_REF]);
+    if ((await catching(repo.objects.treeOf(theirs), "E_CORRUPT")) === tree) return theirs;
+  }
+  await storeObjects(repo, batch);
   return commit;
 }
 
