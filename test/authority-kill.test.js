@@ -48,8 +48,10 @@ async function killedDuring(repo, KILL_AT, act) {
     (thrown) => thrown,
   );
   if (!error) return false;
-  assert.equal(error.code, "E_AUTHORITY_UNAVAILABLE");
   assert.equal((await daemon.ended).signal, "SIGKILL");
+  // Once the key's file is back, there is nothing to recover, and the error must not say that there is.
+  const isRestored = (await repo.db.status()).authority === "ready";
+  assert.equal(error.code, isRestored ? "E_NOT_FOUND" : "E_AUTHORITY_UNAVAILABLE");
   return true;
 }
 
