@@ -160,3 +160,20 @@ test("a deleted current directory is an error like any other", (world) => {
   assert.equal(status, 1);
   assert.match(JSON.parse(stdout).error.message, /directory has been deleted/);
 });
+
+test("output that does not fit where it goes is an error", async (world) => {
+  const repo = await world.database();
+  const ws = (await repo.view({ write: ["src"] })).write({ "src/a.txt": "line\n".repeat(2000) });
+  const { changesetId } = await repo.db.collect({ workspace: ws.dir });
+  const diff = (limit, target, flag = "") =>
+    repo.run("sh", [
+      "-c",
+      `trap '' XFSZ; ulimit -f ${limit}; git-awbs changeset diff ${changesetId} ${flag} >${target}`,
+    ]);
+  for (const { status, stderr } of [diff(100, "/dev/full"), diff(4, "cut"), diff(4, "cut", "--json")]) {
+    assert.equal(status, 1);
+    assert.match(stderr, /^error: The output is incomplete: E(NOSPC|FBIG).*\n.*\n$/);
+  }
+  assert.equal(diff(100, "whole").status, 0);
+  assert.equal(repo.read("whole"), repo.awbs("changeset", "diff", changesetId).stdout);
+});

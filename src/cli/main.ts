@@ -11,7 +11,7 @@ import { dim, hint, red, yellow } from "./text.js";
 
 /** Runs one command line and sets the exit status. */
 export async function main(args: readonly string[], { directoryIsGone = false } = {}): Promise<void> {
-  const terminal = new Terminal();
+  const terminal: Terminal = new Terminal((error) => fail(terminal, error, false));
   const json = args.slice(0, args.includes("--") ? args.indexOf("--") : undefined).includes("--json");
   const opened: Database[] = [];
   let controllerToken: string | undefined;

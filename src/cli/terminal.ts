@@ -1,4 +1,6 @@
 import { once } from "node:events";
+import { fstatSync, writeFileSync } from "node:fs";
+import { AwbsError, hasCode } from "../base/errors.js";
 import type { Progress } from "../base/progress.js";
 import { printable, printableLines } from "../base/text.js";
 import { draw, type Lines } from "./text.js";
@@ -18,10 +20,13 @@ export class Terminal {
   private progress: Progress | undefined;
   private drawnAt = 0;
   private timer: NodeJS.Timeout | undefined;
+  private readonly writesToFile = fstatSync(process.stdout.fd).isFile();
+  private isBroken = false;
 
-  constructor() {
-    // A reader that has left is no reason to stop halfway through a write.
-    for (const stream of [process.stdout, process.stderr]) stream.on("error", () => undefined);
+  /** The command goes on when its output fails, so that no write to the database stops halfway. */
+  constructor(private readonly onLostOutput: (error: AwbsError) => void) {
+    process.stdout.on("error", (error) => this.lose(error));
+    process.stderr.on("error", () => undefined);
   }
 
   get colour(): boolean {
@@ -51,24 +56,53 @@ export class Terminal {
     this.stopProgress();
     const colour = usesColour(stream);
     const text = lines.map((line) => (line || line === "" ? `${draw(line, colour)}\n` : "")).join("");
-    if (text) stream.write(text);
+    if (stream === process.stdout) this.send(text);
+    else stream.write(text);
   }
 
   printJson(value: object, indent: number | undefined = process.stdout.isTTY ? 2 : undefined): void {
     this.stopProgress();
-    process.stdout.write(`${printableLines(JSON.stringify(value, null, indent))}\n`);
+    this.send(`${printableLines(JSON.stringify(value, null, indent))}\n`);
   }
 
   /** Bytes as they are, at the reader's pace. False once the reader has left. */
   async write(bytes: Uint8Array | string): Promise<boolean> {
     this.stopProgress();
-    if (process.stdout.write(bytes)) return true;
+    if (this.send(bytes)) return true;
     return (
+      !this.isBroken &&
       !process.stdout.errored &&
       once(process.stdout, "drain").then(
         () => true,
         () => false,
       )
+    );
+  }
+
+  /** Whether there is room for more. */
+  private send(bytes: Uint8Array | string): boolean {
+    if (this.isBroken || bytes.length === 0) return !this.isBroken;
+    if (!this.writesToFile) return process.stdout.write(bytes);
+    try {
+      // Node's stream takes a write that only partly fits on the disk for a whole one.
+      writeFileSync(process.stdout.fd, bytes);
+    } catch (error) {
+      process.stdout.emit("error", error);
+    }
+    return !this.isBroken;
+  }
+
+  private lose(error: Error): void {
+    if (this.isBroken) return;
+    this.isBroken = true;
+    // A reader that has left has seen all that it wanted.
+    if (hasCode(error, "EPIPE", "ECONNRESET")) return;
+    this.onLostOutput(
+      new AwbsError(
+        "E_IO",
+        `The output is incomplete: ${error.message}.`,
+        "Make room where it goes. Whatever the command changed stands: see `git awbs log` before you run it again.",
+      ),
     );
   }
 
