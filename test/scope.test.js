@@ -116,3 +116,33 @@ test("--hide hides what was meant, from a subdirectory or as an absolute path", 
   await db.setPolicy({ hidden: ["./conf"] });
   assert.deepEqual(await shown(), ["[app]/main", "top/key"]);
 });
+
+test("a pattern that protects is tidied, or refused where it misses what it plainly names", async (world) => {
+  const repo = await world.database({
+    "app/[id]/page": "",
+    "src/conf/key": "",
+    "secrets/key": "",
+    "a,b": "",
+    ".env": "",
+  });
+  const shown = async (...hide) => Object.keys((await repo.view({ read: ["."], hide })).files()).sort();
+  for (const typed of ["src//conf", "src/./conf/", "/src/conf/.", "\uFEFFsrc/conf", "\uFEFF./src//conf//"])
+    assert.deepEqual(await shown(typed, "app/\\[id\\]", "a,b", "*.[oa]", "secrets//"), [".env"], typed);
+  for (const [typed, meant] of [
+    ["app/[id]", "'app/\\[id\\]'"],
+    ["[id]/", "'\\[id\\]/'"],
+    ["Secrets", "secrets"],
+    [".env,secrets", "each of .env and secrets"],
+    ["*.{pem,key}", "each of '*.pem' and '*.key'"],
+  ]) {
+    for (const attempt of [
+      () => shown(typed),
+      () => repo.db.setPolicy({ hidden: [typed] }),
+      () => repo.db.setPolicy({ readOnly: [typed] }),
+      () => repo.db.setPolicy({ preset: "p", read: ["."], hide: [typed] }),
+    ])
+      assert.equal((await refusal("E_USAGE", attempt())).hint, `In its place, give ${meant}.`);
+  }
+  assert.ok(!(await shown("Secrets", "secrets")).includes("secrets/key"));
+  assert.match((await refusal("E_USAGE", shown("secrets\r"))).message, /CRLF/);
+});

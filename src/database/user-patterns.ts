@@ -9,15 +9,16 @@ import type { Context } from "./context.js";
 
 export function repositoryPattern(
   { repo, workspace, prefix }: Pick<Context, "repo" | "workspace" | "prefix">,
-  typed: string,
+  given: string,
 ): string {
+  const typed = given.replace(/^\uFEFF/, "");
   const top = workspace ?? repo.workTree ?? repo.commonDir;
   const negation = typed.startsWith("!") ? "!" : "";
   const body = typed.slice(negation.length);
   const refuse = (problem: string, hint: string): AwbsError =>
     new AwbsError("E_USAGE", `The pattern "${printable(typed)}" ${problem}.`, hint);
   const word = (pattern: string): string => printable(shellWord(negation + pattern));
-  const fromTop = (path: string): string => `${negation}/${/^\.?\/?$/.test(path) ? "*" : path}`;
+  const fromTop = (path: string): string => tidyPattern(`${negation}/${/^\.?\/?$/.test(path) ? "*" : path}`);
 
   if (/^\.\.?(\/|$)/.test(body)) {
     const path = posix.join(escapePattern(prefix), body);
@@ -29,7 +30,7 @@ export function repositoryPattern(
     const onDisk = upFrom(body).find(
       (above) => above !== "/" && existsSync(above) && realPath(above) === top,
     );
-    if (onDisk === undefined) return negation + body;
+    if (onDisk === undefined) return tidyPattern(typed);
     const path = body.slice(onDisk.length).replace(/^\/+/, "");
     if (!existsSync(join(top, names[1]!))) return fromTop(path);
     throw refuse(
@@ -43,5 +44,5 @@ export function repositoryPattern(
       `Write ${word(`./${body}`)} for here, or ${word(`/${body}`)} for the top.`,
     );
   }
-  return tidyPattern(negation + body);
+  return tidyPattern(typed);
 }

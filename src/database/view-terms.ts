@@ -9,6 +9,7 @@ import { resolveTaskId } from "../ledger/tasks.js";
 import { Scope, toContractPath } from "../scope/scope.js";
 import { planAdditions, type Additions } from "../workspace/additions.js";
 import type { Context } from "./context.js";
+import { refuseNearMisses } from "./near-misses.js";
 import { selectByQuery } from "./query-selection.js";
 import { repositoryPath, scopeRulesFor } from "./user-paths.js";
 import { repositoryPattern } from "./user-patterns.js";
@@ -43,6 +44,7 @@ export async function viewTerms(
     writeGlob: patterns("writeGlob"),
     hide: patterns("hide"),
   };
+  for (const list of [typed.hide, typed.readGlob]) await refuseNearMisses(repo.objects, tree, list);
   const found = await selectByQuery(atTop, snapshot, { ...options, ...typed });
   const scope = await scopeRulesFor(atTop, tree, policy, {
     ...typed,

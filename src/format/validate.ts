@@ -10,7 +10,7 @@ interface Failure {
   instancePath: string;
   keyword: string;
   message: string;
-  params: { limit?: number; additionalProperty?: string; allowedValues?: unknown[] };
+  params: { limit?: number; additionalProperty?: string; allowedValues?: unknown[]; pattern?: string };
 }
 
 type Validator = ((value: unknown) => boolean) & { errors: Failure[] };
@@ -30,6 +30,8 @@ function describe(failure: Failure): string {
   if (additionalProperty !== undefined) return `"${printable(additionalProperty)}" is unknown`;
   if (allowedValues) return `${fieldOf(failure)} must be one of ${allowedValues.join(", ")}`;
   if (failure.keyword === "minLength") return `${fieldOf(failure)} is empty`;
+  if (failure.params.pattern?.startsWith("^[^\\n\\r"))
+    return `${fieldOf(failure)} holds a line break, as the last word of a script's line does if it was saved with CRLF`;
   return `${fieldOf(failure)} ${failure.message}`;
 }
 

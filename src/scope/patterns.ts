@@ -57,6 +57,10 @@ export function rebasePattern(directory: string, pattern: string): string {
   return `${negation}/${escapePattern(directory)}/${anchored ? body.replace(/^\//, "") : `**/${body}`}`;
 }
 
-/** To Git, `./secrets` and `#notes` match nothing, so as they are typed they would protect nothing. */
+/** To Git, `./secrets`, `src//conf` and `#notes` match nothing, so as they are typed they would protect nothing. */
 export const tidyPattern = (pattern: string): string =>
-  pattern.replace(/^(!?)(\.\/)+/, "$1/").replace(/^#/, "\\#");
+  pattern
+    .replace(/^\uFEFF/, "")
+    .replace(/\/(\.?\/)+|\/\.$/g, "/")
+    .replace(/^(!?)\.\//, "$1/")
+    .replace(/^#/, "\\#");

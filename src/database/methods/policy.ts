@@ -1,6 +1,7 @@
 import { canonicalJson } from "../../base/hash.js";
 import type { Policy, PolicySetResult, PolicyShowResult } from "../../format/types.js";
 import { method } from "../method.js";
+import { refuseNearMisses } from "../near-misses.js";
 import { policyRequest } from "../policy-request.js";
 import { checkoutFields, prepareToSign, signedFields, submit } from "../signing.js";
 
@@ -14,7 +15,13 @@ export const setPolicy = method("PolicySetOptions", async (context, options): Pr
   prepareToSign(context);
   const { operationId, expect, dryRun, ...change } = options;
   const request = policyRequest(context, change);
-  const { policy: before } = await showPolicy(context);
+  const { objects } = context.repo;
+  const { head, state } = await context.ledger.read();
+  const [before, tree] = await Promise.all([state.file("policy"), objects.treeOf(head.entry.trustedCommit)]);
+  for (const { hidden, readOnly, presets = {} } of [request.replace, request.add]) {
+    const ofPresets = Object.values(presets).flatMap(({ hide, readGlob }) => [hide, readGlob]);
+    for (const list of [hidden, readOnly, ...ofPresets]) await refuseNearMisses(objects, tree, list);
+  }
   const outcome = await submit(context, "policy", request, { operationId, expect, dryRun });
   const policy =
     outcome.operation?.type === "policy" ? outcome.operation.policy : (await showPolicy(context)).policy;
