@@ -78,3 +78,15 @@ test("a lock that is not ours is waited for, then named, and never removed", asy
   setTimeout(() => repo.write({ ".git/index.lock": null }), 400);
   assert.equal((await repo.db.apply({ workspace: ws.dir })).checkout, "updated");
 });
+
+test("a collect that is overtaken by an apply of the same edits leaves no pending changeset", async (world) => {
+  const repo = await world.database();
+  const { dir: workspace } = (await repo.view({ write: ["src"] })).write({ "src/a.txt": "new" });
+  // A collect reads the clock after the ledger, and before it saves.
+  let overtake;
+  const slow = await repo.at(".").open({ clock: () => (overtake?.(), new Date()) });
+  overtake = () => repo.ok("apply", "--workspace", workspace);
+  await slow.collect({ workspace });
+  assert.equal(repo.read("src/a.txt"), "new");
+  assert.deepEqual((await repo.db.audit()).findings, []);
+});

@@ -8,8 +8,8 @@ import { encodeCommit, ownCommit } from "../git/commit.js";
 import type { ObjectBatch, Objects } from "../git/objects.js";
 import { storeObjects } from "../git/pack.js";
 import type { Repository } from "../git/repository.js";
-import { CLOSED_REFS, PENDING_REFS } from "../ledger/ref-names.js";
-import type { LedgerState } from "../ledger/state.js";
+import { CLOSED_REFS, LEDGER_REF, PENDING_REFS } from "../ledger/ref-names.js";
+import { LedgerState } from "../ledger/state.js";
 
 export interface Changeset {
   commit: string;
@@ -88,7 +88,7 @@ export async function resolveChangesetId(
   return matchPrefix(prefix, [...pending.keys(), ...settled.keys()], "changeset", "changeset list --all");
 }
 
-/** Stores the objects in `batch`, and makes the changeset pending. */
+/** Stores the objects in `batch`, and makes the changeset pending unless another process has settled it meanwhile. */
 export async function saveChangeset(
   repo: Repository,
   batch: ObjectBatch,
@@ -98,6 +98,9 @@ export async function saveChangeset(
   repo.refs.warm();
   await storeObjects(repo, batch);
   await repo.writeLock.hold(async (session) => {
+    const head = await repo.refs.read(LEDGER_REF);
+    const state = new LedgerState(repo.objects, head ? await repo.objects.treeOf(head) : undefined);
+    if (await state.blobOf("changesets", manifest.changesetId)) return;
     await repo.refs.update(session, [{ ref, from: await repo.refs.read(ref), to: commit }]);
     repo.refs.makeDurable(ref);
   });
