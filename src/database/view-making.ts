@@ -65,12 +65,17 @@ export async function makeView(
   if (options.out === undefined) makeDirectory(join(context.home, "workspaces"), 0o700);
   const path = realPath(options.out ?? join(context.home, "workspaces", viewId));
   const git = options.noGit ? "none" : options.standalone ? "standalone" : "shared";
-  const { record, abandon } = await claimSite(repo, registry, async () => (await ledger.read()).state, {
-    path,
-    viewId,
-    git,
-    uncollected: addedPaths(additions),
-  });
+  const { record, abandon, warnings } = await claimSite(
+    repo,
+    registry,
+    async () => (await ledger.read()).state,
+    {
+      path,
+      viewId,
+      git,
+      uncollected: addedPaths(additions),
+    },
+  );
   const { scope } = terms;
   let outcome: Outcome;
   try {
@@ -79,6 +84,7 @@ export async function makeView(
     const files = await fill(context, { record, manifest, additions });
     if (record.uncollected.length > 0) registry.save({ ...registry.filedAt(path)!, addedAt: Date.now() });
     outcome = await sign();
+    outcome.warnings.push(...warnings);
     if (!outcome.replayed)
       return {
         viewId,

@@ -3,7 +3,7 @@ import { appendFileSync, rmdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { AwbsError } from "../base/errors.js";
 import { printable } from "../base/text.js";
-import { FORMAT_VERSION, type WorkspaceRecord } from "../format/types.js";
+import { FORMAT_VERSION, type ErrorReport, type WorkspaceRecord } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
 import { listWorkTrees } from "../git/worktrees.js";
 import type { LedgerState } from "../ledger/state.js";
@@ -36,6 +36,7 @@ export interface Site {
   record: WorkspaceRecord;
   /** Removes all that was made for the workspace. */
   abandon: () => void;
+  warnings: ErrorReport[];
 }
 
 type Terms = Pick<WorkspaceRecord, "path" | "viewId" | "git" | "uncollected">;
@@ -56,6 +57,7 @@ export function claimSite(
   if (outer) throw unusable(path, `is inside the workspace ${printable(outer)}`);
   return repo.writeLock.hold(async () => {
     const earlier = registry.filedAt(path);
+    let warnings: ErrorReport[] = [];
     if (
       earlier?.creator &&
       earlier.identity === directoryIdentity(path) &&
@@ -63,7 +65,7 @@ export function claimSite(
     ) {
       if (processState(earlier.creator) !== "gone")
         throw unusable(path, "is being made into a workspace by another command");
-      setAside(repo, path);
+      warnings = setAside(repo, path);
     }
     if (listDirectory(path).length > 0) throw unusable(path, "is not empty");
     const firstMade = makeDirectory(path);
@@ -87,15 +89,20 @@ export function claimSite(
       abandon();
       throw error;
     }
-    return { record, abandon };
+    return { record, abandon, warnings };
   });
 }
 
 /** What a killed `view create` left. Someone may have started work there, so it goes to the trash. */
-function setAside(repo: Repository, path: string): void {
+function setAside(repo: Repository, path: string): ErrorReport[] {
   const names = listDirectory(path);
-  const trash = names.length > 0 ? newTrashDirectory(repo.localDirectory, "unfinished-view") : "";
+  if (names.length === 0) return [];
+  const trash = newTrashDirectory(repo.localDirectory, "unfinished-view");
   for (const name of names) move(join(path, name), join(trash, name));
+  const message = `${printable(path)} held what an interrupted \`view create\` had left.`;
+  return [
+    { code: "E_WORKSPACE", message, hint: `If anyone had started work there, it is in ${printable(trash)}.` },
+  ];
 }
 
 function removeIfEmpty(directories: readonly string[]): void {
