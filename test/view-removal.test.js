@@ -138,3 +138,14 @@ test("prune clears what is closed or expired, and keeps open views and uncollect
   );
   assert.ok((await repo.db.apply({ workspace: `${moved.dir}-elsewhere` })).commit);
 });
+
+test("edits whose changeset can never land go to the trash, and applying it says how to merge", async (world) => {
+  const repo = await world.database();
+  const ws = (await repo.view({ write: ["src"] })).write({ "src/a.txt": "landed" });
+  await repo.db.apply({ workspace: ws.dir });
+  ws.write({ "src/b.txt": "later" });
+  const { changesetId } = (await refusal("E_VIEW_APPLIED", repo.db.apply({ workspace: ws.dir }))).details;
+  const { trash } = await repo.db.removeView({ workspace: ws.dir });
+  assert.equal(world.place(trash).read("src/b.txt"), "later");
+  assert.match((await refusal("E_VIEW_APPLIED", repo.db.apply({ changesetId }))).hint, /git cherry-pick/);
+});

@@ -34,14 +34,19 @@ test("--map lands on nothing that is read-only, hidden, reserved, changed or in 
       "E_SCOPE_VIOLATION",
       `out/a=${to}`,
     ]),
-    ...["lib/c.txt", "src", "README.md/below"].map((to) => ["E_CONFLICT", `out/a=${to}`]),
+    ...["lib/c.txt", "README.md/below"].map((to) => ["E_CONFLICT", `out/a=${to}`]),
     ...["out/a=.git/config", "out/a=../up", "out/a", "out/none=x", "out/a=out/b", "out/a=."].map((pair) => [
       "E_USAGE",
       pair,
     ]),
+    ["E_USAGE", "out/a=src"],
+    ["E_USAGE", "out/a=chapters/"],
     ["E_USAGE", "out/a=x", "out/b=x/y"],
   ])
     await refusal(code, repo.db.apply({ workspace: ws.dir, map }));
+  const { changesetId } = await repo.db.collect({ workspace: ws.dir });
+  const { hint } = await refusal("E_USAGE", repo.db.apply({ changesetId, map: ["out/a=chapters/"] }));
+  assert.match(hint, /such as chapters\/a\./);
   assert.equal((await repo.db.inspectView({ viewId: ws.view.viewId })).state, "open");
 });
 

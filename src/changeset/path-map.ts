@@ -1,8 +1,9 @@
 import { AwbsError } from "../base/errors.js";
-import { ancestorsOf, byPath, directoriesOf } from "../base/paths.js";
+import { ancestorsOf, byPath, childOf, directoriesOf, nameOf } from "../base/paths.js";
 import { printable } from "../base/text.js";
 import type { PathMap } from "../format/types.js";
 import type { Objects } from "../git/objects.js";
+import { asDirectory } from "../git/tree.js";
 import { entryAt, type FileChange, type FileEdit } from "../git/tree-walk.js";
 import { fromContractPath, type Scope } from "../scope/scope.js";
 import { changeProblem, collisionOf } from "./check.js";
@@ -41,6 +42,13 @@ export function requireEveryMapUsed(map: PathMap, changes: readonly FileChange[]
   );
 }
 
+export const needsFileName = (file: string, directory: string): AwbsError =>
+  new AwbsError(
+    "E_USAGE",
+    `${printable(file)} is a file, so --map needs its new name and not only a directory.`,
+    `Give TO as the path of a file, such as ${printable(childOf(directory, nameOf(file)))}.`,
+  );
+
 /** Where each change lands. A destination may lie outside the view, but not on what the view must leave alone. */
 export async function placeChanges(
   objects: Objects,
@@ -53,6 +61,8 @@ export async function placeChanges(
   const destinations = destinationsOf(map);
   const edits = changes.map((change) => place(destinations, change)).sort(byPath);
   const directories = directoriesOf(edits.filter(({ after }) => after).map(({ path }) => path));
+  const emptied = directoriesOf(edits.filter(({ after }) => !after).map(({ path }) => path));
+  emptied.delete("");
   for (const [index, edit] of edits.entries()) {
     if (edit.path === edits[index + 1]?.path || (edit.after && directories.has(edit.path))) {
       throw new AwbsError(
@@ -62,16 +72,13 @@ export async function placeChanges(
       );
     }
     if (edit.source === undefined) continue;
-    if (edit.path === "")
-      throw new AwbsError(
-        "E_USAGE",
-        `${printable(edit.source)} is a file, so --map needs its new name.`,
-        "Give TO as the path of a file.",
-      );
+    const there = await entryAt(objects, tree, edit.path);
+    if (edit.from === edit.source && asDirectory(there) && !emptied.has(edit.path))
+      throw needsFileName(edit.source, edit.path);
     const barred = { read: "read-only", hidden: "hidden", write: undefined, none: undefined }[
       scope.access(edit.path)
     ];
-    const isNew = !barred && !(await entryAt(objects, tree, edit.path));
+    const isNew = !barred && !there;
     const reason =
       changeProblem(edit) ??
       barred ??

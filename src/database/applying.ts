@@ -1,7 +1,7 @@
 import { AwbsError, hasCode } from "../base/errors.js";
 import { shortId } from "../base/ids.js";
-import { requireChangeset, saveChangeset } from "../changeset/store.js";
-import type { ApplyOptions, ApplyRequest, ApplyResult } from "../format/types.js";
+import { findChangeset, requireChangeset, saveChangeset } from "../changeset/store.js";
+import type { ApplyOptions, ApplyRequest, ApplyResult, Change } from "../format/types.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import { PENDING_REFS } from "../ledger/ref-names.js";
 import { directoryIdentity } from "../system/files.js";
@@ -14,11 +14,12 @@ import { parsePathMap } from "./user-paths.js";
 export const applyTerms = (
   context: Context,
   { message, approve, map }: ApplyOptions,
+  changes?: readonly Change[],
 ): Omit<ApplyRequest, "changesetId" | "commit"> => ({
   message,
   author: context.repo.user,
   approve: approve || undefined,
-  map: map?.length ? parsePathMap(context, map) : undefined,
+  map: map?.length ? parsePathMap(context, map, changes) : undefined,
 });
 
 export async function applyStored(
@@ -26,16 +27,17 @@ export async function applyStored(
   changesetId: string,
   options: ApplyOptions,
 ): Promise<ApplyResult> {
+  const mapped = options.map?.length ? await findChangeset(context.repo, changesetId) : undefined;
+  const terms = applyTerms(context, options, mapped?.manifest.changes);
   try {
-    const outcome = await submit(context, "apply", { ...applyTerms(context, options), changesetId }, options);
+    const outcome = await submit(context, "apply", { ...terms, changesetId }, options);
     return await landingReport(context, changesetId, outcome, options);
   } catch (error) {
-    if (
-      !(error instanceof AwbsError) ||
-      error.code !== "E_CONFLICT" ||
-      (await canRefresh(context, changesetId))
-    )
-      throw error;
+    if (!(error instanceof AwbsError)) throw error;
+    const needsRefresh =
+      error.code === "E_CONFLICT" ||
+      (error.code === "E_VIEW_APPLIED" && (await context.repo.refs.read(PENDING_REFS + changesetId)));
+    if (!needsRefresh || (await canRefresh(context, changesetId))) throw error;
     throw new AwbsError(error.code, error.message, mergeByHand(changesetId), error.details);
   }
 }
@@ -61,7 +63,7 @@ export async function applyCollected(
 ): Promise<ApplyResult> {
   const { repo } = context;
   const { dryRun } = options;
-  const terms = applyTerms(context, options);
+  const terms = applyTerms(context, options, changeset.manifest.changes);
   const { changesetId, viewId, status, violations, skipped } = changeset.manifest;
   // The first try of `apply --refresh` has left a successor with no changes, so a repeat asks about what that try landed.
   const first = await earlierReceipt(snapshot.state, options);

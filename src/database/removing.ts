@@ -6,6 +6,7 @@ import { saveChangeset } from "../changeset/store.js";
 import type { ViewRemoveOptions, ViewRemoveResult, WorkspaceRecord } from "../format/types.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import { PENDING_REFS } from "../ledger/ref-names.js";
+import { viewState } from "../ledger/views.js";
 import { directoryIdentity, listDirectory } from "../system/files.js";
 import { processState } from "../system/process-identity.js";
 import { dismantle, findLeftovers, forgetWorkspace } from "../workspace/dismantle.js";
@@ -98,7 +99,7 @@ async function secureWork(
 ): Promise<Pick<Removal, "leftovers" | "changesetId">> {
   const collected =
     given ?? (await collectWorkspace(context, snapshot, { workspace, store: force && !dryRun }));
-  const { record, changeset, batch, edits } = collected;
+  const { record, view, changeset, batch, edits } = collected;
   const { changesetId, changes, violations, baseCommit } = changeset.manifest;
   const uncollected = await isUncollected(context, snapshot, collected);
   if (uncollected && !force) {
@@ -111,7 +112,9 @@ async function secureWork(
   }
   const spent = new Set(edits.baseline.map(({ path }) => path));
   for (const { path } of edits.edits) spent.delete(path);
-  if ((await snapshot.state.get("changesets", changesetId))?.state !== "rejected") {
+  const settled = await snapshot.state.get("changesets", changesetId);
+  // A changeset that can never land is no place to leave work.
+  if (settled ? settled.state === "applied" : viewState(view, context.now()) === "open") {
     for (const { path, after } of await changesBetween(batch, await batch.treeOf(baseCommit), changeset.tree))
       if (after) spent.add(path);
     for (const { path } of violations) spent.delete(path);

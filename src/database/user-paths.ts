@@ -4,10 +4,11 @@ import { AwbsError } from "../base/errors.js";
 import { ancestorsOf, comparePaths, pathExcess, pathProblem } from "../base/paths.js";
 import { printable } from "../base/text.js";
 import { aliasesOf } from "../changeset/aliases.js";
-import type { PathMap, Policy, Preset, ScopeRules } from "../format/types.js";
+import { needsFileName } from "../changeset/path-map.js";
+import type { Change, PathMap, Policy, Preset, ScopeRules } from "../format/types.js";
 import { asFile, GITLINK } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
-import { Scope, toContractPath } from "../scope/scope.js";
+import { fromContractPath, Scope, toContractPath } from "../scope/scope.js";
 import { realPath } from "../system/files.js";
 import type { Context } from "./context.js";
 
@@ -35,7 +36,13 @@ export function repositoryPath(
 const absoluteFrom = (top: string, typed: string): string =>
   realPath(typed) === top ? "" : relative(top, join(realPath(dirname(typed)), basename(typed)));
 
-export function parsePathMap(context: Context, typed: readonly string[]): PathMap {
+/** `changes` tell a file from a directory, where they are known. */
+export function parsePathMap(
+  context: Context,
+  typed: readonly string[],
+  changes: readonly Change[] = [],
+): PathMap {
+  const files = new Set(changes.filter(({ kind }) => kind !== "delete").map(({ path }) => path));
   const map = typed.map((pair) => {
     const sides = pair.split("=");
     if (sides.length !== 2 || sides.includes("")) {
@@ -46,6 +53,7 @@ export function parsePathMap(context: Context, typed: readonly string[]): PathMa
       );
     }
     const [from, to] = sides.map((side) => toContractPath(repositoryPath(context, side)));
+    if (pair.endsWith("/") && files.has(from!)) throw needsFileName(from!, fromContractPath(to!));
     return { from: from!, to: to! };
   });
   map.sort((left, right) => comparePaths(left.from, right.from));
