@@ -83,9 +83,8 @@ test("a collect that is overtaken by an apply of the same edits leaves no pendin
   const repo = await world.database();
   const { dir: workspace } = (await repo.view({ write: ["src"] })).write({ "src/a.txt": "new" });
   // A collect reads the clock after the ledger, and before it saves.
-  let overtake;
-  const slow = await repo.at(".").open({ clock: () => (overtake?.(), new Date()) });
-  overtake = () => repo.ok("apply", "--workspace", workspace);
+  const clock = () => (repo.ok("apply", "--workspace", workspace), new Date());
+  const slow = await repo.at(".").open({ clock });
   await slow.collect({ workspace });
   assert.equal(repo.read("src/a.txt"), "new");
   assert.deepEqual((await repo.db.audit()).findings, []);
