@@ -20,22 +20,30 @@ const { values, positionals } = parseArgs({
     seeds: { type: "string", default: "200" },
   },
 });
-const totals = { passed: 0, failed: 0 };
+const totals = { passed: 0, failed: 0, tried: 0, fired: 0 };
 const cases = values.scenario.flatMap((name) => values.refs.map((refs) => ({ name, refs })));
 
-async function runTrials(title, trials) {
-  const { failed } = totals;
-  const { length } = trials;
+/** `redraw`, if given, replaces each trial whose command ended before the fault came. */
+async function runTrials(title, trials, redraw) {
+  const before = { ...totals };
   const work = async () => {
     for (let next; (next = trials.shift());) {
-      await trial(...next).then(
-        () => totals.passed++,
-        (error) => (totals.failed++, console.log(error.message)),
-      );
+      totals.tried++;
+      try {
+        const result = await trial(...next);
+        totals.passed++;
+        if (result.fired) totals.fired++;
+        else if (redraw) trials.push(redraw(result));
+      } catch (error) {
+        totals.failed++;
+        if (error.fired) totals.fired++;
+        console.log(error.message);
+      }
     }
   };
   await Promise.all(Array.from({ length: Number(values.jobs) }, work));
-  console.log(`${title}: ${length} tried, ${totals.failed - failed} failed`);
+  const [tried, fired, failed] = ["tried", "fired", "failed"].map((count) => totals[count] - before[count]);
+  console.log(`${title}: ${tried} tried, ${fired} fired, ${failed} failed`);
 }
 
 const PARTS = {
@@ -55,16 +63,21 @@ const PARTS = {
     }
   },
 
-  /** A kill at random instants, after the time that Node needs to start. */
+  /** A kill at random instants, after the time that Node needs to start. One that comes too late is drawn again. */
   async instants() {
     const random = seeded(1);
     for (const { name, refs } of cases) {
-      const { ms } = await trial(name, refs);
+      const measured = await trial(name, refs);
       const length = Math.ceil(Number(values.instants) / cases.length);
-      const instant = () => Math.round(ms * (0.3 + random.below(700) / 1000));
+      const draw = ({ ms }) => [
+        name,
+        refs,
+        { fault: "kill", afterMs: Math.round(ms * (0.3 + random.below(700) / 1000)) },
+      ];
       await runTrials(
         `${name}, ${refs}, killed at random`,
-        Array.from({ length }, () => [name, refs, { fault: "kill", afterMs: instant() }]),
+        Array.from({ length }, () => draw(measured)),
+        draw,
       );
     }
   },
@@ -95,5 +108,6 @@ const PARTS = {
 };
 
 for (const part of positionals.length > 0 ? positionals : Object.keys(PARTS)) await PARTS[part]();
+console.log(`${totals.tried} faults tried, ${totals.fired} fired`);
 console.log(`${totals.passed} passed, ${totals.failed} failed`);
 process.exitCode = totals.failed > 0 ? 1 : 0;

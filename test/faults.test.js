@@ -22,12 +22,26 @@ for (const [name, refs, fault, shares] of [
     async () => {
       const { steps } = await trial(name, refs);
       for (const share of shares) {
-        const { answer } = await trial(name, refs, { fault, at: Math.round(steps * share) });
+        const { answer, fired } = await trial(name, refs, { fault, at: Math.round(steps * share) });
+        assert.ok(fired, `no fault at ${share} of ${steps} steps`);
         assert.equal(answer === undefined, fault === "kill");
       }
     },
   );
 }
+
+test.needs(
+  "a C compiler",
+  CAN_INJECT,
+  "a fault that comes after the command has ended does not count as fired",
+  async () => {
+    for (const late of [
+      { fault: "full disk", at: 99_999 },
+      { fault: "kill", afterMs: 600_000 },
+    ])
+      assert.equal((await trial("init", "files", late)).fired, false);
+  },
+);
 
 test("cycles land while git gc runs beside them", async (world) => {
   const repo = await world.database();

@@ -18,7 +18,7 @@
 enum { KILL = 0, RUN_SCRIPT = -1, CLOCK_JUMP = -2, JUMP_SECONDS = 400 * 86400 };
 
 // The file FAULT_COUNTER, which the test fills in. A fault is one of the above, or an errno.
-static struct { int calls, group, at, fault; } *shared;
+static struct { int calls, group, at, fault, fired; } *shared;
 
 __attribute__((constructor)) static void attach(void) {
   if (!getenv("FAULT_COUNTER")) return;
@@ -35,12 +35,14 @@ static int fails(int needs_space) {
   int call = __atomic_add_fetch(&shared->calls, 1, __ATOMIC_SEQ_CST);
   if (call < shared->at) return 0;
   if (shared->fault == KILL) {
+    shared->fired = 1;
     kill(-shared->group, SIGKILL);
     kill(0, SIGKILL);
   }
   if (shared->fault == RUN_SCRIPT && call == shared->at)
-    system(". \"$FAULT_COUNTER.sh\" </dev/null >/dev/null 2>&1");
+    shared->fired = system(". \"$FAULT_COUNTER.sh\" </dev/null >/dev/null 2>&1") != -1;
   if (shared->fault <= 0 || (shared->fault == ENOSPC && !needs_space)) return 0;
+  shared->fired = 1;
   errno = shared->fault;
   return 1;
 }
@@ -83,8 +85,10 @@ int clock_gettime(clockid_t clock, struct timespec *now) {
   static int (*real)(clockid_t, struct timespec *);
   if (!real) real = dlsym(RTLD_NEXT, "clock_gettime");
   int result = real(clock, now);
-  if (clock == CLOCK_REALTIME && shared && shared->fault == CLOCK_JUMP && shared->calls >= shared->at)
+  if (clock == CLOCK_REALTIME && shared && shared->fault == CLOCK_JUMP && shared->calls >= shared->at) {
+    shared->fired = 1;
     now->tv_sec -= JUMP_SECONDS;
+  }
   return result;
 }
 

@@ -35,15 +35,16 @@ function buildLibrary() {
   return join(directory, "fault.so");
 }
 
+const THROUGHOUT = ["closed output", "endless git gc"];
 const NEVER = 2 ** 31 - 1;
 
 /** In place, since a daemon may already have the file mapped. */
-const arm = (counter, at, fault) => writeFileSync(counter, Int32Array.of(0, 0, at, fault), { flag: "r+" });
+const arm = (counter, at, fault) => writeFileSync(counter, Int32Array.of(0, 0, at, fault, 0), { flag: "r+" });
 
 /** The variables under which processes share a counter. They come to no harm until `runWithFault`. */
 export function faultEnvironment(world) {
   const counter = world.freshPath("counter");
-  writeFileSync(counter, Int32Array.of(0, 0, NEVER, 0));
+  writeFileSync(counter, Int32Array.of(0, 0, NEVER, 0, 0));
   return { LD_PRELOAD: (library ??= buildLibrary()), FAULT_COUNTER: counter };
 }
 
@@ -63,8 +64,8 @@ export function collectGarbageBeside(repo) {
 
 /**
  * Runs `git-awbs ARGS --json` with `fault` at its write step number `at`, or killed after `afterMs`. The faults
- * "closed output" and "endless git gc" last throughout. Returns how many steps it took, how long, and its answer
- * if it gave one.
+ * "closed output" and "endless git gc" last throughout. Returns how many steps it took, how long, its answer
+ * if it gave one, and whether the fault fired: a command can end before the step or the instant comes.
  */
 export async function runWithFault({ repo, place = repo, args, input }, env, { fault, at = NEVER, afterMs }) {
   const counter = env.FAULT_COUNTER;
@@ -82,13 +83,17 @@ export async function runWithFault({ repo, place = repo, args, input }, env, { f
   const { status, stdout, stderr, signal } = await child.ended;
   const ms = performance.now() - started;
   clearTimeout(timer);
-  const steps = readFileSync(counter).readInt32LE(0);
+  const counted = readFileSync(counter);
+  const steps = counted.readInt32LE(0);
+  const fired =
+    THROUGHOUT.includes(fault) ||
+    (afterMs === undefined ? counted.readInt32LE(16) === 1 : signal === "SIGKILL");
   arm(counter, NEVER, 0);
   await stopCollecting?.();
   if (!mayFail(fault, stdout)) assert.equal(status, 0, stdout + stderr);
-  if (fault === "closed output") return { answer: { ok: true }, steps, ms };
+  if (fault === "closed output") return { answer: { ok: true }, steps, ms, fired };
   const answer = stdout.endsWith("\n") ? JSON.parse(stdout) : undefined;
   assert.ok(answer || signal === "SIGKILL", `it ended without an answer: ${stderr}`);
   assert.notEqual(answer?.error?.code, "E_INTERNAL", answer?.error?.message);
-  return { answer, steps, ms };
+  return { answer, steps, ms, fired };
 }

@@ -6,6 +6,7 @@ import { SCENARIOS } from "./scenarios.js";
 /** One run of a scenario with one fault, in a new world. Without a fault, it measures the command's steps and time. */
 export async function trial(name, refs, fault = {}) {
   const world = new World();
+  let result;
   try {
     if (refs === "reftable") world.usePrograms(CURRENT_GIT);
     const env = faultEnvironment(world);
@@ -16,11 +17,12 @@ export async function trial(name, refs, fault = {}) {
       },
       env,
     );
-    const result = await runWithFault(command, env, fault);
+    result = await runWithFault(command, env, fault);
     await command.check(result.answer);
     return result;
   } catch (error) {
-    throw new Error(`${name} on ${refs} with ${JSON.stringify(fault)}: ${error.message}`, { cause: error });
+    const message = `${name} on ${refs} with ${JSON.stringify(fault)}: ${error.message}`;
+    throw Object.assign(new Error(message, { cause: error }), { fired: result?.fired });
   } finally {
     await world.dispose();
   }
