@@ -5,7 +5,7 @@ import { seeds } from "./support/random.js";
 import { test } from "./support/suite.js";
 
 const WORKERS = 4;
-const ROUNDS = 8;
+const ROUNDS = 9;
 const START = { "a/0": "start\n", "b/1": "start\n", "c/2": "start\n" };
 
 const withEdits = (files, edits) =>
@@ -77,14 +77,14 @@ test("after many processes act at random, the tree equals a serial replay of the
       `seed ${seed}`,
     );
     const edits = Object.assign({}, ...records.map((record) => record.edits));
-    assert.deepEqual(
-      repo.files(),
-      replay(
-        lines.filter(Boolean).map((line) => JSON.parse(line)),
-        edits,
-      ),
-      `seed ${seed}`,
-    );
+    const entries = lines.filter(Boolean).map((line) => JSON.parse(line));
+    const applied = entries
+      .filter(({ operation }) => operation.type === "apply")
+      .map(({ operation }) => operation.changesetId);
+    assert.ok(applied.length >= WORKERS, `seed ${seed}: only ${applied.length} applies landed`);
+    for (const changesetId of records.flatMap((record) => record.applied))
+      assert.ok(applied.includes(changesetId), `seed ${seed}`);
+    assert.deepEqual(repo.files(), replay(entries, edits), `seed ${seed}`);
     assert.deepEqual((await repo.db.audit()).findings, []);
     await repo.db.close();
   }

@@ -1,4 +1,5 @@
 // One of several processes that act on a database at random. It prints what it asked for and what was acknowledged.
+import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { openDatabase } from "../../dist/index.js";
@@ -8,7 +9,7 @@ import { seeded } from "./random.js";
 const [seed, rounds] = process.argv.slice(2).map(Number);
 const random = seeded(seed);
 const db = await openDatabase(".");
-const record = { edits: {}, acknowledged: [] };
+const record = { edits: {}, acknowledged: [], applied: [] };
 const landed = [];
 
 /** Undefined when it was refused with one of `codes`. */
@@ -21,7 +22,9 @@ async function attempt(call, ...codes) {
 }
 
 for (let round = 0; round < rounds; round++) {
-  const directory = random.pick(["a", "b", "c"]);
+  // No other process writes where the last round does, so that one lands however they are scheduled.
+  const isLast = round === rounds - 1;
+  const directory = isLast ? `own-${seed}` : random.pick(["a", "b", "c"]);
   const view = await attempt(
     db.createView({ write: [directory], isolation: random.pick(["file", "scope"]), noGit: true }),
   );
@@ -33,7 +36,7 @@ for (let round = 0; round < rounds; round++) {
   }
   writeFiles(workspace, edits);
   record.edits[view.viewId] = edits;
-  if (random.chance(0.15)) await attempt(db.revokeView({ viewId: view.viewId }));
+  if (!isLast && random.chance(0.15)) await attempt(db.revokeView({ viewId: view.viewId }));
   const refresh = async () => {
     const successor = await attempt(db.refreshView({ workspace }), "E_CONFLICT", "E_VIEW_REVOKED");
     if (successor) record.edits[successor.viewId] = edits;
@@ -41,7 +44,11 @@ for (let round = 0; round < rounds; round++) {
   const apply = () => attempt(db.apply({ workspace }), "E_CONFLICT", "E_VIEW_REVOKED");
   if (random.chance(0.3)) await refresh();
   const result = (await apply()) ?? (await refresh().then(apply));
-  if (result?.commit) landed.push(result.changesetId);
+  assert.ok(result?.commit || !isLast, "an apply that had no rival did not land");
+  if (result?.commit) {
+    landed.push(result.changesetId);
+    record.applied.push(result.changesetId);
+  }
   if (landed.length > 0 && random.chance(0.3)) {
     const reverted = await attempt(db.revert({ changesetId: random.pick(landed) }), "E_CONFLICT");
     if (reverted?.commit) landed.push(reverted.changesetId);
