@@ -1,8 +1,15 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { truncateSync } from "node:fs";
+import { request } from "node:http";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { Channel, FRAME } from "../dist/authority/rpc/channel.js";
+import { tasksAfterView } from "../dist/ledger/tasks.js";
 import { PROJECT } from "./support/programs.js";
+import { startPage } from "./support/review-page.js";
 import { test } from "./support/suite.js";
-import { SAMPLE } from "./support/world.js";
+import { refusal, SAMPLE } from "./support/world.js";
 
 const many = (length) => Array.from({ length }, (_, index) => `item${index}`);
 
@@ -47,6 +54,70 @@ test("a changeset whose few trees spell a billion files is refused within a smal
   repo.rawGit("update-ref", `refs/awbs/changesets/${changesetId}`, bomb);
   assert.equal(codeOf(repo, "apply", changesetId), "E_LIMIT");
   assert.deepEqual(repo.files(), SAMPLE);
+});
+
+test("a policy file past 256 MiB is refused unread", async (world) => {
+  const repo = await world.database();
+  const file = world.place().write({ "policy.json": "{}" }).path("policy.json");
+  truncateSync(file, 256 * MEBIBYTE + 1);
+  assert.equal(codeOf(repo, "policy", "set", "--from", file), "E_LIMIT");
+  assert.equal((await repo.db.status()).entries, 1);
+});
+
+test("a task takes 10,000 citations, and no more", async (world) => {
+  const paths = many(10_000);
+  const repo = world.repository();
+  const blob = repo.git("rev-parse", "HEAD:README.md");
+  const input = paths.map((name) => `100644 blob ${blob}\t${name}\n`).join("");
+  const tree = repo.run("git", ["mktree"], { input }).stdout.trim();
+  // They are only in the history, which spares writing them out.
+  const commit = repo.git("commit-tree", tree, "-m", "Many files");
+  repo.git("reset", "--soft", repo.git("commit-tree", "HEAD^{tree}", "-p", commit, "-m", "Few files"));
+  await world.initialise(repo);
+  const { taskId } = await repo.db.openTask({ goal: "Cite everything" });
+  assert.equal((await repo.db.citeTask({ taskId, paths, commit })).citations.length, 10_000);
+  await refusal("E_LIMIT", repo.db.citeTask({ taskId, paths: ["README.md"] }));
+  assert.equal((await repo.db.status()).entries, 3);
+});
+
+// Each real step is a view and a ledger entry, so the rule gets a task that is nearly full.
+test("a task takes 10,000 steps, and no more, and a full one can still refresh them", async () => {
+  const taskId = "a-task";
+  const task = { taskId, steps: many(9999).map((viewId) => ({ viewId })), citations: [] };
+  const stateOf = (stored) => ({ get: async () => structuredClone(stored) });
+  const [full] = await tasksAfterView(stateOf(task), { viewId: "last", task: { taskId } });
+  assert.equal(full.steps.length, 10_000);
+  await refusal("E_LIMIT", tasksAfterView(stateOf(full), { viewId: "extra", task: { taskId } }));
+  const successor = { viewId: "refreshed", task: { taskId }, predecessor: "last" };
+  const [{ steps }] = await tasksAfterView(stateOf(full), successor, "last");
+  assert.deepEqual([steps.length, steps.at(-1).viewId], [10_000, "refreshed"]);
+});
+
+test("the review page takes a request of 2 MiB, and no more", async (world) => {
+  const { url } = await startPage(await world.database());
+  const post = async (name, secret, size) => {
+    const headers = { origin: url.origin, authorization: `Bearer ${secret}` };
+    const sent = request(`${url.origin}/api/${name}`, { method: "POST", headers });
+    const [response] = await once(sent.end("{}".padEnd(size)), "response");
+    return { status: response.statusCode, body: await json(response) };
+  };
+  const { session } = (await post("session", url.hash.slice("#token=".length), 2)).body;
+  const { status, body } = await post("status", session, 2 * MEBIBYTE + 1);
+  assert.deepEqual([status, body.error.code], [413, "E_LIMIT"]);
+  assert.equal((await post("status", session, 2 * MEBIBYTE)).status, 200);
+});
+
+// A transfer declares no size, so the reader is handed one buffer over and over.
+test("a transfer may be 64 GiB, and no more", async () => {
+  const payload = Buffer.alloc(MEBIBYTE);
+  const receive = async (frames) => {
+    const read = async () => ({ kind: frames-- > 0 ? FRAME.data : FRAME.end, payload });
+    let bytes = 0;
+    for await (const chunk of Channel.prototype.readData.call({ read })) bytes += chunk.length;
+    return bytes;
+  };
+  assert.equal(await receive(64 * 1024), 64 * 1024 * MEBIBYTE);
+  await refusal("E_LIMIT", receive(64 * 1024 + 1));
 });
 
 // These take a while to set up, so only `npm run soak` runs them.
