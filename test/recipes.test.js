@@ -64,7 +64,7 @@ test.needs("bwrap", which("bwrap"), "the writing pipeline puts each draft in its
 });
 
 test("a team shares one chain through a remote", async (world) => {
-  const owner = await world.database({ "notes/plan.md": "Ship soon\n" });
+  const owner = await world.database({ "README.md": "readme\n" });
   const REMOTE = world.freshPath("shared.git");
   // The remote's HEAD names a branch that it never gets, so the colleague's clone starts with no files.
   owner.git("init", "--quiet", "--bare", "--initial-branch=other", REMOTE);
