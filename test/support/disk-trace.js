@@ -49,7 +49,7 @@ function eventsOf(calls) {
  */
 export function traceDisk(place, args) {
   const log = place.world.freshPath("trace");
-  const strace = ["-f", "-y", "-qq", "-e", "signal=none", "-e", `trace=${CALLS}`, "-o", log];
+  const strace = ["-f", "--seccomp-bpf", "-y", "-qq", "-e", "signal=none", "-e", `trace=${CALLS}`, "-o", log];
   // strace cannot see what goes through io_uring.
   const env = { UV_USE_IO_URING: "0" };
   const { status, stdout, stderr } = place.run("strace", [...strace, "git-awbs", ...args, "--json"], { env });
