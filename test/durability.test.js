@@ -32,7 +32,7 @@ const assertSynced = (events, directory, when) =>
 function assertDurable(repo, args, refOf = () => LEDGER) {
   const [objects, tables] = [repo.path(".git/objects"), repo.path(".git/reftable")];
   const old = new Set(filesUnder(objects));
-  const { answer, events } = traceDisk(repo, args);
+  const { answer, events, safeAtAnswer } = traceDisk(repo, args);
   const ref = repo.has(".git/reftable") ? join(tables, "tables.list") : repo.path(".git", refOf(answer));
   const { before, onDisk, after } = assertPlaced(events, ref, "the answer");
   assertSynced(after, dirname(ref), "the answer");
@@ -41,12 +41,10 @@ function assertDurable(repo, args, refOf = () => LEDGER) {
   assert.ok(added.length > 0);
   for (const path of added)
     assert.ok(onDisk.has(path), `${path} was not synced and in place before the ref moved`);
-  // Git writes a table's footer after this sync, so it covers only the refs in the table.
-  if (repo.has(".git/reftable"))
-    assert.ok(
-      before.some(({ synced }) => synced?.startsWith(join(tables, "0x"))),
-      "no table was synced",
-    );
+  // Git writes a table's footer after it has synced the table, and cannot read any ref without that footer.
+  for (const table of filesUnder(repo.path(".git")).filter((path) => path.endsWith(".ref")))
+    if (events.some(({ named }) => named === table))
+      assert.ok(safeAtAnswer.has(table), `${table} was not synced whole before the answer`);
   return before;
 }
 

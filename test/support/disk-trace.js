@@ -37,7 +37,8 @@ function eventsOf(calls) {
       events.push({ synced: path });
     } else {
       for (const files of [onDisk, sent]) files.delete(path);
-      if (descriptor === "1" && call.includes('"{\\"ok\\":true')) events.push({ isAnswer: true });
+      if (descriptor === "1" && call.includes('"{\\"ok\\":true'))
+        events.push({ isAnswer: true, onDisk: new Set(onDisk) });
     }
   }
   return events;
@@ -57,5 +58,9 @@ export function traceDisk(place, args) {
   const events = eventsOf(parseCalls(readFileSync(log, "utf8")));
   const answered = events.findIndex(({ isAnswer }) => isAnswer);
   assert.notEqual(answered, -1, "the trace holds no answer");
-  return { answer: JSON.parse(stdout), events: events.slice(0, answered) };
+  return {
+    answer: JSON.parse(stdout),
+    safeAtAnswer: events[answered].onDisk,
+    events: events.slice(0, answered),
+  };
 }
