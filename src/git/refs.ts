@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { AwbsError } from "../base/errors.js";
-import { ifPresent, lstat, syncToDisk } from "../system/files.js";
+import { ifPresent, lstat, readText, syncToDisk } from "../system/files.js";
 import { CatFile } from "./cat-file.js";
 import { HelperProcess } from "./helper-process.js";
 import { lockedError, type Git } from "./run.js";
@@ -23,6 +23,7 @@ export class Refs {
   private reader: CatFile;
   /** The `packed-refs` that the reader, and the updating process, may have seen. */
   private readonly seen: { reader: string; process: string };
+  private syncedTables: string[] = [];
   private received = "";
   private waiting: { reply: string; resolve(): void; reject(error: AwbsError): void } | undefined;
 
@@ -86,13 +87,12 @@ export class Refs {
       }
       return this.exchange("commit\0", "commit");
     });
+    if (this.reftable) this.syncTables();
   }
 
   /** Git syncs a ref's content but not the rename that publishes it. A gc may have packed the ref since. */
   makeDurable(ref: string): void {
-    ifPresent(() =>
-      syncToDisk(this.reftable ? join(this.commonDir, "reftable") : join(this.commonDir, ref, "..")),
-    );
+    if (!this.reftable) ifPresent(() => syncToDisk(join(this.commonDir, ref, "..")));
   }
 
   warm(): void {
@@ -101,6 +101,19 @@ export class Refs {
 
   async close(): Promise<void> {
     await Promise.all([this.process.close(), this.closeReader()]);
+  }
+
+  /**
+   * Git writes a table's footer after it has synced the table, and without that footer no ref can be read. Any
+   * update may compact older tables into its own, so each must be followed by this.
+   */
+  private syncTables(): void {
+    const directory = join(this.commonDir, "reftable");
+    const tables = readText(join(directory, "tables.list"))?.match(/.+/g) ?? [];
+    for (const table of tables)
+      if (!this.syncedTables.includes(table)) ifPresent(() => syncToDisk(join(directory, table)));
+    syncToDisk(directory);
+    this.syncedTables = tables;
   }
 
   private async closeReader(): Promise<void> {
