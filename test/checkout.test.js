@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { gitWrapper } from "./support/crash.js";
 import { test } from "./support/suite.js";
 import { SAMPLE } from "./support/world.js";
 
@@ -131,4 +132,17 @@ test("the branch stays while its work tree cannot be found, and catches up from 
   assert.equal(moved.git("status", "--short"), "");
   moved.ok("db", "checkout");
   assert.deepEqual([moved.read("src/a.txt"), moved.git("status", "--short")], ["new", ""]);
+});
+
+test("after a crash a half-written file is written again, and an edit of the same age stays", async (world) => {
+  const repo = await world.database();
+  const incoming = { "src/a.txt": "incoming\n", "src/b.txt": "incoming\n", "lib/c.txt": "incoming\n" };
+  const ws = (await repo.view({ write: ["."] })).write(incoming);
+  const crash = `cd ${repo.dir}; rm src/* lib/*; printf inc >src/a.txt; : >lib/c.txt; echo mine >src/b.txt; kill -9 $PPID; exit 1`;
+  const env = { PATH: `${gitWrapper(world, "read-tree -m -u", crash)}:${world.env.PATH}` };
+  assert.equal(repo.run("git-awbs", ["apply", "--workspace", ws.dir], { env }).signal, "SIGKILL");
+  assert.deepEqual(repo.json("db", "checkout").checkoutPaths, ["src/b.txt"]);
+  assert.equal(repo.read("src/b.txt"), "mine\n");
+  repo.write({ "src/b.txt": null }).ok("db", "checkout");
+  assert.deepEqual(repo.files(), { ...SAMPLE, ...incoming });
 });

@@ -4,18 +4,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { AwbsError, catching, toAwbsError } from "../base/errors.js";
 import { nulSeparated } from "../base/paths.js";
 import type { CheckoutReport } from "../format/types.js";
-import { isDuring, type Period } from "../git/journal.js";
 import { storeObjects } from "../git/pack.js";
 import type { Repository } from "../git/repository.js";
 import { LOCK_WAIT_MS, lockedError } from "../git/run.js";
 import { diffTrees, editTree } from "../git/tree-walk.js";
 import { commandUnderWay, gitIn, isCheckedOut, workTreeOn, type WorkTree } from "../git/worktrees.js";
 import type { WriteSession } from "../git/write-lock.js";
-import { lstat, move } from "../system/files.js";
-import { newTrashDirectory } from "../system/trash.js";
+import { lstat } from "../system/files.js";
 import { updateFewFiles } from "./few-files.js";
 import { mergeOverlaps } from "./merge-overlaps.js";
 import { diagnose, occupiesNewPaths } from "./obstacles.js";
+import { setAsideTornFiles } from "./torn-files.js";
 
 export interface Advance {
   /** A full ref name. */
@@ -99,10 +98,8 @@ async function moveWorkTree(
   if (!occupiesNewPaths(workTree, changes) && !(await catching(readTree(), "E_GIT"))) return {};
 
   const diagnosis = await diagnose(repo, workTree, changes);
-  const period = interrupted?.diedAt && { from: interrupted.startedAt!, to: interrupted.diedAt };
-  const overlaps = diagnosis.overlaps.filter(
-    ({ path }) => !(period && setAsideIfTorn(repo, workTree, path, period)),
-  );
+  const torn = await setAsideTornFiles(repo, workTree.path, interrupted, diagnosis.overlaps);
+  const overlaps = diagnosis.overlaps.filter(({ path }) => !torn.has(path));
   if (diagnosis.inTheWay.length > 0 || (overlaps.length > 0 && !merge)) {
     throw new Blocked("local files would be overwritten", [
       ...(merge ? [] : overlaps.map(({ path }) => path)),
@@ -121,15 +118,6 @@ async function moveWorkTree(
   await storeObjects(repo, batch);
   await readTree(settled);
   return merged;
-}
-
-/** A file that dates from the dead writer's step is half of an incoming one. It goes to the trash, to be safe. */
-function setAsideIfTorn(repo: Repository, workTree: WorkTree, path: string, period: Period): boolean {
-  const stats = lstat(join(workTree.path, path));
-  if (!stats || !isDuring(stats.birthtimeMs || stats.ctimeMs, period) || !isDuring(stats.ctimeMs, period))
-    return false;
-  move(join(workTree.path, path), join(newTrashDirectory(repo.localDirectory, "interrupted"), path));
-  return true;
 }
 
 /** Git does not wait for the index's lock by itself, and an editor's `git status` often holds it. */
