@@ -119,3 +119,20 @@ test("repeated views come from a cache that shares no file with them and that ca
     ["src/b.txt"],
   );
 });
+
+test("a workspace is still one after `git clean -x`, and a refresh restores its manifest", async (world) => {
+  const repo = await world.database();
+  const ws = (await repo.view({ write: ["src"] })).write({ "src/a.txt": "new" });
+  const manifest = JSON.parse(ws.read(".awbs-view.json"));
+  ws.git("clean", "-fdxq");
+  assert.equal(ws.ok("status").chainId, repo.chainId);
+  assert.equal(ws.at("src").ok("changeset", "collect").changes.length, 1);
+  assert.equal(ws.json("init").error.code, "E_UNAUTHORIZED");
+
+  const moved = world.place(world.freshPath("moved"));
+  fs.renameSync(ws.dir, moved.dir);
+  assert.match(moved.json("init").error.message, /has lost its \.awbs-view\.json/);
+  await repo.db.refreshView({ workspace: moved.dir });
+  assert.deepEqual(JSON.parse(moved.read(".awbs-view.json")), manifest);
+  moved.ok("status");
+});

@@ -10,11 +10,11 @@ import { printable } from "../base/text.js";
 import { cleanSecret } from "../crypto/secret.js";
 import { Repository } from "../git/repository.js";
 import { Ledger } from "../ledger/ledger.js";
-import { isInPlace, Pins, pinsWithCloneId } from "../ledger/pins.js";
-import { isInside, realPath } from "../system/files.js";
+import { isInPlace, listPins, Pins, pinsWithCloneId } from "../ledger/pins.js";
+import { isInside, lstat, realPath } from "../system/files.js";
 import { homeDirectory } from "../system/home.js";
 import { enclosingWorkspace, readManifest } from "../workspace/manifest.js";
-import { Registry } from "../workspace/registry.js";
+import { isWorkspaceOf, Registry } from "../workspace/registry.js";
 
 export interface OpenOptions {
   /** Run `git init` if the directory is in no repository. */
@@ -109,6 +109,7 @@ export async function closeContext({ onClose, repo }: Context): Promise<void> {
 
 /** The manifest only names a clone. The path comes from our own pin, so an agent cannot lead us to a repository of its own. */
 function databaseOf(workspace: string, home: string): string {
+  if (!lstat(join(workspace, VIEW_MANIFEST))) return databaseThatMade(workspace, home);
   const manifest = readManifest(workspace);
   const pin = manifest && pinsWithCloneId(home, manifest.cloneId).find(isInPlace);
   if (pin) return pin.path;
@@ -119,5 +120,17 @@ function databaseOf(workspace: string, home: string): string {
       : `${printable(join(workspace, VIEW_MANIFEST))} is damaged.`,
     "Under `git awbs run`, use `git status`: the work is collected when the command ends. " +
       "Otherwise run the command in the database, with `--workspace DIR`. If it has moved, `git awbs status` there is enough.",
+  );
+}
+
+/** `git clean -x` and `git stash --all` take the manifest away, so each pinned clone is asked. */
+function databaseThatMade(workspace: string, home: string): string {
+  const [pin, another] = listPins(home).filter((one) => isInPlace(one) && isWorkspaceOf(one.path, workspace));
+  if (pin && !another) return pin.path;
+  throw new AwbsError(
+    "E_WORKSPACE",
+    `The workspace ${printable(workspace)} has lost its ${VIEW_MANIFEST}, as after \`git clean -x\`, and its database cannot be found from here.`,
+    "Under `git awbs run`, use `git status`: the work is collected when the command ends. " +
+      "Otherwise run `git awbs view refresh --workspace DIR` in the database, which restores the file.",
   );
 }

@@ -9,6 +9,7 @@ import { warningsOf } from "../ledger/commit-point.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import { requireRefreshable, successorScope } from "../ledger/views.js";
 import { conflictViolation, unresolved } from "../workspace/conflicts.js";
+import { readManifest, replaceManifest } from "../workspace/manifest.js";
 import { commandUnderWay } from "../workspace/own-branch.js";
 import { requireNoRunner } from "../workspace/registry.js";
 import { findWorkspace } from "./collecting.js";
@@ -16,6 +17,7 @@ import type { Context } from "./context.js";
 import { finishSignedRefresh, releaseRefresh } from "./refresh-journal.js";
 import { prepareRefresh } from "./refresh-preparing.js";
 import { earlierReceipt, signedFields, submit, unsigned } from "./signing.js";
+import { manifestOf } from "./view-making.js";
 
 type Options = Pick<ViewRefreshOptions, "merge" | "operationId" | "expect" | "dryRun">;
 
@@ -59,11 +61,14 @@ export async function refreshWorkspace(
     view.state === "open" &&
     contract.baseCommit === baseCommit &&
     canonicalJson(scope) === canonicalJson(contract.scope)
-  )
-    return unchanged(
-      options.expect === undefined ? unsigned(baseCommit) : await sign(contract.viewId, true),
-      null,
-    );
+  ) {
+    const outcome = options.expect === undefined ? unsigned(baseCommit) : await sign(contract.viewId, true);
+    if (!options.dryRun && !record.mounted && !readManifest(record.path))
+      await context.repo.withScratch(async (scratch) =>
+        replaceManifest(record.path, manifestOf(context, contract), scratch),
+      );
+    return unchanged(outcome, null);
+  }
   requireNoRunner(record);
   requireIdleCopy(record);
 

@@ -29,13 +29,17 @@ function readPin(file: string): Pin | undefined {
   );
 }
 
-/** Every pin made for the clone with this id, or for a clone that it was copied from. */
-export function pinsWithCloneId(home: string, cloneId: string): Pin[] {
+/** The pins in `home`. Those that lack the text `mention` are not even parsed. */
+export function listPins(home: string, mention = ""): Pin[] {
   const files = listDirectory(join(home, "pins")).map((name) => join(home, "pins", name));
-  return files
-    .flatMap((file) => (file.endsWith(".json") && readText(file)?.includes(cloneId) && readPin(file)) || [])
-    .filter((pin) => pin.cloneId === cloneId);
+  return files.flatMap(
+    (file) => (file.endsWith(".json") && readText(file)?.includes(mention) && readPin(file)) || [],
+  );
 }
+
+/** Every pin made for the clone with this id, or for a clone that it was copied from. */
+export const pinsWithCloneId = (home: string, cloneId: string): Pin[] =>
+  listPins(home, cloneId).filter((pin) => pin.cloneId === cloneId);
 
 /** Whether the pinned clone is still where the pin says. */
 export const isInPlace = (pin: Pick<Pin, "cloneId" | "path">): boolean => cloneIdAt(pin.path) === pin.cloneId;

@@ -13,6 +13,7 @@ import type { Repository } from "../git/repository.js";
 import { GITLINK } from "../git/tree.js";
 import { escapePattern, rebasePattern, ruleLines } from "../scope/patterns.js";
 import { listDirectory, lstat, makeDirectory, move } from "../system/files.js";
+import { OUTER_ATTRIBUTES } from "./manifest.js";
 import { IGNORE_FILE, type Projection } from "./projection.js";
 import { userRules } from "./user-rules.js";
 
@@ -61,7 +62,7 @@ export async function writeOwnRepository(
       ...ownFiles,
     ].join("\n"),
     "info/attributes": attributes.clone,
-    "info/outer-attributes": [attributes.user, ...(await outerRules(repo, projection, ATTRIBUTES_FILE))].join(
+    [OUTER_ATTRIBUTES]: [attributes.user, ...(await outerRules(repo, projection, ATTRIBUTES_FILE))].join(
       "\n",
     ),
     ...(record.git === "shared" && { "objects/info/alternates": join(repo.commonDir, "objects") }),
@@ -81,7 +82,7 @@ function settingsFor(repo: Repository): [string, string][] {
     ...(format === "sha1" ? [] : [["extensions.objectformat", format] satisfies [string, string]]),
     ["core.bare", "false"],
     ["core.logallrefupdates", "true"],
-    ["core.attributesfile", ".git/info/outer-attributes"],
+    ["core.attributesfile", `.git/${OUTER_ATTRIBUTES}`],
     ["user.name", repo.user.name],
     ["user.email", repo.user.email],
     ...repo.config.matching(INHERITED_SETTINGS),

@@ -4,7 +4,7 @@ import { rmdirSync, unlinkSync, writeFileSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { hasCode } from "../base/errors.js";
 import { LIMITS } from "../base/limits.js";
-import { ancestorsOf, nameOf, onDisk, parentOf, VIEW_MANIFEST } from "../base/paths.js";
+import { ancestorsOf, nameOf, onDisk, parentOf } from "../base/paths.js";
 import type {
   Contract,
   RefreshJournal,
@@ -21,7 +21,7 @@ import { newTrashDirectory } from "../system/trash.js";
 import { NO_FILE_NOTE, noteFor, unresolved } from "./conflicts.js";
 import { moveToTrash } from "./dismantle.js";
 import { baselineOf } from "./edits.js";
-import { writeManifest } from "./manifest.js";
+import { replaceManifest } from "./manifest.js";
 import { settleStamps } from "./materialise.js";
 import { advanceOwnRepository } from "./own-branch.js";
 import { blockerAbove, carryStamps } from "./refresh-plan.js";
@@ -81,9 +81,7 @@ export async function finishRefresh(
   if (record.git !== "none")
     await advanceOwnRepository(repo, root, { staged: parts.git, tree: journal.tree, contract, index });
   registry.saveBaseline(contract.viewId, index, entries);
-  // Written in place, its draft could outlive a crash and be collected as the agent's file.
-  writeManifest(directory, manifest);
-  inDirectory(root, "", { create: false }, (at) => moveIn(join(directory, VIEW_MANIFEST), at, VIEW_MANIFEST));
+  replaceManifest(root, manifest, directory);
   const successor: WorkspaceRecord = {
     ...record,
     viewId: contract.viewId,

@@ -30,18 +30,35 @@ export function requireNoRunner({ path, runner }: WorkspaceRecord): void {
   );
 }
 
+const recordsIn = (localDirectory: string): string => join(localDirectory, "workspaces");
+
+const recordFile = (records: string, path: string): string => join(records, `${sha256(path)}.json`);
+
+const readRecord = (file: string): WorkspaceRecord | undefined =>
+  readRecordFile(
+    "WorkspaceRecord",
+    file,
+    "Delete it, make a new view with `git awbs view create`, and copy the work there.",
+  );
+
+/** Whether the database at `commonDir`, which need not be open, made a workspace of the directory `path`. */
+export function isWorkspaceOf(commonDir: string, path: string): boolean {
+  const record = readRecord(recordFile(recordsIn(join(commonDir, "awbs")), path));
+  return record !== undefined && record.identity === directoryIdentity(path);
+}
+
 export class Registry {
   private readonly directory: string;
   /** The baseline last used. A view's baseline never changes, and the next call is likely to want the same. */
   private latest: { viewId: string; entries: readonly IndexEntry[] } | undefined;
 
   constructor(private readonly repo: Repository) {
-    this.directory = join(repo.localDirectory, "workspaces");
+    this.directory = recordsIn(repo.localDirectory);
   }
 
   /** The record filed under exactly this real path, whatever is there now. */
   filedAt(path: string): WorkspaceRecord | undefined {
-    return this.read(this.fileFor(path));
+    return readRecord(this.fileFor(path));
   }
 
   /** The workspace that is the directory `path`, following it if it was renamed. */
@@ -76,7 +93,7 @@ export class Registry {
   all(): WorkspaceRecord[] {
     return listDirectory(this.directory).flatMap((name) => {
       try {
-        return (name.endsWith(".json") && this.read(join(this.directory, name))) || [];
+        return (name.endsWith(".json") && readRecord(join(this.directory, name))) || [];
       } catch (error) {
         if (error instanceof AwbsError) return [];
         throw error;
@@ -133,16 +150,8 @@ export class Registry {
     return moved;
   }
 
-  private read(file: string): WorkspaceRecord | undefined {
-    return readRecordFile(
-      "WorkspaceRecord",
-      file,
-      "Delete it, make a new view with `git awbs view create`, and copy the work there.",
-    );
-  }
-
   private fileFor(path: string): string {
-    return join(this.directory, `${sha256(path)}.json`);
+    return recordFile(this.directory, path);
   }
 
   private baselineFile(viewId: string): string {
