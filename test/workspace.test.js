@@ -136,3 +136,43 @@ test("a workspace is still one after `git clean -x`, and a refresh restores its 
   assert.deepEqual(JSON.parse(moved.read(".awbs-view.json")), manifest);
   moved.ok("status");
 });
+
+const OTHER_FILE_SYSTEM = "/dev/shm";
+
+for (const [name, options, parent] of [
+  ["goes to the trash", {}],
+  ["can be discarded", { discard: true }],
+  ["goes to a trash on another file system", {}, OTHER_FILE_SYSTEM],
+]) {
+  const isPossible = !parent || fs.existsSync(parent);
+  test.needs(
+    OTHER_FILE_SYSTEM,
+    isPossible,
+    `a path too long for the system is a violation, and ${name}`,
+    async (world) => {
+      const repo = await world.database();
+      const out = fs.mkdtempSync(`${parent ?? world.root}/awbs-`);
+      world.onDispose(() => world.place().run("rm", ["-rf", out, repo.path(".git/awbs/trash")]));
+      const ws = await repo.view({ write: ["src"], out });
+      // A file at each level and of each length, so that some end just short of the limit and some just past it.
+      const script = `const fs = require("node:fs"), name = "d".repeat(20);
+      for (let level = 0; level < 205; level++) {
+        fs.mkdirSync(name);
+        process.chdir(name);
+        if (level > 188) for (let length = 1; length < 22; length++) fs.writeFileSync("f".repeat(length), "x");
+      }
+      fs.writeFileSync("last", "precious");`;
+      assert.equal(ws.at("src").run(process.execPath, ["-e", script]).stderr, "");
+      const { status, violations } = await repo.db.collect({ workspace: ws.dir });
+      assert.equal(status, "invalid");
+      assert.match(violations[0].reason, /too long/);
+      const { trash } = await repo.db.removeView({ workspace: ws.dir, force: true, ...options });
+      assert.ok(!ws.has("."));
+      if (options.discard) return;
+      const found = repo.run("find", [trash, "-name", "last", "-execdir", "cat", "{}", ";"], {
+        env: { PATH: "/usr/bin:/bin" },
+      });
+      assert.equal(found.stdout, "precious");
+    },
+  );
+}

@@ -15,6 +15,16 @@ export function ifPresent<T>(read: () => T): T | undefined {
   }
 }
 
+/** The result of `read`, or `otherwise` when its path is longer than the system takes. Relative paths can build such a one. */
+export function ifInReach<T>(read: () => T, otherwise: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    if (hasCode(error, "ENAMETOOLONG")) return otherwise();
+    throw error;
+  }
+}
+
 export const lstat = (path: fs.PathLike): fs.Stats | undefined =>
   ifPresent(() => fs.lstatSync(path, { throwIfNoEntry: false }));
 

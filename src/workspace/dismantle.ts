@@ -6,8 +6,14 @@ import { childOf, comparePaths, directoriesOf, onDisk, VIEW_MANIFEST } from "../
 import type { WorkspaceRecord } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
 import { copyTree } from "../system/copy-tree.js";
-import { listDirectory, lstat, makeDirectory } from "../system/files.js";
-import { makeWritable, newTrashDirectory, removeOwnTree } from "../system/trash.js";
+import { ifInReach, listDirectory, lstat, makeDirectory } from "../system/files.js";
+import {
+  isDeep,
+  liftDeepDirectories,
+  makeWritable,
+  newTrashDirectory,
+  removeOwnTree,
+} from "../system/trash.js";
 import { holdsOwnWork } from "./own-repository.js";
 import type { Registry } from "./registry.js";
 import { showInStatus } from "./site.js";
@@ -26,8 +32,13 @@ export function findLeftovers(record: WorkspaceRecord, spent: ReadonlySet<string
     const isAdded = inAddition || added.has(path);
     if (!stats?.isDirectory() && (spent.has(path) || path === VIEW_MANIFEST)) return [];
     if (!stats?.isDirectory()) return holdsContent(stats) && !(isAdded && isAsAdded(stats!)) ? [path] : [];
-    const below = listDirectory(onDisk(root, path)).flatMap((name) => visit(childOf(path, name), isAdded));
-    return below.length === 0 || isAdded || shared.has(path) ? below : [path];
+    const below = listDirectory(onDisk(root, path)).flatMap((name) =>
+      ifInReach(
+        () => visit(childOf(path, name), isAdded),
+        () => [childOf(path, name)],
+      ),
+    );
+    return below.length === 0 || ((isAdded || shared.has(path)) && !isDeep(path)) ? below : [path];
   };
   return listDirectory(root)
     .flatMap((name) => visit(name, false))
@@ -73,14 +84,29 @@ export async function moveToTrash(root: string, trash: string, path: string): Pr
     renameSync(onDisk(root, path), onDisk(trash, path));
   } catch (error) {
     if (!hasCode(error, "EXDEV")) throw error;
-    await copyTree(`${root}/${path}`, `${trash}/${path}`);
+    await copyToTrash(`${root}/${path}`, `${trash}/${path}`);
+  }
+}
+
+/** Paths that are too long to copy lose their shape, but not their content. */
+async function copyToTrash(from: string, to: string): Promise<void> {
+  try {
+    await copyTree(from, to);
+  } catch (error) {
+    if (!hasCode(error, "ENAMETOOLONG")) throw error;
+    removeOwnTree(to);
+    liftDeepDirectories(from);
+    await copyTree(from, to);
   }
 }
 
 /** The bytes in the files under `root`. */
 export function sizeOnDisk(root: string, directory = ""): number {
   return listDirectory(onDisk(root, directory)).reduce((sum, name) => {
-    const stats = lstat(onDisk(root, childOf(directory, name)));
+    const stats = ifInReach(
+      () => lstat(onDisk(root, childOf(directory, name))),
+      () => undefined,
+    );
     return sum + (stats?.isDirectory() ? sizeOnDisk(root, childOf(directory, name)) : (stats?.size ?? 0));
   }, 0);
 }

@@ -8,7 +8,7 @@ import { isRegular } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
 import { Patterns, rebasePattern, ruleLines } from "../scope/patterns.js";
 import type { Scope } from "../scope/scope.js";
-import { lstat, readUntrustedFile } from "../system/files.js";
+import { ifInReach, lstat, readUntrustedFile } from "../system/files.js";
 import { IGNORE_FILE } from "./projection.js";
 import type { Upper } from "./upper.js";
 import { userRules } from "./user-rules.js";
@@ -79,7 +79,10 @@ export class IgnoreRules {
         : await entryAt(this.repo.objects, this.baseTree, path);
     const bytes = isRegular(tracked)
       ? await this.repo.objects.read(tracked!.oid, "blob")
-      : readUntrustedFile(onDisk(this.root, path), LIMITS.recordBytes);
+      : ifInReach(
+          () => readUntrustedFile(onDisk(this.root, path), LIMITS.recordBytes),
+          () => undefined,
+        );
     return bytes ? decodeText(bytes) : "";
   }
 }

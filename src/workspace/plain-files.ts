@@ -7,7 +7,7 @@ import { ATTRIBUTES_FILE } from "../git/convert.js";
 import { storeObjects } from "../git/pack.js";
 import type { Repository } from "../git/repository.js";
 import { EXECUTABLE, isRegular, REGULAR, type TreeFile } from "../git/tree.js";
-import { lstat, makeDirectory, readText, readUntrustedFile } from "../system/files.js";
+import { ifInReach, lstat, makeDirectory, readText, readUntrustedFile } from "../system/files.js";
 import { userRules } from "./user-rules.js";
 
 const MOST_FILES = 8;
@@ -67,7 +67,10 @@ export function arePlain(
 ): Promise<boolean> {
   const onDiskRules = ["", ...directoriesOf(paths)].map((above) => {
     const path = onDisk(directory, childOf(above, ATTRIBUTES_FILE));
-    return lstat(path) ? readUntrustedFile(path, MOST_BYTES)?.toString() : "";
+    return ifInReach(
+      () => (lstat(path) ? readUntrustedFile(path, MOST_BYTES)?.toString() : ""),
+      () => undefined,
+    );
   });
   return convertsNothing(repo, attributes, onDiskRules);
 }

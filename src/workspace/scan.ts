@@ -16,7 +16,7 @@ import type { Repository } from "../git/repository.js";
 import { asFile, GITLINK, SYMLINK } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
 import type { Scope } from "../scope/scope.js";
-import { listDirectory, lstat } from "../system/files.js";
+import { ifInReach, listDirectory, lstat } from "../system/files.js";
 import { IgnoreRules } from "./ignore-rules.js";
 import type { Upper } from "./upper.js";
 
@@ -78,7 +78,7 @@ class Scanner {
       this.passOver(directory, "empty directory", true);
     for (const name of names) {
       const path = childOf(directory, name);
-      const stats = lstat(onDisk(this.root, path));
+      const stats = this.statsOf(path);
       if (!stats) continue;
       const entry = this.unseen.get(path);
       if (entry && (stats.isFile() || (stats.isSymbolicLink() && entry.mode === SYMLINK))) {
@@ -88,6 +88,13 @@ class Scanner {
       else if (stats.isDirectory() && this.knownDirectories.has(path)) this.visitKnown(path);
       else this.strangers.push({ path, stats });
     }
+  }
+
+  private statsOf(path: string): Stats | undefined {
+    return ifInReach(
+      () => lstat(onDisk(this.root, path)),
+      () => void this.scan.violations.push({ path, reason: "its full path is too long for this system" }),
+    );
   }
 
   private visitSubmodule(path: string): void {
@@ -125,7 +132,7 @@ class Scanner {
     if (names.includes(".git")) return this.reportRepository(directory);
     if (names.length === 0) this.passOver(directory, "empty directory", true);
     for (const name of names) {
-      const stats = lstat(onDisk(this.root, childOf(directory, name)));
+      const stats = this.statsOf(childOf(directory, name));
       if (stats) this.strangers.push({ path: childOf(directory, name), stats });
     }
   }
