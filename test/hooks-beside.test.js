@@ -1,6 +1,6 @@
 // Our hooks beside those of the user and of other tools.
 import assert from "node:assert/strict";
-import { cpSync, renameSync } from "node:fs";
+import { cpSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { findingCodes, follow, rejected } from "./support/hooks.js";
 import { CURRENT_GIT, PROJECT, which } from "./support/programs.js";
@@ -98,6 +98,13 @@ test.needs("a current Git", CURRENT_GIT, "husky, installed second, is reported a
   tool(repo, "husky");
   await assertDisplacedThenMend(repo);
   await assertBothRun(repo);
+});
+
+test("installing this project does not run lefthook's script, which would put its hooks in our clone", () => {
+  const { packages } = JSON.parse(readFileSync(join(PROJECT, "package-lock.json"), "utf8"));
+  const hint =
+    "npm runs the script only if package-lock.json announces it: delete lefthook's hasInstallScript there";
+  assert.ok(!packages["node_modules/lefthook"].hasInstallScript, hint);
 });
 
 test("lefthook runs, whether it comes first or second", async (world) => {
