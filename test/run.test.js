@@ -200,3 +200,25 @@ sandboxTest("a run with nothing to land leaves no changeset", async (world) => {
   assert.match(hint, /trash/);
   assert.deepEqual((await repo.db.listChangesets()).changesets, []);
 });
+
+test("a failed run is named in its error, and its changeset is marked and not recommended", async (world) => {
+  const repo = await world.database();
+  const fail = (...options) =>
+    repo.awbs(
+      "run",
+      "--no-sandbox",
+      "--write",
+      "src",
+      ...options,
+      "--",
+      "sh",
+      "-c",
+      "echo x >src/a.txt; exit 1",
+    ).stderr;
+  const output = fail("-m", "Fix a");
+  assert.match(output, /The command of "Fix a" exited with status 1/);
+  assert.doesNotMatch(output, /Land it/);
+  assert.match(fail("-m", "Fix a", "--label", "second"), /The command of "second" exited/);
+  assert.match(repo.awbs("changeset", "list").stdout, /valid \(command failed\)/);
+  assert.equal(repo.ok("changeset", "list").changesets[0].run.exitStatus, 1);
+});

@@ -123,9 +123,12 @@ async function prepare(
 
 function blankReport(view: ViewCreateResult, options: RunOptions, mounted: boolean): RunResult {
   const { viewId, baseCommit, trustedCommit, replayed, dryRun, warnings } = view;
+  const { label, message } = options;
   return {
     viewId,
     baseCommit,
+    ...(label !== undefined && { label }),
+    ...(message !== undefined && { message }),
     sandboxed: !options.noSandbox,
     mounted,
     run: null,

@@ -87,9 +87,9 @@ const list = command({
     changesets.length === 0 && "No changesets.",
     ...table([
       changesets.length > 0 && ["CHANGESET", "STATUS", "VIEW", "AGE", "FILES", "MESSAGE"].map(dim),
-      ...changesets.map(({ changesetId, state, status, viewId, viewState, time, files, message }) => [
+      ...changesets.map(({ changesetId, state, status, viewId, viewState, time, files, message, run }) => [
         id(changesetId),
-        state === "pending" ? STATUS[status] : state,
+        [state === "pending" ? STATUS[status] : state, run?.exitStatus ? red(" (command failed)") : ""],
         [
           viewId ? shortId(viewId) : "-",
           state === "pending" && viewState !== "open" ? dim(` (${viewState ?? "unknown"})`) : "",

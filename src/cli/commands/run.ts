@@ -1,7 +1,7 @@
 import { constants } from "node:os";
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
-import { count } from "../../base/text.js";
+import { count, firstLine, printable } from "../../base/text.js";
 import { scopeViolation } from "../../changeset/check.js";
 import type { RunResult } from "../../format/types.js";
 import { command } from "../command.js";
@@ -31,7 +31,9 @@ function runLines(result: RunResult): Lines {
     changes.length > 0 &&
       status !== "invalid" &&
       hint(
-        `Land it with \`git awbs apply ${shortId(changesetId!)}${status === "review" ? " --approve" : ""}\`.`,
+        exitStatusOf(result) === 0
+          ? `Land it with \`git awbs apply ${shortId(changesetId!)}${status === "review" ? " --approve" : ""}\`.`
+          : `It may be unfinished: see \`git awbs changeset diff ${shortId(changesetId!)}\`.`,
       ),
   ];
 }
@@ -40,9 +42,11 @@ function failureOf(result: RunResult): AwbsError | false {
   const { run, interrupted, log, status, violations, changesetId, changes } = result;
   if (exitStatusOf(result) !== 0) {
     const how = interrupted ? `was interrupted by ${interrupted}` : `exited with status ${run!.exitStatus}`;
+    // Runs in parallel share one terminal.
+    const name = result.label ?? firstLine(result.message ?? "");
     return new AwbsError(
       "E_COMMAND_FAILED",
-      `The command ${how}, so nothing landed.`,
+      `The command ${name && `of "${printable(name)}" `}${how}, so nothing landed.`,
       `Its output is in ${log}.`,
     );
   }

@@ -46,7 +46,7 @@ export const listChangesets = method(
     const { repo, ledger } = context;
     const { state } = await ledger.read();
     const listed = async (report: ChangesetInspectResult, time: string) => {
-      const { changesetId, viewId, status, changes, message } = report;
+      const { changesetId, viewId, status, changes, message, run } = report;
       const view = viewId === null ? undefined : await state.view(viewId);
       return {
         changesetId,
@@ -56,6 +56,7 @@ export const listChangesets = method(
         status,
         files: changes.length,
         message,
+        ...(run && { run }),
         time,
       };
     };
