@@ -121,3 +121,17 @@ test("doctor gives a fix for each thing that is wrong", async (world) => {
   follow(repo, locks.hint, "rm");
   assert.deepEqual([repo.has(".git/refs/heads/main.lock"), repo.has(".git/index.lock")], [false, true]);
 });
+
+test("before the chain starts, the one next step is named", async (world) => {
+  const { checks, findings } = world.repository().json("doctor");
+  assert.deepEqual(
+    findings.map(({ code }) => code),
+    ["LEDGER"],
+  );
+  assert.doesNotMatch(JSON.stringify(checks), /Mend the ledger|hooks install/);
+
+  const empty = world.place().write({ "empty/a.txt": "a" }).at("empty");
+  empty.ok("init");
+  const { hint } = empty.json("view", "create", "--write", ".").error;
+  assert.match(hint, /first commit, then run `git awbs ledger bootstrap`/);
+});

@@ -1,5 +1,5 @@
 // The checks of `doctor`. Each looks at one thing that this machine or this clone must provide, and changes nothing.
-import { toAwbsError } from "../base/errors.js";
+import { hasCode, toAwbsError } from "../base/errors.js";
 import { count, listSome, shellWord } from "../base/text.js";
 import type { DoctorResult } from "../format/types.js";
 import { hooksStatus } from "../guard/hooks/status.js";
@@ -20,6 +20,15 @@ const problem = (message: string, hint: string): Verdict => ({ state: "problem",
 const isAtLeast = (version: string, least: string): boolean =>
   version.localeCompare(least, "en", { numeric: true }) >= 0;
 
+/** Until the chain starts, the ledger's check gives the one thing to do. */
+const notYet = (message: string): Verdict => ({ state: "note", message, hint: null });
+
+const hasNoChain = ({ ledger }: Context): Promise<boolean> =>
+  ledger.head().then(
+    () => false,
+    (error: unknown) => hasCode(error, "E_NOT_INITIALIZED"),
+  );
+
 const CHECKS: Record<string, (context: Context) => Promise<Verdict>> = {
   async versions({ repo }) {
     const [git = ""] = /\d[\d.]*\d/.exec(await repo.git.text(["version"])) ?? [];
@@ -37,6 +46,7 @@ const CHECKS: Record<string, (context: Context) => Promise<Verdict>> = {
 
   async key(context) {
     requireNotSetAside(context.repo);
+    if (await hasNoChain(context)) return notYet("Starting a chain makes its key.");
     const snapshot = await context.ledger.read().catch(() => undefined);
     if (!snapshot)
       return note("Only a ledger that verifies says which keys are valid.", "Mend the ledger first.");
@@ -54,8 +64,10 @@ const CHECKS: Record<string, (context: Context) => Promise<Verdict>> = {
     );
   },
 
-  async hooks({ repo }) {
-    const { state, directory, findings } = await hooksStatus(repo);
+  async hooks(context) {
+    const { state, directory, findings } = await hooksStatus(context.repo);
+    if (state === "missing" && (await hasNoChain(context)))
+      return notYet("Starting or joining a chain installs them.");
     if (findings[0]) return problem(findings[0].message, findings[0].hint);
     return state === "off"
       ? note("This clone does without hooks.", "`git awbs hooks install` adds them.")

@@ -13,7 +13,7 @@ export const invalidLedger = (problem: string): AwbsError =>
 export const restoreHint = (commit: string): string =>
   `Put the last verified entry back with \`git update-ref ${LEDGER_REF} ${commit}\`, or take it from a remote that has it with \`git awbs join\``;
 
-export function noLedger(pin: Pin | undefined): AwbsError {
+export function noLedger(pin: Pin | undefined, isEmpty = false): AwbsError {
   if (pin?.entry) {
     const message = `${LEDGER_REF} is gone, though this clone had verified it up to entry ${pin.entry.sequence}.`;
     return new AwbsError(
@@ -22,10 +22,13 @@ export function noLedger(pin: Pin | undefined): AwbsError {
       `${restoreHint(pin.entry.commit)}. If Git calls the ref broken, delete the file ${LEDGER_REF} in the Git directory first.`,
     );
   }
+  const start = isEmpty
+    ? "make the first commit, then run `git awbs ledger bootstrap`"
+    : "run `git awbs init`";
   return new AwbsError(
     "E_NOT_INITIALIZED",
-    "This repository has no ledger.",
-    `In a clone of a database, run \`git awbs join\`, which does \`${FETCH_LEDGER}\` and verifies it. To start a new one, run \`git awbs init\`.`,
+    `This repository has no ledger${isEmpty ? ", and no commit to start one at" : ""}.`,
+    `In a clone of a database, run \`git awbs join\`, which does \`${FETCH_LEDGER}\` and verifies it. To start a new one, ${start}.`,
   );
 }
 

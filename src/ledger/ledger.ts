@@ -84,7 +84,7 @@ export class Ledger {
   private async locate(): Promise<{ pin: Pin | undefined; tip: string }> {
     const pin = this.pins.find();
     const tip = await this.repo.refs.read(LEDGER_REF);
-    if (!tip) throw noLedger(pin);
+    if (!tip) throw noLedger(pin, this.repo.workTree !== null && !(await this.repo.findCommit("HEAD")));
     return { pin: pinForTip(pin, tip), tip };
   }
 
