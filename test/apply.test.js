@@ -227,3 +227,16 @@ test("log lists entries, newest first, by path and by page", async (world) => {
   );
   assert.equal(second.nextBefore, null);
 });
+
+test("the hint fits the input: too long a label or time, or a path for an id", async (world) => {
+  const repo = await world.database();
+  const create = (options) => refusal("E_LIMIT", repo.db.createView({ write: ["src"], ...options }));
+  assert.equal((await create({ label: "x".repeat(257) })).hint, "Shorten it.");
+  const { message, hint } = await create({ ttl: "99999999999d" });
+  assert.match(`${message} ${hint}`, /days in "99999999999d".*shorter time/);
+  for (const call of [
+    () => repo.db.removeView({ viewId: "../ws" }),
+    () => repo.db.apply({ changesetId: "../ws" }),
+  ])
+    assert.match((await refusal("E_USAGE", call())).hint, /--workspace \.\.\/ws/);
+});

@@ -1,4 +1,5 @@
 import { AwbsError } from "./errors.js";
+import { limitError, LIMITS } from "./limits.js";
 import { printable } from "./text.js";
 
 const UNIT_MS = { w: 604_800_000, d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 } as const;
@@ -11,6 +12,12 @@ export function parseDuration(text: string): number {
     total += Number(amount) * UNIT_MS[unit];
     return "";
   });
+  if (rest === "" && total > LIMITS.durationDays * UNIT_MS.d)
+    throw limitError(
+      `The number of days in "${printable(text)}"`,
+      LIMITS.durationDays,
+      "Give a shorter time, such as 7d.",
+    );
   if (rest === "" && total >= 1) return Math.round(total);
   throw new AwbsError(
     "E_USAGE",

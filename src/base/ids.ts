@@ -1,5 +1,5 @@
 import { AwbsError } from "./errors.js";
-import { listSome, printable } from "./text.js";
+import { listSome, printable, shellWord } from "./text.js";
 
 export const shortId = (id: string): string => id.slice(0, id.includes("-") ? 8 : 12);
 
@@ -23,3 +23,10 @@ export function matchPrefix(
 
 export const notFound = (noun: string, id: string, listCommand: string): AwbsError =>
   new AwbsError("E_NOT_FOUND", `There is no ${noun} ${printable(id)}.`, `Run \`git awbs ${listCommand}\`.`);
+
+/** For a command that takes either the id of a `noun` or `--workspace`. */
+export function requireNoPath(id: string, noun: string): void {
+  if (!/[./]/.test(id)) return;
+  const hint = `For a directory, give \`--workspace ${printable(shellWord(id))}\` instead.`;
+  throw new AwbsError("E_USAGE", `That is a path, not the id of a ${noun}.`, hint);
+}

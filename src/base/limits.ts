@@ -6,6 +6,7 @@ export const LIMITS = {
   pathBytes: 4096,
   nameBytes: 255,
   pathDepth: 256,
+  durationDays: 36_500,
   changesPerChangeset: 500_000,
   /** Trees, commits and records are held in memory; file contents are streamed and have no limit. */
   recordBytes: 256 * 1024 * 1024,

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { AwbsError, catching } from "../base/errors.js";
+import { requireNoPath } from "../base/ids.js";
 import { printable } from "../base/text.js";
 import { buildChangeset, type Description } from "../changeset/collect.js";
 import { findChangeset, type Changeset } from "../changeset/store.js";
@@ -71,6 +72,7 @@ export async function findView(
       "Name either a view or a workspace.",
       "Give a view id, or `--workspace DIR`.",
     );
+  if (viewId !== undefined) requireNoPath(viewId, "view");
   const id = viewId === undefined ? undefined : await resolveViewId(snapshot.state, viewId);
   const path = workspace === undefined ? undefined : realPath(workspace);
   // A workspace whose directory was deleted can still be named by its path.

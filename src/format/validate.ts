@@ -35,11 +35,19 @@ function describe(failure: Failure): string {
   return `${fieldOf(failure)} ${failure.message}`;
 }
 
+function pastLimit(failure: Failure): AwbsError {
+  const [field, limit] = [fieldOf(failure), failure.params.limit!];
+  if (failure.keyword === "maxLength") return limitError(`The length of ${field}`, limit, "Shorten it.");
+  if (failure.keyword === "maximum")
+    return limitError(`The value of ${field}`, limit, "Give a smaller number.");
+  return limitError(`The size of ${field}`, limit);
+}
+
 /** Checks what a caller passed. */
 export function checkInput<N extends ValidatedName>(name: N, value: unknown, hint: string): Schemas[N] {
   const failure = failureOf(name, value);
   if (!failure) return value as Schemas[N];
-  if (isPastLimit(failure)) throw limitError(`The size of ${fieldOf(failure)}`, failure.params.limit!);
+  if (isPastLimit(failure)) throw pastLimit(failure);
   throw new AwbsError("E_USAGE", `Wrong input: ${describe(failure)}.`, hint);
 }
 

@@ -1,5 +1,5 @@
 import { AwbsError } from "../../base/errors.js";
-import { shellWord } from "../../base/text.js";
+import { requireNoPath } from "../../base/ids.js";
 import { requireChangeset, resolveChangesetId } from "../../changeset/store.js";
 import type { ApplyOptions, ApplyResult } from "../../format/types.js";
 import { warningsOf } from "../../ledger/commit-point.js";
@@ -67,9 +67,6 @@ async function land(context: Context, options: ApplyOptions): Promise<ApplyResul
       "--meta belongs to collecting.",
       "Give it to `git awbs changeset collect`, or with --workspace.",
     );
-  if (/[./]/.test(options.changesetId)) {
-    const hint = `For a directory, run \`git awbs apply --workspace ${shellWord(options.changesetId)}\`.`;
-    throw new AwbsError("E_USAGE", "That is a path, not the id of a changeset.", hint);
-  }
+  requireNoPath(options.changesetId, "changeset");
   return applyStored(context, await resolveChangesetId(repo, snapshot.state, options.changesetId), options);
 }
