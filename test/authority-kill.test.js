@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { processName } from "../dist/system/process-identity.js";
 import { controllerToken, recoverySecret, sealCheaply, SECRETS } from "./support/authority.js";
 import { PROJECT } from "./support/programs.js";
 import { test } from "./support/suite.js";
@@ -10,13 +11,13 @@ import { test } from "./support/suite.js";
 const KILLER = ["--require", join(PROJECT, "test/support/kill-at-key-write.cjs")];
 
 /** The daemon as `session start` runs it, but doomed. */
-function startDaemon(repo, env) {
+function startDaemon(repo, env, launcher = processName()) {
   const daemon = repo.start(
     process.execPath,
     [...KILLER, join(PROJECT, "dist/database/serving/session-daemon.js")],
     { env },
   );
-  daemon.stdin.end(JSON.stringify({ directory: repo.dir, home: repo.world.home, ...SECRETS }));
+  daemon.stdin.end(JSON.stringify({ launcher, directory: repo.dir, home: repo.world.home, ...SECRETS }));
   return { daemon, answer: text(daemon.stdout) };
 }
 
@@ -65,6 +66,20 @@ test("no kill during session start loses the key", async (world) => {
   });
   rmSync(KILL_WHEN);
   assert.equal((await repo.db.stopSession({ controllerToken })).authority, "ready");
+});
+
+test("a daemon whose command was interrupted leaves the key alone", async (world) => {
+  const repo = await world.database();
+  const identity = join(PROJECT, "dist/system/process-identity.js");
+  const { stdout } = repo.run("node", [
+    "-e",
+    `import("${identity}").then((m) => console.log(m.processName()))`,
+  ]);
+  const { daemon, answer } = startDaemon(repo, {}, stdout.trim());
+  assert.match(await answer, /interrupted/);
+  await daemon.ended;
+  assert.equal((await repo.db.sessionStatus()).session, "none");
+  await repo.view({ write: ["src"], noGit: true });
 });
 
 test("no kill during session stop loses the key", async (world) => {

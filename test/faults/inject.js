@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { constants, tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { which } from "../support/programs.js";
 
@@ -46,6 +47,16 @@ export function faultEnvironment(world) {
   const counter = world.freshPath("counter");
   writeFileSync(counter, Int32Array.of(0, 0, NEVER, 0, 0));
   return { LD_PRELOAD: (library ??= buildLibrary()), FAULT_COUNTER: counter };
+}
+
+/** A daemon outlives the command that started it, but it must not linger. */
+export async function untilAllHaveEnded({ FAULT_COUNTER }) {
+  const remains = () =>
+    spawnSync("sh", ["-c", 'grep -lsF "$0" /proc/[0-9]*/environ', FAULT_COUNTER]).stdout.length > 0;
+  for (let tries = 0; remains(); tries++) {
+    assert.ok(tries < 600, "a process was left behind");
+    await sleep(50);
+  }
 }
 
 /** What fault.c runs. Git may be its parent, so it drops the variables that Git sets for itself. */

@@ -3,6 +3,7 @@ import { text } from "node:stream/consumers";
 import { AwbsError } from "../../base/errors.js";
 import type { RpcReply } from "../../format/types.js";
 import { packagePath } from "../../system/package.js";
+import { processName } from "../../system/process-identity.js";
 import { errorFrom } from "../rpc/client.js";
 
 /** A shorter secret can occur in a variable by chance. */
@@ -10,6 +11,8 @@ const DISTINCTIVE_LENGTH = 8;
 
 /** What the daemon reads from its standard input. */
 export interface Launch {
+  /** The process that waits for the answer. */
+  launcher: string;
   directory: string;
   home: string;
   recoverySecret: string;
@@ -17,7 +20,10 @@ export interface Launch {
 }
 
 /** Resolves once the daemon holds the keys. It does all of the work, so this process may die at any time. */
-export async function launchDaemon(launch: Launch, callerEnv: NodeJS.ProcessEnv): Promise<void> {
+export async function launchDaemon(
+  launch: Omit<Launch, "launcher">,
+  callerEnv: NodeJS.ProcessEnv,
+): Promise<void> {
   // Any process of this user can read the daemon's environment, and the caller may have exported a secret.
   const reveals = (value = ""): boolean =>
     [launch.recoverySecret, launch.controllerToken].some(
@@ -34,7 +40,7 @@ export async function launchDaemon(launch: Launch, callerEnv: NodeJS.ProcessEnv)
   });
   // A daemon that does not start shows in the answer that it does not give.
   daemon.on("error", () => undefined).unref();
-  daemon.stdin.on("error", () => undefined).end(JSON.stringify(launch));
+  daemon.stdin.on("error", () => undefined).end(JSON.stringify({ ...launch, launcher: processName() }));
   const answer = await text(daemon.stdout);
   if (!answer) {
     throw new AwbsError(

@@ -6,6 +6,7 @@ import { Seal, unseal } from "../../crypto/sealing.js";
 import { writeRecordFile } from "../../format/record-file.js";
 import type { KeyFile, SessionRecord } from "../../format/types.js";
 import { remove, syncToDisk } from "../../system/files.js";
+import { processState } from "../../system/process-identity.js";
 import { generateKey, sealedError, signerOf, type HeldKey, type KeyFiles } from "../key-files.js";
 import { sessionRecord, withoutSession } from "./record.js";
 
@@ -21,7 +22,7 @@ export class SessionKeys {
   ) {}
 
   /** Seals the keys, announces the session, and only then deletes their files. The daemon must be listening. */
-  begin(secret: string, valid: readonly string[]): Promise<void> {
+  begin(secret: string, valid: readonly string[], launcher: string): Promise<void> {
     const { files, chainId } = this;
     return withoutSession(files, chainId, async () => {
       if (files.list(chainId, "keychain").some((publicKey) => valid.includes(publicKey))) {
@@ -40,6 +41,9 @@ export class SessionKeys {
       if (!needed && !plain.some(({ publicKey }) => valid.includes(publicKey)))
         throw files.noKey(chainId, valid);
       this.seal = await Seal.from(secret, needed?.argon2id);
+      // Whoever interrupts the command, perhaps over a mistyped secret, must not find the key sealed later.
+      if (processState(launcher) === "gone")
+        throw new AwbsError("E_AUTHORITY_UNAVAILABLE", "The command was interrupted.", "Run it again.");
       const opened = needed
         ? this.seal.open(needed).filter(({ publicKey }) => onlySealed.includes(publicKey))
         : [];

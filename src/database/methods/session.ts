@@ -78,7 +78,10 @@ export const stopSession = method(
     requireController(context);
     const { repo, keys, controllerToken } = context;
     const chainId = await pinnedChain(context);
-    const record = await runningSession(keys, chainId);
+    // The lock waits for a session that is just beginning.
+    const record =
+      (await runningSession(keys, chainId)) ??
+      (await keys.exclusively(chainId, () => runningSession(keys, chainId)));
     if (!record) throw await noSession(context);
     const { callSession } = await import("../../authority/session/client.js");
     const call = { call: "stop", chainId, repository: repo.commonDir, keepSealed } as const;

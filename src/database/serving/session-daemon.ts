@@ -18,7 +18,7 @@ import { ServedDatabase } from "./served-database.js";
 
 const WATCH_MS = 1000;
 
-async function start({ directory, home, recoverySecret, controllerToken }: Launch): Promise<void> {
+async function start({ launcher, directory, home, recoverySecret, controllerToken }: Launch): Promise<void> {
   const first = await openContext(directory, { home });
   const { commonDir: repository } = first.repo;
   const { head, state } = await first.ledger.read();
@@ -62,7 +62,7 @@ async function start({ directory, home, recoverySecret, controllerToken }: Launc
     (stopping ??= stopListening()
       .then(() => database.close())
       .then(() => process.exit()));
-  await keys.begin(recoverySecret, valid).catch(async (error: unknown) => {
+  await keys.begin(recoverySecret, valid, launcher).catch(async (error: unknown) => {
     await stopListening();
     throw error;
   });
