@@ -12,6 +12,8 @@ for (const [name, refs, fault, shares] of [
   ["apply", "files", "full disk", [0.5, 0.92]],
   ["apply", "files", "read-only disk", [0.85]],
   ["view create", "files", "kill", [0.4, 0.9]],
+  // Git is compacting its tables by then, after the ledger has moved.
+  ["view create", "reftable", "full disk", [0.76]],
   ["init", "files", "kill", [0.6]],
   ["session stop", "files", "clock jump", [0]],
 ]) {

@@ -77,7 +77,7 @@ export class Refs {
     const start = `start\0${commands.join("")}`;
     await session.step(this.locksFor(needed), async () => {
       if (this.packedChangedFor("process")) await this.process.close();
-      if (!whileLocked) return this.exchange(`${start}commit\0`, "commit");
+      if (!whileLocked) return this.commit(start, needed);
       await this.exchange(`${start}prepare\0`, "prepare");
       try {
         await whileLocked();
@@ -85,7 +85,7 @@ export class Refs {
         await this.exchange("abort\0", "abort");
         throw error;
       }
-      return this.exchange("commit\0", "commit");
+      return this.commit("", needed);
     });
     if (this.reftable) this.syncTables();
   }
@@ -101,6 +101,16 @@ export class Refs {
 
   async close(): Promise<void> {
     await Promise.all([this.process.close(), this.closeReader()]);
+  }
+
+  /** On reftable, Git also reports as a failed transaction the failure of the compaction that follows one. */
+  private async commit(start: string, updates: readonly RefUpdate[]): Promise<void> {
+    try {
+      await this.exchange(`${start}commit\0`, "commit");
+    } catch (error) {
+      if (!this.reftable || isRefRace(error)) throw error;
+      for (const { ref, to } of updates) if ((await this.read(ref)) !== to) throw error;
+    }
   }
 
   /**
