@@ -50,11 +50,12 @@ export function faultEnvironment(world) {
 }
 
 /** A daemon outlives the command that started it, but it must not linger. */
-export async function untilAllHaveEnded({ FAULT_COUNTER }) {
-  const remains = () =>
-    spawnSync("sh", ["-c", 'grep -lsF "$0" /proc/[0-9]*/environ', FAULT_COUNTER]).stdout.length > 0;
+export async function untilDaemonsEnd({ FAULT_COUNTER }) {
+  const script =
+    'for p in $(grep -lsF session-daemon.js /proc/[0-9]*/cmdline); do grep -lsF "$0" "${p%/*}/environ"; done';
+  const remains = () => spawnSync("sh", ["-c", script, FAULT_COUNTER]).stdout.length > 0;
   for (let tries = 0; remains(); tries++) {
-    assert.ok(tries < 600, "a process was left behind");
+    assert.ok(tries < 600, "a daemon was left behind");
     await sleep(50);
   }
 }

@@ -1,6 +1,6 @@
 import { CURRENT_GIT } from "../support/programs.js";
 import { World } from "../support/world.js";
-import { faultEnvironment, runWithFault, untilAllHaveEnded } from "./inject.js";
+import { faultEnvironment, runWithFault, untilDaemonsEnd } from "./inject.js";
 import { SCENARIOS } from "./scenarios.js";
 
 /** One run of a scenario with one fault, in a new world. Without a fault, it measures the command's steps and time. */
@@ -19,7 +19,7 @@ export async function trial(name, refs, fault = {}) {
     );
     result = await runWithFault(command, env, fault);
     await command.check(result.answer);
-    await untilAllHaveEnded(env);
+    await untilDaemonsEnd(env);
     return result;
   } catch (error) {
     const message = `${name} on ${refs} with ${JSON.stringify(fault)}: ${error.message}`;
