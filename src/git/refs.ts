@@ -6,6 +6,8 @@ import { HelperProcess } from "./helper-process.js";
 import { lockedError, type Git } from "./run.js";
 import type { WriteSession } from "./write-lock.js";
 
+const VANISHED_TABLE_RETRIES = 5;
+
 export interface RefUpdate {
   ref: string;
   /** What the ref must hold now; null when it must not exist. */
@@ -159,7 +161,18 @@ export class Refs {
     return tableLocked ? lockedError(join(this.commonDir, "reftable", "tables.list.lock")) : error;
   }
 
+  /** Git gives a transaction up, with nothing changed, if a gc replaces a reftable just as it opens it. */
   private async exchange(request: string, last: string): Promise<void> {
+    for (let retries = VANISHED_TABLE_RETRIES; ; retries--) {
+      try {
+        return await this.exchangeOnce(request, last);
+      } catch (error) {
+        if (retries === 0 || !/transaction prepare: file does not exist/.test(String(error))) throw error;
+      }
+    }
+  }
+
+  private async exchangeOnce(request: string, last: string): Promise<void> {
     try {
       await new Promise<void>((resolve, reject) => {
         this.received = "";
