@@ -1,6 +1,6 @@
 // Checked-out copies of views that are made again and again. Copying a file costs less than half of inflating
 // it. A snapshot never changes: files that differ from it come from Git, and it is replaced once many do.
-import { readFileSync, renameSync, utimesSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, renameSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { hasCode } from "../base/errors.js";
 import { hashJson } from "../base/hash.js";
@@ -16,6 +16,8 @@ import { userRules } from "./user-rules.js";
 
 const MIN_FILES = 200;
 const MAX_STALE_SHARE = 0.2;
+/** Replacing a snapshot costs as much as several views, so one that goes stale at once must not be replaced each time. */
+const MAX_STALE_USES = 8;
 const MAX_SNAPSHOTS = 32;
 const MAX_BYTES = 4 * 1024 ** 3;
 const CONVERSION_SETTINGS = /^(core\.(autocrlf|eol|symlinks)|filter\..*|lfs\.fetch.*)$/;
@@ -72,9 +74,17 @@ export async function snapshotFor(
     : Infinity;
   if (stale <= files.length * MAX_STALE_SHARE) return snapshot;
   if (lstat(join(directory, "too-large"))) return undefined;
+  if (snapshot && countStaleUse(directory) <= MAX_STALE_USES) return snapshot;
   await build(repo, directory, projection);
   await evict(repo);
   return load(repo, directory);
+}
+
+/** Nothing is counted once another process has discarded the snapshot. */
+function countStaleUse(directory: string): number {
+  const tally = join(directory, "stale-uses");
+  ifPresent(() => appendFileSync(tally, "."));
+  return lstat(tally)?.size ?? 0;
 }
 
 function build(repo: Repository, directory: string, { files, attributes }: Projection): Promise<void> {
