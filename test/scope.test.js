@@ -141,8 +141,34 @@ test("a pattern that protects is tidied, or refused where it misses what it plai
       () => repo.db.setPolicy({ readOnly: [typed] }),
       () => repo.db.setPolicy({ preset: "p", read: ["."], hide: [typed] }),
     ])
-      assert.equal((await refusal("E_USAGE", attempt())).hint, `In its place, give ${meant}.`);
+      assert.ok((await refusal("E_USAGE", attempt())).hint.startsWith(`Give ${meant}`), typed);
   }
   assert.ok(!(await shown("Secrets", "secrets")).includes("secrets/key"));
   assert.match((await refusal("E_USAGE", shown("secrets\r"))).message, /CRLF/);
+});
+
+test("a pattern that is right as it stands is not questioned", async (world) => {
+  const repo = await world.database({
+    "data/a,b.csv": "",
+    "lib/b.csv": "",
+    "tpl/{a,b}": "",
+    "lib/data/c": "",
+  });
+  const shown = async (options) => Object.keys((await repo.view(options)).files()).sort();
+  assert.deepEqual(await shown({ read: ["."], hide: ["data/a,b.csv", "tpl/{a\\,b}", "*\\,v"] }), [
+    "lib/b.csv",
+    "lib/data/c",
+  ]);
+  assert.deepEqual(await shown({ writeGlob: ["data/."] }), ["data/a,b.csv"]);
+
+  await repo.db.setPolicy({ hidden: ["/secrets/"] });
+  await repo.land({ "Secrets/key": "" });
+  const { policy } = await repo.db.showPolicy();
+  const from = world
+    .place()
+    .write({ policy: JSON.stringify(policy) })
+    .path("policy");
+  assert.deepEqual((await repo.db.setPolicy({ from })).changed, []);
+  await repo.db.setPolicy({ hidden: ["Secrets"] });
+  assert.deepEqual((await repo.db.setPolicy({ hidden: ["SECRETS"] })).changed, ["hidden"]);
 });

@@ -46,7 +46,7 @@ test("--map lands on nothing that is read-only, hidden, reserved, changed or in 
     await refusal(code, repo.db.apply({ workspace: ws.dir, map }));
   const { changesetId } = await repo.db.collect({ workspace: ws.dir });
   const { hint } = await refusal("E_USAGE", repo.db.apply({ changesetId, map: ["out/a=chapters/"] }));
-  assert.match(hint, /such as chapters\/a\./);
+  assert.match(hint, /as in DIR\/a\./);
   assert.equal((await repo.db.inspectView({ viewId: ws.view.viewId })).state, "open");
 });
 

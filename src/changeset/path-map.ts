@@ -1,5 +1,5 @@
 import { AwbsError } from "../base/errors.js";
-import { ancestorsOf, byPath, childOf, directoriesOf, nameOf } from "../base/paths.js";
+import { ancestorsOf, byPath, directoriesOf, nameOf } from "../base/paths.js";
 import { printable } from "../base/text.js";
 import type { PathMap } from "../format/types.js";
 import type { Objects } from "../git/objects.js";
@@ -42,11 +42,11 @@ export function requireEveryMapUsed(map: PathMap, changes: readonly FileChange[]
   );
 }
 
-export const needsFileName = (file: string, directory: string): AwbsError =>
+export const needsFileName = (file: string): AwbsError =>
   new AwbsError(
     "E_USAGE",
     `${printable(file)} is a file, so --map needs its new name and not only a directory.`,
-    `Give TO as the path of a file, such as ${printable(childOf(directory, nameOf(file)))}.`,
+    `End TO with the name of a file, as in DIR/${printable(nameOf(file))}.`,
   );
 
 /** Where each change lands. A destination may lie outside the view, but not on what the view must leave alone. */
@@ -74,7 +74,7 @@ export async function placeChanges(
     if (edit.source === undefined) continue;
     const there = await entryAt(objects, tree, edit.path);
     if (edit.from === edit.source && asDirectory(there) && !emptied.has(edit.path))
-      throw needsFileName(edit.source, edit.path);
+      throw needsFileName(edit.source);
     const barred = { read: "read-only", hidden: "hidden", write: undefined, none: undefined }[
       scope.access(edit.path)
     ];

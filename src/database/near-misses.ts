@@ -8,7 +8,8 @@ import { asDirectory } from "../git/tree.js";
 import { entryAt, listFiles } from "../git/tree-walk.js";
 import { escapePattern, Patterns, tidyPattern } from "../scope/patterns.js";
 
-const BRACES = /(?<!\\)\{([^{}]*,[^{}]*)\}/;
+const COMMA = /(?<!\\), */;
+const BRACES = /(?<!\\)\{([^{}]*(?<!\\),[^{}]*)\}/;
 
 interface Reading {
   pattern: string;
@@ -16,53 +17,62 @@ interface Reading {
   meant: string[];
 }
 
-const nearMiss = (pattern: string, problem: string, meant: readonly string[]): AwbsError =>
-  new AwbsError(
-    "E_USAGE",
-    `The pattern "${printable(pattern)}" ${printable(problem)}.`,
-    `In its place, give ${meant.length > 1 ? "each of " : ""}${printable(meant.map(shellWord).join(" and "))}.`,
-  );
+/** The hint allows for the pattern being right as it stands, for files that are yet to come. */
+function nearMiss({ pattern, reason, meant }: Reading): AwbsError {
+  const words = (patterns: readonly string[]): string => printable(patterns.map(shellWord).join(" and "));
+  const hint =
+    meant.length > 1
+      ? `Give each of ${words(meant)}. If the comma is part of a name, write ${words([pattern.replace(/(?<!\\),/g, "\\,")])}.`
+      : `Give ${words(meant)}, beside it or in its place.`;
+  return new AwbsError("E_USAGE", `The pattern "${printable(pattern)}" ${printable(reason)}.`, hint);
+}
 
-/** What else a pattern may have been meant to say. */
-function otherReadings(pattern: string): Reading[] {
+/**
+ * Refuses a list of patterns if one of them plainly names something in `tree` that the list misses. Those in
+ * `accepted` are in force already, and are not questioned.
+ */
+export async function refuseNearMisses(
+  objects: Objects,
+  tree: string,
+  patterns: readonly string[] = [],
+  accepted: readonly string[] = [],
+): Promise<void> {
+  const list = new Patterns(patterns.filter((pattern) => !pattern.startsWith("!")));
+  const fresh = list.lines.filter((pattern) => !accepted.includes(pattern));
+  for (const pattern of fresh) {
+    refuseBraces(pattern);
+    await refuseOtherSpelling(objects, tree, list, pattern);
+  }
+  const doubtful = fresh.filter((pattern) => /[,[]/.test(pattern));
+  if (doubtful.length === 0) return;
+  const paths = (await listFiles(objects, tree)).map(({ path }) => path);
+  const causes = new Set(paths.map((path) => list.cause(path, false)));
+  const readings = doubtful.flatMap((pattern) => otherReadings(pattern, causes.has(pattern)));
+  const anyReading = new Patterns(readings.flatMap(({ meant }) => meant));
+  const missed = paths.find((path) => anyReading.matches(path) && !list.matches(path));
+  const reading = missed && readings.find(({ meant }) => new Patterns(meant).matches(missed));
+  if (reading) throw nearMiss({ ...reading, reason: `misses ${missed}: ${reading.reason}` });
+}
+
+/** What else a pattern may have been meant to say. One that matches a file as it stands is no list. */
+function otherReadings(pattern: string, matchesAFile: boolean): Reading[] {
   const literal = pattern.replace(/(?<!\\)[[\]]/g, "\\$&");
-  const parts = pattern.split(/(?<!\\), */).filter(Boolean);
+  const parts = matchesAFile ? [] : pattern.split(COMMA).filter(Boolean);
   return [
     ...(literal === pattern
       ? []
       : [{ pattern, reason: "brackets stand for one character", meant: [literal] }]),
     ...(parts.length < 2
       ? []
-      : [{ pattern, reason: "a comma is part of a name", meant: parts.map(tidyPattern) }]),
+      : [{ pattern, reason: "a comma separates nothing", meant: parts.map(tidyPattern) }]),
   ];
 }
 
-/** Refuses a list of patterns if one of them plainly names something in `tree` that the list misses. */
-export async function refuseNearMisses(
-  objects: Objects,
-  tree: string,
-  patterns: readonly string[] = [],
-): Promise<void> {
-  const list = new Patterns(patterns.filter((pattern) => !pattern.startsWith("!")));
-  for (const pattern of list.lines) {
-    refuseBraces(pattern);
-    await refuseOtherSpelling(objects, tree, list, pattern);
-  }
-  const readings = list.lines.flatMap(otherReadings);
-  if (readings.length === 0) return;
-  const anyReading = new Patterns(readings.flatMap(({ meant }) => meant));
-  const missed = (await listFiles(objects, tree)).find(
-    ({ path }) => anyReading.matches(path) && !list.matches(path),
-  );
-  const reading = missed && readings.find(({ meant }) => new Patterns(meant).matches(missed.path));
-  if (reading) throw nearMiss(reading.pattern, `misses ${missed.path}: ${reading.reason}`, reading.meant);
-}
-
 function refuseBraces(pattern: string): void {
-  const choices = BRACES.exec(pattern)?.[1]?.split(",");
+  const choices = BRACES.exec(pattern)?.[1]?.split(COMMA);
   if (!choices) return;
   const meant = choices.map((choice) => pattern.replace(BRACES, () => choice));
-  throw nearMiss(pattern, "has braces, which Git does not expand", meant);
+  throw nearMiss({ pattern, reason: "has braces, which Git does not expand", meant });
 }
 
 async function refuseOtherSpelling(
@@ -75,7 +85,8 @@ async function refuseOtherSpelling(
   if (await entryAt(objects, tree, path)) return;
   for (const alias of await aliasesOf(objects, tree, path)) {
     const entry = foldName(alias) === foldName(path) && (await entryAt(objects, tree, alias));
-    if (entry && !list.matches(alias, asDirectory(entry) !== undefined))
-      throw nearMiss(pattern, `misses ${alias}: letter case and Unicode form count`, [escapePattern(alias)]);
+    if (!entry || list.matches(alias, asDirectory(entry) !== undefined)) continue;
+    const meant = [(pattern.startsWith("/") ? "/" : "") + escapePattern(alias)];
+    throw nearMiss({ pattern, reason: `misses ${alias}: letter case and Unicode form count`, meant });
   }
 }

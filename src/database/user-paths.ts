@@ -8,7 +8,7 @@ import { needsFileName } from "../changeset/path-map.js";
 import type { Change, PathMap, Policy, Preset, ScopeRules } from "../format/types.js";
 import { asFile, GITLINK } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
-import { fromContractPath, Scope, toContractPath } from "../scope/scope.js";
+import { Scope, toContractPath } from "../scope/scope.js";
 import { realPath } from "../system/files.js";
 import type { Context } from "./context.js";
 
@@ -53,7 +53,7 @@ export function parsePathMap(
       );
     }
     const [from, to] = sides.map((side) => toContractPath(repositoryPath(context, side)));
-    if (pair.endsWith("/") && files.has(from!)) throw needsFileName(from!, fromContractPath(to!));
+    if (pair.endsWith("/") && files.has(from!)) throw needsFileName(from!);
     return { from: from!, to: to! };
   });
   map.sort((left, right) => comparePaths(left.from, right.from));

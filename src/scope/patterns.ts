@@ -61,6 +61,8 @@ export function rebasePattern(directory: string, pattern: string): string {
 export const tidyPattern = (pattern: string): string =>
   pattern
     .replace(/^\uFEFF/, "")
+    // `src/.` is the directory at the top, which `src/` would no longer say.
+    .replace(/^(!?)(?=[^/!][^/]*\/+\.(\/|$))/, "$1/")
     .replace(/\/(\.?\/)+|\/\.$/g, "/")
     .replace(/^(!?)\.\//, "$1/")
     .replace(/^#/, "\\#");

@@ -18,10 +18,17 @@ export const setPolicy = method("PolicySetOptions", async (context, options): Pr
   const { objects } = context.repo;
   const { head, state } = await context.ledger.read();
   const [before, tree] = await Promise.all([state.file("policy"), objects.treeOf(head.entry.trustedCommit)]);
-  for (const { hidden, readOnly, presets = {} } of [request.replace, request.add]) {
-    const ofPresets = Object.values(presets).flatMap(({ hide, readGlob }) => [hide, readGlob]);
-    for (const list of [hidden, readOnly, ...ofPresets]) await refuseNearMisses(objects, tree, list);
-  }
+  const { replace, add } = request;
+  for (const name of ["hidden", "readOnly"] as const)
+    await refuseNearMisses(
+      objects,
+      tree,
+      [...(replace[name] ?? before[name]), ...(add[name] ?? [])],
+      before[name],
+    );
+  for (const [preset, terms] of Object.entries({ ...replace.presets, ...add.presets }))
+    for (const name of ["hide", "readGlob"] as const)
+      await refuseNearMisses(objects, tree, terms[name], before.presets[preset]?.[name]);
   const outcome = await submit(context, "policy", request, { operationId, expect, dryRun });
   const policy =
     outcome.operation?.type === "policy" ? outcome.operation.policy : (await showPolicy(context)).policy;
