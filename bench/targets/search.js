@@ -1,17 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { seeded } from "../../test/support/random.js";
+import { peakMemory } from "../long-ledger.js";
 
 const TERMS = ["inode", "ext"];
 const HISTORY = 20_000;
 
-/** The peak memory of one command, which runs in a process of its own. */
-function peakMemory(bench, repo, ...args) {
-  const reporter = `${bench.world.freshPath("peak")}.cjs`;
-  writeFileSync(reporter, 'process.on("exit", () => console.error(process.resourceUsage().maxRSS));');
-  const { status, stderr } = repo.run("git-awbs", args, { env: { NODE_OPTIONS: `--require ${reporter}` } });
-  if (status !== 0) throw new Error(stderr);
-  return `${Math.round(Number(stderr) / 1024)} MB`;
-}
+const megabytes = (repo, ...args) => `${peakMemory(repo, ...args)} MB`;
 
 /** Twenty words for each file, from a vocabulary in which a few are common and most are rare. */
 function describeEveryFile(bench, repo) {
@@ -25,7 +19,7 @@ function describeEveryFile(bench, repo) {
   const file = bench.world.freshPath("summaries");
   writeFileSync(file, lines.join("\n"));
   const started = performance.now();
-  const memory = peakMemory(bench, repo, "summary", "set", "--from", file);
+  const memory = megabytes(repo, "summary", "set", "--from", file);
   return `setting them took ${((performance.now() - started) / 1000).toFixed(1)} s and ${memory}`;
 }
 
@@ -44,7 +38,7 @@ async function measure(bench, repo, input, label, fsck, notes = "") {
     { rebuild: () => bench.exec(repo, "git-awbs", "index", "rebuild") },
     { rounds: 3, warmUp: 0 },
   );
-  const memory = peakMemory(bench, repo, "index", "rebuild");
+  const memory = megabytes(repo, "index", "rebuild");
   report("`index rebuild`", rebuild, fsck, "`git fsck`", 0.5, [memory, notes].filter(Boolean).join("; "));
 
   const { library, broad, cli, grep } = await bench.compare({
@@ -116,6 +110,6 @@ export default async function search(bench) {
     ours: ours.median,
     baseline: (await timeFsck(bench, old)).median,
     against: "`git fsck`",
-    notes: peakMemory(bench, old, "index", "rebuild"),
+    notes: megabytes(old, "index", "rebuild"),
   });
 }
