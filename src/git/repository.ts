@@ -35,6 +35,9 @@ interface Layout {
   workTree: string | null;
 }
 
+/** Where a clone keeps what is its own: the registry, the journal, caches and the trash. */
+export const localDirectoryOf = (commonDir: string): string => join(commonDir, "awbs");
+
 export class Repository {
   readonly gitDir: string;
   readonly commonDir: string;
@@ -59,7 +62,7 @@ export class Repository {
   ) {
     ({ gitDir: this.gitDir, commonDir: this.commonDir, workTree: this.workTree } = layout);
     ({ env: this.env, onProgress: this.onProgress } = settings);
-    this.localDirectory = join(this.commonDir, "awbs");
+    this.localDirectory = localDirectoryOf(this.commonDir);
     this.reftable = config.get("extensions.refstorage") === "reftable";
     // Since Git 2.54 the configuration can name hooks, and core.hooksPath does not turn those off.
     const hooksOff = config.matching(/^hook\..+\.event$/).map(([name]) => `${name}=`);

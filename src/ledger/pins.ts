@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { sha256 } from "../base/hash.js";
 import { readRecordFile, writeRecordFile } from "../format/record-file.js";
 import { FORMAT_VERSION, type Pin } from "../format/types.js";
+import { localDirectoryOf } from "../git/repository.js";
 import {
   directoryIdentity,
   listDirectory,
@@ -15,7 +16,7 @@ import {
 } from "../system/files.js";
 import type { Head } from "./entry.js";
 
-const cloneIdFile = (commonDir: string): string => join(commonDir, "awbs", "clone-id");
+const cloneIdFile = (commonDir: string): string => join(localDirectoryOf(commonDir), "clone-id");
 
 const cloneIdAt = (commonDir: string): string | undefined => readText(cloneIdFile(commonDir))?.trim();
 

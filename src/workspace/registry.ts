@@ -7,7 +7,7 @@ import { printable } from "../base/text.js";
 import { readRecordFile, writeRecordFile } from "../format/record-file.js";
 import type { WorkspaceRecord } from "../format/types.js";
 import { parseIndex, type IndexEntry } from "../git/index-file.js";
-import type { Repository } from "../git/repository.js";
+import { localDirectoryOf, type Repository } from "../git/repository.js";
 import {
   directoryIdentity,
   ifPresent,
@@ -43,7 +43,7 @@ const readRecord = (file: string): WorkspaceRecord | undefined =>
 
 /** Whether the database at `commonDir`, which need not be open, made a workspace of the directory `path`. */
 export function isWorkspaceOf(commonDir: string, path: string): boolean {
-  const record = readRecord(recordFile(recordsIn(join(commonDir, "awbs")), path));
+  const record = readRecord(recordFile(recordsIn(localDirectoryOf(commonDir)), path));
   return record !== undefined && record.identity === directoryIdentity(path);
 }
 

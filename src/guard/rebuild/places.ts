@@ -4,7 +4,7 @@ import { AwbsError } from "../../base/errors.js";
 import { printable, shellWord } from "../../base/text.js";
 import { readRecordFile } from "../../format/record-file.js";
 import type { RebuildRecord } from "../../format/types.js";
-import type { Repository } from "../../git/repository.js";
+import { localDirectoryOf, type Repository } from "../../git/repository.js";
 import { lstat } from "../../system/files.js";
 
 export interface Rebuild {
@@ -20,10 +20,10 @@ export interface Rebuild {
 export const gitDirOf = (top: string): string => join(top, ".git");
 
 /** In the old directory, from the start. */
-export const backupFile = (top: string): string => join(gitDirOf(top), "awbs", "backup.json");
+export const backupFile = (top: string): string => join(localDirectoryOf(gitDirOf(top)), "backup.json");
 
 /** In the clean directory, from when it is complete until the rebuild is finished. */
-export const unfinishedFile = (top: string): string => join(gitDirOf(top), "awbs", "rebuild.json");
+export const unfinishedFile = (top: string): string => join(localDirectoryOf(gitDirOf(top)), "rebuild.json");
 
 export function rebuildIn(parent: string, record: RebuildRecord): Rebuild {
   const live = join(parent, record.name);

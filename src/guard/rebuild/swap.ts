@@ -9,6 +9,7 @@ import { writeRecordFile } from "../../format/record-file.js";
 import type { Head } from "../../ledger/entry.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { Pins } from "../../ledger/pins.js";
+import { localDirectoryOf } from "../../git/repository.js";
 import { listDirectory, lstat, move, remove, syncToDisk } from "../../system/files.js";
 import { buildDraft } from "./draft.js";
 import { backupFile, gitDirOf, readRebuild, type Rebuild } from "./places.js";
@@ -62,5 +63,5 @@ export function handOver({ pins }: Ledger, head: Head, { backup, record }: Rebui
   const gitDir = gitDirOf(backup);
   pins.setAs(record.cloneId, head.chainId, head);
   new Pins(home, gitDir).setAs(randomUUID(), head.chainId);
-  remove(join(gitDir, "awbs", "journal"));
+  remove(join(localDirectoryOf(gitDir), "journal"));
 }
