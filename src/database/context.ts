@@ -107,6 +107,9 @@ export async function closeContext({ onClose, repo }: Context): Promise<void> {
   await repo.close();
 }
 
+const unlessUnderRun = (remedy: string): string =>
+  `Under \`git awbs run\`, use \`git status\`: the work is collected when the command ends. Otherwise ${remedy}`;
+
 /** The manifest only names a clone. The path comes from our own pin, so an agent cannot lead us to a repository of its own. */
 function databaseOf(workspace: string, home: string): string {
   if (!lstat(join(workspace, VIEW_MANIFEST))) return databaseThatMade(workspace, home);
@@ -118,8 +121,9 @@ function databaseOf(workspace: string, home: string): string {
     manifest
       ? `The database of the workspace ${printable(workspace)} is hidden by a sandbox, has moved, or is not pinned in ${home}.`
       : `${printable(join(workspace, VIEW_MANIFEST))} is damaged.`,
-    "Under `git awbs run`, use `git status`: the work is collected when the command ends. " +
-      "Otherwise run the command in the database, with `--workspace DIR`. If it has moved, `git awbs status` there is enough.",
+    unlessUnderRun(
+      "run the command in the database, with `--workspace DIR`. If it has moved, `git awbs status` there is enough.",
+    ),
   );
 }
 
@@ -130,7 +134,6 @@ function databaseThatMade(workspace: string, home: string): string {
   throw new AwbsError(
     "E_WORKSPACE",
     `The workspace ${printable(workspace)} has lost its ${VIEW_MANIFEST}, as after \`git clean -x\`, and its database cannot be found from here.`,
-    "Under `git awbs run`, use `git status`: the work is collected when the command ends. " +
-      "Otherwise run `git awbs view refresh --workspace DIR` in the database, which restores the file.",
+    unlessUnderRun("run `git awbs view refresh --workspace DIR` in the database, which restores the file."),
   );
 }

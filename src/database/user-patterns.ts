@@ -3,22 +3,23 @@ import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { AwbsError } from "../base/errors.js";
 import { printable, shellWord } from "../base/text.js";
-import { escapePattern, tidyPattern } from "../scope/patterns.js";
+import { escapePattern, tidyPattern, withoutBom } from "../scope/patterns.js";
 import { realPath, upFrom } from "../system/files.js";
 import type { Context } from "./context.js";
 
-export function repositoryPattern(
-  { repo, workspace, prefix }: Pick<Context, "repo" | "workspace" | "prefix">,
-  given: string,
-): string {
-  const typed = given.replace(/^\uFEFF/, "");
+type Place = Pick<Context, "repo" | "workspace" | "prefix">;
+
+export const repositoryPattern = (place: Place, typed: string): string =>
+  tidyPattern(seenFromTop(place, withoutBom(typed)));
+
+function seenFromTop({ repo, workspace, prefix }: Place, typed: string): string {
   const top = workspace ?? repo.workTree ?? repo.commonDir;
   const negation = typed.startsWith("!") ? "!" : "";
   const body = typed.slice(negation.length);
   const refuse = (problem: string, hint: string): AwbsError =>
     new AwbsError("E_USAGE", `The pattern "${printable(typed)}" ${problem}.`, hint);
   const word = (pattern: string): string => printable(shellWord(negation + pattern));
-  const fromTop = (path: string): string => tidyPattern(`${negation}/${/^\.?\/?$/.test(path) ? "*" : path}`);
+  const fromTop = (path: string): string => `${negation}/${/^\.?\/?$/.test(path) ? "*" : path}`;
 
   if (/^\.\.?(\/|$)/.test(body)) {
     const path = posix.join(escapePattern(prefix), body);
@@ -30,7 +31,7 @@ export function repositoryPattern(
     const onDisk = upFrom(body).find(
       (above) => above !== "/" && existsSync(above) && realPath(above) === top,
     );
-    if (onDisk === undefined) return tidyPattern(typed);
+    if (onDisk === undefined) return typed;
     const path = body.slice(onDisk.length).replace(/^\/+/, "");
     if (!existsSync(join(top, names[1]!))) return fromTop(path);
     throw refuse(
@@ -44,5 +45,5 @@ export function repositoryPattern(
       `Write ${word(`./${body}`)} for here, or ${word(`/${body}`)} for the top.`,
     );
   }
-  return tidyPattern(typed);
+  return typed;
 }

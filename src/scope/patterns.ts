@@ -57,10 +57,11 @@ export function rebasePattern(directory: string, pattern: string): string {
   return `${negation}/${escapePattern(directory)}/${anchored ? body.replace(/^\//, "") : `**/${body}`}`;
 }
 
+export const withoutBom = (pattern: string): string => pattern.replace(/^\uFEFF/, "");
+
 /** To Git, `./secrets`, `src//conf` and `#notes` match nothing, so as they are typed they would protect nothing. */
 export const tidyPattern = (pattern: string): string =>
-  pattern
-    .replace(/^\uFEFF/, "")
+  withoutBom(pattern)
     // `src/.` is the directory at the top, which `src/` would no longer say.
     .replace(/^(!?)(?=[^/!][^/]*\/+\.(\/|$))/, "$1/")
     .replace(/\/(\.?\/)+|\/\.$/g, "/")
