@@ -62,7 +62,6 @@ export async function placeChanges(
   const edits = changes.map((change) => place(destinations, change)).sort(byPath);
   const directories = directoriesOf(edits.filter(({ after }) => after).map(({ path }) => path));
   const emptied = directoriesOf(edits.filter(({ after }) => !after).map(({ path }) => path));
-  emptied.delete("");
   for (const [index, edit] of edits.entries()) {
     if (edit.path === edits[index + 1]?.path || (edit.after && directories.has(edit.path))) {
       throw new AwbsError(

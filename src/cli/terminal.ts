@@ -71,7 +71,6 @@ export class Terminal {
     if (this.send(bytes)) return true;
     return (
       !this.isBroken &&
-      !process.stdout.errored &&
       once(process.stdout, "drain").then(
         () => true,
         () => false,
