@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream, readlinkSync } from "node:fs";
 import { join } from "node:path";
+import { mapInChunks } from "../base/collections.js";
 import type { Journal } from "../format/types.js";
 import { isDuring } from "../git/journal.js";
 import { checkoutVersions } from "../git/merge-file.js";
@@ -30,15 +31,20 @@ export async function setAsideTornFiles(
   });
   if (suspects.length === 0) return torn;
   const tree = await repo.objects.treeOf(interrupted.to);
-  for (const { path, after } of suspects) {
-    const version = asFile(await entryAt(repo.objects, tree, path));
-    const written = await repo.withScratch(async (scratch) => {
-      await checkoutVersions(repo, scratch, tree, [[path, version]]);
-      return howMuchOf(join(scratch, path), join(root, path));
-    });
-    // A whole file is in the way only if a later commit has changed it again; otherwise the user changed its mode.
-    if (written === "part" || (written === "all" && !sameEntry(version, after))) torn.add(path);
-  }
+  const versions = new Map(
+    await mapInChunks(
+      suspects,
+      async ({ path }) => [path, asFile(await entryAt(repo.objects, tree, path))] as const,
+    ),
+  );
+  await repo.withScratch(async (scratch) => {
+    await checkoutVersions(repo, scratch, tree, [...versions]);
+    for (const { path, after } of suspects) {
+      const written = await howMuchOf(join(scratch, path), join(root, path));
+      // A whole file is in the way only if a later commit has changed it again; otherwise the user changed its mode.
+      if (written === "part" || (written === "all" && !sameEntry(versions.get(path), after))) torn.add(path);
+    }
+  });
   const trash = torn.size > 0 ? newTrashDirectory(repo.localDirectory, "interrupted") : "";
   for (const path of torn) move(join(root, path), join(trash, path));
   return torn;

@@ -46,9 +46,9 @@ const CHECKS: Record<string, (context: Context) => Promise<Verdict>> = {
 
   async key(context) {
     requireNotSetAside(context.repo);
-    if (await hasNoChain(context)) return notYet("Starting a chain makes its key.");
-    const snapshot = await context.ledger.read().catch(() => undefined);
-    if (!snapshot)
+    const snapshot = await context.ledger.read().catch(toAwbsError);
+    if (hasCode(snapshot, "E_NOT_INITIALIZED")) return notYet("Starting a chain makes its key.");
+    if (snapshot instanceof Error)
       return note("Only a ledger that verifies says which keys are valid.", "Mend the ledger first.");
     const state = await authorityState(context, snapshot);
     if (state === "ready") return fine("A valid key is ready to sign.");

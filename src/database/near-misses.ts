@@ -46,7 +46,8 @@ export async function refuseNearMisses(
   const doubtful = fresh.filter((pattern) => /[,[]/.test(pattern));
   if (doubtful.length === 0) return;
   const paths = (await listFiles(objects, tree)).map(({ path }) => path);
-  const causes = new Set(paths.map((path) => list.cause(path, false)));
+  const hasComma = doubtful.some((pattern) => pattern.includes(","));
+  const causes = new Set(hasComma ? paths.map((path) => list.cause(path, false)) : []);
   const readings = doubtful.flatMap((pattern) => otherReadings(pattern, causes.has(pattern)));
   const anyReading = new Patterns(readings.flatMap(({ meant }) => meant));
   const missed = paths.find((path) => anyReading.matches(path) && !list.matches(path));
