@@ -147,6 +147,19 @@ test("Bash completes commands and options", (world) => {
   assert.equal(complete("git", "awbs", "view", "create", "--write", ""), "");
 });
 
+const GIT_COMPLETION = "/usr/share/bash-completion/completions/git";
+
+test.needs(
+  "Git's completion",
+  existsSync(GIT_COMPLETION),
+  "a word completed through Git ends in a space",
+  (world) => {
+    const script = `. ${GIT_COMPLETION}; eval "$(git awbs completion)"
+    COMP_WORDS=(git awbs vi) COMP_CWORD=2; __git_wrap__git_main; printf '[%s]' "\${COMPREPLY[@]}"`;
+    assert.equal(world.place().run("bash", ["-c", script]).stdout, "[view ]");
+  },
+);
+
 test("a value may be attached to its letter, as in Git", async (world) => {
   const repo = await world.database();
   const ws = (await repo.view({ write: ["src"] })).write({ "src/a.txt": "new" });
