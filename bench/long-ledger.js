@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { changesBetween, changesetIdOf } from "../dist/changeset/changes.js";
 import { addChangeset } from "../dist/changeset/store.js";
-import { openContext } from "../dist/database/context.js";
+import { openContext } from "../dist/context/context.js";
 import { storeObjects } from "../dist/git/pack.js";
 import { editTree } from "../dist/git/tree-walk.js";
 

@@ -101,7 +101,10 @@ const PARTS = {
       ["limits", 1],
     ]) {
       const env = { ...process.env, SEEDS: `${Number(values.seeds) * scale}` };
-      const { status } = spawnSync(process.execPath, [`test/${file}.test.js`], { env, stdio: "inherit" });
+      const { status } = spawnSync(process.execPath, [`test/faults/${file}.test.js`], {
+        env,
+        stdio: "inherit",
+      });
       totals[status === 0 ? "passed" : "failed"]++;
     }
   },

@@ -1,4 +1,4 @@
-import { CLIENT_HOOKS } from "../../dist/guard/hooks/status.js";
+import { CLIENT_HOOKS } from "../../dist/features/hooks/status.js";
 
 const TAGS = 1000;
 

@@ -9,7 +9,7 @@ import type { Head } from "../ledger/entry.js";
 import { noLedger } from "../ledger/errors.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { FETCH_LEDGER, NOTES_REF } from "../ledger/ref-names.js";
-import { generateKey, type KeyFiles } from "./key-files.js";
+import { generateKey, type KeyFiles } from "../keys/files.js";
 
 const COMMITS_SEARCHED = 1000;
 

@@ -4,7 +4,7 @@ import type { Author, Operation, PathReason, Receipt, Schemas } from "../format/
 import type { ValidatedName } from "../format/validate.js";
 import type { Repository } from "../git/repository.js";
 import type { Head } from "../ledger/entry.js";
-import type { HeldKey } from "./key-files.js";
+import type { HeldKey } from "../keys/files.js";
 
 export interface PlanContext extends Ground {
   repo: Repository;

@@ -14,7 +14,7 @@ import { addSignedCommit, appendEntry } from "../ledger/append.js";
 import { isLanding, receiptOf, type Head } from "../ledger/entry.js";
 import { activeKeys } from "../ledger/keys.js";
 import { LedgerState } from "../ledger/state.js";
-import type { HeldKey } from "./key-files.js";
+import type { HeldKey } from "../keys/files.js";
 import { OPERATIONS, type OperationName } from "./operations/index.js";
 import type { DataCommit, OperationDefinition } from "./plan.js";
 

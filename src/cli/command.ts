@@ -1,7 +1,7 @@
 import type { AwbsError } from "../base/errors.js";
-import type { OpenOptions } from "../database/context.js";
+import type { OpenOptions } from "../context/context.js";
 import type { Database } from "../database/database.js";
-import { isSigning } from "../database/method.js";
+import { isSigning } from "../context/method.js";
 import type { OptionsName } from "../format/generated/options.js";
 import type { PropertySchema } from "../format/schema.js";
 import type { Schemas } from "../format/types.js";

@@ -1,7 +1,7 @@
 import { AwbsError, toAwbsError } from "../base/errors.js";
 import type { ViewCreateOptions, ViewCreateResult } from "../format/types.js";
-import { closeContext, openContext, type Context, type OpenOptions } from "./context.js";
-import * as methods from "./methods/index.js";
+import { closeContext, openContext, type Context, type OpenOptions } from "../context/context.js";
+import * as methods from "./methods.js";
 
 type Bound<M> = M extends (context: Context, ...options: infer Options) => infer Result
   ? (...options: Options) => Result

@@ -1,5 +1,5 @@
 // Writes entries as someone would who holds a key but skips the authority's checks.
-import { KeyFiles } from "../../dist/authority/key-files.js";
+import { KeyFiles } from "../../dist/keys/files.js";
 import { storeObjects } from "../../dist/git/pack.js";
 import { Repository } from "../../dist/git/repository.js";
 import { activeKeys } from "../../dist/ledger/keys.js";

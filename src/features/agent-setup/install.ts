@@ -1,0 +1,43 @@
+import { isUtf8 } from "node:buffer";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { AwbsError } from "../../base/errors.js";
+import type { AgentName, AgentsInstallResult } from "../../format/types.js";
+import { ifPresent, isInside, lstat, realPath, replaceFile } from "../../system/files.js";
+import { CLIENTS, type ClientFile } from "./clients.js";
+
+/** Merges an agent's files into the work tree at `top`. If one cannot be merged, none is written. */
+export function installAgentFiles(
+  top: string,
+  agent: AgentName,
+  dryRun = false,
+): AgentsInstallResult["files"] {
+  const plans = Object.values(CLIENTS[agent]).map((file) => plan(top, file));
+  for (const { target, content, action } of dryRun ? [] : plans) {
+    if (action !== "unchanged") replaceFile(target, content, { mode: lstat(target)?.mode, durable: true });
+  }
+  return plans.map(({ path, action }) => ({ path, action }));
+}
+
+function plan(top: string, { path, merge }: ClientFile) {
+  // CLAUDE.md is often a link to AGENTS.md, and should stay one.
+  const target = realPath(join(top, path));
+  if (!isInside(target, top) || isInside(target, join(top, ".git")) || lstat(target)?.isFile() === false) {
+    throw new AwbsError(
+      "E_USAGE",
+      `${path} is not a file of this work tree, nor a link to one.`,
+      "Replace it with a file, then run the command again.",
+    );
+  }
+  const bytes = ifPresent(() => readFileSync(target));
+  if (bytes && !isUtf8(bytes))
+    throw new AwbsError("E_USAGE", `${path} is not UTF-8.`, "Save it as UTF-8, then run the command again.");
+  const existing = bytes?.toString() ?? "";
+  const mark = existing.startsWith("\ufeff") ? "\ufeff" : "";
+  const plain = existing.slice(mark.length).replaceAll("\r\n", "\n");
+  // Once these files have landed they are in workspaces too, where the server must be the agent's.
+  const merged = merge(plain, ["--auto"]);
+  const content = mark + (existing.includes("\r\n") ? merged.replaceAll("\n", "\r\n") : merged);
+  const action = !bytes ? "created" : merged === plain ? "unchanged" : "updated";
+  return { path, target, content, action } as const;
+}

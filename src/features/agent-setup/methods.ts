@@ -1,0 +1,19 @@
+import { AwbsError } from "../../base/errors.js";
+import type { AgentsInstallResult } from "../../format/types.js";
+import { method } from "../../context/method.js";
+
+/** Merges instructions and MCP configuration for a coding agent into the work tree. It is safe to repeat. */
+export const installAgent = method(
+  "AgentsInstallOptions",
+  async ({ repo, workspace }, { agent, dryRun = false }): Promise<AgentsInstallResult> => {
+    if (workspace || !repo.workTree) {
+      throw new AwbsError(
+        "E_USAGE",
+        `An agent's files go in the database's work tree, and this is ${workspace ? "a workspace" : "none"}.`,
+        `To have them in a workspace, make it with \`git awbs view create --agent ${agent}\`.`,
+      );
+    }
+    const { installAgentFiles } = await import("./install.js");
+    return { agent, files: installAgentFiles(repo.workTree, agent, dryRun), dryRun };
+  },
+);

@@ -1,0 +1,57 @@
+// The view behind an agent's tools. It is looked up for every call, so a revocation takes effect at once.
+import { ViewEditor } from "./view-editor.js";
+import { ViewFiles } from "./view-files.js";
+import { AwbsError } from "../../base/errors.js";
+import { shortId } from "../../base/ids.js";
+import type { Contract, WorkspaceInspectOptions } from "../../format/types.js";
+import type { Snapshot } from "../../ledger/ledger.js";
+import type { ViewRecord } from "../../ledger/state.js";
+import { requireOpen } from "../../ledger/views.js";
+import { Scope } from "../../scope/scope.js";
+import { findWorkspace } from "../view/collect.js";
+import type { Context } from "../../context/context.js";
+import { repositoryPath } from "../../context/user-paths.js";
+
+export interface LiveView {
+  snapshot: Snapshot;
+  view: ViewRecord;
+  baseTree: string;
+  files: ViewFiles;
+  editor: ViewEditor;
+  /** From a path as the agent typed it, which starts at the top of the view. */
+  resolve(typed?: string): string;
+}
+
+export async function liveView(
+  context: Context,
+  { workspace, viewId }: WorkspaceInspectOptions,
+): Promise<LiveView> {
+  const { repo, ledger } = context;
+  const snapshot = await ledger.read();
+  const { record, view } = await findWorkspace(context, snapshot, workspace);
+  if (viewId !== undefined) await requireSuccessor(snapshot, view.contract, viewId);
+  // Work may go on after a view has landed, and a refresh carries it over.
+  requireOpen(view.state === "applied" ? { contract: view.contract, state: "open" } : view, context.now());
+  const files = new ViewFiles(record, new Scope(view.contract.scope, await snapshot.state.file("policy")));
+  const baseTree = await repo.objects.treeOf(view.contract.baseCommit);
+  return {
+    snapshot,
+    view,
+    baseTree,
+    files,
+    editor: new ViewEditor(repo, files, baseTree),
+    resolve: (typed = ".") => repositoryPath({ repo, workspace: record.path, prefix: "" }, typed),
+  };
+}
+
+async function requireSuccessor({ state }: Snapshot, contract: Contract, viewId: string): Promise<void> {
+  for (let at: Contract | undefined = contract; at;) {
+    if (at.viewId === viewId || at.predecessor === viewId) return;
+    at = at.predecessor === undefined ? undefined : (await state.view(at.predecessor))?.contract;
+  }
+  throw new AwbsError(
+    "E_WORKSPACE",
+    `The directory no longer holds view ${shortId(viewId)}.`,
+    "Start `git awbs mcp --workspace DIR` again for the view that is there now.",
+  );
+}

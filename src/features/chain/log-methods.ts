@@ -1,0 +1,107 @@
+import { notFound, shortId } from "../../base/ids.js";
+import { isWithin } from "../../base/paths.js";
+import { count, firstLine } from "../../base/text.js";
+import { describeChanges } from "../../changeset/changes.js";
+import type { LogEntry, LogResult, Operation } from "../../format/types.js";
+import { nameIn } from "../../git/commit.js";
+import type { Objects } from "../../git/objects.js";
+import type { Repository } from "../../git/repository.js";
+import { entriesBackFrom } from "../../ledger/chain.js";
+import {
+  isLanding,
+  landedCommit,
+  readEntry,
+  receiptOf,
+  type Head,
+  type Landing,
+} from "../../ledger/entry.js";
+import type { LedgerState } from "../../ledger/state.js";
+import { method } from "../../context/method.js";
+import { repositoryPath } from "../../context/user-paths.js";
+
+const DEFAULT_LIMIT = 50;
+
+/** The ledger's entries, newest first. With a path, only those that changed it. */
+export const log = method("LogOptions", async (context, options): Promise<LogResult> => {
+  const { repo, ledger } = context;
+  const { limit = DEFAULT_LIMIT, before = Infinity } = options;
+  const path = options.path === undefined ? undefined : repositoryPath(context, options.path);
+  const { head, state } = await ledger.read();
+  const entries: LogEntry[] = [];
+  let earlierChain: string | undefined;
+  const newest = options.chain === undefined ? head : await headOfChain(repo, head, options.chain);
+  for await (const candidate of entriesBackFrom(repo, newest)) {
+    const { sequence, operation } = candidate.entry;
+    if (operation.type === "genesis") earlierChain = operation.predecessor?.chainId;
+    const concerned =
+      path === undefined ||
+      (isLanding(operation) && operation.changes.some((change) => isWithin(change.path, path)));
+    if (sequence >= before || !concerned) continue;
+    if (entries.length === limit) return { entries, nextBefore: entries.at(-1)!.sequence };
+    entries.push(await logEntry(repo.objects, state, candidate));
+  }
+  return { entries, nextBefore: null, ...(earlierChain && { earlierChain }) };
+});
+
+/** The last entry of the chain whose id starts with `prefix`, among `head`'s own and those that it succeeded. */
+async function headOfChain(repo: Repository, head: Head, prefix: string): Promise<Head> {
+  if (head.chainId.startsWith(prefix.toLowerCase())) return head;
+  for await (const { entry } of entriesBackFrom(repo, head)) {
+    const predecessor = entry.operation.type === "genesis" && entry.operation.predecessor;
+    if (predecessor) return headOfChain(repo, await readEntry(repo.objects, predecessor.commit), prefix);
+  }
+  throw notFound("earlier chain", prefix, "ledger inspect 0");
+}
+
+async function logEntry(objects: Objects, state: LedgerState, head: Head): Promise<LogEntry> {
+  const { operation, signer } = head.entry;
+  const { parentTrustedCommit: _parent, trustedCommit, ...receipt } = receiptOf(head);
+  const taskId =
+    receipt.taskId ?? (receipt.viewId && (await state.view(receipt.viewId))?.contract.task?.taskId);
+  const common = { ...receipt, ...(taskId && { taskId }), signer, commit: landedCommit(head.entry) };
+  if (!isLanding(operation)) return { ...common, summary: summarise(operation), changes: [] };
+  const { message, author } = await objects.commit(trustedCommit);
+  return {
+    ...common,
+    summary: firstLine(message),
+    author: nameIn(author),
+    changes: describeChanges(operation.changes),
+  };
+}
+
+function summarise(operation: Exclude<Operation, Landing>): string {
+  const detail = (text: string | undefined): string => (text ? `: ${firstLine(text)}` : "");
+  switch (operation.type) {
+    case "genesis":
+      return operation.predecessor
+        ? `Succeed chain ${shortId(operation.predecessor.chainId)}`
+        : `Start the chain on ${operation.policy.protectedBranch}`;
+    case "view-create":
+    case "view-refresh": {
+      const { viewId, predecessor, label } = operation.contract;
+      return `Open view ${shortId(viewId)}${predecessor ? ` in place of ${shortId(predecessor)}` : ""}${detail(label)}`;
+    }
+    case "view-revoke":
+      return `Revoke view ${shortId(operation.viewId)}${detail(operation.reason)}`;
+    case "reject":
+      return `Reject changeset ${shortId(operation.changesetId)}${detail(operation.reason)}`;
+    case "policy":
+      return "Change the policy";
+    case "rebuild":
+      return "Rebuild the directory";
+    case "summary":
+      return `Describe ${operation.summaries.length === 1 ? operation.summaries[0]!.path : count(operation.summaries.length, "path")}`;
+    case "task-open":
+      return `Open task ${shortId(operation.taskId)}${detail(operation.goal)}`;
+    case "task-cite":
+      return `Cite ${count(operation.citations.length, "path")} in task ${shortId(operation.taskId)}`;
+    case "task-close":
+      return `Close task ${shortId(operation.taskId)}${detail(operation.note)}`;
+    case "key-add":
+      return `Add key ${shortId(operation.publicKey)}${detail(operation.label)}`;
+    case "key-rotate":
+      return `Rotate to key ${shortId(operation.publicKey)}`;
+    case "key-revoke":
+      return `Revoke key ${shortId(operation.publicKey)}`;
+  }
+}

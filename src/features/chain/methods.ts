@@ -1,0 +1,95 @@
+import { deepVerifier } from "../../authority/deep-verify.js";
+import { asWriter } from "../../authority/writer.js";
+import { AwbsError } from "../../base/errors.js";
+import { matchPrefix, notFound } from "../../base/ids.js";
+import { listSome } from "../../base/text.js";
+import type {
+  Checkpoint,
+  LedgerAcceptResult,
+  LedgerInspectResult,
+  LedgerVerifyResult,
+} from "../../format/types.js";
+import { findDamage } from "../../git/integrity.js";
+import type { Repository } from "../../git/repository.js";
+import { entriesBackFrom } from "../../ledger/chain.js";
+import { repairMirrors } from "../../ledger/commit-point.js";
+import type { Head } from "../../ledger/entry.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import { chooseRemote } from "../sync/choose-remote.js";
+import { lstat, realPath } from "../../system/files.js";
+import { method } from "../../context/method.js";
+import { chainReport } from "../../context/reports.js";
+import { prepareToSign } from "../../context/signing.js";
+
+/** One entry, as it is stored. */
+export const inspectLedger = method(
+  "LedgerInspectOptions",
+  async ({ repo, ledger }, options): Promise<LedgerInspectResult> => {
+    const head = await ledger.head();
+    const { hash, commit, entry } =
+      options.entry === undefined ? head : await findEntry(repo, head, options.entry);
+    return { entryHash: hash, commit, entry };
+  },
+);
+
+async function findEntry(repo: Repository, head: Head, wanted: string): Promise<Head> {
+  const sequence =
+    /^(0|[1-9]\d*)$/.test(wanted) && Number(wanted) <= head.entry.sequence ? Number(wanted) : undefined;
+  const matches = new Map<string, Head>();
+  for await (const candidate of entriesBackFrom(repo, head)) {
+    if (candidate.entry.sequence === sequence || candidate.hash === wanted) return candidate;
+    if (candidate.hash.startsWith(wanted.toLowerCase())) matches.set(candidate.hash, candidate);
+  }
+  // A short number that is past the end was not meant as the start of a hash.
+  if (/^\d{1,5}$/.test(wanted)) throw notFound("entry", wanted, "log");
+  return matches.get(matchPrefix(wanted, matches.keys(), "entry", "log"))!;
+}
+
+/** Checks every link and signature from genesis against the pin. It needs no key. */
+export const verifyLedger = method(
+  "LedgerVerifyOptions",
+  async ({ repo, ledger }, { deep = false, trust, checkpoint }): Promise<LedgerVerifyResult> => {
+    const head = await ledger.verify({ trust, visit: deep ? deepVerifier(repo) : undefined });
+    if (deep) {
+      await requireIntact(repo, head.tree, "state");
+      await requireIntact(
+        repo,
+        await repo.objects.uncached().treeOf(head.entry.trustedCommit),
+        "trusted tree",
+      );
+    }
+    return {
+      ...chainReport(head),
+      deep,
+      ...(checkpoint !== undefined && { checkpoint: await checkAgainst(ledger, head, checkpoint) }),
+    };
+  },
+);
+
+/** `source` is a file, or else a remote. */
+async function checkAgainst(ledger: Ledger, head: Head, source: string): Promise<Checkpoint> {
+  const { checkFile, checkRemote } = await import("../sync/checkpoints.js");
+  return lstat(realPath(source))?.isFile()
+    ? checkFile(ledger, head, realPath(source))
+    : checkRemote(ledger, head, await chooseRemote(ledger.repo, source));
+}
+
+async function requireIntact(repo: Repository, tree: string, name: string): Promise<void> {
+  const damage = await findDamage(repo, tree, `Rehashing the ${name}`);
+  if (damage.length === 0) return;
+  const paths = damage.map(({ path }) => path);
+  const message = `The ${name} is damaged at ${listSome(paths)}. ${damage[0]!.error.message}`;
+  throw new AwbsError("E_LEDGER_INVALID", message, damage[0]!.error.hint, { paths });
+}
+
+/** Takes a ledger that was restored from a backup as the truth, giving up the entries after it. */
+export const acceptLedger = method(
+  "LedgerAcceptOptions",
+  async (context, { entry }): Promise<LedgerAcceptResult> => {
+    prepareToSign(context);
+    const { repo, ledger } = context;
+    const accepted = await repo.writeLock.hold(() => ledger.accept(entry));
+    await asWriter(ledger, ({ session, head }) => repairMirrors(repo, session, head));
+    return chainReport(accepted);
+  },
+);

@@ -1,0 +1,89 @@
+import { defaultPolicy, requireNoEarlierChain, startChain } from "../../authority/bootstrap.js";
+import { asWriter } from "../../authority/writer.js";
+import { AwbsError } from "../../base/errors.js";
+import type { InitResult, LedgerBootstrapOptions, LedgerBootstrapResult } from "../../format/types.js";
+import { currentBranch } from "../../git/worktrees.js";
+import type { Snapshot } from "../../ledger/ledger.js";
+import { LEDGER_REF } from "../../ledger/ref-names.js";
+import type { Context } from "../../context/context.js";
+import { latestSnapshot } from "../../context/latest.js";
+import { authorityState, prepareToSign, requireOwnKeys } from "../../context/signing.js";
+
+export async function startAtHead(
+  context: Context,
+  { fresh = false }: LedgerBootstrapOptions,
+): Promise<InitResult> {
+  prepareToSign(context);
+  const { repo, ledger, keys } = context;
+  const created = await repo.writeLock.hold(async (session) => {
+    if (await repo.refs.read(LEDGER_REF)) return false;
+    const [trustedCommit, branch] = await Promise.all([
+      repo.findCommit("HEAD"),
+      currentBranch(repo, repo.gitDir),
+    ]);
+    await requireNoEarlierChain(ledger, trustedCommit, fresh);
+    if (!trustedCommit) return undefined;
+    if (!branch?.startsWith("refs/heads/")) {
+      throw new AwbsError(
+        "E_USAGE",
+        "HEAD is on no branch, so there is none to protect.",
+        "Run `git switch BRANCH` or `git switch -c main` first.",
+      );
+    }
+    await startChain(ledger, keys, session, {
+      policy: defaultPolicy(branch.slice("refs/heads/".length)),
+      trustedCommit,
+      time: context.now(),
+    });
+    return true;
+  });
+  if (created === undefined)
+    return {
+      chainId: null,
+      trustedCommit: null,
+      authority: "unavailable",
+      protectedBranch: null,
+      created: false,
+    };
+  return asWriter(ledger, (snapshot) => describe(context, snapshot, created));
+}
+
+/** Carries the state over to a new chain with a new key. The old head is the parent of its genesis. */
+export async function startSuccessor(context: Context): Promise<LedgerBootstrapResult> {
+  requireOwnKeys(context);
+  await latestSnapshot(context);
+  return asWriter(context.ledger, async (writer) => {
+    const { head, state, session } = writer;
+    const { operation, trustedCommit } = head.entry;
+    const authority = await authorityState(context, writer);
+    if (authority === "ready" && operation.type === "genesis" && operation.predecessor)
+      return { ...(await describe(context, writer, false)), predecessor: operation.predecessor.chainId };
+    if (authority !== "degraded-readonly") {
+      throw new AwbsError(
+        "E_USAGE",
+        "The key is not lost, so the chain needs no successor.",
+        authority === "ready"
+          ? "To replace the key, run `git awbs authority key rotate`."
+          : "It is sealed or locked: see `git awbs authority session recover`. If it cannot be opened, move it out of AWBS_HOME first.",
+      );
+    }
+    const successor = await startChain(context.ledger, context.keys, session, {
+      policy: await state.file("policy"),
+      predecessor: { chainId: head.chainId, entryHash: head.hash, commit: head.commit },
+      trustedCommit,
+      time: context.now(),
+    });
+    return { ...(await describe(context, context.ledger.at(successor), true)), predecessor: head.chainId };
+  });
+}
+
+async function describe(context: Context, snapshot: Snapshot, created: boolean): Promise<InitResult> {
+  const { head, state } = snapshot;
+  return {
+    chainId: head.chainId,
+    trustedCommit: head.entry.trustedCommit,
+    authority: await authorityState(context, snapshot),
+    protectedBranch: (await state.file("policy")).protectedBranch,
+    created,
+  };
+}

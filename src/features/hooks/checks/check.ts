@@ -1,0 +1,38 @@
+import { AwbsError, hasCode } from "../../../base/errors.js";
+import type { HooksCheckOptions } from "../../../format/types.js";
+import type { Ledger } from "../../../ledger/ledger.js";
+import { checkEarly } from "./early.js";
+import { checkPush } from "./push.js";
+import { checkReceive } from "./receive.js";
+import { parseUpdates, rejection } from "./rules.js";
+import { checkTransaction, takeFetchedLedger } from "./transaction.js";
+
+/** Throws unless the ledger allows what Git is about to do. Without a ledger that verifies, it allows nothing. */
+export async function checkHook(ledger: Ledger, options: HooksCheckOptions): Promise<void> {
+  try {
+    await dispatch(ledger, options);
+  } catch (error) {
+    const unverified = ["E_NOT_INITIALIZED", "E_UNKNOWN_CHAIN", "E_LEDGER_INVALID", "E_LEDGER_REWOUND"];
+    if (options.hook === "pre-receive" || !hasCode(error, ...unverified)) throw error;
+    const { message, hint } = error as AwbsError;
+    throw rejection(`Guarded refs stay as they are until the ledger verifies.\n${message}`, hint);
+  }
+}
+
+function dispatch(
+  ledger: Ledger,
+  { hook, arguments: args = [], update = [], trust }: HooksCheckOptions,
+): Promise<void> {
+  const updates = parseUpdates(update);
+  switch (hook) {
+    case "reference-transaction":
+      return args[0] === "committed" ? takeFetchedLedger(ledger) : checkTransaction(ledger, updates);
+    case "pre-push":
+      return checkPush(ledger, args.at(-1) ?? "origin", updates);
+    case "pre-receive":
+      if (!trust) throw new AwbsError("E_USAGE", "pre-receive needs --trust.", "Give it the chain id.");
+      return checkReceive(ledger.repo, trust, updates);
+    default:
+      return checkEarly(ledger, hook, args);
+  }
+}

@@ -1,0 +1,41 @@
+// pre-commit and its kin, which can refuse before Git has changed anything.
+import { shellWord } from "../../../base/text.js";
+import type { Ledger } from "../../../ledger/ledger.js";
+import { branchRef } from "../../../ledger/ref-names.js";
+import { branchName, rejection } from "./rules.js";
+import { COMMIT_INSTEAD, stoppedCommand } from "./way-back.js";
+
+export async function checkEarly(
+  ledger: Ledger,
+  hook: string,
+  [ref = "", upstream]: readonly string[],
+): Promise<void> {
+  const { repo } = ledger;
+  const { protectedBranch, guardAllBranches } = await (await ledger.read()).state.file("policy");
+  const isProtected = ref === branchRef(protectedBranch);
+  if (!isProtected && !guardAllBranches) return;
+  const subject = isProtected
+    ? `Branch ${branchName(ref)} is protected`
+    : `The policy guards every branch, ${branchName(ref)} too`;
+  if (hook === "pre-rebase") {
+    const [tip, onto] = await Promise.all([repo.refs.read(ref), upstream && repo.findCommit(upstream)]);
+    // That is a fast-forward, which reference-transaction judges.
+    if (tip && onto && (await repo.isAncestor(tip, onto))) return;
+    throw rejection(
+      `${subject}, so it cannot be rebased.`,
+      `Land a branch with \`git awbs adopt BRANCH\`, or undo a landing with \`git awbs revert CHANGESET\`.`,
+    );
+  }
+  const stopped = hook === "pre-merge-commit" ? "merge" : await stoppedCommand(repo);
+  const elsewhere = guardAllBranches ? "" : " Or commit on another branch, after `git switch -c NAME`.";
+  const home = isProtected ? "" : `Run \`git switch ${shellWord(protectedBranch)}\`. `;
+  const hints: Record<string, string> = {
+    merge: "Run `git merge --abort`, then land the other branch with `git awbs adopt BRANCH`.",
+    am: "Run `git am --abort`. Then `git apply --index PATCH` and `git awbs commit -m MSG` land the patch.",
+  };
+  const otherwise = stopped ? `Run \`git ${stopped} --quit\` first. ` : home;
+  throw rejection(
+    `${subject}: it moves only along the trusted chain.`,
+    hints[stopped ?? ""] ?? otherwise + COMMIT_INSTEAD + elsewhere,
+  );
+}

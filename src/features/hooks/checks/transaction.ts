@@ -1,0 +1,107 @@
+// The reference-transaction hook. Git holds its ref locks meanwhile, so the checks neither move the ledger nor take our lock.
+import { join } from "node:path";
+import { peekRemote } from "../../../authority/catch-up.js";
+import { takeVerified } from "../../../authority/incoming.js";
+import { AwbsError, catching } from "../../../base/errors.js";
+import { shortId } from "../../../base/ids.js";
+import { OWN_IDENTITY } from "../../../git/commit.js";
+import type { RefUpdate } from "../../../git/refs.js";
+import type { Repository } from "../../../git/repository.js";
+import { verifyChain } from "../../../ledger/chain.js";
+import { readEntry, type Head } from "../../../ledger/entry.js";
+import type { Ledger, Snapshot } from "../../../ledger/ledger.js";
+import { branchRef, LEDGER_REF } from "../../../ledger/ref-names.js";
+import { Remote } from "../../../remote/remote.js";
+import { readText, remove, replaceFile } from "../../../system/files.js";
+import { branchName, branchProblem, checkMirror, isMirror, isObjectId, rejection } from "./rules.js";
+import { isUnreferenced, wayBack } from "./way-back.js";
+
+/** Names a ledger that was fetched for a pull. The hook looks for it once the pull has moved the branch. */
+const fetchedFile = (repo: Repository): string => join(repo.localDirectory, "fetched-ledger");
+
+export async function checkTransaction(ledger: Ledger, updates: readonly RefUpdate[]): Promise<void> {
+  const move = updates.find(({ ref }) => ref === LEDGER_REF);
+  const snapshot = ledger.at(move ? await checkLedgerMove(ledger, move) : await ledger.head());
+  const { protectedBranch, guardAllBranches } = await snapshot.state.file("policy");
+  for (const update of updates) {
+    const { ref } = update;
+    if (isMirror(ref))
+      await checkMirror(snapshot, update, "`git awbs sync` and `git awbs authority repair-mirrors` move it.");
+    else if (ref === branchRef(protectedBranch)) await checkProtectedBranch(ledger, snapshot, update);
+    else if (guardAllBranches && ref.startsWith("refs/heads/")) await checkOtherBranch(ledger.repo, update);
+  }
+}
+
+/** The new ledger must continue the present one or, where that is broken or gone, the last verified entry. */
+async function checkLedgerMove(ledger: Ledger, { to }: RefUpdate): Promise<Head> {
+  const { repo } = ledger;
+  const refuse = (problem: string): AwbsError =>
+    rejection(
+      `The ledger only grows, and this ${problem}.`,
+      "Take a remote's entries with `git awbs sync`. To restore a backup on purpose, repeat the command with " +
+        "`git -c core.hooksPath=/dev/null`, then run `git awbs ledger accept ENTRY`.",
+    );
+  if (!to || !isObjectId(to)) throw refuse("would delete it");
+  const present = await ledger.head().catch(() => undefined);
+  const pin = ledger.pins.find();
+  const base = present?.commit ?? pin?.entry?.commit;
+  const verify = async (): Promise<Head> => {
+    const after = base === undefined ? undefined : await readEntry(repo.objects, base);
+    return to === base ? after! : verifyChain(repo, to, { after });
+  };
+  const head = await catching(verify(), "E_LEDGER_INVALID", "E_CORRUPT");
+  if (head instanceof AwbsError)
+    throw refuse(`commit (${shortId(to)}) does not continue it. ${head.message.replace(/\.$/, "")}`);
+  if (pin && pin.chainId !== head.chainId) throw refuse("is another chain");
+  return head;
+}
+
+async function checkProtectedBranch(ledger: Ledger, snapshot: Snapshot, asked: RefUpdate): Promise<void> {
+  const { repo } = ledger;
+  // Git gives no old value when its caller gave none.
+  const update = { ...asked, from: await repo.refs.read(asked.ref) };
+  const problem = await branchProblem(repo, snapshot, update);
+  if (!problem) return;
+  const remote = problem.kind === "outside" && (await sourceOf(repo, update));
+  const newer =
+    remote &&
+    (await catching(
+      peekRemote(ledger, remote),
+      "E_REMOTE",
+      "E_FORKED",
+      "E_LEDGER_INVALID",
+      "E_UNKNOWN_CHAIN",
+    ));
+  if (newer && !(newer instanceof AwbsError) && !(await branchProblem(repo, ledger.at(newer), update)))
+    return replaceFile(fetchedFile(repo), newer.commit);
+  // The commit may have landed in the ledger that could not be taken, so adopting it is no remedy.
+  throw newer instanceof AwbsError
+    ? rejection(`${problem.message}\n${newer.message}`, await wayBack(repo, update, problem.kind, newer.hint))
+    : rejection(problem.message, await wayBack(repo, update, problem.kind));
+}
+
+/** The remote whose ledger may explain the commit. Only a commit that git-awbs signed is worth asking about. */
+async function sourceOf(repo: Repository, { ref, to }: RefUpdate): Promise<Remote | undefined> {
+  const commit = to && isObjectId(to) && (await catching(repo.objects.commit(to), "E_CORRUPT"));
+  if (!commit || commit instanceof AwbsError || !commit.committer.includes(OWN_IDENTITY.email))
+    return undefined;
+  const upstream = repo.config.get(`branch.${ref.slice("refs/heads/".length)}.remote`);
+  return (await Remote.configured(repo)) ?? (upstream ? new Remote(repo, upstream) : undefined);
+}
+
+/** Under `guardAllBranches`, a branch may point at any commit that exists, but gains no new one. */
+async function checkOtherBranch(repo: Repository, update: RefUpdate): Promise<void> {
+  const { ref, to } = update;
+  if (!to || !isObjectId(to) || !(await isUnreferenced(repo, to))) return;
+  throw rejection(
+    `The policy guards every branch, so ${branchName(ref)} takes no new commit.`,
+    `Land it with \`git awbs adopt ${shortId(to)}\`, or keep it with \`git tag NAME ${shortId(to)}\`.`,
+  );
+}
+
+/** Runs once Git has let go of its locks. */
+export async function takeFetchedLedger(ledger: Ledger): Promise<void> {
+  const tip = readText(fetchedFile(ledger.repo));
+  remove(fetchedFile(ledger.repo));
+  if (tip && isObjectId(tip)) await takeVerified(ledger, tip, { checkout: false });
+}

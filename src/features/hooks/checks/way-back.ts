@@ -1,0 +1,64 @@
+// Git asks the reference-transaction hook last, when files and index may have changed already. These hints say
+// how to go on or back from there.
+import { join } from "node:path";
+import { shortId } from "../../../base/ids.js";
+import type { RefUpdate } from "../../../git/refs.js";
+import type { Repository } from "../../../git/repository.js";
+import { commandUnderWay, currentBranch } from "../../../git/worktrees.js";
+import { branchRef } from "../../../ledger/ref-names.js";
+import { lstat, readText } from "../../../system/files.js";
+import { isObjectId, type BranchProblem } from "./rules.js";
+
+export const COMMIT_INSTEAD = "Land your changes with `git awbs commit -m MSG` (`-a` works as in Git).";
+
+/** Whether no branch, tag or ref of ours leads to `commit`. */
+export async function isUnreferenced(repo: Repository, commit: string): Promise<boolean> {
+  const others = ["--branches", "--remotes", "--tags", "--glob=refs/awbs/*"];
+  return (await repo.git.text(["rev-list", "--max-count=1", commit, "--not", ...others])) !== "";
+}
+
+/** The command that has stopped halfway in the user's work tree. */
+export async function stoppedCommand(repo: Repository): Promise<string | undefined> {
+  if (lstat(join(repo.gitDir, "rebase-apply", "applying"))) return "am";
+  return repo.workTree ? commandUnderWay(repo, { path: repo.workTree, gitDir: repo.gitDir }) : undefined;
+}
+
+/** `remedy` takes the place of the usual way on. */
+export async function wayBack(
+  repo: Repository,
+  { ref, to }: RefUpdate,
+  kind: BranchProblem["kind"],
+  remedy?: string,
+): Promise<string> {
+  if (!to || !isObjectId(to))
+    return `${await rescueRenamedBranch(repo)}To protect another branch instead, see \`git awbs policy set --help\`.`;
+  const id = shortId(to);
+  const isNew = kind === "outside" && (await isUnreferenced(repo, to));
+  const usual =
+    kind === "rewound"
+      ? "Undo a landing with `git awbs revert CHANGESET`; `git awbs log` lists them."
+      : `Land that commit with \`git awbs adopt ${id}\`${isNew ? `, or keep it with \`git branch NAME ${id}\`` : ""}.`;
+  const onward = remedy ?? usual;
+  const stopped = await stoppedCommand(repo);
+  if (stopped) return `Run \`git ${stopped} --abort\` first. ${onward}`;
+  if (!repo.workTree || (await currentBranch(repo, repo.gitDir)) !== ref) return onward;
+  return isNew && !remedy
+    ? `${COMMIT_INSTEAD} Or keep the refused commit with \`git branch NAME ${id}\`.`
+    : `If Git has already changed your files, \`git stash\` puts them back and loses nothing. ${onward}`;
+}
+
+/**
+ * `git branch -M` deletes the old name before it asks about the new one. Only its log, set aside, still has the
+ * commit. That happens on the files backend alone, where another ref can be written meanwhile.
+ */
+async function rescueRenamedBranch(repo: Repository): Promise<string> {
+  const log = readText(join(repo.commonDir, "logs", "refs", ".tmp-renamed-log"));
+  const logged = log?.trimEnd().split("\n").at(-1)?.split(" ")[1];
+  const commit = logged && (await repo.findCommit(logged));
+  if (!commit) return "";
+  if (!(await isUnreferenced(repo, commit)))
+    return `If a branch that you were renaming is gone, \`git branch NAME ${shortId(commit)}\` brings it back. `;
+  const name = `rescued-${shortId(commit)}`;
+  await repo.git.run(["update-ref", branchRef(name), commit, ""]);
+  return `The branch that you were renaming is now ${name}; \`git branch -m ${name} NAME\` gives it its name back. `;
+}

@@ -1,0 +1,60 @@
+import { AwbsError } from "../../base/errors.js";
+import type { HooksCheckResult, HooksInstallOptions, HooksStatusResult } from "../../format/types.js";
+import type { Server } from "./install.js";
+import { hooksStatus as readStatus } from "./status.js";
+import { trustedPrefix } from "../../ledger/trust.js";
+import { LEDGER_REF } from "../../ledger/ref-names.js";
+import type { Context } from "../../context/context.js";
+import { method } from "../../context/method.js";
+import { requireController } from "../../context/signing.js";
+
+/** Installs the hooks beside any that are there, or mends ones that were displaced. It is safe to repeat. */
+export const installHooks = method(
+  "HooksInstallOptions",
+  async (context, options): Promise<HooksStatusResult> => {
+    requireController(context);
+    const { repo, home } = context;
+    const server = await serverTerms(context, options);
+    const { changingHooks, installHooks: install } = await import("./install.js");
+    await changingHooks(repo, () => install(repo, home, server));
+    return readStatus(repo);
+  },
+);
+
+async function serverTerms(
+  { repo, ledger }: Context,
+  { server = false, trust }: HooksInstallOptions,
+): Promise<Server | undefined> {
+  if (!server && trust === undefined) return undefined;
+  if (!server || trust === undefined || repo.mainWorkTree) {
+    throw new AwbsError(
+      "E_USAGE",
+      "--server and --trust go together, in a bare repository.",
+      "There, run `git awbs hooks install --server --trust ID` with the chain id that `git awbs status` shows in a clone.",
+    );
+  }
+  const terms = { trust: trustedPrefix(trust), isClone: ledger.pins.find() !== undefined };
+  const tip = await repo.refs.read(LEDGER_REF);
+  if (tip) await (await import("./checks/receive.js")).verifyFromGenesis(repo, tip, trust);
+  return terms;
+}
+
+/** Takes our hooks out, and puts back those that ran behind them. */
+export const uninstallHooks = method("NoneOptions", async (context): Promise<HooksStatusResult> => {
+  requireController(context);
+  const { changingHooks, uninstallHooks: uninstall } = await import("./install.js");
+  await changingHooks(context.repo, () => uninstall(context.repo));
+  return { ...(await readStatus(context.repo)), findings: [] };
+});
+
+/** Whether Git runs each of our hooks, and what runs after it. */
+export const hooksStatus = method("NoneOptions", ({ repo }) => readStatus(repo));
+
+/** What the hooks call. It fails with `E_HOOK_REJECTED` unless the ledger allows the change. */
+export const checkHook = method(
+  "HooksCheckOptions",
+  async ({ ledger }, options): Promise<HooksCheckResult> => {
+    await (await import("./checks/check.js")).checkHook(ledger, options);
+    return {};
+  },
+);

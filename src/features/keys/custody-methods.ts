@@ -1,0 +1,84 @@
+// Where the secret half of a key lies. None of this is an entry, and all of it concerns this user's keys alone.
+import { resolve } from "node:path";
+import { withoutSession } from "../../keys/session/record.js";
+import { AwbsError } from "../../base/errors.js";
+import { cleanSecret } from "../../crypto/secret.js";
+import { allowedSignersLine } from "../../crypto/signature.js";
+import type {
+  AuthorityKeyExportResult,
+  AuthorityKeyImportResult,
+  AuthorityKeyMoveResult,
+} from "../../format/types.js";
+import { activeKeys } from "../../ledger/keys.js";
+import { method, methodWithSecret } from "../../context/method.js";
+import { authorityState, requireOwnKeys } from "../../context/signing.js";
+
+/** With `out`, a backup of the secret keys under `recoverySecret`. With `allowedSigners`, the public keys for `git verify-commit`. */
+export const exportKey = methodWithSecret(
+  "AuthorityKeyExportOptions",
+  async (context, { out, allowedSigners = false }, secret): Promise<AuthorityKeyExportResult> => {
+    if (allowedSigners === (out !== undefined)) {
+      throw new AwbsError(
+        "E_USAGE",
+        "Export either a backup or the public keys.",
+        "Run `git awbs authority key export --out FILE --recovery-secret-stdin`, or give --allowed-signers.",
+      );
+    }
+    const { head, state } = await context.ledger.read();
+    const ring = await state.file("keys");
+    if (out === undefined)
+      return { allowedSigners: ring.map(({ publicKey }) => `${allowedSignersLine(publicKey)}\n`).join("") };
+    requireOwnKeys(context);
+    const { writeBackup } = await import("../../keys/backup.js");
+    const file = resolve(out);
+    return {
+      out: file,
+      publicKeys: await writeBackup(
+        context.keys,
+        head.chainId,
+        activeKeys(ring),
+        file,
+        cleanSecret(secret, "recovery secret"),
+      ),
+    };
+  },
+);
+
+/** Restores the valid keys of a backup as files. */
+export const importKey = methodWithSecret(
+  "AuthorityKeyImportOptions",
+  async (context, { file }, secret): Promise<AuthorityKeyImportResult> => {
+    requireOwnKeys(context);
+    const snapshot = await context.ledger.read();
+    const valid = activeKeys(await snapshot.state.file("keys"));
+    const { restoreBackup } = await import("../../keys/backup.js");
+    const publicKeys = await restoreBackup(
+      context.keys,
+      snapshot.head.chainId,
+      valid,
+      resolve(file),
+      cleanSecret(secret, "recovery secret"),
+    );
+    return { publicKeys, authority: await authorityState(context, snapshot) };
+  },
+);
+
+/** Moves the keys between their files and the keychain. Each is deleted only once the other place holds it. */
+export const moveKey = method(
+  "AuthorityKeyMoveOptions",
+  async (context, { to }): Promise<AuthorityKeyMoveResult> => {
+    requireOwnKeys(context);
+    const { keys, ledger } = context;
+    const { head, state } = await ledger.read();
+    const { chainId } = head;
+    const valid = activeKeys(await state.file("keys"));
+    const from = to === "file" ? "keychain" : "file";
+    return withoutSession(keys, chainId, async () => {
+      if (!(await keys.find(chainId, valid))) throw keys.noKey(chainId, valid);
+      const moving = await keys.readAll(chainId, from);
+      for (const key of moving) await keys.keep(chainId, key, to);
+      await keys.forget(chainId, moving, from);
+      return { publicKeys: moving.map(({ publicKey }) => publicKey), to };
+    });
+  },
+);

@@ -1,0 +1,72 @@
+import { AwbsError } from "../../base/errors.js";
+import { requireNoPath } from "../../base/ids.js";
+import { requireChangeset, resolveChangesetId } from "../../changeset/store.js";
+import type { ApplyOptions, ApplyResult } from "../../format/types.js";
+import { warningsOf } from "../../ledger/commit-point.js";
+import { applyCollected, applyStored } from "./apply.js";
+import { collectWorkspace } from "../view/collect.js";
+import type { Context } from "../../context/context.js";
+import { method } from "../../context/method.js";
+import { prepareToSign } from "../../context/signing.js";
+import { refreshView } from "../refresh/methods.js";
+
+/** Lands a changeset, or what a workspace holds, on the trusted commit, and moves the checkout after it. */
+export const apply = method("ApplyOptions", async (context, options): Promise<ApplyResult> => {
+  prepareToSign(context);
+  const result = await land(context, options);
+  return options.refresh && !options.dryRun ? withRefresh(context, result, options) : result;
+});
+
+/** What has landed stays landed, so a refresh that fails is a warning. */
+async function withRefresh(
+  context: Context,
+  result: ApplyResult,
+  { workspace }: ApplyOptions,
+): Promise<ApplyResult> {
+  const warnings = await warningsOf(async () => {
+    const viewId =
+      result.viewId ?? (await requireChangeset(context.repo, result.changesetId)).manifest.viewId;
+    const refreshed = await refreshView(context, workspace === undefined ? { viewId } : { workspace });
+    const {
+      entryHash: _entry,
+      trustedCommit: _commit,
+      replayed: _replayed,
+      dryRun: _dry,
+      warnings: late,
+      ...report
+    } = refreshed;
+    result.refreshed = report;
+    result.warnings.push(...late);
+  });
+  return { ...result, warnings: [...result.warnings, ...warnings] };
+}
+
+async function land(context: Context, options: ApplyOptions): Promise<ApplyResult> {
+  const { repo, ledger } = context;
+  if ((options.changesetId === undefined) === (options.workspace === undefined)) {
+    throw new AwbsError(
+      "E_USAGE",
+      "Name either a changeset or a workspace.",
+      "Run `git awbs apply CHANGESET` or `git awbs apply --workspace DIR`.",
+    );
+  }
+  const snapshot = await ledger.read();
+  if (options.changesetId === undefined) {
+    const { workspace, message, meta: metadata } = options;
+    const collected = await collectWorkspace(context, snapshot, {
+      workspace,
+      message,
+      metadata,
+      store: true,
+    });
+    return applyCollected(context, snapshot, collected, options);
+  }
+  if (options.meta)
+    throw new AwbsError(
+      "E_USAGE",
+      "--meta belongs to collecting.",
+      "Give it to `git awbs changeset collect`, or with --workspace.",
+    );
+  requireNoPath(options.changesetId, "changeset");
+  return applyStored(context, await resolveChangesetId(repo, snapshot.state, options.changesetId), options);
+}

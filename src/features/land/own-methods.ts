@@ -1,0 +1,126 @@
+import type { ParamsOf } from "../../authority/operations/index.js";
+import { operationIdConflict } from "../../authority/transaction.js";
+import { AwbsError, catching } from "../../base/errors.js";
+import { tidyMessage } from "../../base/text.js";
+import { ownChangesetId } from "../../changeset/own.js";
+import { resolveChangesetId } from "../../changeset/store.js";
+import { readStaged } from "../../checkout/staged.js";
+import type { AdoptResult, CommitResult, Outcome, RevertResult } from "../../format/types.js";
+import { encodeCommit, identityLine } from "../../git/commit.js";
+import { storeObjects } from "../../git/pack.js";
+import { currentBranch } from "../../git/worktrees.js";
+import { isLanding } from "../../ledger/entry.js";
+import { noteField } from "../../ledger/note.js";
+import { protectedRef, type LedgerState } from "../../ledger/state.js";
+import type { Context } from "../../context/context.js";
+import { method } from "../../context/method.js";
+import { landingReport } from "../../context/reports.js";
+import { prepareToSign, submit, type SigningOptions } from "../../context/signing.js";
+
+/** Lands what is staged, after the user's own pre-commit and commit-msg hooks. */
+export const commit = method("CommitOptions", async (context, options): Promise<CommitResult> => {
+  prepareToSign(context);
+  const { repo, ledger } = context;
+  if (!repo.workTree) {
+    throw new AwbsError(
+      "E_USAGE",
+      "There is no work tree here.",
+      "Run it in one, or use `git awbs adopt REV`.",
+    );
+  }
+  const typedMessage = requireMessage(options.message);
+  const [{ head, state }, base] = await Promise.all([ledger.read(), repo.resolveCommit("HEAD")]);
+  const { tree, message, hookOutput } = await readStaged(
+    repo,
+    { path: repo.workTree, gitDir: repo.gitDir },
+    { ...options, message: typedMessage, base },
+  );
+  const author = identityLine(repo.user, context.now());
+  const batch = repo.objects.batch();
+  const proposal = batch.add(
+    "commit",
+    encodeCommit({ tree, parents: [base], author, committer: author, message: requireMessage(message) }),
+  );
+  await storeObjects(repo, batch);
+  const outcome = await submit(context, "commit", { commit: proposal, typedMessage }, options);
+  await requireSameWork(context, "commit", { commit: proposal, typedMessage }, outcome, options);
+  const result = await report(context, ownChangesetId(head.chainId, "commit", base, tree), outcome, options);
+  const stillStaged =
+    tree !== (await repo.objects.treeOf(base)) &&
+    (await currentBranch(repo, repo.gitDir)) !== (await protectedRef(state));
+  return { ...result, hookOutput, stillStaged };
+});
+
+function requireMessage(text: string): string {
+  const message = tidyMessage(text);
+  if (message) return message;
+  throw new AwbsError("E_USAGE", "The commit message is empty.", "Give one with -m.");
+}
+
+/** Lands a branch or an outside commit as a merge, so that its history and authors are kept. */
+export const adopt = method("AdoptOptions", async (context, options): Promise<AdoptResult> => {
+  prepareToSign(context);
+  const { revision, message } = options;
+  const [{ chainId }, adopted] = await Promise.all([
+    context.ledger.head(),
+    context.repo.resolveCommit(revision),
+  ]);
+  const params = { commit: adopted, revision, message };
+  const outcome = await submit(context, "adopt", params, options);
+  await requireSameWork(context, "adopt", params, outcome, options);
+  return report(context, ownChangesetId(chainId, "adopt", adopted), outcome, options);
+});
+
+/** Lands the inverse of a changeset. */
+export const revert = method("RevertOptions", async (context, options): Promise<RevertResult> => {
+  prepareToSign(context);
+  const { head, state } = await context.ledger.read();
+  const changesetId = await changesetNamed(context, state, options.changesetId);
+  // HEAD names another changeset once the revert has landed, so a retry is known by the name.
+  const named = /^[0-9a-f]+$/i.test(options.changesetId) ? changesetId : options.changesetId;
+  const params = { changesetId, named, message: options.message, author: context.repo.user };
+  const outcome = await submit(context, "revert", params, options);
+  return report(context, ownChangesetId(head.chainId, "revert", changesetId), outcome, options);
+});
+
+/** `log` and Git show commits, so the commit that a changeset made names it too. */
+async function changesetNamed({ repo }: Context, state: LedgerState, name: string): Promise<string> {
+  const named = await repo.findCommit(name);
+  const note = named && (await state.note(named));
+  const ofCommit = note && noteField(note, "Changeset");
+  const byId = await catching(resolveChangesetId(repo, state, name), "E_NOT_FOUND");
+  if (byId instanceof AwbsError) return ofCommit || Promise.reject(byId);
+  if (!ofCommit || ofCommit === byId || name === named) return ofCommit || byId;
+  throw new AwbsError(
+    "E_AMBIGUOUS_ID",
+    `${name} starts both a changeset and a commit.`,
+    "Give more of the id.",
+  );
+}
+
+/**
+ * HEAD and branches move when their work lands, so the commit that a request names cannot count against its
+ * operation id. What tells new work from a retry is that it would still land something.
+ */
+async function requireSameWork<N extends "commit" | "adopt">(
+  context: Context,
+  name: N,
+  params: ParamsOf<N>,
+  { replayed, receipt }: Outcome,
+  { operationId }: SigningOptions,
+): Promise<void> {
+  if (operationId === undefined || !replayed) return;
+  const afresh = await catching(submit(context, name, params, { dryRun: true }), "E_CONFLICT");
+  if (afresh instanceof AwbsError || afresh.operation) throw operationIdConflict(operationId, receipt!);
+}
+
+function report(
+  context: Context,
+  firstId: string,
+  outcome: Outcome,
+  options: SigningOptions,
+): Promise<AdoptResult> {
+  const { receipt, operation } = outcome;
+  const planned = operation && isLanding(operation) ? operation.changesetId : undefined;
+  return landingReport(context, receipt?.changesetId ?? planned ?? firstId, outcome, options);
+}

@@ -1,0 +1,109 @@
+// From the options of `policy set`, as people type them, to a request for the authority.
+import { readFileSync, statSync } from "node:fs";
+import { parseDuration } from "../../base/duration.js";
+import { AwbsError } from "../../base/errors.js";
+import { limitError, LIMITS } from "../../base/limits.js";
+import { decodeText, printable } from "../../base/text.js";
+import type { PolicyFile, PolicyRequest, PolicySetOptions, Preset } from "../../format/types.js";
+import { parseRecord } from "../../format/validate.js";
+import { tidyPattern } from "../../scope/patterns.js";
+import { toContractPath } from "../../scope/scope.js";
+import { requireFile } from "../../system/files.js";
+import type { Context } from "../../context/context.js";
+import type { SigningOptions } from "../../context/signing.js";
+import { repositoryPath } from "../../context/user-paths.js";
+import { repositoryPattern } from "../../context/user-patterns.js";
+
+const given = <T extends object>(fields: T): T =>
+  Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
+
+export function policyRequest(
+  context: Context,
+  options: Omit<PolicySetOptions, keyof SigningOptions>,
+): PolicyRequest {
+  const { protectedBranch, guardAllBranches, defaultMode, defaultIsolation, ...lists } = options;
+  const { readOnly, hidden, removeReadOnly, removeHidden, clear = [], from, ...presets } = lists;
+  const { removePreset, preset, ...terms } = presets;
+  if (preset === undefined && Object.keys(given(terms)).length > 0) {
+    throw new AwbsError(
+      "E_USAGE",
+      "Options of a view need the name of a preset.",
+      "Add `--preset NAME`. For all views, use --read-only, --hidden, --default-mode or --default-isolation.",
+    );
+  }
+  const patterns = (typed: string[] | undefined): string[] | undefined =>
+    typed?.map((pattern) => repositoryPattern(context, pattern));
+  const presetPatterns = {
+    readGlob: patterns(terms.readGlob),
+    writeGlob: patterns(terms.writeGlob),
+    hide: patterns(terms.hide),
+  };
+  return {
+    replace: {
+      ...(clear.includes("read-only") && { readOnly: [] }),
+      ...(clear.includes("hidden") && { hidden: [] }),
+      ...(clear.includes("presets") && { presets: {} }),
+      ...(from !== undefined && readPolicyFile(context, from)),
+      ...given({ protectedBranch, guardAllBranches, defaultMode, defaultIsolation }),
+    },
+    remove: {
+      readOnly: patterns(removeReadOnly),
+      hidden: patterns(removeHidden),
+      presets: removePreset,
+    },
+    add: {
+      readOnly: patterns(readOnly),
+      hidden: patterns(hidden),
+      presets:
+        preset === undefined
+          ? undefined
+          : { [preset]: tidyPreset(context, preset, { ...terms, ...given(presetPatterns) }) },
+    },
+  };
+}
+
+function readPolicyFile(context: Context, path: string): PolicyFile {
+  const hint = "Start from the `policy` field of `git awbs policy show --json`.";
+  requireFile(path, hint);
+  const unfit = (problem: string, isPastLimit = false): AwbsError =>
+    new AwbsError(
+      isPastLimit ? "E_LIMIT" : "E_USAGE",
+      `${printable(path)} is not a policy: ${problem}.`,
+      hint,
+    );
+  if (statSync(path).size > LIMITS.recordBytes)
+    throw limitError(`The size in bytes of ${printable(path)}`, LIMITS.recordBytes);
+  const file = parseRecord("PolicyFile", decodeText(readFileSync(path)), unfit);
+  const fromTop = { ...context, prefix: "" };
+  const presets = Object.entries(file.presets ?? {}).map(
+    ([name, preset]) => [name, tidyPreset(fromTop, name, preset)] as const,
+  );
+  return given({
+    ...file,
+    readOnly: file.readOnly?.map(tidyPattern),
+    hidden: file.hidden?.map(tidyPattern),
+    presets: file.presets && Object.fromEntries(presets),
+  });
+}
+
+function tidyPreset(context: Context, name: string, preset: Preset): Preset {
+  if (Object.keys(given(preset)).length === 0) {
+    throw new AwbsError(
+      "E_USAGE",
+      `The preset ${printable(name)} is empty.`,
+      "Give it options of a view, such as `--read docs --write src`.",
+    );
+  }
+  if (preset.ttl !== undefined) parseDuration(preset.ttl);
+  const paths = (typed: string[] | undefined): string[] | undefined =>
+    typed?.map((path) => toContractPath(repositoryPath(context, path)));
+  return given({
+    ...preset,
+    read: paths(preset.read),
+    write: paths(preset.write),
+    provide: paths(preset.provide),
+    readGlob: preset.readGlob?.map(tidyPattern),
+    writeGlob: preset.writeGlob?.map(tidyPattern),
+    hide: preset.hide?.map(tidyPattern),
+  });
+}

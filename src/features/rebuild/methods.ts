@@ -1,0 +1,60 @@
+import { basename } from "node:path";
+import { AwbsError } from "../../base/errors.js";
+import { notFound } from "../../base/ids.js";
+import { listSome, printable } from "../../base/text.js";
+import type { DbBackupsListResult, DbBackupsPurgeResult, DbCleanRebuildResult } from "../../format/types.js";
+import { backupsOf, deleteBackup } from "./backups.js";
+import { isUnfinished } from "../../context/rebuild-places.js";
+import { realPath } from "../../system/files.js";
+import { method } from "../../context/method.js";
+import { requireController } from "../../context/signing.js";
+
+/** Renames the directory to a backup, and puts a clean one in its place. It finishes one that was interrupted. */
+export const cleanRebuild = method(
+  "DbCleanRebuildOptions",
+  async (context, options): Promise<DbCleanRebuildResult> => {
+    return (await import("./rebuild.js")).rebuildDirectory(context, options);
+  },
+);
+
+/** The directories that `cleanRebuild` set aside, oldest first. */
+export const listBackups = method("NoneOptions", async ({ ledger }): Promise<DbBackupsListResult> => ({
+  backups: backupsOf(ledger).map(({ backup, record }) => ({
+    name: basename(backup),
+    path: backup,
+    createdAt: record.stamp.replace(/(....)(..)(..)T(..)(..)(..)/, "$1-$2-$3T$4:$5:$6.000"),
+  })),
+}));
+
+/** Deletes the named backups for good: all of them, or none if a name is wrong. */
+export const purgeBackups = method(
+  "DbBackupsPurgeOptions",
+  async (context, { names, yes }): Promise<DbBackupsPurgeResult> => {
+    requireController(context);
+    const backups = backupsOf(context.ledger);
+    const named = new Set(
+      names.map((name) => {
+        const found = backups.find(
+          ({ backup }) => basename(backup) === name.replace(/\/+$/, "") || backup === realPath(name),
+        );
+        if (!found) throw notFound("backup", name, "db backups list");
+        if (!isUnfinished(found)) return found;
+        throw new AwbsError(
+          "E_LOCKED",
+          `The rebuild that made ${printable(name)} is not finished.`,
+          "Run `git awbs db clean-rebuild` first.",
+        );
+      }),
+    );
+    const purged = Array.from(named, ({ backup }) => backup);
+    if (!yes) {
+      throw new AwbsError(
+        "E_USAGE",
+        `This would delete ${listSome(purged, Infinity)} for good, with any work that was never committed.`,
+        "Add --yes to confirm.",
+      );
+    }
+    for (const backup of named) deleteBackup(backup, context.home);
+    return { purged };
+  },
+);

@@ -1,0 +1,174 @@
+// Carries out a refresh that has been signed. It can be run again after a crash at any point, and it replaces
+// no file that has changed since the refresh was planned.
+import { rmdirSync, unlinkSync, writeFileSync, type Stats } from "node:fs";
+import { join } from "node:path";
+import { hasCode } from "../../base/errors.js";
+import { LIMITS } from "../../base/limits.js";
+import { ancestorsOf, nameOf, onDisk, parentOf } from "../../base/paths.js";
+import type {
+  Contract,
+  RefreshJournal,
+  RefreshStep,
+  ViewManifest,
+  WorkspaceConflict,
+  WorkspaceRecord,
+} from "../../format/types.js";
+import { encodeIndex, sameStamp, type IndexEntry } from "../../git/index-file.js";
+import type { Repository } from "../../git/repository.js";
+import { inDirectory, moveIn, type At } from "../../system/confined.js";
+import { listDirectory, lstat, readUntrustedFile, remove } from "../../system/files.js";
+import { newTrashDirectory } from "../../system/trash.js";
+import { NO_FILE_NOTE, noteFor, unresolved } from "../../workspace/conflicts.js";
+import { moveToTrash } from "../../workspace/dismantle.js";
+import { baselineOf } from "../../workspace/edits.js";
+import { replaceManifest } from "../../workspace/manifest.js";
+import { settleStamps } from "../../workspace/materialise.js";
+import { advanceOwnRepository } from "../../workspace/own-branch.js";
+import { blockerAbove, carryStamps } from "./plan.js";
+import type { Registry } from "../../workspace/registry.js";
+
+/** The parts of a view's refresh directory. */
+export const refreshParts = (directory: string): Record<"journal" | "files" | "git", string> => ({
+  journal: join(directory, "journal.json"),
+  files: join(directory, "files"),
+  git: join(directory, "git"),
+});
+
+export interface Successor {
+  contract: Contract;
+  manifest: ViewManifest;
+  journal: RefreshJournal;
+  /** Its baseline, unless that was lost with the process that planned it. */
+  entries: IndexEntry[] | undefined;
+}
+
+/** Call it under the write lock. Returns the record of the successor. */
+export async function finishRefresh(
+  repo: Repository,
+  registry: Registry,
+  record: WorkspaceRecord,
+  { contract, manifest, journal, entries: planned }: Successor,
+): Promise<WorkspaceRecord> {
+  const root = record.path;
+  const directory = registry.refreshDirectory(record.viewId);
+  const parts = refreshParts(directory);
+  await setAside(repo, root, journal.displaced, join(directory, "set-aside"));
+  const stamps = new Map<string, Stats>();
+  const conflicts = new Map(
+    [...(record.conflicts ?? []), ...journal.conflicts].map((found) => [found.path, found]),
+  );
+  const notes = new Set(journal.conflicts.map(({ note }) => note));
+  for (const step of journal.steps) {
+    const done = step.action === "delete" ? deleteFile(root, step) : putFile(root, parts.files, step);
+    if (typeof done === "object" && step.action === "write") stamps.set(step.path, done);
+    if (!done && !notes.has(step.path)) conflicts.set(step.path, noteLateEdit(root, parts.files, step.path));
+  }
+  // As in a new view, what lies above a write path is there.
+  for (const path of contract.scope.write)
+    inDirectory(root, parentOf(path), { create: true }, () => undefined);
+
+  const entries =
+    planned ??
+    carryStamps(
+      new Map(registry.baseline(record.viewId)?.map((entry) => [entry.path, entry])),
+      await baselineOf(repo, registry, contract),
+    );
+  if (stamps.size > 0) {
+    for (const entry of entries) entry.stamp = stamps.get(entry.path) ?? entry.stamp;
+    await settleStamps(root, entries);
+  }
+  const index = encodeIndex(repo.objects.format, entries);
+  if (record.git !== "none")
+    await advanceOwnRepository(repo, root, { staged: parts.git, tree: journal.tree, contract, index });
+  registry.saveBaseline(contract.viewId, index, entries);
+  replaceManifest(root, manifest, directory);
+  const successor: WorkspaceRecord = {
+    ...record,
+    viewId: contract.viewId,
+    uncollected: record.uncollected.filter((path) => !journal.displaced.includes(path)),
+    conflicts: unresolved(root, [...conflicts.values()]),
+  };
+  registry.save(successor);
+  registry.forgetBaseline(record.viewId);
+  remove(directory);
+  return successor;
+}
+
+/** `mark` says that this was done, after which those paths hold tracked files. */
+async function setAside(
+  repo: Repository,
+  root: string,
+  paths: readonly string[],
+  mark: string,
+): Promise<void> {
+  if (paths.length === 0 || lstat(mark)) return;
+  const trash = newTrashDirectory(repo.localDirectory, "refresh");
+  for (const path of paths.filter((path) => !blockerAbove(root, path) && lstat(onDisk(root, path)))) {
+    await moveToTrash(root, trash, path);
+    inDirectory(root, parentOf(path), { create: false }, (at) => remove(at(nameOf(path))));
+  }
+  writeFileSync(mark, "");
+}
+
+const isExpected = (expected: RefreshStep["expected"], stats: Stats): boolean =>
+  expected !== null && sameStamp({ ...stats, ...expected }, stats);
+
+/** False when the file has changed meanwhile. Directories that it leaves empty go too, as in Git. */
+function deleteFile(root: string, { path, expected }: RefreshStep): boolean {
+  const done = inDirectory(root, parentOf(path), { create: false }, (at) => {
+    const stats = lstat(at(nameOf(path)));
+    if (!stats || stats.isDirectory()) return true;
+    if (!isExpected(expected, stats)) return false;
+    unlinkSync(at(nameOf(path)));
+    return true;
+  });
+  for (const directory of [path, ...ancestorsOf(path)]) {
+    if (
+      !inDirectory(root, parentOf(directory), { create: false }, (at) => removeEmpty(at, nameOf(directory)))
+    )
+      break;
+  }
+  return done ?? true;
+}
+
+function removeEmpty(at: At, name: string): boolean {
+  try {
+    rmdirSync(at(name));
+  } catch (error) {
+    if (hasCode(error, "ENOTEMPTY", "EEXIST", "ENOTDIR")) return false;
+    if (!hasCode(error, "ENOENT")) throw error;
+  }
+  return true;
+}
+
+/** Removes a directory that holds only directories. */
+function clearDirectory(root: string, path: string): void {
+  const names = inDirectory(root, path, { create: false }, (at) => listDirectory(at(".")));
+  for (const name of names ?? []) clearDirectory(root, `${path}/${name}`);
+  if (names) inDirectory(root, parentOf(path), { create: false }, (at) => removeEmpty(at, nameOf(path)));
+}
+
+/** The stamp of the new file; true if an earlier try put it there; false when something else has taken its place. */
+function putFile(root: string, stage: string, { path, expected }: RefreshStep): Stats | boolean {
+  const source = onDisk(stage, path);
+  if (!lstat(source)) return true;
+  if (!expected) clearDirectory(root, path);
+  const done = inDirectory(root, parentOf(path), { create: true }, (at) => {
+    const name = nameOf(path);
+    const stats = lstat(at(name));
+    if (stats ? isExpected(expected, stats) : !expected) return moveIn(source, at, name);
+    const [staged, present] = [source, at(name)].map((file) => readUntrustedFile(file, LIMITS.recordBytes));
+    return !!staged && !!present && staged.equals(present);
+  });
+  return done ?? false;
+}
+
+/** The workspace's edit stays. The staged file stays too, so that a second try finds the conflict again. */
+function noteLateEdit(root: string, stage: string, path: string): WorkspaceConflict {
+  const note = noteFor(blockerAbove(root, path) ?? path);
+  const content = readUntrustedFile(onDisk(stage, path), LIMITS.recordBytes) ?? NO_FILE_NOTE;
+  inDirectory(root, parentOf(note), { create: true }, (at) => {
+    if (!lstat(at(nameOf(note)))) writeFileSync(at(nameOf(note)), content, { flag: "wx" });
+  });
+  return { path, note };
+}

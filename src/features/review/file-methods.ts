@@ -1,0 +1,50 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { AwbsError } from "../../base/errors.js";
+import { shortId } from "../../base/ids.js";
+import { printable } from "../../base/text.js";
+import { propose } from "../../changeset/locate.js";
+import { findChangeset, requireChangeset, resolveChangesetId } from "../../changeset/store.js";
+import type { ChangesetExportResult, ChangesetImportResult } from "../../format/types.js";
+import { ifPresent, requireFile } from "../../system/files.js";
+import { method } from "../../context/method.js";
+
+/** Writes a changeset to one file that another clone of the database can import. */
+export const exportChangeset = method(
+  "ChangesetExportOptions",
+  async ({ repo, ledger }, options): Promise<ChangesetExportResult> => {
+    const { state } = await ledger.read();
+    const changesetId = await resolveChangesetId(repo, state, options.changesetId);
+    const settled = await state.get("changesets", changesetId);
+    if (settled && !(await findChangeset(repo, changesetId))) {
+      throw new AwbsError(
+        "E_NOT_FOUND",
+        `Changeset ${shortId(changesetId)} was ${settled.state}, and is no longer kept as a proposal.`,
+        "What has landed reaches other clones with `git awbs sync`; `git awbs changeset diff` prints it.",
+      );
+    }
+    const file = resolve(options.out ?? `${shortId(changesetId)}.awbs`);
+    if (ifPresent(() => statSync(file))?.isFile() === false)
+      throw new AwbsError(
+        "E_USAGE",
+        `${printable(file)} is not a regular file.`,
+        "Give --out the name of a file.",
+      );
+    const { writeChangesetFile } = await import("../../changeset/export.js");
+    await writeChangesetFile(repo, state, await requireChangeset(repo, changesetId), file);
+    return { changesetId, file, bytes: statSync(file).size };
+  },
+);
+
+/** Makes an exported changeset pending here, judged anew by its view's contract. It needs no key and lands nothing. */
+export const importChangeset = method(
+  "ChangesetImportOptions",
+  async ({ repo, ledger }, { file }): Promise<ChangesetImportResult> => {
+    requireFile(file, "Name a file that `git awbs changeset export` wrote.");
+    const { readChangesetFile } = await import("../../changeset/import.js");
+    const snapshot = await ledger.read();
+    const batch = repo.objects.batch();
+    const changeset = await readChangesetFile(repo, batch, snapshot, file);
+    return propose(repo, snapshot.state, batch, changeset);
+  },
+);

@@ -1,0 +1,138 @@
+import { mapInChunks } from "../../base/collections.js";
+import { limitError, LIMITS } from "../../base/limits.js";
+import {
+  changesetReport,
+  fromLedger,
+  locateChangeset,
+  propose,
+  type Located,
+} from "../../changeset/locate.js";
+import { resolveChangesetId } from "../../changeset/store.js";
+import type {
+  ChangesetCollectResult,
+  ChangesetDiffResult,
+  ChangesetInspectResult,
+  ChangesetListResult,
+  ChangesetRejectResult,
+} from "../../format/types.js";
+import { streamPatch } from "../../git/patch.js";
+import { viewState } from "../../ledger/views.js";
+import { locateContent } from "./content.js";
+import { collectWorkspace } from "../view/collect.js";
+import type { Context } from "../../context/context.js";
+import { method } from "../../context/method.js";
+import { readPending } from "./pending.js";
+import { prepareToSign, signedFields, submit } from "../../context/signing.js";
+
+/** Records a workspace's edits as a changeset. It needs no key, and an invalid changeset is a result, not an error. */
+export const collect = method(
+  "ChangesetCollectOptions",
+  async (context, { workspace, message, meta }): Promise<ChangesetCollectResult> => {
+    const snapshot = await context.ledger.read();
+    const { changeset, batch } = await collectWorkspace(context, snapshot, {
+      workspace,
+      message,
+      metadata: meta,
+      store: true,
+    });
+    return propose(context.repo, snapshot.state, batch, changeset);
+  },
+);
+
+/** The pending changesets, oldest first. */
+export const listChangesets = method(
+  "ChangesetListOptions",
+  async (context, { all }): Promise<ChangesetListResult> => {
+    const { repo, ledger } = context;
+    const { state } = await ledger.read();
+    const listed = async (report: ChangesetInspectResult, time: string) => {
+      const { changesetId, viewId, status, changes, message, run } = report;
+      const view = viewId === null ? undefined : await state.view(viewId);
+      return {
+        changesetId,
+        viewId,
+        viewState: view ? viewState(view, context.now()) : null,
+        state: report.state,
+        status,
+        files: changes.length,
+        message,
+        ...(run && { run }),
+        time,
+      };
+    };
+    const { picked, damaged } = await readPending(repo, state, async (changeset) => [
+      await listed(changesetReport(changeset, undefined), changeset.manifest.collectedAt),
+    ]);
+    const settled = await mapInChunks(all ? await state.all("changesets") : [], async (record) =>
+      listed((await fromLedger(repo, record.receipt.changesetId!, record)).report, record.receipt.time),
+    );
+    return {
+      changesets: [...picked, ...settled].sort(
+        (left, right) => Date.parse(left.time) - Date.parse(right.time),
+      ),
+      damaged: damaged.map((error) => error.toJSON()),
+    };
+  },
+);
+
+async function locate({ repo, ledger }: Context, prefix: string): Promise<Located> {
+  const snapshot = await ledger.read();
+  return locateChangeset(repo, snapshot, await resolveChangesetId(repo, snapshot.state, prefix));
+}
+
+/** What a changeset changes, and what is wrong with it. */
+export const inspectChangeset = method(
+  "ChangesetInspectOptions",
+  async (context, { changesetId }): Promise<ChangesetInspectResult> => {
+    return (await locate(context, changesetId)).report;
+  },
+);
+
+/** A changeset as the bytes of a patch for `git apply`, of any size. */
+export const streamChangesetDiff = method(
+  "ChangesetDiffOptions",
+  async (context, options): Promise<{ changesetId: string; patch: AsyncIterable<Uint8Array> }> => {
+    const { report, range } = await locateContent(context, options.changesetId);
+    return { changesetId: report.changesetId, patch: streamPatch(context.repo, ...range, options.stat) };
+  },
+);
+
+/** A changeset as the text of a patch. */
+export const diffChangeset = method(
+  "ChangesetDiffOptions",
+  async (context, options): Promise<ChangesetDiffResult> => {
+    const { changesetId, patch } = await streamChangesetDiff(context, options);
+    const parts: Uint8Array[] = [];
+    let size = 0;
+    for await (const part of patch) {
+      if ((size += part.length) > LIMITS.recordBytes)
+        throw limitError(
+          "The size in bytes of the diff",
+          LIMITS.recordBytes,
+          "Leave --json off to stream it, or use --stat.",
+        );
+      parts.push(part);
+    }
+    return { changesetId, diff: Buffer.concat(parts).toString() };
+  },
+);
+
+/** Refuses a changeset for good. Its view stays open for another. */
+export const rejectChangeset = method(
+  "ChangesetRejectOptions",
+  async (context, options): Promise<ChangesetRejectResult> => {
+    prepareToSign(context);
+    const changesetId = await resolveChangesetId(
+      context.repo,
+      (await context.ledger.read()).state,
+      options.changesetId,
+    );
+    return {
+      changesetId,
+      ...signedFields(
+        await submit(context, "reject", { changesetId, reason: options.reason }, options),
+        options,
+      ),
+    };
+  },
+);

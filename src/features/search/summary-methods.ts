@@ -1,0 +1,96 @@
+import { AwbsError } from "../../base/errors.js";
+import { sha256 } from "../../base/hash.js";
+import { printable, shellWord } from "../../base/text.js";
+import type {
+  Summary,
+  SummaryGetResult,
+  SummaryInput,
+  SummaryListResult,
+  SummaryReport,
+  SummarySetManyOptions,
+  SummarySetResult,
+} from "../../format/types.js";
+import { DIRECTORY } from "../../git/tree.js";
+import { entryAt } from "../../git/tree-walk.js";
+import type { Context } from "../../context/context.js";
+import { method } from "../../context/method.js";
+import { prepareToSign, signedFields, submit } from "../../context/signing.js";
+import { summariesIn, withRepositoryPath } from "./summary-input.js";
+import { repositoryPath } from "../../context/user-paths.js";
+import { confinement } from "../view/visibility.js";
+
+async function sign(
+  context: Context,
+  summaries: SummaryInput[],
+  options: Omit<SummarySetManyOptions, "summaries">,
+): Promise<SummarySetResult> {
+  const outcome = await submit(context, "summary", { summaries, replace: options.replace }, options);
+  const changed = outcome.operation?.type === "summary" ? outcome.operation.summaries.length : 0;
+  return { changed, ...signedFields(outcome, options) };
+}
+
+/** Describes one path, or those in a file of JSON Lines. */
+export const setSummary = method("SummarySetOptions", async (context, options) => {
+  prepareToSign(context);
+  return sign(context, await summariesIn(context, options), options);
+});
+
+/** Describes many paths in one entry. */
+export const setSummaries = method("SummarySetManyOptions", async (context, { summaries, ...options }) =>
+  sign(
+    context,
+    summaries.map((input) => withRepositoryPath(context, input)),
+    options,
+  ),
+);
+
+/** `content` is what the path holds, or last held. */
+function reportOf(summary: Summary, content: string, status: SummaryReport["status"]): SummaryReport {
+  const { path, text, oid, tags, resource = null, metadata = {} } = summary;
+  return { path, text, oid, status, tags, resource, metadata, stale: text !== "" && oid !== content };
+}
+
+/** Reads the ledger, not the index. */
+export const getSummary = method("SummaryGetOptions", async (context, options): Promise<SummaryGetResult> => {
+  const { objects } = context.repo;
+  const { path } = withRepositoryPath(context, options);
+  const [{ head, state }, visible] = await Promise.all([context.ledger.read(), confinement(context)]);
+  const { trustedCommit } = head.entry;
+  const entry = await entryAt(objects, await objects.treeOf(trustedCommit), path);
+  const isShown = !visible || (!!entry && entry.mode !== DIRECTORY && visible(path));
+  const summary = isShown && (await state.get("summaries", sha256(path)));
+  if (summary && entry) return reportOf(summary, entry.oid, "active");
+  if (summary) return reportOf(summary, await lastContent(context, trustedCommit, path), "removed");
+  throw new AwbsError(
+    "E_NOT_FOUND",
+    `"${printable(path)}" ${entry && isShown ? "has no summary" : `is not in the ${visible ? "view" : "trusted commit"}`}.`,
+    entry && isShown
+      ? `Write one with \`git awbs summary set ${printable(shellWord(options.path))} --text TEXT\`.`
+      : "`git awbs index query` lists the paths.",
+  );
+});
+
+async function lastContent({ repo }: Context, commit: string, path: string): Promise<string> {
+  const removal = await repo.git.text(["rev-list", "--first-parent", "--max-count=1", commit, "--", path]);
+  const [holder] = (await repo.objects.commit(removal)).parents;
+  return (await entryAt(repo.objects, await repo.objects.treeOf(holder!), path))!.oid;
+}
+
+/** In the order of their paths, those of removed paths too. */
+export const listSummaries = method(
+  "SummaryListOptions",
+  async (context, { under, ...options }): Promise<SummaryListResult> => {
+    const { findRecords } = await import("../../search-index/search.js");
+    const { records, ...page } = await findRecords(context, {
+      ...options,
+      status: "all",
+      described: true,
+      under: under === undefined ? "" : repositoryPath(context, under),
+      visible: await confinement(context),
+    });
+    const summaries = records.map((record) =>
+      reportOf(record.summary!, record.oid, record.lastHeldBy ? "removed" : "active"),
+    );
+    return { summaries, ...page };
+  },
+);

@@ -1,0 +1,92 @@
+// The program behind `authority session start`. It reads a Launch on standard input, and answers once.
+import { randomBytes } from "node:crypto";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { KeyFiles } from "../../keys/files.js";
+import { protocolError } from "../../rpc/channel.js";
+import { RpcServer, type Answerer } from "../../rpc/server.js";
+import { listen } from "../../rpc/socket.js";
+import type { Launch } from "../../keys/session/launch.js";
+import { SessionKeys } from "../../keys/session/session-keys.js";
+import { AwbsError, toAwbsError } from "../../base/errors.js";
+import { FORMAT_VERSION, type RpcReply } from "../../format/types.js";
+import { activeKeys } from "../../ledger/keys.js";
+import { lstat, makeDirectory } from "../../system/files.js";
+import { processName } from "../../system/process-identity.js";
+import { closeContext, openContext } from "../../context/context.js";
+import { ServedDatabase } from "./served-database.js";
+
+const WATCH_MS = 1000;
+
+async function start({ launcher, directory, home, recoverySecret, controllerToken }: Launch): Promise<void> {
+  const first = await openContext(directory, { home });
+  const { commonDir: repository } = first.repo;
+  const { head, state } = await first.ledger.read();
+  const valid = activeKeys(await state.file("keys"));
+  await closeContext(first);
+
+  const files = new KeyFiles(home);
+  const socket = join(files.socketDirectory, `${randomBytes(6).toString("hex")}.sock`);
+  const record = {
+    formatVersion: FORMAT_VERSION,
+    process: processName(),
+    socket,
+    repository,
+    startedAt: first.now(),
+  } as const;
+  const keys = new SessionKeys(files, head.chainId, record);
+  const database = new ServedDatabase(repository, () => openContext(directory, { home }, keys.signer));
+
+  const answer: Answerer = async ({ call, reply }) => {
+    // A repository that has moved must still be able to end its session.
+    const isOrphan = call.call === "stop" && !lstat(repository);
+    if (call.chainId !== head.chainId || (call.repository !== repository && !isOrphan))
+      throw otherRepository(repository);
+    if (call.call === "stop") {
+      await keys.end(call.keepSealed);
+      return reply({}).finally(() => void shutDown());
+    }
+    if (call.call !== "execute") throw protocolError(`a session has no call "${call.call}"`);
+    const outcome = await database.use(call.chainId, ({ repo, authority }) => {
+      const offered = repo.objects.batch();
+      for (const { type, base64 } of call.offered ?? []) offered.add(type, Buffer.from(base64, "base64"));
+      return authority.execute(call.request, offered);
+    });
+    return reply({ outcome });
+  };
+
+  makeDirectory(files.socketDirectory, 0o700);
+  const stopListening = await listen(socket, 0o600, new RpcServer(controllerToken, answer));
+  let stopping: Promise<never> | undefined;
+  const shutDown = (): Promise<never> =>
+    (stopping ??= stopListening()
+      .then(() => database.close())
+      .then(() => process.exit()));
+  await keys.begin(recoverySecret, valid, launcher).catch(async (error: unknown) => {
+    await stopListening();
+    throw error;
+  });
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => void shutDown());
+  // A daemon that no client can find any more must not linger with the key.
+  setInterval(() => void ((lstat(socket) && keys.isCurrent) || shutDown()), WATCH_MS);
+}
+
+const otherRepository = (repository: string): AwbsError =>
+  new AwbsError(
+    "E_UNAUTHORIZED",
+    `The session that holds the key serves only ${repository}.`,
+    "Run the command there, or end that session with `git awbs authority session stop --control-token-stdin`.",
+  );
+
+/** The session stands even if whoever started it has left. */
+const report = (reply: RpcReply): unknown =>
+  process.stdout.on("error", () => undefined).end(JSON.stringify(reply));
+
+// Without a listener, this signal opens Node's debugger, and with it the key, to any process of this user.
+process.on("SIGUSR1", () => undefined);
+json(process.stdin)
+  .then((launch) => start(launch as Launch))
+  .then(
+    () => report({}),
+    (error: unknown) => report({ error: toAwbsError(error).toJSON() }),
+  );

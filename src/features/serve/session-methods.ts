@@ -1,0 +1,107 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { sealedError } from "../../keys/files.js";
+import { runningSession } from "../../keys/session/record.js";
+import { AwbsError, catching } from "../../base/errors.js";
+import { cleanSecret } from "../../crypto/secret.js";
+import type { AuthoritySessionStartResult, AuthoritySessionStatusResult } from "../../format/types.js";
+import { pidOf, processState } from "../../system/process-identity.js";
+import type { Context } from "../../context/context.js";
+import { method, methodWithSecret } from "../../context/method.js";
+import { authorityState, requireController, requireOwnKeys } from "../../context/signing.js";
+
+const SOUND_LENGTH = 16;
+const EXIT_WAIT_MS = 5000;
+
+/** Custody of a key must not depend on a ledger that verifies. */
+const pinnedChain = async ({ ledger }: Context): Promise<string> =>
+  ledger.pins.find()?.chainId ?? (await ledger.head()).chainId;
+
+async function describe(context: Context): Promise<AuthoritySessionStatusResult> {
+  const { keys, ledger } = context;
+  const chainId = await pinnedChain(context);
+  const record = await runningSession(keys, chainId);
+  const authority = await ledger.read().then(
+    (snapshot) => authorityState(context, snapshot),
+    () => "unavailable" as const,
+  );
+  const isSealed = authority === "unavailable" && keys.sealed(chainId) !== undefined;
+  return {
+    session: record ? "running" : isSealed ? "sealed" : "none",
+    authority,
+    pid: record ? pidOf(record.process) : null,
+    socket: record?.socket ?? null,
+    repository: record?.repository ?? null,
+    startedAt: record?.startedAt ?? null,
+  };
+}
+
+/** Moves the key into a daemon, and leaves it on disk only under `recoverySecret`. A sealed key is opened with it. */
+export const startSession = methodWithSecret(
+  "NoneOptions",
+  async (context, _options, secret): Promise<AuthoritySessionStartResult> => {
+    requireOwnKeys(context);
+    const { repo, home } = context;
+    const secrets = {
+      recoverySecret: cleanSecret(secret, "recovery secret"),
+      controllerToken: cleanSecret(context.controllerToken, "controller token"),
+    };
+    const { launchDaemon } = await import("../../keys/session/launch.js");
+    await launchDaemon({ directory: repo.top, home, ...secrets }, repo.env);
+    const warnings = Object.entries(secrets)
+      .filter(([, value]) => value.length < SOUND_LENGTH)
+      .map(([name]) =>
+        new AwbsError(
+          "E_USAGE",
+          `${name} is short enough to guess.`,
+          "Stop the session, and start it with one from `openssl rand -hex 32`.",
+        ).toJSON(),
+      );
+    return { ...(await describe(context)), warnings };
+  },
+);
+
+export const sessionStatus = method("NoneOptions", describe);
+
+async function noSession(context: Context): Promise<AwbsError> {
+  if ((await describe(context)).session === "sealed") return sealedError();
+  return new AwbsError(
+    "E_NOT_FOUND",
+    "No session is running.",
+    "`git awbs authority session start --control-stdin` starts one.",
+  );
+}
+
+/** Ends the daemon, which first restores the key's file unless `keepSealed`. It needs the `controllerToken`. */
+export const stopSession = method(
+  "AuthoritySessionStopOptions",
+  async (context, { keepSealed = false }): Promise<AuthoritySessionStatusResult> => {
+    requireController(context);
+    const { repo, keys, controllerToken } = context;
+    const chainId = await pinnedChain(context);
+    // The lock waits for a session that is just beginning.
+    const record =
+      (await runningSession(keys, chainId)) ??
+      (await keys.exclusively(chainId, () => runningSession(keys, chainId)));
+    if (!record) throw await noSession(context);
+    const { callSession } = await import("../../keys/session/client.js");
+    const call = { call: "stop", chainId, repository: repo.commonDir, keepSealed } as const;
+    const reply = await catching(callSession(record, call, controllerToken), "E_AUTHORITY_UNAVAILABLE");
+    const deadline = performance.now() + EXIT_WAIT_MS;
+    while (processState(record.process) === "running" && performance.now() < deadline) await sleep(5);
+    // A daemon that has been killed still takes connections for a moment.
+    if (reply instanceof AwbsError)
+      throw (await runningSession(keys, chainId)) ? reply : await noSession(context);
+    return describe(context);
+  },
+);
+
+/** Restores the key's file after a crash or `keepSealed`. A wrong `recoverySecret` changes nothing. */
+export const recoverSession = methodWithSecret(
+  "NoneOptions",
+  async (context, _options, secret): Promise<AuthoritySessionStatusResult> => {
+    requireController(context);
+    const { recoverKeys } = await import("../../keys/session/session-keys.js");
+    await recoverKeys(context.keys, await pinnedChain(context), cleanSecret(secret, "recovery secret"));
+    return describe(context);
+  },
+);

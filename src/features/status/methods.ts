@@ -1,0 +1,43 @@
+import { pendingChangesets } from "../../changeset/store.js";
+import { branchState } from "../../checkout/branch-state.js";
+import type { StatusResult } from "../../format/types.js";
+import { hooksStatus } from "../hooks/status.js";
+import type { Snapshot } from "../../ledger/ledger.js";
+import { branchRef } from "../../ledger/ref-names.js";
+import { collectWorkspace } from "../view/collect.js";
+import type { Context } from "../../context/context.js";
+import { method } from "../../context/method.js";
+import { viewReport } from "../../context/reports.js";
+import { authorityState } from "../../context/signing.js";
+
+/** Where the database stands. Opened from a workspace, also that view and what has changed in it. */
+export const status = method("NoneOptions", async (context): Promise<StatusResult> => {
+  const { repo, ledger } = context;
+  const [snapshot, pending, hooks] = await Promise.all([
+    ledger.read(),
+    pendingChangesets(repo),
+    hooksStatus(repo),
+  ]);
+  const { head, state } = snapshot;
+  const { trustedCommit, sequence } = head.entry;
+  const { protectedBranch } = await state.file("policy");
+  return {
+    chainId: head.chainId,
+    trustedCommit,
+    authority: await authorityState(context, snapshot),
+    entries: sequence + 1,
+    entryHash: head.hash,
+    protectedBranch,
+    branch: await branchState(repo, branchRef(protectedBranch), trustedCommit),
+    hooks: hooks.state,
+    openViews: (await state.blobs("open-views")).size,
+    pendingChangesets: pending.size,
+    ...(context.workspace && (await workspaceStatus(context, snapshot))),
+  };
+});
+
+async function workspaceStatus(context: Context, snapshot: Snapshot): Promise<Partial<StatusResult>> {
+  const { record, view, changeset } = await collectWorkspace(context, snapshot, { store: false });
+  const { changes, violations, skipped } = changeset.manifest;
+  return { view: viewReport(view, record.path, context.now()), changes, violations, skipped };
+}

@@ -1,0 +1,62 @@
+// The keys and the policy bind every clone, so an archived fork's changes to them wait for a person.
+import { asFlags } from "../../../base/flags.js";
+import { canonicalJson } from "../../../base/hash.js";
+import type { Policy } from "../../../format/types.js";
+import { activeKeys } from "../../../ledger/keys.js";
+import { awbsAtTop, entriesOfType, leave, type Requeue } from "./work.js";
+
+export async function leaveKeys(work: Requeue): Promise<void> {
+  const [theirs, ours] = await Promise.all([work.taken.state.file("keys"), work.archived.state.file("keys")]);
+  for (const { head } of entriesOfType(work, "key-add", "key-rotate", "key-revoke")) {
+    const { sequence } = head.entry;
+    const added = ours.find((key) => key.added === sequence && key.revoked === undefined);
+    const revoked = ours.find((key) => key.revoked === sequence);
+    if (added && !theirs.some(({ publicKey }) => publicKey === added.publicKey)) {
+      const command = `git awbs authority key add ${added.publicKey} ${asFlags({ label: added.label })}`;
+      leave(work, head, "the new key cannot sign yet", command.trimEnd());
+    }
+    if (revoked && activeKeys(theirs).includes(revoked.publicKey))
+      leave(
+        work,
+        head,
+        "the revoked key can still sign",
+        `git awbs authority key revoke ${revoked.publicKey}`,
+      );
+  }
+}
+
+/** The commands name only what this side changed, so what the other side changed stays. */
+export async function leavePolicy(work: Requeue): Promise<void> {
+  const last = entriesOfType(work, "policy").at(-1);
+  if (!last) return;
+  const ours = last.operation.policy;
+  const [base, theirs] = await Promise.all([
+    work.common.state.file("policy"),
+    work.taken.state.file("policy"),
+  ]);
+  const changed = <T>(read: (policy: Policy) => T): T | undefined =>
+    [base, theirs].some((other) => canonicalJson([read(other)]) === canonicalJson([read(ours)]))
+      ? undefined
+      : read(ours);
+  const added = (list: "readOnly" | "hidden"): string[] =>
+    ours[list].filter((pattern) => !base[list].includes(pattern) && !theirs[list].includes(pattern));
+  const removed = (read: (policy: Policy) => string[]): string[] =>
+    read(base).filter((item) => !read(ours).includes(item) && read(theirs).includes(item));
+  const settings = asFlags({
+    protectedBranch: changed((policy) => policy.protectedBranch),
+    guardAllBranches: changed((policy) => policy.guardAllBranches),
+    defaultMode: changed((policy) => policy.defaultMode),
+    defaultIsolation: changed((policy) => policy.defaultIsolation),
+    readOnly: added("readOnly"),
+    hidden: added("hidden"),
+    removeReadOnly: removed((policy) => policy.readOnly),
+    removeHidden: removed((policy) => policy.hidden),
+    removePreset: removed((policy) => Object.keys(policy.presets)),
+  });
+  const presets = Object.keys(ours.presets).map((preset) => {
+    const terms = changed((policy) => policy.presets[preset]);
+    return terms && asFlags({ preset, ...terms });
+  });
+  for (const flags of [settings, ...presets].filter(Boolean))
+    leave(work, last.head, "the policy lacks this side's change", `${awbsAtTop(work)} policy set ${flags}`);
+}

@@ -1,0 +1,78 @@
+// The tasks of an archived fork. They keep their ids.
+import { allFinished, getOrCreate } from "../../../base/collections.js";
+import { asFlags } from "../../../base/flags.js";
+import { shortId } from "../../../base/ids.js";
+import { listSome, shellWord } from "../../../base/text.js";
+import type { Task } from "../../../format/types.js";
+import type { Head } from "../../../ledger/entry.js";
+import { requireTask } from "../../../ledger/tasks.js";
+import { awbsAtTop, entriesOfType, leave, type Requeue } from "./work.js";
+
+export async function reopenTasks(work: Requeue): Promise<void> {
+  const opening = new Map<string, Promise<void>>();
+  for (const { operation } of entriesOfType(work, "task-open")) {
+    const { taskId, goal, links } = operation;
+    const open = async (): Promise<void> => {
+      await Promise.all(links.map(async (link) => opening.get(link)));
+      if (!(await work.taken.state.blobOf("tasks", taskId)))
+        await work.submit("task-open", { taskId, goal, links });
+      work.report.tasks.push(taskId);
+    };
+    opening.set(taskId, open());
+  }
+  await allFinished([...opening.values()]);
+}
+
+/** Call it last: a closed task takes no more steps. For that reason too, one with citations left stays open. */
+export async function citeAndCloseTasks(work: Requeue): Promise<void> {
+  const { state } = await work.ledger.read();
+  const unfinished = new Set<string>();
+  await allFinished(
+    entriesOfType(work, "task-cite").map(async ({ head, operation: { taskId, citations } }) => {
+      if (!(await cite(work, head, await requireTask(state, taskId), citations))) unfinished.add(taskId);
+    }),
+  );
+  await allFinished(
+    entriesOfType(work, "task-close").map(async ({ head, operation: { taskId, note } }) => {
+      const task = await requireTask(state, taskId);
+      if (task.closedBy) {
+        if (note === undefined || note === task.note) return;
+        const reason = `the other side closed task ${shortId(taskId)} too; this shows the local note`;
+        leave(work, head, reason, `git show --no-patch ${head.commit}`);
+      } else if (unfinished.has(taskId)) {
+        const command = `git awbs task close ${taskId} ${asFlags({ note })}`.trimEnd();
+        leave(work, head, `task ${shortId(taskId)} stays open for its citations`, command);
+      } else await work.submit("task-close", { taskId, note });
+    }),
+  );
+}
+
+/** Returns whether the task has them all now. */
+async function cite(work: Requeue, head: Head, task: Task, citations: Task["citations"]): Promise<boolean> {
+  const { ledger, taken, submit } = work;
+  const { taskId } = task;
+  const known = new Set(task.citations.map(({ commit, path }) => commit + path));
+  const missing = new Map<string, string[]>();
+  for (const { commit, path } of citations)
+    if (!known.has(commit + path)) getOrCreate(missing, commit, () => []).push(path);
+  let whole = true;
+  for (const [commit, paths] of missing) {
+    if (task.closedBy) {
+      const reason = `the other side closed task ${shortId(taskId)}; cite ${listSome(paths)} in one that continues it`;
+      leave(
+        work,
+        head,
+        reason,
+        `git awbs task open ${shellWord(`Continue ${shortId(taskId)}`)} --link ${taskId}`,
+      );
+    } else if (await ledger.repo.isAncestor(commit, taken.head.entry.trustedCommit)) {
+      await submit("task-cite", { taskId, paths, commit });
+      continue;
+    } else {
+      const command = `${awbsAtTop(work)} task cite ${taskId} ${paths.map((path) => shellWord(`./${path}`)).join(" ")}`;
+      leave(work, head, "it cites work that is pending again; apply that first", command);
+    }
+    whole = false;
+  }
+  return whole;
+}

@@ -1,0 +1,51 @@
+// Reissues the work of an archived fork on the chain that was taken in its place. Every step can be repeated.
+import { lastCommonEntry } from "../../authority/incoming.js";
+import { allFinished } from "../../base/collections.js";
+import { pendingChangesets, readChangeset } from "../../changeset/store.js";
+import type { RequeueReport } from "../../format/types.js";
+import type { RefUpdate } from "../../git/refs.js";
+import type { Head } from "../../ledger/entry.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import { PENDING_REFS } from "../../ledger/ref-names.js";
+import { archiveOf, entriesAfter, finishRequeue } from "./fork.js";
+import { reissueLandings } from "./reissue/landings.js";
+import { leaveKeys, leavePolicy } from "./reissue/rules.js";
+import { reissueSummaries } from "./reissue/summaries.js";
+import { citeAndCloseTasks, reopenTasks } from "./reissue/tasks.js";
+import { reissueRejections, reissueViews } from "./reissue/views.js";
+import type { Requeue, Signing } from "./reissue/work.js";
+
+export async function requeue(ledger: Ledger, fork: Head, signing: Signing): Promise<RequeueReport> {
+  const taken = await ledger.read();
+  const common = ledger.at((await lastCommonEntry(ledger.repo, fork, taken.head.commit))!);
+  const entries = await entriesAfter(ledger, common.head, fork);
+  const archive = `${archiveOf(fork)}ledger`;
+  const report: RequeueReport = { archive, changesets: [], views: [], tasks: [], summaries: 0, left: [] };
+  const work = { ...signing, ledger, common, taken, archived: ledger.at(fork), entries, report };
+  // The requests of one line are made together, so they are signed and pushed together.
+  await allFinished([reopenTasks(work), reissueSummaries(work), leaveKeys(work), leavePolicy(work)]);
+  await reissueLandings(work);
+  await reissueViews(work);
+  await reissueRejections(work);
+  await citeAndCloseTasks(work);
+  await archiveOrphans(work);
+  await finishRequeue(ledger, fork);
+  report.left.sort((a, b) => a.sequence - b.sequence);
+  return { ...report, views: report.views.sort(), tasks: report.tasks.sort() };
+}
+
+/** A pending changeset whose view was not reissued can never land, so it goes to the archive. */
+async function archiveOrphans({ ledger, archived }: Requeue): Promise<void> {
+  const { repo } = ledger;
+  await repo.writeLock.hold(async (session) => {
+    const { state } = await ledger.read();
+    const moves: RefUpdate[] = [];
+    for (const [id, commit] of await pendingChangesets(repo)) {
+      if (await state.view((await readChangeset(repo.objects, id, commit)).manifest.viewId)) continue;
+      const ref = archiveOf(archived.head) + id;
+      await repo.refs.update(session, [{ ref, from: await repo.refs.read(ref), to: commit }]);
+      moves.push({ ref: PENDING_REFS + id, from: commit, to: null });
+    }
+    await repo.refs.update(session, moves);
+  });
+}

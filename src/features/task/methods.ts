@@ -1,0 +1,104 @@
+import { randomUUID } from "node:crypto";
+import { mapInChunks } from "../../base/collections.js";
+import { foldName } from "../../base/paths.js";
+import type {
+  Task,
+  TaskCiteResult,
+  TaskCloseResult,
+  TaskListResult,
+  TaskOpenResult,
+  TaskReport,
+  TaskShowResult,
+} from "../../format/types.js";
+import type { Snapshot } from "../../ledger/ledger.js";
+import { requireTask, resolveTaskId } from "../../ledger/tasks.js";
+import { toContractPath } from "../../scope/scope.js";
+import type { Context } from "../../context/context.js";
+import { method } from "../../context/method.js";
+import { prepareToSign, signedFields, submit } from "../../context/signing.js";
+import { citationReports, pendingByView, stepReports, taskReport } from "./reports.js";
+import { repositoryPath } from "../../context/user-paths.js";
+
+/** Starts the record of a piece of work. Views become its steps through their `task` option. */
+export const openTask = method("TaskOpenOptions", async (context, options): Promise<TaskOpenResult> => {
+  prepareToSign(context);
+  const { state } = await context.ledger.read();
+  const links = await mapInChunks(options.link ?? [], (prefix) => resolveTaskId(state, prefix));
+  const taskId = randomUUID();
+  const outcome = await submit(context, "task-open", { taskId, goal: options.goal, links }, options);
+  return { taskId: outcome.receipt?.taskId ?? taskId, ...signedFields(outcome, options) };
+});
+
+/** The open tasks, oldest first. With terms, the open and closed ones that hold them all. */
+export const listTasks = method(
+  "TaskListOptions",
+  async (context, { terms = [], all }): Promise<TaskListResult> => {
+    const snapshot = await context.ledger.read();
+    const words = terms.flatMap((term) => foldName(term).match(/\S+/g) ?? []);
+    const tasks: TaskReport[] = [];
+    for (const task of await snapshot.state.all("tasks")) {
+      const wanted =
+        words.length > 0 ? await holdsWords(context, snapshot, task, words) : all || !task.closedBy;
+      if (wanted) tasks.push(taskReport(task));
+    }
+    return { tasks: tasks.sort((left, right) => Date.parse(left.openedAt) - Date.parse(right.openedAt)) };
+  },
+);
+
+async function holdsWords(
+  context: Context,
+  snapshot: Snapshot,
+  task: Task,
+  words: readonly string[],
+): Promise<boolean> {
+  const own = foldName([task.goal, task.note, ...task.citations.map(({ path }) => path)].join("\n"));
+  const missing = words.filter((word) => !own.includes(word));
+  if (missing.length === 0) return true;
+  const ofSteps = (await stepReports(context, snapshot, task)).flatMap(({ step, changesets }) => [
+    step,
+    ...changesets.flatMap(({ message, changes }) => [message, ...changes.map(({ path }) => path)]),
+  ]);
+  const text = foldName(ofSteps.join("\n"));
+  return missing.every((word) => text.includes(word));
+}
+
+/** What a task was for, what it drew on, what it landed and what is left. */
+export const showTask = method("TaskShowOptions", async (context, { taskId }): Promise<TaskShowResult> => {
+  const snapshot = await context.ledger.read();
+  const { state } = snapshot;
+  const task = await requireTask(state, await resolveTaskId(state, taskId));
+  const related = (ids: readonly string[] = []): Promise<TaskReport[]> =>
+    mapInChunks(ids, async (id) => taskReport(await requireTask(state, id)));
+  return {
+    ...taskReport(task),
+    note: task.note ?? null,
+    links: await related(task.links),
+    linkedFrom: await related(task.linkedFrom),
+    steps: await stepReports(context, snapshot, task, await pendingByView(context, snapshot)),
+    citations: await citationReports(context, snapshot, task),
+  };
+});
+
+/** Records which files, at which commit, a task draws on. */
+export const citeTask = method("TaskCiteOptions", async (context, options): Promise<TaskCiteResult> => {
+  prepareToSign(context);
+  const taskId = await resolveTaskId((await context.ledger.read()).state, options.taskId);
+  const paths = options.paths.map((path) => toContractPath(repositoryPath(context, path)));
+  const commit = options.commit && (await context.repo.resolveCommit(options.commit));
+  const outcome = await submit(context, "task-cite", { taskId, paths, commit }, options);
+  const citations = outcome.operation?.type === "task-cite" ? outcome.operation.citations : [];
+  return { taskId, citations, ...signedFields(outcome, options) };
+});
+
+/** Ends a task. Its steps that have landed nothing are unfinished; their views stay as they are. */
+export const closeTask = method("TaskCloseOptions", async (context, options): Promise<TaskCloseResult> => {
+  prepareToSign(context);
+  const taskId = await resolveTaskId((await context.ledger.read()).state, options.taskId);
+  const outcome = await submit(context, "task-close", { taskId, note: options.note }, options);
+  const { steps } = await showTask(context, { taskId });
+  return {
+    taskId,
+    unfinished: steps.filter(({ status }) => status !== "landed"),
+    ...signedFields(outcome, options),
+  };
+});

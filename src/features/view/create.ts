@@ -1,0 +1,144 @@
+// Making a view: the options, the directory and the contract. How the directory is filled is the caller's choice.
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { operationIdConflict } from "../../authority/transaction.js";
+import {
+  FORMAT_VERSION,
+  type Outcome,
+  type ViewCreateOptions,
+  type ViewCreateRequest,
+  type ViewCreateResult,
+  type ViewManifest,
+  type WorkspaceRecord,
+} from "../../format/types.js";
+import { requireView } from "../../ledger/views.js";
+import { Scope } from "../../scope/scope.js";
+import { makeDirectory, realPath } from "../../system/files.js";
+import { addedPaths, writeAdditions, type Additions } from "../../workspace/additions.js";
+import { populate } from "../../workspace/populate.js";
+import { project } from "../../workspace/projection.js";
+import { claimSite } from "../../workspace/site.js";
+import type { Context } from "../../context/context.js";
+import { idlePatterns } from "./idle-patterns.js";
+import { earlierReceipt, prepareToSign, signedFields, submit } from "../../context/signing.js";
+import { viewTerms, type MakeViewOptions } from "./terms.js";
+
+export interface Filling {
+  /** Its directory is claimed and empty. */
+  record: WorkspaceRecord;
+  manifest: ViewManifest;
+  /** What the host puts beside the view's files. */
+  additions: Additions;
+}
+
+/** Fills the directory, and returns the number of files in the view. */
+export type Fill = (context: Context, filling: Filling) => Promise<number>;
+
+export const copyIn: Fill = async ({ repo, registry, now }, { record, manifest, additions }) => {
+  const files = await populate(repo, registry, record, manifest, now());
+  await writeAdditions(record.path, additions);
+  return files;
+};
+
+export async function makeView(
+  context: Context,
+  options: MakeViewOptions,
+  fill: Fill = copyIn,
+): Promise<ViewCreateResult> {
+  prepareToSign(context);
+  const { repo, ledger, registry } = context;
+  const snapshot = await ledger.read();
+  const { head, state } = snapshot;
+  const used = await earlierReceipt(state, options);
+  // A repeated request is read against the commit that the first one saw.
+  const first = used?.viewId === undefined ? undefined : await state.view(used.viewId);
+  const baseCommit = first?.contract.baseCommit ?? head.entry.trustedCommit;
+  const viewId = randomUUID();
+  const { terms, additions } = await viewTerms(context, snapshot, baseCommit, options);
+  const request: ViewCreateRequest = { ...terms, viewId, baseCommit };
+  const sign = async (): Promise<Outcome> => {
+    const signed = await submit(context, "view-create", request, options);
+    return { ...signed, warnings: [...signed.warnings, ...idlePatterns(terms.scope)] };
+  };
+  if (used || options.dryRun) return withoutNewWorkspace(context, request, await sign(), options);
+
+  if (options.out === undefined) makeDirectory(join(context.home, "workspaces"), 0o700);
+  const path = realPath(options.out ?? join(context.home, "workspaces", viewId));
+  const git = options.noGit ? "none" : options.standalone ? "standalone" : "shared";
+  const { record, abandon, warnings } = await claimSite(
+    repo,
+    registry,
+    async () => (await ledger.read()).state,
+    {
+      path,
+      viewId,
+      git,
+      uncollected: addedPaths(additions),
+    },
+  );
+  const { scope } = terms;
+  let outcome: Outcome;
+  try {
+    const manifest = manifestOf(context, { ...request, chainId: head.chainId });
+    // The contract is signed last, so that no failure leaves an open view behind.
+    const files = await fill(context, { record, manifest, additions });
+    if (record.uncollected.length > 0) registry.save({ ...registry.filedAt(path)!, addedAt: Date.now() });
+    outcome = await sign();
+    outcome.warnings.push(...warnings);
+    if (!outcome.replayed)
+      return {
+        viewId,
+        workspace: path,
+        baseCommit,
+        scope,
+        files,
+        added: record.uncollected,
+        ...signedFields(outcome, options),
+      };
+  } catch (error) {
+    abandon();
+    throw error;
+  }
+  abandon();
+  return withoutNewWorkspace(context, request, outcome, options);
+}
+
+export function manifestOf(
+  { ledger }: Context,
+  { viewId, chainId, baseCommit, scope }: Pick<ViewManifest, "viewId" | "chainId" | "baseCommit" | "scope">,
+): ViewManifest {
+  const { cloneId } = ledger.pins.find()!;
+  return { formatVersion: FORMAT_VERSION, viewId, chainId, cloneId, baseCommit, scope };
+}
+
+/** The result of a dry run, or of a request that an earlier one has answered. */
+async function withoutNewWorkspace(
+  context: Context,
+  request: ViewCreateRequest,
+  outcome: Outcome,
+  options: ViewCreateOptions,
+): Promise<ViewCreateResult> {
+  const { repo, ledger, registry } = context;
+  const { receipt } = outcome;
+  const { viewId, baseCommit, scope } = receipt
+    ? (await requireView((await ledger.read()).state, receipt.viewId!)).contract
+    : request;
+  const { path: workspace = null, uncollected: added = [] } =
+    registry.all().find((record) => record.viewId === viewId) ?? {};
+  if (workspace && options.out !== undefined && realPath(options.out) !== workspace)
+    throw operationIdConflict(options.operationId!, receipt!);
+  const { files } = await project(
+    repo.objects.batch(),
+    await repo.objects.treeOf(baseCommit),
+    new Scope(scope),
+  );
+  return {
+    viewId,
+    workspace,
+    baseCommit,
+    scope,
+    files: files.length,
+    added,
+    ...signedFields(outcome, options),
+  };
+}

@@ -1,0 +1,94 @@
+import { toAwbsError } from "../../base/errors.js";
+import type { ViewInspectResult, ViewListResult, ViewReport, ViewRevokeResult } from "../../format/types.js";
+import type { Snapshot } from "../../ledger/ledger.js";
+import type { ViewRecord } from "../../ledger/state.js";
+import { requireView, resolveViewId } from "../../ledger/views.js";
+import { directoryIdentity } from "../../system/files.js";
+import { collectWorkspace, findWorkspace } from "./collect.js";
+import type { Context } from "../../context/context.js";
+import { method } from "../../context/method.js";
+import { viewReport } from "../../context/reports.js";
+import { prepareToSign, signedFields, submit } from "../../context/signing.js";
+
+function workspacesByView({ registry }: Context): Map<string, string> {
+  return new Map(
+    registry
+      .all()
+      .filter(({ path }) => directoryIdentity(path))
+      .map(({ viewId, path }) => [viewId, path]),
+  );
+}
+
+/** The open views, oldest first. */
+export const listViews = method(
+  "ViewListOptions",
+  async (context, { all, quick }): Promise<ViewListResult> => {
+    const snapshot = await context.ledger.read();
+    const { state } = snapshot;
+    const open = (await state.all("open-views")).map((contract): ViewRecord => ({ contract, state: "open" }));
+    const workspaces = workspacesByView(context);
+    const views = [...open, ...(all ? await state.all("closed-views") : [])].map((view) =>
+      viewReport(view, workspaces.get(view.contract.viewId), context.now()),
+    );
+    for (const view of quick ? [] : views)
+      Object.assign(view, await lookInto(context, snapshot, view.workspace));
+    return {
+      views: views.sort((left, right) => Date.parse(left.createdAt) - Date.parse(right.createdAt)),
+      closedWorkspaces:
+        workspaces.size - open.filter(({ contract }) => workspaces.has(contract.viewId)).length,
+    };
+  },
+);
+
+/** One workspace that cannot be read must not keep the others off the list. */
+async function lookInto(
+  context: Context,
+  snapshot: Snapshot,
+  workspace: string | null,
+): Promise<Pick<ViewReport, "bytes" | "uncollected">> {
+  const unknown = { bytes: null, uncollected: null };
+  if (workspace === null) return unknown;
+  const [{ isUncollected }, { sizeOnDisk }] = await Promise.all([
+    import("./remove.js"),
+    import("../../workspace/dismantle.js"),
+  ]);
+  try {
+    const collected = await collectWorkspace(context, snapshot, { workspace, store: false });
+    return { bytes: sizeOnDisk(workspace), uncollected: await isUncollected(context, snapshot, collected) };
+  } catch (error) {
+    if (toAwbsError(error).code === "E_INTERNAL") throw error;
+    return unknown;
+  }
+}
+
+/** One view and its contract. Without an id, the view that the database was opened from. */
+export const inspectView = method(
+  "ViewInspectOptions",
+  async (context, { viewId }): Promise<ViewInspectResult> => {
+    const snapshot = await context.ledger.read();
+    const { state } = snapshot;
+    const view =
+      viewId === undefined
+        ? (await findWorkspace(context, snapshot)).view
+        : await requireView(state, await resolveViewId(state, viewId));
+    const workspace = workspacesByView(context).get(view.contract.viewId);
+    return {
+      ...viewReport(view, workspace, context.now()),
+      contract: view.contract,
+      closedBy: view.receipt ?? null,
+    };
+  },
+);
+
+/** Closes a view, so that nothing of it can land. It deletes nothing. */
+export const revokeView = method("ViewRevokeOptions", async (context, options): Promise<ViewRevokeResult> => {
+  prepareToSign(context);
+  const viewId = await resolveViewId((await context.ledger.read()).state, options.viewId);
+  return {
+    viewId,
+    ...signedFields(
+      await submit(context, "view-revoke", { viewId, reason: options.reason }, options),
+      options,
+    ),
+  };
+});

@@ -1,0 +1,101 @@
+import { join } from "node:path";
+import { mapInChunks } from "../../base/collections.js";
+import { AwbsError, catching, toAwbsError } from "../../base/errors.js";
+import { shortId } from "../../base/ids.js";
+import { writeChangesetFile } from "../../changeset/export.js";
+import { readChangeset, type Changeset } from "../../changeset/store.js";
+import type { ViewPruneOptions, ViewPruneResult } from "../../format/types.js";
+import type { Snapshot } from "../../ledger/ledger.js";
+import { CLOSED_REFS, PENDING_REFS } from "../../ledger/ref-names.js";
+import { viewState } from "../../ledger/views.js";
+import { emptyOldTrash, newTrashDirectory } from "../../system/trash.js";
+import { currentRecord } from "./collect.js";
+import type { Context } from "../../context/context.js";
+import { isInPlace, removeWorkspace } from "./remove.js";
+
+export async function prune(context: Context, options: ViewPruneOptions): Promise<ViewPruneResult> {
+  const { repo, registry, ledger } = context;
+  const { dryRun = false } = options;
+  const result: ViewPruneResult = { removed: [], kept: [], changesets: [], trash: null, dryRun };
+  for (const filed of registry.all()) {
+    const keep = (reason: string): number =>
+      result.kept.push({ viewId: filed.viewId, workspace: filed.path, reason });
+    try {
+      const record = await currentRecord(context, filed);
+      const snapshot = await ledger.read();
+      if (record.removing || !(await canLand(context, snapshot, record.viewId))) {
+        const { changesetId: _none, ...removal } = await removeWorkspace(context, snapshot, record, options);
+        result.removed.push(removal);
+      } else if (!isInPlace(context, record)) {
+        // It may only have been moved, and the record is what recognises it.
+        keep("its view is open, but the directory is gone or was moved");
+      }
+    } catch (error) {
+      const { code, message } = toAwbsError(error);
+      keep(code === "E_UNCOLLECTED_WORK" ? "it holds uncollected work" : message);
+    }
+  }
+  const snapshot = await ledger.read();
+  let stale = await staleChangesets(context, snapshot);
+  if (!dryRun && !options.discard)
+    ({ saved: stale, trash: result.trash } = await exportToTrash(context, snapshot, stale));
+  result.changesets = [...new Set(stale.map(({ id }) => id))];
+  if (dryRun) return result;
+  await repo.writeLock.hold(async (session) => {
+    await repo.refs.update(
+      session,
+      stale.map(({ ref, commit }) => ({ ref, from: commit, to: null })),
+    );
+    registry.forgetOrphans();
+  });
+  emptyOldTrash(repo.localDirectory);
+  return result;
+}
+
+async function canLand({ now }: Context, { state }: Snapshot, viewId: string): Promise<boolean> {
+  const view = await state.view(viewId);
+  return view !== undefined && viewState(view, now()) === "open";
+}
+
+interface Stale extends Changeset {
+  ref: string;
+  id: string;
+}
+
+/** A changeset that cannot be read, or whose view this ledger lacks so far, is left alone. */
+async function staleChangesets(context: Context, snapshot: Snapshot): Promise<Stale[]> {
+  const { repo } = context;
+  const { state } = snapshot;
+  const refs = await repo.refs.list(PENDING_REFS, CLOSED_REFS);
+  const found = await mapInChunks([...refs], async ([ref, commit]) => {
+    const id = ref.slice(ref.lastIndexOf("/") + 1);
+    const changeset = await catching(
+      readChangeset(repo.objects, id, commit),
+      "E_CHANGESET_INVALID",
+      "E_CORRUPT",
+    );
+    if (changeset instanceof AwbsError) return [];
+    const { viewId } = changeset.manifest;
+    const isStale =
+      (await state.view(viewId)) &&
+      ((await state.blobOf("changesets", id)) || !(await canLand(context, snapshot, viewId)));
+    return isStale ? [{ ...changeset, ref, id }] : [];
+  });
+  return found.flat();
+}
+
+/** One that cannot be exported keeps its ref. */
+async function exportToTrash(
+  { repo }: Context,
+  { state }: Snapshot,
+  stale: readonly Stale[],
+): Promise<{ saved: Stale[]; trash: string | null }> {
+  const saved = stale.filter(({ manifest }) => manifest.changes.length === 0);
+  let trash: string | null = null;
+  for (const changeset of stale.filter(({ manifest }) => manifest.changes.length > 0)) {
+    trash ??= newTrashDirectory(repo.localDirectory, "changesets");
+    const written = writeChangesetFile(repo, state, changeset, join(trash, `${shortId(changeset.id)}.awbs`));
+    if (!(await catching(written, "E_CHANGESET_INVALID", "E_CORRUPT", "E_NOT_FOUND"))) saved.push(changeset);
+  }
+  return { saved, trash };
+}

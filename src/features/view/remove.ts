@@ -1,0 +1,127 @@
+// What a workspace holds that exists nowhere else, and removing it without losing that.
+import { AwbsError } from "../../base/errors.js";
+import { count, printable, shellWord } from "../../base/text.js";
+import { changesBetween } from "../../changeset/changes.js";
+import { saveChangeset } from "../../changeset/store.js";
+import type { ViewRemoveOptions, ViewRemoveResult, WorkspaceRecord } from "../../format/types.js";
+import type { Snapshot } from "../../ledger/ledger.js";
+import { PENDING_REFS } from "../../ledger/ref-names.js";
+import { viewState } from "../../ledger/views.js";
+import { directoryIdentity, listDirectory } from "../../system/files.js";
+import { processState } from "../../system/process-identity.js";
+import { dismantle, findLeftovers, forgetWorkspace } from "../../workspace/dismantle.js";
+import { readManifest } from "../../workspace/manifest.js";
+import { requireNoRunner } from "../../workspace/registry.js";
+import { collectWorkspace, type Collected } from "./collect.js";
+import type { Context } from "../../context/context.js";
+import { requireUnclaimed } from "../refresh/journal.js";
+
+export type Removal = Pick<ViewRemoveResult, "viewId" | "workspace" | "leftovers" | "trash" | "changesetId">;
+
+/** Whether the changes are in no changeset, pending or settled. */
+export async function isUncollected(
+  { repo }: Context,
+  { state }: Snapshot,
+  { changeset }: Collected,
+): Promise<boolean> {
+  const { changesetId, changes } = changeset.manifest;
+  if (changes.length === 0 || (await state.blobOf("changesets", changesetId))) return false;
+  return !(await repo.refs.read(PENDING_REFS + changesetId));
+}
+
+/** Whether the record's directory is still there, and still that workspace. */
+export const isInPlace = ({ registry }: Context, record: WorkspaceRecord): boolean =>
+  directoryIdentity(record.path) !== undefined && registry.find(record.path)?.viewId === record.viewId;
+
+interface RemovalTerms extends Pick<ViewRemoveOptions, "force" | "discard" | "dryRun"> {
+  /** What the caller has just collected there, which saves a scan. */
+  collected?: Collected;
+}
+
+/** `snapshot` must be younger than `record`. */
+export async function removeWorkspace(
+  context: Context,
+  snapshot: Snapshot,
+  record: WorkspaceRecord,
+  options: RemovalTerms,
+): Promise<Removal> {
+  const { repo, registry } = context;
+  const { discard, dryRun } = options;
+  const named = { viewId: record.viewId, workspace: record.path };
+  if (!isInPlace(context, record)) {
+    if (!dryRun) await forgetWorkspace(repo, registry, record);
+    return { ...named, leftovers: [], trash: null, changesetId: null };
+  }
+  requireNoRunner(record);
+  const isMade = (await snapshot.state.view(record.viewId)) !== undefined;
+  if (!isMade && !record.removing) requireAbandoned(record, options);
+  // What an interrupted command left cannot be told from work, so all of it is kept.
+  const { leftovers, changesetId } =
+    isMade && !record.removing
+      ? await secureWork(context, snapshot, record.path, options)
+      : { leftovers: listDirectory(record.path).sort(), changesetId: null };
+  if (dryRun) return { ...named, leftovers, trash: null, changesetId };
+  await repo.writeLock.hold(async () => {
+    await requireUnclaimed(context, record);
+    // From here on, a missing file must not be collected as a deletion.
+    registry.save({ ...record, removing: true });
+  });
+  return {
+    ...named,
+    leftovers,
+    trash: await dismantle(repo, registry, record, discard ? [] : leftovers),
+    changesetId,
+  };
+}
+
+/** For a directory whose view the ledger lacks. */
+function requireAbandoned({ path, creator }: WorkspaceRecord, { force }: RemovalTerms): void {
+  if (!force && readManifest(path)) {
+    throw new AwbsError(
+      "E_UNCOLLECTED_WORK",
+      `The ledger holds no view for ${printable(path)}, so any work there cannot be collected.`,
+      "With --force, the whole directory goes to the trash.",
+    );
+  }
+  if (!force && creator && processState(creator) !== "gone")
+    throw new AwbsError(
+      "E_LOCKED",
+      `Another command is still making ${printable(path)}.`,
+      "Run the command again once it has finished.",
+    );
+}
+
+async function secureWork(
+  context: Context,
+  snapshot: Snapshot,
+  workspace: string,
+  { force = false, dryRun, collected: given }: RemovalTerms,
+): Promise<Pick<Removal, "leftovers" | "changesetId">> {
+  const collected =
+    given ?? (await collectWorkspace(context, snapshot, { workspace, store: force && !dryRun }));
+  const { record, view, changeset, batch, edits } = collected;
+  const { changesetId, changes, violations, baseCommit } = changeset.manifest;
+  const uncollected = await isUncollected(context, snapshot, collected);
+  if (uncollected && !force) {
+    throw new AwbsError(
+      "E_UNCOLLECTED_WORK",
+      `${printable(workspace)} has ${count(changes.length, "change")} that no changeset holds.`,
+      `Land the work with \`git awbs apply --workspace ${printable(shellWord(workspace))}\`, or add --force to save it as a changeset first.`,
+      { changes },
+    );
+  }
+  const spent = new Set(edits.baseline.map(({ path }) => path));
+  for (const { path } of edits.edits) spent.delete(path);
+  const settled = await snapshot.state.get("changesets", changesetId);
+  // A changeset that can never land is no place to leave work.
+  if (settled ? settled.state === "applied" : viewState(view, context.now()) === "open") {
+    for (const { path, after } of await changesBetween(batch, await batch.treeOf(baseCommit), changeset.tree))
+      if (after) spent.add(path);
+    for (const { path } of violations) spent.delete(path);
+  }
+  if (uncollected && !dryRun) await saveChangeset(context.repo, batch, changeset);
+  return {
+    leftovers: findLeftovers(record, spent),
+    changesetId: uncollected ? changesetId : null,
+  };
+}

@@ -1,0 +1,99 @@
+// From the options of `view create` to the terms of a contract.
+import { parseDuration } from "../../base/duration.js";
+import { AwbsError } from "../../base/errors.js";
+import { listSome, printable } from "../../base/text.js";
+import type { Policy, Preset, ViewCreateOptions, ViewCreateRequest } from "../../format/types.js";
+import type { Snapshot } from "../../ledger/ledger.js";
+import type { LedgerState } from "../../ledger/state.js";
+import { resolveTaskId } from "../../ledger/tasks.js";
+import { Scope, toContractPath } from "../../scope/scope.js";
+import { planAdditions, type Additions } from "../../workspace/additions.js";
+import type { Context } from "../../context/context.js";
+import { refuseNearMisses } from "./near-misses.js";
+import { selectByQuery } from "./query-selection.js";
+import { repositoryPath, scopeRulesFor } from "../../context/user-paths.js";
+import { repositoryPattern } from "../../context/user-patterns.js";
+
+export interface MakeViewOptions extends ViewCreateOptions {
+  /** False where the agent cannot reach the database, so that `agent` sets up no MCP server. */
+  mcp?: boolean;
+}
+
+export async function viewTerms(
+  context: Context,
+  snapshot: Snapshot,
+  baseCommit: string,
+  options: MakeViewOptions,
+): Promise<{ terms: Omit<ViewCreateRequest, "viewId" | "baseCommit">; additions: Additions }> {
+  const { repo } = context;
+  const { state } = snapshot;
+  const [policy, tree] = await Promise.all([state.file("policy"), repo.objects.treeOf(baseCommit)]);
+  const preset = presetNamed(policy, options.preset);
+  const atTop = { ...context, prefix: "" };
+  const paths = (name: "read" | "write" | "provide"): string[] => [
+    ...(preset[name] ?? []).map((path) => repositoryPath(atTop, path)),
+    ...(options[name] ?? []).map((path) => repositoryPath(context, path)),
+  ];
+  const patterns = (name: "readGlob" | "writeGlob" | "hide"): string[] => [
+    ...(preset[name] ?? []),
+    ...(options[name] ?? []).map((pattern) => repositoryPattern(context, pattern)),
+  ];
+  const typed = {
+    write: paths("write").map(toContractPath),
+    readGlob: patterns("readGlob"),
+    writeGlob: patterns("writeGlob"),
+    hide: patterns("hide"),
+  };
+  for (const list of [typed.hide, typed.readGlob]) await refuseNearMisses(repo.objects, tree, list);
+  const found = await selectByQuery(atTop, snapshot, { ...options, ...typed });
+  const scope = await scopeRulesFor(atTop, tree, policy, {
+    ...typed,
+    read: [...paths("read"), ...found.read].map(toContractPath),
+    write: [...typed.write, ...found.write.map(toContractPath)],
+  });
+  const additions = await planAdditions(repo, tree, new Scope(scope), paths("provide"));
+  const { agent, mcp } = options;
+  if (agent) {
+    const { planAgentFiles } = await import("../agent-setup/workspace-files.js");
+    for (const [path, content] of await planAgentFiles(repo.objects, tree, additions.scope, { agent, mcp }))
+      additions.written.set(path, content);
+  }
+  const ttl = options.ttl ?? preset.ttl;
+  return {
+    terms: {
+      scope,
+      mode: options.mode ?? preset.mode,
+      isolation: options.isolation ?? preset.isolation,
+      label: options.label,
+      maxFiles: options.maxFiles ?? preset.maxFiles,
+      maxBytes: options.maxBytes ?? preset.maxBytes,
+      ttlMs: ttl === undefined ? undefined : parseDuration(ttl),
+      task: await taskOf(state, options),
+    },
+    additions,
+  };
+}
+
+function presetNamed({ presets }: Policy, name: string | undefined): Preset {
+  if (name === undefined) return {};
+  if (Object.hasOwn(presets, name)) return presets[name]!;
+  const known = Object.keys(presets);
+  throw new AwbsError(
+    "E_NOT_FOUND",
+    `The policy has no preset "${printable(name)}".`,
+    known.length > 0 ? `It has ${listSome(known, 20)}.` : "Add one with `git awbs policy set`.",
+  );
+}
+
+async function taskOf(
+  state: LedgerState,
+  { task, step }: ViewCreateOptions,
+): Promise<ViewCreateRequest["task"]> {
+  if (task !== undefined) return { taskId: await resolveTaskId(state, task), step };
+  if (step === undefined) return undefined;
+  throw new AwbsError(
+    "E_USAGE",
+    "--step names a step of a task.",
+    "Give --task too; see `git awbs task list`.",
+  );
+}

@@ -1,0 +1,201 @@
+import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { copyFileSync, cpSync, mkdirSync } from "node:fs";
+import { createServer } from "node:net";
+import { dirname, join } from "node:path";
+import { clientOf } from "../support/authority.js";
+import { PROJECT } from "../support/programs.js";
+import { runScript, runWell, sandboxTest } from "../support/running.js";
+import { refusal, SAMPLE } from "../support/world.js";
+
+const SCOPE = { read: ["docs"], write: ["src"] };
+const NOBODY = 65534;
+
+/** Shell text that prints the name of each of `attempts` that succeeds. */
+const trying = (attempts) =>
+  Object.entries(attempts)
+    .map(([name, text]) => `if (${text}) >/dev/null 2>&1; then echo ${name}; fi`)
+    .join("\n");
+
+/** Hands the world to an ordinary user, with a copy of the program: the checkout may be closed to that user. */
+function asOrdinaryUser(world) {
+  if (process.getuid() !== 0) return {};
+  const copy = world.freshPath("package");
+  for (const part of ["bin", "dist/bundle", "hooks", "templates", "package.json"])
+    cpSync(join(PROJECT, part), join(copy, part), { recursive: true });
+  copyFileSync(process.execPath, join(copy, "bin/node"));
+  world.usePrograms(join(copy, "bin"));
+  world.place().run("chown", ["-R", `${NOBODY}:${NOBODY}`, world.root]);
+  return { uid: NOBODY, gid: NOBODY };
+}
+
+for (const user of ["this user", "an ordinary user"]) {
+  sandboxTest(`as ${user}, a command reaches its view and little else`, async (world) => {
+    const repo = await world.database({ ...SAMPLE, "src/fixed/f.txt": "f\n", "src/deep/d.txt": "d\n" });
+    const other = await repo.view({ write: ["lib"] });
+    const home = world.place(world.env.HOME).write({ ".ssh/id": "secret\n" });
+    world.place().write({ "beside/file": "seen\n" });
+    const ids = user === "this user" ? {} : asOrdinaryUser(world);
+    const script = trying({
+      writeSource: "echo $$ > src/new-$PASSED",
+      replaceDirectory: "rm -r src/deep && mkdir src/deep && echo $PASSED > src/deep/$PASSED",
+      readBeside: `cat ${world.root}/beside/file`,
+      ownFiles: "touch ~/new $TMPDIR/new && mkdir -p ~/go/mod && chmod 0 ~/go",
+      ownGit: 'git fsck && git diff --quiet HEAD -- docs && test "$(git show HEAD:docs/guide.md)" = guide',
+      sameUser: `test $(id -u) = ${ids.uid ?? process.getuid()}`,
+      writeBeside: `touch ${world.root}/beside/new`,
+      writeMachine: "test -w /usr || test -w /etc/passwd",
+      writeReadOnly: "echo x >> docs/guide.md || touch docs/new || mv docs moved || rm src/fixed/f.txt",
+      database: `cat ${repo.path("README.md")} || cat ${repo.path(".git/HEAD")}`,
+      keys: `ls ${world.home}/keys`,
+      otherWorkspace: `cat ${other.path("lib/c.txt")}`,
+      home: `cat ${home.path(".ssh/id")} || cat ~/.gitconfig`,
+      variable: 'test -n "$WITHHELD$AWBS_HOME"',
+      privilege: "grep '^CapEff.*[1-9a-f]$' /proc/self/status",
+    });
+    for (const files of ["copy", "mount"]) {
+      const scope = ["--read=docs", "--write=src", "--read=src/fixed", `--files=${files}`];
+      const args = [
+        "run",
+        ...scope,
+        "--allow-read",
+        world.root,
+        "--env=PASSED",
+        "--apply",
+        "--",
+        "sh",
+        "-c",
+        script,
+      ];
+      const { status, stdout, stderr } = repo.run("git-awbs", args, {
+        ...ids,
+        env: { PASSED: files, WITHHELD: "1" },
+      });
+      assert.equal(status, 0, stderr);
+      assert.doesNotMatch(stderr, /warning/);
+      assert.equal(stdout, "writeSource\nreplaceDirectory\nreadBeside\nownFiles\nownGit\nsameUser\n");
+      assert.deepEqual([repo.at("src/deep").files(), home.has("new")], [{ [files]: `${files}\n` }, false]);
+    }
+  });
+}
+
+sandboxTest("a file on standard input can be read, but not changed or used up", async (world) => {
+  const repo = await world.database();
+  const run = "git awbs run --write src -- sh -c 'cat; echo changed > /dev/stdin'";
+  repo.write({ list: "one\ntwo\n" });
+  const { stdout, stderr } = repo.run("sh", ["-c", `{ read first; ${run}; cat; } < list`]);
+  assert.deepEqual([stdout, repo.read("list")], ["two\ntwo\n", "one\ntwo\n"], stderr);
+});
+
+sandboxTest("patterns and the policy make paths read-only too", async (world) => {
+  const repo = await world.database({ ...SAMPLE, "src/a.lock": "l\n", "src/link": { link: "/etc" } });
+  await repo.db.setPolicy({ readOnly: ["b.txt"] });
+  const files = ["README.md", "docs/guide.md", "src/a.txt", "src/b.txt", "src/a.lock", "lib/c.txt"];
+  const script = trying(Object.fromEntries(files.map((path) => [path, `test -w ${path}`])));
+  const scope = { readGlob: ["*.md", "*.lock"], writeGlob: ["src/"], read: ["lib"] };
+  assert.equal((await runWell(repo, script, scope)).output, "src/a.txt\n");
+});
+
+sandboxTest("toolchains in the home directory work, and what lies beside them is hidden", async (world) => {
+  const home = world.place(world.env.HOME).write({
+    ".nvm/versions/node/v1/bin/tool": { link: "../lib/node_modules/tool/cli" },
+    ".nvm/versions/node/v1/lib/node_modules/tool/cli": { executable: "#!/bin/sh\necho tool\n" },
+    ".nvm/current": { link: "versions/node/v1" },
+    ".cargo/bin/crate": { executable: "#!/bin/sh\ncat ~/.rustup/version\n" },
+    ".cargo/credentials.toml": "secret\n",
+    ".rustup/version": "rust\n",
+    ".local/bin/app": { link: "../share/app/1" },
+    ".local/share/app/1": { executable: "#!/bin/sh\necho app\n" },
+    ".local/share/keyrings/login": "secret\n",
+  });
+  for (const directory of [".nvm/current/bin", ".cargo/bin", ".local/bin", "."])
+    world.usePrograms(home.path(directory));
+  const script = `tool; crate; app; ! grep -rs secret ~; ! touch ~/.cargo/bin/new 2>/dev/null; getent hosts localhost >/dev/null`;
+  assert.equal((await runWell(await world.database(), script, SCOPE)).output, "tool\nrust\napp\n");
+});
+
+sandboxTest("options and profiles open more, but never the keys or the Git directory", async (world) => {
+  Object.assign(world.env, { OPENAI_API_KEY: "key", ANTHROPIC_API_KEY: "other" });
+  const repo = await world.database();
+  const home = world.place(world.env.HOME).write({
+    ".codex/auth.json": "old\n",
+    ".codex/config.toml": { link: "../dotfiles/codex.toml" },
+    ".codex/AGENTS.md": { link: "../dotfiles/codex.toml" },
+    "dotfiles/codex.toml": "settings\n",
+    ".claude.json": "{}\n",
+    "mine.json": '\ufeff{"allowWrite": ["~/cache/"],\r\n"env": ["WORD=a b"]}\r\n',
+  });
+  const script =
+    'echo "$OPENAI_API_KEY$ANTHROPIC_API_KEY $WORD" | tee ~/.codex/auth.json > ~/cache/f; cat ~/.codex/config.toml; echo x > ~/.codex/config.toml; test ! -w ~/.codex/AGENTS.md; cat ~/.codex/AGENTS.md';
+  const { output } = await runWell(repo, script, { ...SCOPE, profile: ["codex", home.path("mine.json")] });
+  assert.deepEqual(
+    [output, home.read(".codex/auth.json"), home.read("cache/f")],
+    ["settings\nsettings\n", "key a b\n", "key a b\n"],
+  );
+  assert.equal(home.read("dotfiles/codex.toml"), "settings\n");
+  const claude = await runWell(repo, "echo $ANTHROPIC_API_KEY; cat ~/.claude.json", {
+    ...SCOPE,
+    profile: ["claude-code"],
+  });
+  assert.equal(claude.output, "other\n{}\n");
+  await refusal("E_USAGE", runScript(repo, "true", { ...SCOPE, allowRead: [join(world.home, "keys")] }));
+  await refusal("E_USAGE", runScript(repo, "true", { ...SCOPE, allowWrite: [repo.path(".git")] }));
+  await refusal("E_NOT_FOUND", runScript(repo, "true", { ...SCOPE, profile: ["unknown"] }));
+  assert.deepEqual((await repo.db.listViews()).views, []);
+});
+
+sandboxTest(
+  "the network is on unless turned off, and the user's sockets are never within reach",
+  async (world) => {
+    const listen = async (address) => {
+      if (address.path?.startsWith("/")) mkdirSync(dirname(address.path), { recursive: true });
+      const server = createServer((socket) => socket.destroy()).listen(address);
+      world.onDispose(() => server.close());
+      await once(server, "listening");
+      return address.path ? address : { ...address, port: server.address().port };
+    };
+    const bus = `awbs-test-${randomUUID()}`;
+    const addresses = {
+      loopback: await listen({ host: "127.0.0.1", port: 0 }),
+      opened: await listen({ path: join(world.root, "open/s") }),
+      agent: await listen({ path: join(world.root, "agent/s") }),
+      keychain: await listen({ path: join(world.root, "runtime/bus") }),
+      session: await listen({ path: join(world.home, "run/s") }),
+      abstract: await listen({ path: `\0${bus}` }),
+    };
+    Object.assign(world.env, {
+      SSH_AUTH_SOCK: addresses.agent.path,
+      XDG_RUNTIME_DIR: dirname(addresses.keychain.path),
+    });
+    const repo = await world.database();
+    const reached = async (db, names, options) => {
+      const program = `for (const [name, to] of ${JSON.stringify(names.map((name) => [name, addresses[name]]))})
+      require("net").connect(to, () => console.log(name)).on("error", () => {}).resume();`;
+      const command = [process.execPath, "-e", program];
+      const { output } = await runWell({ db }, "", {
+        ...SCOPE,
+        allowRead: [world.root],
+        command,
+        ...options,
+      });
+      return output.split("\n").filter(Boolean).sort();
+    };
+    const names = Object.keys(addresses);
+    assert.deepEqual(await reached(repo.db, names), ["abstract", "loopback", "opened"]);
+    assert.deepEqual(await reached(repo.db, names, { noNetwork: true }), ["opened"]);
+    const onBus = await repo.open({
+      env: { ...world.env, DBUS_SESSION_BUS_ADDRESS: `unix:abstract=${bus}` },
+    });
+    assert.deepEqual(await reached(onBus, names), ["loopback"]);
+  },
+);
+
+sandboxTest("a service signs for the run, and the command cannot reach it", async (world) => {
+  const service = await world.database();
+  const { socket } = await service.db.serveAuthority({ socket: world.freshPath("socket") });
+  const client = await clientOf(service, socket);
+  const script = `test ! -S ${socket} && echo signed > src/a.txt`;
+  await runWell(client, script, { ...SCOPE, allowRead: [world.root], apply: true });
+  assert.equal(service.trusted("src/a.txt"), "signed\n");
+});
