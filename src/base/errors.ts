@@ -89,6 +89,11 @@ export function toAwbsError(error: unknown): AwbsError {
   return coded;
 }
 
+/** For a handler that takes any failure of the world as an answer: a fault in git-awbs is not one. */
+export function rethrowBug(error: unknown): void {
+  if (toAwbsError(error).code === "E_INTERNAL") throw error;
+}
+
 /** Runs `attempt`, and returns rather than throws an error that has one of `codes`. */
 export async function catching<T>(attempt: Promise<T>, ...codes: ErrorCode[]): Promise<T | AwbsError> {
   try {

@@ -1,7 +1,8 @@
 import type { AwbsError } from "../base/errors.js";
 import type { OpenOptions } from "../context/context.js";
 import type { Database } from "../database/database.js";
-import { isSigning } from "../context/method.js";
+import { callByName, DESCRIPTORS, type MethodName } from "../database/descriptors.js";
+import type * as methods from "../database/methods.js";
 import type { OptionsName } from "../format/generated/options.js";
 import type { PropertySchema } from "../format/schema.js";
 import type { Schemas } from "../format/types.js";
@@ -18,29 +19,37 @@ export interface Invocation {
   flags: Record<string, unknown>;
 }
 
-export interface Command<N extends OptionsName = OptionsName, Result = object> {
+interface Wording<Options, Result> {
   /** The words after `git awbs`. Its JSON output fits `schemas/results/<words-joined-by-dashes>.json`. */
   name: string;
   otherName?: string;
-  summary: string;
   details?: string;
-  /** The schema of the library's options. Each property becomes a flag, unless it is among `positionals`. */
-  options: N;
   /** Which options are given without a flag, in order, and the name of each in the help. A list takes the rest. */
-  positionals?: { [Option in keyof Schemas[N]]?: string };
+  positionals?: { [Option in keyof Options]?: string };
   /** Flags that the library does not have, by their camelCase names. */
   flags?: Record<string, PropertySchema>;
-  /** Whether it takes `--control-token-stdin`. By default, those that take `--operation-id` do. */
-  signs?: boolean;
+  /** Whether it takes `--control-token-stdin`. By default, those that sign do. */
+  takesToken?: boolean;
   /** One-letter forms of flags. `-m` for `--message` needs no mention. */
   letters?: Record<string, string>;
   /** Each is the words after `git awbs`, and what they do. */
   examples: [command: string, effect: string][];
-  /** Null when the command has written all its output itself. */
-  run(invocation: Invocation, options: Schemas[N]): Promise<Result | null>;
-  render(result: NoInfer<Result>, options: Schemas[N]): Lines;
+  /** By default it calls the method. Null when the command has written all its output itself. */
+  run?(invocation: Invocation, options: Options): Promise<Result | null>;
+  render(result: NoInfer<Result>, options: Options): Lines;
   /** A result that is a refusal or a finding, so that the command exits 1. */
   failure?(result: NoInfer<Result>): AwbsError | false | undefined;
+}
+
+export interface Command<N extends OptionsName = OptionsName, Result = object> extends Wording<
+  Schemas[N],
+  Result
+> {
+  method?: MethodName;
+  summary: string;
+  /** The schema of the options. Each property becomes a flag, unless it is among `positionals`. */
+  options: N;
+  run(invocation: Invocation, options: Schemas[N]): Promise<Result | null>;
 }
 
 const TOKEN_FLAG = {
@@ -48,10 +57,22 @@ const TOKEN_FLAG = {
   description: "Read the controller token from the first line of standard input",
 };
 
-export function command<N extends OptionsName, Result extends object>(
+/** A command that is no method of the library. */
+export function ownCommand<N extends OptionsName, Result extends object>(
   definition: Command<N, Result>,
 ): Command {
-  const { signs = isSigning(definition.options) } = definition;
-  const flags = signs ? { ...definition.flags, controlTokenStdin: TOKEN_FLAG } : definition.flags;
+  const flags = { ...definition.flags, ...(definition.takesToken && { controlTokenStdin: TOKEN_FLAG }) };
   return { ...definition, flags } as unknown as Command;
+}
+
+/** The command for a method, whose descriptor gives its summary and its flags. */
+export function command<Name extends MethodName>(
+  wording: { method: Name } & Wording<
+    Schemas[(typeof methods)[Name]["descriptor"]["options"]],
+    Awaited<ReturnType<(typeof methods)[Name]>>
+  >,
+): Command {
+  const { summary, options, access } = DESCRIPTORS[wording.method];
+  const run: Command["run"] = async ({ open }, given) => callByName(await open(), wording.method, given);
+  return ownCommand({ summary, options, takesToken: access === "signs", run, ...wording } as Command);
 }

@@ -1,65 +1,111 @@
+// A public method is described once. The library, the command, the MCP tools and the reference follow from that.
 import { toAwbsError } from "../base/errors.js";
 import { cleanSecret } from "../crypto/secret.js";
 import { optionsSchemas, type OptionsName } from "../format/generated/options.js";
+import type { ResultName } from "../format/generated/results.js";
 import type { Schemas } from "../format/types.js";
 import { checkInput } from "../format/validate.js";
+import { ADMISSIONS, type Access } from "./access.js";
 import { catchUp } from "./authority-route.js";
 import type { Context } from "./context.js";
 
-type WithToken<Options> = (string extends keyof Options ? unknown : Options) & {
-  controllerToken?: string | undefined;
-};
+export interface ToolTerms {
+  name: string;
+  effect: "reads" | "adds" | "destroys";
+  /** What a model is told after the summary. */
+  advice?: string;
+  /** Options that a model may not give. */
+  without?: readonly string[];
+}
 
-/** A public method. Its options may be left out when none is required. */
-export type Method<Options, Result> = (
-  context: Context,
-  ...options: Record<string, never> extends Options
-    ? [options?: Options | WithToken<Options>]
-    : [options: WithToken<Options>]
-) => Promise<Result>;
+export interface Descriptor<Options extends OptionsName = OptionsName> {
+  /** One sentence, without its full stop. */
+  summary: string;
+  options: Options;
+  /** Absent where the result is not plain data. */
+  result?: ResultName | undefined;
+  access: Access;
+  /** Offers the method to the controller's MCP clients. */
+  tool?: ToolTerms;
+  /** Offers it to an agent, bound to its view. Its options must have `workspace` and `viewId`. */
+  agentTool?: ToolTerms;
+}
 
-/** Whether the method with these options asks the authority for an entry. */
-export const isSigning = (schema: OptionsName): boolean => "operationId" in optionsSchemas[schema].properties;
+interface ExtraNames<Extras> {
+  names: readonly string[];
+  /** Never set. It carries the type. */
+  type?: Extras;
+}
 
-/** Makes `body` check its options against their schema, and throw nothing but coded errors. */
-export function method<N extends OptionsName, Result>(
-  schema: N,
-  body: (context: Context, options: Schemas[N]) => Promise<Result>,
-): Method<Schemas[N], Result> {
-  return async (opened: Context, given: unknown = {}) => {
+/** Names the options that are in no schema, such as callbacks and secrets, so that they can never become flags. */
+export const extras = <Extras>(...names: (keyof Extras & string)[]): ExtraNames<Extras> => ({ names });
+
+export const RECOVERY_SECRET = extras<{ recoverySecret?: string }>("recoverySecret");
+
+type ResultOf<Name, Inferred> = Name extends ResultName ? Schemas[Name] : Inferred;
+
+interface Definition<
+  Options extends OptionsName,
+  Name extends ResultName | undefined,
+  Inferred,
+  Extras,
+> extends Descriptor<Options> {
+  result?: Name;
+  extras?: ExtraNames<Extras>;
+  run(context: Context, options: Schemas[Options], extras: Extras): Promise<ResultOf<Name, Inferred>>;
+}
+
+type Given<Options, Extras> = (string extends keyof Options ? unknown : Options) &
+  Extras & { controllerToken?: string | undefined };
+
+export interface Method<Options extends OptionsName, Result, Extras = unknown> {
+  (
+    context: Context,
+    ...options: Record<never, never> extends Given<Schemas[Options], Extras>
+      ? [options?: Given<Schemas[Options], Extras>]
+      : [options: Given<Schemas[Options], Extras>]
+  ): Promise<Result>;
+  descriptor: Descriptor<Options>;
+}
+
+/** Makes a method that checks its options and its caller, and throws nothing but coded errors. */
+export function method<
+  Options extends OptionsName,
+  Name extends ResultName | undefined = undefined,
+  Inferred = never,
+  Extras = unknown,
+>({
+  run,
+  extras: { names } = { names: [] },
+  ...descriptor
+}: Definition<Options, Name, Inferred, Extras>): Method<Options, ResultOf<Name, Inferred>, Extras> {
+  const call = async (opened: Context, given: unknown = {}): Promise<ResultOf<Name, Inferred>> => {
     try {
-      const [context, options] = takeToken(opened, given);
-      const checked = checkInput(
-        schema,
-        options,
+      const [{ controllerToken: token, ...named }, rest] = split(given, ["controllerToken", ...names]);
+      const context =
+        token === undefined ? opened : { ...opened, controllerToken: cleanSecret(token, "controller token") };
+      const options = checkInput(
+        descriptor.options,
+        rest,
         "The command's --help, or the tool's input schema, lists the options.",
       );
-      if (isSigning(schema)) await catchUp(context, checked as { dryRun?: boolean });
-      return await body(context, checked);
+      ADMISSIONS[descriptor.access](context);
+      // A new entry must start from the newest one.
+      if ("operationId" in optionsSchemas[descriptor.options].properties)
+        await catchUp(context, options as { dryRun?: boolean });
+      return await run(context, options, named as Extras);
     } catch (error) {
       throw toAwbsError(error);
     }
   };
+  return Object.assign(call, { descriptor });
 }
 
-/** A method that also takes `recoverySecret`, which like the token is in no schema. */
-export function methodWithSecret<N extends OptionsName, Result>(
-  schema: N,
-  body: (context: Context, options: Schemas[N], recoverySecret: unknown) => Promise<Result>,
-): (context: Context, options: WithToken<Schemas[N]> & { recoverySecret?: string }) => Promise<Result> {
-  return (opened, given) => {
-    const { recoverySecret, ...rest } = given ?? {};
-    const call = method(schema, (context, options) => body(context, options, recoverySecret));
-    return (call as (context: Context, options: unknown) => Promise<Result>)(opened, rest);
-  };
-}
-
-/** The token is in no schema, so that it can never become a flag. It moves to the context of this one call. */
-function takeToken(context: Context, given: unknown): [Context, unknown] {
-  if (!(given instanceof Object && "controllerToken" in given)) return [context, given];
-  const { controllerToken: token, ...options } = given;
+function split(given: unknown, names: readonly string[]): [named: Record<string, unknown>, rest: unknown] {
+  if (!(given instanceof Object) || Array.isArray(given)) return [{}, given];
+  const fields = Object.entries(given);
   return [
-    token === undefined ? context : { ...context, controllerToken: cleanSecret(token, "controller token") },
-    options,
+    Object.fromEntries(fields.filter(([name]) => names.includes(name))),
+    Object.fromEntries(fields.filter(([name]) => !names.includes(name))),
   ];
 }

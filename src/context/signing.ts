@@ -1,10 +1,9 @@
 // The way from a method to the authority and back.
 import { dirname } from "node:path";
-import { AwbsError, hasCode } from "../base/errors.js";
+import { hasCode, rethrowBug } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 import type { OperationName, ParamsOf } from "../authority/operations/index.js";
 import { runningSession } from "../keys/session/record.js";
-import { loadSodium } from "../crypto/sodium.js";
 import type {
   AuthorityState,
   CheckoutReport,
@@ -14,35 +13,18 @@ import type {
   ViewRevokeResult,
 } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
-import { requireNotSetAside, setAsideBy } from "./rebuild-places.js";
+import { setAsideBy } from "./rebuild-places.js";
 import { activeKeys } from "../ledger/keys.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import type { LedgerState } from "../ledger/state.js";
-import { execute, serviceAddress, serviceOf } from "./authority-route.js";
+import { requireController } from "./access.js";
+import { execute, serviceOf } from "./authority-route.js";
 import type { Context } from "./context.js";
 
 export interface SigningOptions {
   operationId?: string;
   expect?: string;
   dryRun?: boolean;
-}
-
-export function requireController({ workspace, repo }: Context): void {
-  requireNotSetAside(repo);
-  if (workspace) {
-    throw new AwbsError(
-      "E_UNAUTHORIZED",
-      "Commands that sign do not run inside a workspace.",
-      "Propose your work with `git awbs changeset collect`. The controller applies it, from the database.",
-    );
-  }
-}
-
-/** Call it before any work that would be wasted on a caller that may not sign. */
-export function prepareToSign(context: Context): void {
-  requireController(context);
-  // With a token, another process signs.
-  if (context.controllerToken === undefined) loadSodium().catch(() => undefined);
 }
 
 export async function submit<N extends OperationName>(
@@ -52,21 +34,10 @@ export async function submit<N extends OperationName>(
   { operationId, expect, dryRun }: SigningOptions,
   offered?: ObjectBatch,
 ): Promise<Outcome> {
-  prepareToSign(context);
+  requireController(context);
   const isFullId = expect?.length === context.repo.objects.emptyTree.length && /^[0-9a-f]+$/.test(expect);
   const expected = expect === undefined || isFullId ? expect : await context.repo.resolveCommit(expect);
   return execute(context, { name, params: { ...params }, operationId, expect: expected, dryRun }, offered);
-}
-
-/** For work on the keys themselves, which a client of a service does not have. */
-export function requireOwnKeys(context: Context): void {
-  requireController(context);
-  if (!serviceAddress(context)) return;
-  throw new AwbsError(
-    "E_USAGE",
-    "This clone has awbs.authority set, so the key is with that service.",
-    "Run the command in the service's repository, as its user.",
-  );
 }
 
 export async function authorityState(context: Context, snapshot: Snapshot): Promise<AuthorityState> {
@@ -76,7 +47,8 @@ export async function authorityState(context: Context, snapshot: Snapshot): Prom
     if (service) return await service.state(snapshot.head, context.controllerToken);
     const session = await runningSession(context.keys, snapshot.head.chainId);
     if (session) return session.repository === context.repo.commonDir ? "ready" : "unavailable";
-  } catch {
+  } catch (error) {
+    rethrowBug(error);
     return "unavailable";
   }
   return ownKeyState(context, snapshot);
@@ -91,6 +63,7 @@ export async function ownKeyState({ keys }: Context, { head, state }: Snapshot):
       ? "unavailable"
       : "degraded-readonly";
   } catch (error) {
+    rethrowBug(error);
     return hasCode(error, "E_AUTHORITY_UNAVAILABLE") ? "unavailable" : "degraded-readonly";
   }
 }

@@ -1,27 +1,17 @@
 import type { Tool as Listing, ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
 import { AwbsError } from "../base/errors.js";
-import { optionsSchemas, type OptionsName } from "../format/generated/options.js";
-import { resultSchemas, type ResultName } from "../format/generated/results.js";
-import type { ObjectSchema } from "../format/schema.js";
-import type { Schemas } from "../format/types.js";
+import type { ToolTerms } from "../context/method.js";
+import type { Database } from "../database/database.js";
+import { callByName, DESCRIPTORS, METHOD_NAMES, type MethodName } from "../database/descriptors.js";
+import { optionsSchemas } from "../format/generated/options.js";
+import { resultSchemas } from "../format/generated/results.js";
 import { outputSchema } from "./results.js";
 
 const EFFECTS = {
   reads: { readOnlyHint: true, destructiveHint: false },
   adds: { readOnlyHint: false, destructiveHint: false },
   destroys: { readOnlyHint: false, destructiveHint: true },
-} satisfies Record<string, ToolAnnotations>;
-
-/** A library method as a tool. Its schemas are the method's own. */
-export interface Definition<Options extends OptionsName, Result extends ResultName> {
-  description: string;
-  effect: keyof typeof EFFECTS;
-  options: Options;
-  /** Options that the caller may not give. */
-  without?: readonly string[];
-  result: Result;
-  call(options: Schemas[Options]): Promise<Schemas[Result]>;
-}
+} satisfies Record<ToolTerms["effect"], ToolAnnotations>;
 
 export interface Tool {
   listing: Listing;
@@ -36,25 +26,31 @@ export interface Toolbox {
   requireLive?(): Promise<unknown>;
 }
 
-export function tool<Options extends OptionsName, Result extends ResultName>(
-  name: string,
-  { description, effect, options, without = [], result, call }: Definition<Options, Result>,
-): Tool {
-  const schema: ObjectSchema = optionsSchemas[options];
+/** The methods whose descriptors offer them as that `kind` of tool. Every call is given the `bound` options. */
+export const toolsOf = (db: Database, kind: "tool" | "agentTool", bound: object = {}): Tool[] =>
+  METHOD_NAMES.flatMap((method) => {
+    const terms = DESCRIPTORS[method][kind];
+    return terms ? [tool(db, method, terms, bound)] : [];
+  });
+
+function tool(db: Database, method: MethodName, terms: ToolTerms, bound: object): Tool {
+  const { name, effect, advice, without = [] } = terms;
+  const { summary, options, result } = DESCRIPTORS[method];
+  const schema = optionsSchemas[options];
   const properties = Object.fromEntries(
-    Object.entries(schema.properties).filter(([key]) => !without.includes(key)),
+    Object.entries(schema.properties).filter(([key]) => !without.includes(key) && !(key in bound)),
   );
   return {
     listing: {
       name,
-      description,
+      description: [`${summary}.`, advice].filter(Boolean).join(" "),
       inputSchema: { ...schema, properties },
-      outputSchema: outputSchema(resultSchemas[result]),
+      outputSchema: outputSchema(resultSchemas[result!]),
       annotations: { ...EFFECTS[effect], openWorldHint: false },
     },
     async call(input) {
       const unknown = Object.keys(input).find((key) => !Object.hasOwn(properties, key));
-      if (unknown === undefined) return call(input as Schemas[Options]);
+      if (unknown === undefined) return callByName(db, method, { ...input, ...bound });
       throw new AwbsError(
         "E_USAGE",
         `${name} has no argument "${unknown}".`,

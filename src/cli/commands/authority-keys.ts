@@ -11,10 +11,8 @@ const trustLines = (trust: string | null): Lines =>
 
 const list = command({
   name: "authority key list",
-  summary: "List the keys that sign, or once did",
-  options: "NoneOptions",
+  method: "listKeys",
   examples: [["authority key list", "Also shows where you keep each secret half"]],
-  run: async ({ open }) => (await open()).listKeys(),
   render: ({ keys }) =>
     table(
       keys.map(({ publicKey, label, added, revoked, held }) => [
@@ -28,22 +26,18 @@ const list = command({
 
 const add = command({
   name: "authority key add",
-  summary: "Let another key sign",
+  method: "addKey",
   details: "Every valid key has all rights. `git awbs join` in the other clone prints this command.",
-  options: "AuthorityKeyAddOptions",
   positionals: { publicKey: "KEY" },
   examples: [["authority key add KEY --label laptop", "Let the clone that printed KEY write"]],
-  run: async ({ open }, options) => (await open()).addKey(options),
   render: (result) => [[didOrWould(result, "add", "added"), " key ", id(result.publicKey)]],
 });
 
 const rotate = command({
   name: "authority key rotate",
-  summary: "Replace the signing key by a new one",
+  method: "rotateKey",
   details: "What the old key signed stays valid. The new key is kept as the old one was.",
-  options: "AuthorityKeyRotateOptions",
   examples: [["authority key rotate", "Rotate, and print the new value for --trust"]],
-  run: async ({ open }, options) => (await open()).rotateKey(options),
   render: (result) => [
     [
       didOrWould(result, "rotate", "rotated"),
@@ -57,12 +51,10 @@ const rotate = command({
 
 const revoke = command({
   name: "authority key revoke",
-  summary: "Stop a key from signing",
+  method: "revokeKey",
   details: "What it signed before stays valid. The last key cannot be revoked.",
-  options: "AuthorityKeyRevokeOptions",
   positionals: { publicKey: "KEY" },
   examples: [["authority key revoke 3fa1", "Revoke the key of a lost machine"]],
-  run: async ({ open }, options) => (await open()).revokeKey(options),
   render: (result) => [
     [didOrWould(result, "revoke", "revoked"), " key ", id(result.publicKey)],
     ...trustLines(result.trust),
@@ -71,9 +63,8 @@ const revoke = command({
 
 const exportKey = command({
   name: "authority key export",
-  summary: "Write a sealed backup, or print the public keys for stock Git",
+  method: "exportKey",
   details: "While the key is sealed, the recovery secret must be that of its session.",
-  options: "AuthorityKeyExportOptions",
   flags: RECOVERY_SECRET_FLAG,
   examples: [
     [
@@ -97,8 +88,7 @@ const exportKey = command({
 
 const importKey = command({
   name: "authority key import",
-  summary: "Restore keys from a sealed backup",
-  options: "AuthorityKeyImportOptions",
+  method: "importKey",
   positionals: { file: "FILE" },
   flags: RECOVERY_SECRET_FLAG,
   examples: [
@@ -115,15 +105,13 @@ const importKey = command({
 
 const move = command({
   name: "authority key move",
-  summary: "Move the key into the keychain of the operating system, or back",
+  method: "moveKey",
   details: "The key is read back before its file is deleted. A store that a reboot empties is refused.",
-  options: "AuthorityKeyMoveOptions",
   positionals: { to: "PLACE" },
   examples: [
     ["authority key move keychain", "Leave no key on disk"],
     ["authority key move file", "Go back to a file in AWBS_HOME"],
   ],
-  run: async ({ open }, options) => (await open()).moveKey(options),
   render({ publicKeys, to }) {
     const place = to === "file" ? "AWBS_HOME" : "the keychain";
     return [

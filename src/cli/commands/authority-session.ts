@@ -42,10 +42,9 @@ function parseSecrets(input: string): { recoverySecret: string; controllerToken:
 
 const start = command({
   name: START,
-  summary: "Move the key into a daemon, and seal it on disk",
+  method: "startSession",
   details:
     "From then on, each command that signs needs --control-token-stdin. A key that is sealed already is opened with the recovery secret, and never written out.",
-  options: "NoneOptions",
   flags: {
     controlStdin: {
       type: "boolean",
@@ -64,30 +63,25 @@ const start = command({
 
 const status = command({
   name: "authority session status",
-  summary: "Say whether a daemon holds the key",
-  options: "NoneOptions",
+  method: "sessionStatus",
   examples: [["authority session status --json", "`authority` is `unavailable` after a crash"]],
-  run: async ({ open }) => (await open()).sessionStatus(),
   render: sessionLines,
 });
 
 const stop = command({
   name: "authority session stop",
-  summary: "End the daemon, and restore the key's file",
-  options: "AuthoritySessionStopOptions",
-  signs: true,
+  method: "stopSession",
+  takesToken: true,
   examples: [
     ["authority session stop --control-token-stdin --keep-sealed", "Stop, and leave no key in the clear"],
   ],
-  run: async ({ open }, options) => (await open()).stopSession(options),
   render: sessionLines,
 });
 
 const recover = command({
   name: "authority session recover",
-  summary: "Restore the key's file after a crash",
+  method: "recoverSession",
   details: "A wrong secret changes nothing.",
-  options: "NoneOptions",
   flags: RECOVERY_SECRET_FLAG,
   examples: [["authority session recover --recovery-secret-stdin", "Sign without a session again"]],
   async run(invocation) {

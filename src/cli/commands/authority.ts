@@ -8,11 +8,9 @@ import { chainFields } from "./ledger.js";
 
 const verify = command({
   name: "authority verify",
-  summary: "Check the ledger, its mirrors and the key",
+  method: "verifyAuthority",
   details: "It repairs nothing.",
-  options: "NoneOptions",
   examples: [["authority verify", "Exit 1 if a mirror disagrees with the ledger"]],
-  run: async ({ open }) => (await open()).verifyAuthority(),
   render: (result) => [
     [green("The ledger verifies."), ` The authority is ${result.authority}.`],
     ...chainFields(result),
@@ -23,10 +21,8 @@ const verify = command({
 
 const repairMirrors = command({
   name: "authority repair-mirrors",
-  summary: "Restore the refs and notes that repeat the ledger",
-  options: "NoneOptions",
+  method: "repairMirrors",
   examples: [["authority repair-mirrors", "Bring back refs/notes/awbs after a fetch of the ledger alone"]],
-  run: async ({ open }) => (await open()).repairMirrors(),
   render: ({ repaired }) =>
     repaired.length === 0
       ? ["The mirrors are right."]
@@ -35,12 +31,11 @@ const repairMirrors = command({
 
 const serve = command({
   name: "authority serve",
-  summary: "Sign for clones that have awbs.authority set",
+  method: "serveAuthority",
   details:
     "Run it as a user of its own, who owns the repository and the key. Whoever can connect is a controller; " +
     "with --control-token-stdin, only those who also know the token. SIGTERM stops it once the requests under way are done.",
-  options: "AuthorityServeOptions",
-  signs: true,
+  takesToken: true,
   examples: [
     ["authority serve --socket /run/git-awbs/db.sock", "Serve the users of this user's group"],
     ["authority serve --stdio", "What a client starts through SSH"],

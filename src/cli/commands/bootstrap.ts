@@ -4,14 +4,12 @@ import { startLines } from "./init.js";
 
 const bootstrap = command({
   name: "ledger bootstrap",
-  summary: "Start the chain at HEAD, or a successor when the key is lost",
+  method: "bootstrap",
   details: "For a repository that had no commit when `init` ran. It is safe to repeat.",
-  options: "LedgerBootstrapOptions",
   examples: [
     ["ledger bootstrap", "Start the chain after the first commit"],
     ["ledger bootstrap --succeed", "Carry on under a new key, with the same data, views and policy"],
   ],
-  run: async ({ open }, options) => (await open()).bootstrap(options),
   render: (result) =>
     result.predecessor === undefined
       ? startLines(result)

@@ -69,20 +69,16 @@ const proposal = {
 
 const collect = command({
   name: "changeset collect",
-  summary: "Record a workspace's edits as a changeset",
+  method: "collect",
   details: "It needs no key and lands nothing. Collecting the same edits again gives the same changeset.",
-  options: "ChangesetCollectOptions",
   examples: [['changeset collect --workspace ../ws -m "Fix the parser"', "Propose what is in ../ws"]],
-  run: async ({ open }, options) => (await open()).collect(options),
   ...proposal,
 });
 
 const list = command({
   name: "changeset list",
-  summary: "List the pending changesets",
-  options: "ChangesetListOptions",
+  method: "listChangesets",
   examples: [["changeset list --all", "Include those that were applied or rejected"]],
-  run: async ({ open }, options) => (await open()).listChangesets(options),
   render: ({ changesets, damaged }) => [
     changesets.length === 0 && "No changesets.",
     ...table([
@@ -105,11 +101,9 @@ const list = command({
 
 const inspect = command({
   name: "changeset inspect",
-  summary: "Show what a changeset changes, and what is wrong with it",
-  options: "ChangesetInspectOptions",
+  method: "inspectChangeset",
   positionals: { changesetId: "CHANGESET" },
   examples: [["changeset inspect 9c1e", "Show the changeset whose id starts with 9c1e"]],
-  run: async ({ open }, options) => (await open()).inspectChangeset(options),
   render: changesetLines,
 });
 
@@ -133,8 +127,7 @@ async function showPatch(terminal: Terminal, patch: AsyncIterable<Uint8Array>): 
 
 const diff = command({
   name: "changeset diff",
-  summary: "Print a changeset as a patch",
-  options: "ChangesetDiffOptions",
+  method: "diffChangeset",
   positionals: { changesetId: "CHANGESET" },
   examples: [["changeset diff 9c1e | git apply --check", "See whether the patch fits your work tree"]],
   async run({ open, json, terminal }, options) {
@@ -148,22 +141,19 @@ const diff = command({
 
 const reject = command({
   name: "changeset reject",
-  summary: "Refuse a changeset for good",
+  method: "rejectChangeset",
   details: "Its view stays open, so the agent can propose another.",
-  options: "ChangesetRejectOptions",
   positionals: { changesetId: "CHANGESET" },
   examples: [['changeset reject 9c1e --reason "breaks the build"', "Reject a changeset and record why"]],
-  run: async ({ open }, options) => (await open()).rejectChangeset(options),
   render: (result) => [[didOrWould(result, "reject", "rejected"), " changeset ", id(result.changesetId)]],
 });
 
 const apply = command({
   name: "apply",
   otherName: "changeset apply",
-  summary: "Check a changeset against its contract, and land it",
+  method: "apply",
   details:
     "Your checkout follows, unless that would overwrite your own work. Applying the same changeset again returns the first receipt.",
-  options: "ApplyOptions",
   positionals: { changesetId: "CHANGESET" },
   examples: [
     ['apply --workspace ../ws -m "Fix the parser"', "Collect a workspace and land it"],
@@ -171,7 +161,6 @@ const apply = command({
     ["apply 9c1e --map out/result.md=chapters/03.md", "Land a file at another path"],
     ["apply --workspace ../ws --refresh", "Land the work, and go on in the same directory"],
   ],
-  run: async ({ open }, options) => (await open()).apply(options),
   render: (result) => [
     ...landingLines(result),
     ...(result.refreshed ? refreshLines(result.refreshed, false) : []),
@@ -180,23 +169,19 @@ const apply = command({
 
 const exportFile = command({
   name: "changeset export",
-  summary: "Write a changeset to one file, with a readable diff and all its content",
-  options: "ChangesetExportOptions",
+  method: "exportChangeset",
   positionals: { changesetId: "CHANGESET" },
   examples: [["changeset export 9c1e --out ../fix.awbs", "Make a file for another clone of the database"]],
-  run: async ({ open }, options) => (await open()).exportChangeset(options),
   render: ({ changesetId, file }) => [[green("Exported"), " changeset ", id(changesetId), ` to ${file}`]],
 });
 
 const importFile = command({
   name: "changeset import",
-  summary: "Make an exported changeset pending here",
+  method: "importChangeset",
   details:
     "The file is not trusted: the changeset is built again from its content, and judged by its view's contract. Nothing lands.",
-  options: "ChangesetImportOptions",
   positionals: { file: "FILE" },
   examples: [["changeset import ../fix.awbs", "Take in a changeset from another clone"]],
-  run: async ({ open }, options) => (await open()).importChangeset(options),
   ...proposal,
 });
 

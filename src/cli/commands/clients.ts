@@ -4,7 +4,7 @@ import type { Database } from "../../database/database.js";
 import { checkInput } from "../../format/validate.js";
 import type { Toolbox } from "../../mcp/tool.js";
 import { enclosingWorkspace } from "../../workspace/manifest.js";
-import { command, type Invocation } from "../command.js";
+import { command, ownCommand, type Invocation } from "../command.js";
 import { usageError } from "../syntax.js";
 import { cyan, dim, green, table } from "../text.js";
 import { untilStopped } from "../until-stopped.js";
@@ -24,7 +24,7 @@ const notInWorkspace = (name: string): AwbsError =>
 
 /** A host starts its servers in any directory, so the database is the one here, or else the workspace's own. */
 async function toolsFor(open: Invocation["open"], directory: string): Promise<Toolbox> {
-  const { workspaceTools } = await import("../../mcp/workspace-tools.js");
+  const { workspaceTools } = await import("../../mcp/toolboxes.js");
   const bind = async (): Promise<Toolbox> => {
     const db = await open();
     const { viewId } = (await db.inspectWorkspace({ workspace: directory })).contract;
@@ -47,12 +47,12 @@ const notAWorkspace = (directory: string): AwbsError =>
     "`git awbs view list` shows the workspaces.",
   );
 
-const mcp = command({
+const mcp = ownCommand({
   name: "mcp",
   summary: "Serve tools over the Model Context Protocol, on standard input and output",
   details: "With --control-token-stdin, the token is the first line, and the protocol follows it.",
   options: "McpOptions",
-  signs: true,
+  takesToken: true,
   examples: [
     ["mcp --workspace ../ws", "Let an agent read, edit and submit one view"],
     ["mcp --controller", "Let a host search, make views and apply changesets"],
@@ -64,8 +64,7 @@ const mcp = command({
     const choose = async (): Promise<Toolbox> => {
       if (workspace) return toolsFor(open, resolve(workspace));
       const db = await open();
-      if (!(await isInWorkspace(db)))
-        return (await import("../../mcp/controller-tools.js")).controllerTools(db);
+      if (!(await isInWorkspace(db))) return (await import("../../mcp/toolboxes.js")).controllerTools(db);
       if (controller) throw notInWorkspace("mcp --controller");
       return toolsFor(async () => db, process.cwd());
     };
@@ -76,12 +75,12 @@ const mcp = command({
   render: () => [],
 });
 
-const ui = command({
+const ui = ownCommand({
   name: "ui",
   summary: "Serve a page for reviewing changesets, on this machine only",
   details: "It prints an address that admits one browser, and runs until it is stopped.",
   options: "UiOptions",
-  signs: true,
+  takesToken: true,
   examples: [["ui --port 7420", "Serve the page on a fixed port, such as one that SSH forwards"]],
   async run({ open, terminal, json }, options) {
     const { port = 0 } = checkInput("UiOptions", options, "A port is at most 65535.");
@@ -100,12 +99,10 @@ const ui = command({
 
 const install = command({
   name: "agents install",
-  summary: "Write the instructions and MCP configuration that a coding agent reads",
+  method: "installAgent",
   details: "It merges with the files that are there, and is safe to repeat.",
-  options: "AgentsInstallOptions",
   positionals: { agent: "AGENT" },
   examples: [["agents install claude", "Add to CLAUDE.md and .mcp.json"]],
-  run: async ({ open }, options) => (await open()).installAgent(options),
   render: ({ files, dryRun }) =>
     table(
       files.map(({ path, action }) => [

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { checkInput } from "../../format/validate.js";
 import { packagePath } from "../../system/package.js";
-import { command } from "../command.js";
+import { ownCommand } from "../command.js";
 
-const completion = command({
+const completion = ownCommand({
   name: "completion",
   summary: "Print a script that completes commands and options",
   options: "CompletionOptions",

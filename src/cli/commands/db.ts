@@ -4,23 +4,19 @@ import { green, hint, red, table, yellow } from "../text.js";
 
 const audit = command({
   name: "db audit",
-  summary: "Report whatever is not as the ledger says",
+  method: "audit",
   details:
     "It checks the ledger, its mirrors, the protected branch, the work tree, the hooks, and every object of the trusted commit. It changes nothing and needs no key. It exits 1 on a finding.",
-  options: "NoneOptions",
   examples: [["db audit --json", "List the findings, each with a code and the command that mends it"]],
-  run: async ({ open }) => (await open()).audit(),
   render: ({ findings }) => (findings.length === 0 ? [green("No findings.")] : findingLines(findings)),
   failure: findingsFailure,
 });
 
 const checkout = command({
   name: "db checkout",
-  summary: "Move your checkout up to the trusted commit",
+  method: "checkout",
   details: "It never overwrites a modified, staged, untracked or ignored file.",
-  options: "DbCheckoutOptions",
   examples: [["db checkout --merge", "Keep your uncommitted edits on top of what has landed"]],
-  run: async ({ open }, options) => (await open()).checkout(options),
   render: (result) => [
     !checkoutProblem(result) && [green("The branch is at "), id(result.trustedCommit)],
     ...(result.checkoutPaths.length > 0 ? ["In the way:", ...pathLines(result.checkoutPaths)] : []),
@@ -37,12 +33,10 @@ const MARKS = { ok: green("ok"), note: yellow("note"), problem: red("problem") }
 
 const doctor = command({
   name: "doctor",
-  summary: "Check that this machine and this clone are set up",
+  method: "doctor",
   details:
     "It looks at versions, ledger, key, hooks, sandbox, index and stale locks. It exits 1 on a problem.",
-  options: "NoneOptions",
   examples: [["doctor", "List each check, and the fix for any that fails"]],
-  run: async ({ open }) => (await open()).doctor(),
   render: ({ checks }) =>
     table(
       checks.flatMap((check) => [

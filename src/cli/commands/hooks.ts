@@ -16,9 +16,8 @@ function hookLines({ state, directory, hooks, findings }: HooksStatusResult): Li
 
 const install = command({
   name: "hooks install",
-  summary: "Install the hooks, or mend displaced ones",
+  method: "installHooks",
   details: "Hooks that are already there keep running, after ours. It is safe to repeat.",
-  options: "HooksInstallOptions",
   examples: [
     ["hooks install", "Guard the protected branch again after another tool replaced a hook"],
     [
@@ -26,36 +25,30 @@ const install = command({
       "In a bare repository, accept only pushes that the ledger explains",
     ],
   ],
-  run: async ({ open }, options) => (await open()).installHooks(options),
   render: hookLines,
   failure: findingsFailure,
 });
 
 const uninstall = command({
   name: "hooks uninstall",
-  summary: "Remove the hooks, and put back those that ran after them",
-  options: "NoneOptions",
+  method: "uninstallHooks",
   examples: [["hooks uninstall", "Leave the hooks as they were before `init`"]],
-  run: async ({ open }) => (await open()).uninstallHooks(),
   render: () => ["Removed the hooks. Only `git awbs db audit` now notices a commit from outside the chain."],
 });
 
 const status = command({
   name: "hooks status",
-  summary: "Show whether Git runs each hook",
+  method: "hooksStatus",
   details: "It exits 1 if the hooks are missing, displaced or out of date.",
-  options: "NoneOptions",
   examples: [["hooks status", "See which other hooks run after ours"]],
-  run: async ({ open }) => (await open()).hooksStatus(),
   render: hookLines,
   failure: findingsFailure,
 });
 
 const check = command({
   name: "hooks check",
-  summary: "Judge a change as a hook does",
+  method: "checkHook",
   details: "The installed hooks run this. A CI job can too, where the server's hooks are not yours.",
-  options: "HooksCheckOptions",
   positionals: { hook: "HOOK", arguments: "ARGUMENT" },
   examples: [["hooks check pre-receive --trust ID < updates", "Judge a push, given as lines of OLD NEW REF"]],
   async run({ open }, options) {

@@ -26,10 +26,9 @@ export function startLines({
 
 const init = command({
   name: "init",
-  summary: "Make this repository a database",
+  method: "init",
   details:
     "Runs `git init` if need be, makes a signing key in AWBS_HOME, starts the chain at HEAD, and installs the hooks. It is safe to repeat.",
-  options: "InitOptions",
   examples: [["init", "Protect the current branch from its current commit on"]],
   run: async ({ open }, options) => (await open({ create: true })).init(options),
   render: startLines,

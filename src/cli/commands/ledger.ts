@@ -14,11 +14,9 @@ export const chainFields = ({ chainId, entries, entryHash, trustedCommit }: Ledg
 
 const inspect = command({
   name: "ledger inspect",
-  summary: "Print one entry",
-  options: "LedgerInspectOptions",
+  method: "inspectLedger",
   positionals: { entry: "ENTRY" },
   examples: [["ledger inspect 0", "Print the genesis entry"]],
-  run: async ({ open }, options) => (await open()).inspectLedger(options),
   render: ({ entryHash, commit, entry }) => [
     [bold(`Entry ${entry.sequence} `), entryHash],
     ...fields({ commit }),
@@ -28,15 +26,13 @@ const inspect = command({
 
 const verify = command({
   name: "ledger verify",
-  summary: "Check every link and signature of the ledger",
+  method: "verifyLedger",
   details: "It needs no key.",
-  options: "LedgerVerifyOptions",
   examples: [
     ["ledger verify --deep", "Also replay every apply and rehash the data"],
     ["ledger verify --trust CHAIN_ID", "Pin a new clone to the chain"],
     ["ledger verify --checkpoint FILE", "Also prove that nothing up to a checkpoint was removed"],
   ],
-  run: async ({ open }, options) => (await open()).verifyLedger(options),
   render: (result) => [
     green(result.deep ? "The ledger and its data verify." : "The ledger verifies."),
     ...chainFields(result),
@@ -47,16 +43,13 @@ const verify = command({
 
 const checkpoint = command({
   name: "ledger checkpoint",
-  summary: "Keep a signed statement of the head in another place",
+  method: "checkpointLedger",
   details:
     "It holds hashes and no content. With it, `ledger verify --checkpoint` notices a rewind even where the pins were rewound too.",
-  options: "LedgerCheckpointOptions",
-  signs: true,
   examples: [
     ["ledger checkpoint --out /mnt/vault/head.json", "Write it to a file"],
     ["ledger checkpoint --remote vault", "Push it to a second remote"],
   ],
-  run: async ({ open }, options) => (await open()).checkpointLedger(options),
   render: ({ checkpoint: { sequence, entryHash }, file, remote, ref }) => [
     green(`Signed a checkpoint of entry ${sequence}.`),
     ...fields({ head: entryHash, file, remote, ref }),
@@ -65,12 +58,10 @@ const checkpoint = command({
 
 const accept = command({
   name: "ledger accept",
-  summary: "Accept a ledger that was restored from a backup",
+  method: "acceptLedger",
   details: "The entries after it are given up. The error that reports the rewind prints the hash to give.",
-  options: "LedgerAcceptOptions",
   positionals: { entry: "ENTRY" },
   examples: [["ledger accept 5d41402abc4b", "Carry on from the restored entry"]],
-  run: async ({ open }, options) => (await open()).acceptLedger(options),
   render: (result) => [green("Accepted."), ...chainFields(result)],
 });
 

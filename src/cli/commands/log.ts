@@ -6,12 +6,10 @@ import { bold, dim, table } from "../text.js";
 
 const log = command({
   name: "log",
-  summary: "List the ledger's entries, newest first",
-  options: "LogOptions",
+  method: "log",
   positionals: { path: "PATH" },
   letters: { limit: "n" },
   examples: [["log src/parser.ts", "Show what landed on one file"]],
-  run: async ({ open }, options) => (await open()).log(options),
   render: ({ entries, nextBefore, earlierChain }) => [
     entries.length === 0 && "No entry matches.",
     ...table(

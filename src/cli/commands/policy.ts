@@ -27,18 +27,15 @@ function policyLines(policy: Policy): Lines {
 
 const show = command({
   name: "policy show",
-  summary: "Show the rules that the ledger holds",
-  options: "NoneOptions",
+  method: "showPolicy",
   examples: [["policy show --json | jq .policy > policy.json", "Save them in the form that --from reads"]],
-  run: async ({ open }) => (await open()).showPolicy(),
   render: ({ policy }) => [bold("Policy"), ...policyLines(policy)],
 });
 
 const set = command({
   name: "policy set",
-  summary: "Change the policy, and sign the change into the ledger",
+  method: "setPolicy",
   details: "What is not named stays as it is. Patterns start at the top of the repository.",
-  options: "PolicySetOptions",
   flags: { noGuardAllBranches: { type: "boolean", description: "Allow commits on other branches again" } },
   examples: [
     [

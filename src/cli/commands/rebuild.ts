@@ -5,12 +5,10 @@ import { dim, fields, green, hint, table } from "../text.js";
 
 const cleanRebuild = command({
   name: "db clean-rebuild",
-  summary: "Replace the directory by a clean checkout of the trusted commit",
+  method: "cleanRebuild",
   details:
     "The old directory is renamed to NAME.backup-TIME, with its modified, untracked and ignored files. Configuration, branches, stashes, work trees, views and changesets carry over. After an interruption, run it again.",
-  options: "DbCleanRebuildOptions",
   examples: [["db clean-rebuild", "Start clean, and keep everything as it was in a backup"]],
-  run: async ({ open }, options) => (await open()).cleanRebuild(options),
   render: (result) => [
     [
       result.resumed
@@ -36,10 +34,8 @@ const cleanRebuild = command({
 
 const list = command({
   name: "db backups list",
-  summary: "List the directories that clean-rebuild set aside",
-  options: "NoneOptions",
+  method: "listBackups",
   examples: [["db backups list", "Show each backup and its age"]],
-  run: async ({ open }) => (await open()).listBackups(),
   render: ({ backups }) =>
     backups.length === 0
       ? ["No backups."]
@@ -51,11 +47,9 @@ const list = command({
 
 const purge = command({
   name: "db backups purge",
-  summary: "Delete backups for good",
-  options: "DbBackupsPurgeOptions",
+  method: "purgeBackups",
   positionals: { names: "BACKUP" },
   examples: [["db backups purge book.backup-20260301T093000Z --yes", "Delete that backup and no other"]],
-  run: async ({ open }, options) => (await open()).purgeBackups(options),
   render: ({ purged }) => [green(`Deleted ${count(purged.length, "backup")}:`), ...pathLines(purged)],
 });
 

@@ -47,19 +47,16 @@ function moved(entries: number, changesets: readonly string[]): string {
 
 const sync = command({
   name: "sync",
-  summary: "Exchange the ledger with a remote",
+  method: "sync",
   details:
     "Takes the remote's new entries once they verify, then pushes the ledger, the protected branch and LFS content. " +
     "The first sync sets awbs.remote, after which every write goes through that remote.",
-  options: "SyncOptions",
   positionals: { remote: "REMOTE" },
-  signs: true,
   examples: [
     ["sync", "Publish the chain, or catch up with it"],
     ["sync --changesets", "Let another clone review what was collected here"],
     ["sync --requeue", "Recover from a fork"],
   ],
-  run: async ({ open }, options) => (await open()).sync(options),
   render: (result) => [
     green(`In step with ${result.remote}.`),
     ...fields({
@@ -75,13 +72,11 @@ const sync = command({
 
 const join = command({
   name: "join",
-  summary: "Make this clone a member of a remote's database",
+  method: "join",
   details:
     "Fetches the ledger, verifies it from genesis, pins it, sets awbs.remote and installs the hooks. It is safe to repeat.",
-  options: "JoinOptions",
   positionals: { remote: "REMOTE" },
   examples: [["join --trust CHAIN_ID", "Join the chain that its owner named"]],
-  run: async ({ open }, options) => (await open()).join(options),
   render: (result) => [
     green(`Joined the database of ${result.remote}.`),
     ...chainFields(result),

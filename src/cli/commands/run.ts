@@ -62,10 +62,9 @@ function failureOf(result: RunResult): AwbsError | false {
 
 const run = command({
   name: "run",
-  summary: "Run a command in a sandboxed view, and collect its work",
+  method: "run",
   details:
     "Put -- before the command. Its exit status is ours, and the work of one that fails is kept as a changeset. It cannot reach the database, your keys or your home directory, and the rest of the machine is read-only.",
-  options: "RunOptions",
   positionals: { command: "COMMAND" },
   examples: [
     ['run --read . --write src --apply -m "Format" -- make format', "Land what make changes in src"],

@@ -44,10 +44,9 @@ function pageLine(
 
 const query = command({
   name: "index query",
-  summary: "Find files by path, summary, tag or content",
+  method: "query",
   details:
     "All terms must match, as the start of a word or of a part of a name. Letter case does not matter, and punctuation is never syntax. In a workspace, only the files of its view are searched.",
-  options: "IndexQueryOptions",
   positionals: { terms: "TERM" },
   letters: { limit: "n" },
   examples: [
@@ -55,7 +54,6 @@ const query = command({
     ["index query --grep TODO --glob '*.ts'", "Search the contents"],
     ["index query --kind file --unsummarized --json", "List what still needs a summary"],
   ],
-  run: async ({ open }, options) => (await open()).query(options),
   render: (result) => [
     ...result.entries.flatMap(entryLines),
     pageLine(result.entries.length, result, ["match", "matches"]),
@@ -64,19 +62,16 @@ const query = command({
 
 const rebuild = command({
   name: "index rebuild",
-  summary: "Build the index anew from the ledger and Git",
+  method: "rebuildIndex",
   details: "A query does this itself when the index is missing or damaged.",
-  options: "NoneOptions",
   examples: [["index rebuild", "Build it ahead of the first query"]],
-  run: async ({ open }) => (await open()).rebuildIndex(),
   render: ({ records, trustedCommit }) => [[`Indexed ${count(records, "path")} at `, id(trustedCommit), "."]],
 });
 
 const watch = command({
   name: "index watch",
-  summary: "Keep the index warm, and print ledger events as JSON Lines",
+  method: "watchLedger",
   details: "It runs until it is stopped.",
-  options: "IndexWatchOptions",
   examples: [["index watch --after 41", "Print entry 42 and all that follow"]],
   async run({ open, terminal }, options) {
     const db = await open();
@@ -90,16 +85,14 @@ const watch = command({
 
 const set = command({
   name: "summary set",
-  summary: "Describe a file or directory, or many at once",
+  method: "setSummary",
   details:
     'A field that is not given keeps its value. Each line for --from is a JSON object with "path", and any of "text", "tags", "resource", "metadata" and "oid".',
-  options: "SummarySetOptions",
   positionals: { path: "PATH" },
   examples: [
     ['summary set src/lex.ts --text "Splits source into tokens" --tag parser', "Describe one file"],
     ["summary set --from summaries.jsonl", "Describe many in one entry"],
   ],
-  run: async ({ open }, options) => (await open()).setSummary(options),
   render: (result) => [
     result.replayed || result.changed > 0
       ? [
@@ -112,11 +105,9 @@ const set = command({
 
 const get = command({
   name: "summary get",
-  summary: "Show the summary of a path",
-  options: "SummaryGetOptions",
+  method: "getSummary",
   positionals: { path: "PATH" },
   examples: [["summary get src/lex.ts", "Show it, and whether the file has changed since"]],
-  run: async ({ open }, options) => (await open()).getSummary(options),
   render: (result) => [
     [bold(result.path), marks(result)],
     ...fields(result.metadata),
@@ -126,11 +117,9 @@ const get = command({
 
 const list = command({
   name: "summary list",
-  summary: "List the summaries, by path",
-  options: "SummaryListOptions",
+  method: "listSummaries",
   letters: { limit: "n" },
   examples: [["summary list --stale", "List those whose content has changed"]],
-  run: async ({ open }, options) => (await open()).listSummaries(options),
   render: (result) => [
     ...result.summaries.map((summary) => [bold(summary.path), marks(summary), "  ", brief(summary.text)]),
     pageLine(result.summaries.length, result, ["summary", "summaries"]),

@@ -55,8 +55,7 @@ function followStatus(db: Database, { terminal, json }: Invocation): Promise<nul
 
 const status = command({
   name: "status",
-  summary: "Show where the database, or this workspace, stands",
-  options: "NoneOptions",
+  method: "status",
   flags: {
     watch: { type: "boolean", description: "Show it again whenever it changes; with --json, one line each" },
   },

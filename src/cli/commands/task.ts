@@ -65,14 +65,12 @@ function taskLines(task: TaskShowResult): Lines {
 
 const open = command({
   name: "task open",
-  summary: "Start the record of a piece of work",
-  options: "TaskOpenOptions",
+  method: "openTask",
   positionals: { goal: "GOAL" },
   examples: [
     ['task open "Rewrite chapter 3"', "Then give its id to `view create` or `run` as --task"],
     ['task open "Finish chapter 3" --link 7b1c', "Continue a task that was closed"],
   ],
-  run: async (invocation, options) => (await invocation.open()).openTask(options),
   render: (result) => [
     [didOrWould(result, "open", "opened"), " task ", result.entryHash ? id(result.taskId) : ""],
     result.entryHash &&
@@ -82,13 +80,11 @@ const open = command({
 
 const list = command({
   name: "task list",
-  summary: "List the open tasks, or search all tasks",
+  method: "listTasks",
   details:
     "A search covers goals, notes, step names, cited paths, and the messages and paths of what landed.",
-  options: "TaskListOptions",
   positionals: { terms: "TERM" },
   examples: [["task list parser unicode", "Find the tasks that hold both words"]],
-  run: async (invocation, options) => (await invocation.open()).listTasks(options),
   render: ({ tasks }) =>
     tasks.length === 0
       ? ["No tasks."]
@@ -106,21 +102,17 @@ const list = command({
 
 const show = command({
   name: "task show",
-  summary: "Show what a task did, from which inputs, and what is left",
-  options: "TaskShowOptions",
+  method: "showTask",
   positionals: { taskId: "TASK" },
   examples: [["task show 7b1c", "Show the task whose id starts with 7b1c"]],
-  run: async (invocation, options) => (await invocation.open()).showTask(options),
   render: taskLines,
 });
 
 const cite = command({
   name: "task cite",
-  summary: "Record the files that a task draws on",
-  options: "TaskCiteOptions",
+  method: "citeTask",
   positionals: { taskId: "TASK", paths: "PATH" },
   examples: [["task cite 7b1c outline.md notes/", "Cite them as they are in the trusted commit"]],
-  run: async (invocation, options) => (await invocation.open()).citeTask(options),
   render: (result) => [
     result.citations.length === 0
       ? "Already cited."
@@ -134,13 +126,11 @@ const cite = command({
 
 const close = command({
   name: "task close",
-  summary: "End a task",
+  method: "closeTask",
   details:
     "Steps that have landed nothing are marked unfinished. Their views and workspaces stay as they are.",
-  options: "TaskCloseOptions",
   positionals: { taskId: "TASK" },
   examples: [['task close 7b1c --note "The ending is still to do"', "Close a task and say what is left"]],
-  run: async (invocation, options) => (await invocation.open()).closeTask(options),
   render: (result) => [
     [didOrWould(result, "close", "closed"), " task ", id(result.taskId)],
     ...section("Left", result.unfinished.flatMap(stepLines)),

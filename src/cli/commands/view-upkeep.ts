@@ -43,31 +43,27 @@ export const refreshLines = (
 
 const refresh = command({
   name: "view refresh",
-  summary: "Bring a workspace up to the trusted commit, keeping its edits",
+  method: "refreshView",
   details:
     "The view, open or applied, is replaced by one with the same terms in the same directory. Where both sides changed a file, nothing happens without --merge.",
-  options: "ViewRefreshOptions",
   positionals: { viewId: "VIEW" },
   examples: [
     ["view refresh 3f2a", "Take in what has landed since"],
     ["view refresh --workspace ../ws --merge", "Merge with it, after an apply met a conflict"],
   ],
-  run: async ({ open }, options) => (await open()).refreshView(options),
   render: (result) => refreshLines(result, result.dryRun, result.replayed),
 });
 
 const remove = command({
   name: "view remove",
-  summary: "Delete a view's workspace without losing work",
+  method: "removeView",
   details:
     "It refuses while there is uncollected work. What else did not land, such as ignored files and the agent's branches, goes to a trash for seven days. The view is revoked, unless a changeset of it is pending.",
-  options: "ViewRemoveOptions",
   positionals: { viewId: "VIEW" },
   examples: [
     ["view remove 3f2a", "Remove a view that is done with"],
     ["view remove --workspace ../ws --force", "Save its work as a changeset, then remove it"],
   ],
-  run: async ({ open }, options) => (await open()).removeView(options),
   render: (result, { discard }) => [
     result.changesetId && [
       didOrWould(result, "save", "saved"),
@@ -86,11 +82,9 @@ const remove = command({
 
 const prune = command({
   name: "view prune",
-  summary: "Clear away the workspaces and changesets of closed and expired views",
+  method: "pruneViews",
   details: "A workspace with uncollected work stays. What else did not land goes to a trash for seven days.",
-  options: "ViewPruneOptions",
   examples: [["view prune --dry-run", "Show what would go"]],
-  run: async ({ open }, options) => (await open()).pruneViews(options),
   render: ({ removed, kept, changesets, trash, dryRun }, { discard }) => [
     removed.length + changesets.length === 0 && "Nothing to prune.",
     ...removed.flatMap((removal) => removalLines(removal, dryRun, discard)),

@@ -6,10 +6,9 @@ import { commands as upkeep } from "./view-upkeep.js";
 
 const create = command({
   name: "view create",
-  summary: "Give an agent a directory with only the files that it needs",
+  method: "createView",
   details:
     "Paths are literal, and relative to the current directory. The deeper path wins, so `--write B --read B/ro` keeps B/ro read-only. Patterns start at the top of the repository.",
-  options: "ViewCreateOptions",
   examples: [
     ["view create --out ../ws --read docs --write src", "Show docs and src; only src may change"],
     ["view create --read . --write src --hide '*.pem' --ttl 2h", "Show all but the keys, for two hours"],
@@ -18,7 +17,6 @@ const create = command({
       "Use a preset of the policy, with what a build needs",
     ],
   ],
-  run: async ({ open }, options) => (await open()).createView(options),
   render: (result) => [
     [
       didOrWould(result, "create", "created"),
@@ -39,10 +37,8 @@ const create = command({
 
 const list = command({
   name: "view list",
-  summary: "List the open views, and whether they hold uncollected work",
-  options: "ViewListOptions",
+  method: "listViews",
   examples: [["view list --all", "Include those that were applied or revoked"]],
-  run: async ({ open }, options) => (await open()).listViews(options),
   render: ({ views, closedWorkspaces }, { all }) => [
     views.length === 0 && (all ? "No views." : "No open views."),
     ...table([
@@ -72,11 +68,9 @@ function formatBytes(bytes: number): string {
 
 const inspect = command({
   name: "view inspect",
-  summary: "Show a view's contract",
-  options: "ViewInspectOptions",
+  method: "inspectView",
   positionals: { viewId: "VIEW" },
   examples: [["view inspect 3f2a", "Show the view whose id starts with 3f2a"]],
-  run: async ({ open }, options) => (await open()).inspectView(options),
   render: ({ contract, closedBy, ...view }) => [
     ...viewLines(view),
     contract.maxFiles !== undefined && `It may change ${count(contract.maxFiles, "file")}.`,
@@ -87,12 +81,10 @@ const inspect = command({
 
 const revoke = command({
   name: "view revoke",
-  summary: "Close a view, so that nothing of it can land",
+  method: "revokeView",
   details: "Its workspace and changesets stay where they are.",
-  options: "ViewRevokeOptions",
   positionals: { viewId: "VIEW" },
   examples: [['view revoke 3f2a --reason "wrong task"', "Revoke a view and record why"]],
-  run: async ({ open }, options) => (await open()).revokeView(options),
   render: (result) => [[didOrWould(result, "revoke", "revoked"), " view ", id(result.viewId)]],
 });
 

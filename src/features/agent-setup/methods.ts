@@ -1,11 +1,13 @@
 import { AwbsError } from "../../base/errors.js";
-import type { AgentsInstallResult } from "../../format/types.js";
 import { method } from "../../context/method.js";
 
 /** Merges instructions and MCP configuration for a coding agent into the work tree. It is safe to repeat. */
-export const installAgent = method(
-  "AgentsInstallOptions",
-  async ({ repo, workspace }, { agent, dryRun = false }): Promise<AgentsInstallResult> => {
+export const installAgent = method({
+  summary: "Write the instructions and MCP configuration that a coding agent reads",
+  options: "AgentsInstallOptions",
+  result: "AgentsInstallResult",
+  access: "view",
+  async run({ repo, workspace }, { agent, dryRun = false }) {
     if (workspace || !repo.workTree) {
       throw new AwbsError(
         "E_USAGE",
@@ -16,4 +18,4 @@ export const installAgent = method(
     const { installAgentFiles } = await import("./install.js");
     return { agent, files: installAgentFiles(repo.workTree, agent, dryRun), dryRun };
   },
-);
+});

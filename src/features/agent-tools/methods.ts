@@ -3,14 +3,7 @@ import { AwbsError } from "../../base/errors.js";
 import { isWithin } from "../../base/paths.js";
 import { printable } from "../../base/text.js";
 import { changesBetween } from "../../changeset/changes.js";
-import type {
-  WorkspaceDiffResult,
-  WorkspaceInspectOptions,
-  WorkspaceInspectResult,
-  WorkspaceListResult,
-  WorkspaceSearchResult,
-  WorkspaceSubmitResult,
-} from "../../format/types.js";
+import type { WorkspaceInspectOptions, WorkspaceSearchResult } from "../../format/types.js";
 import { requireOpen } from "../../ledger/views.js";
 import { collectWorkspace } from "../view/collect.js";
 import type { Context } from "../../context/context.js";
@@ -32,30 +25,39 @@ function refuseDirectoryName(typed: string): void {
   );
 }
 
-/** The view's contract, and what has changed in its workspace. */
-export const inspectWorkspace = method(
-  "WorkspaceInspectOptions",
-  async (context, options): Promise<WorkspaceInspectResult> => {
+export const inspectWorkspace = method({
+  summary: "Show the view's contract (scope, budget, expiry), what has changed, and what breaks the contract",
+  options: "WorkspaceInspectOptions",
+  result: "WorkspaceInspectResult",
+  access: "view",
+  agentTool: { name: "status", effect: "reads" },
+  async run(context, options) {
     const { snapshot, view, files } = await open(context, options);
     const { changeset } = await collectWorkspace(context, snapshot, { workspace: files.root, store: false });
     const { disclosedFindings } = await import("./disclosure.js");
     return { state: view.state, contract: view.contract, ...disclosedFindings(files, changeset.manifest) };
   },
-);
+});
 
-/** The view's files and directories, to a depth. */
-export const listWorkspace = method(
-  "WorkspaceListOptions",
-  async (context, options): Promise<WorkspaceListResult> => {
+export const listWorkspace = method({
+  summary: "List files and directories, with sizes and whether each may be changed",
+  options: "WorkspaceListOptions",
+  result: "WorkspaceListResult",
+  access: "view",
+  agentTool: { name: "tree", effect: "reads" },
+  async run(context, options) {
     const { files, resolve } = await open(context, options);
     return { entries: files.list(resolve(options.path), options.depth ?? 2) };
   },
-);
+});
 
-/** Searches the view's files: their lines as they are now, or what the index says of them. */
-export const searchWorkspace = method(
-  "WorkspaceSearchOptions",
-  async (context, options): Promise<WorkspaceSearchResult> => {
+export const searchWorkspace = method({
+  summary: "Find lines in the view's files, or find files by words in their paths, summaries and tags",
+  options: "WorkspaceSearchOptions",
+  result: "WorkspaceSearchResult",
+  access: "view",
+  agentTool: { name: "search", effect: "reads" },
+  async run(context, options) {
     const { files, resolve } = await open(context, options);
     const path = resolve(options.path);
     files.require(path);
@@ -77,45 +79,79 @@ export const searchWorkspace = method(
     }
     return { matches, more: false };
   },
-);
+});
 
 /** A range of a file's lines, with the hash of the whole. What is not text is described. */
-export const readWorkspaceFile = method("WorkspaceReadOptions", async (context, options) => {
-  const { files, resolve } = await open(context, options);
-  return files.read(resolve(options.path), options.startLine, options.endLine);
+export const readWorkspaceFile = method({
+  summary: "Read a range of a file's lines, and get the hash that a write needs",
+  options: "WorkspaceReadOptions",
+  result: "WorkspaceReadResult",
+  access: "view",
+  agentTool: { name: "read", effect: "reads", advice: "A binary file is described." },
+  async run(context, options) {
+    const { files, resolve } = await open(context, options);
+    return files.read(resolve(options.path), options.startLine, options.endLine);
+  },
 });
 
-/** Creates a file, or replaces one whose hash is given. */
-export const writeWorkspaceFile = method("WorkspaceWriteOptions", async (context, options) => {
-  const { editor, resolve } = await open(context, options);
-  refuseDirectoryName(options.path);
-  return editor.write({ ...options, path: resolve(options.path) });
+export const writeWorkspaceFile = method({
+  summary: "Create a file, or replace one whole",
+  options: "WorkspaceWriteOptions",
+  result: "WorkspaceWriteResult",
+  access: "view",
+  agentTool: { name: "write", effect: "destroys", advice: "Replacing needs expectedHash." },
+  async run(context, options) {
+    const { editor, resolve } = await open(context, options);
+    refuseDirectoryName(options.path);
+    return editor.write({ ...options, path: resolve(options.path) });
+  },
 });
 
-/** Replaces a piece of text in a file. */
-export const editWorkspaceFile = method("WorkspaceEditOptions", async (context, options) => {
-  const { editor, resolve } = await open(context, options);
-  return editor.edit({ ...options, path: resolve(options.path) });
+export const editWorkspaceFile = method({
+  summary: "Replace an exact piece of text in a file",
+  options: "WorkspaceEditOptions",
+  result: "WorkspaceWriteResult",
+  access: "view",
+  agentTool: { name: "edit", effect: "destroys" },
+  async run(context, options) {
+    const { editor, resolve } = await open(context, options);
+    return editor.edit({ ...options, path: resolve(options.path) });
+  },
 });
 
-/** Moves a file or a directory to a free path. */
-export const moveWorkspaceFile = method("WorkspaceMoveOptions", async (context, options) => {
-  const { editor, files, resolve } = await open(context, options);
-  const path = resolve(options.path);
-  if (!files.require(path).isDirectory()) refuseDirectoryName(options.to);
-  return editor.move({ ...options, path, to: resolve(options.to) });
+export const moveWorkspaceFile = method({
+  summary: "Move or rename a file or directory",
+  options: "WorkspaceMoveOptions",
+  result: "WorkspaceRemoveResult",
+  access: "view",
+  agentTool: { name: "move", effect: "destroys", advice: "It never overwrites." },
+  async run(context, options) {
+    const { editor, files, resolve } = await open(context, options);
+    const path = resolve(options.path);
+    if (!files.require(path).isDirectory()) refuseDirectoryName(options.to);
+    return editor.move({ ...options, path, to: resolve(options.to) });
+  },
 });
 
-/** Deletes a file, or a directory with all that it holds. */
-export const deleteWorkspaceFile = method("WorkspaceDeleteOptions", async (context, options) => {
-  const { editor, resolve } = await open(context, options);
-  return editor.delete({ ...options, path: resolve(options.path) });
+export const deleteWorkspaceFile = method({
+  summary: "Delete a file or directory",
+  options: "WorkspaceDeleteOptions",
+  result: "WorkspaceRemoveResult",
+  access: "view",
+  agentTool: { name: "delete", effect: "destroys" },
+  async run(context, options) {
+    const { editor, resolve } = await open(context, options);
+    return editor.delete({ ...options, path: resolve(options.path) });
+  },
 });
 
-/** The edits to the view's own files, as a patch to read. */
-export const diffWorkspace = method(
-  "WorkspaceDiffOptions",
-  async (context, options): Promise<WorkspaceDiffResult> => {
+export const diffWorkspace = method({
+  summary: "Give the changes so far, as a patch",
+  options: "WorkspaceDiffOptions",
+  result: "WorkspaceDiffResult",
+  access: "view",
+  agentTool: { name: "diff", effect: "reads" },
+  async run(context, options) {
     const { snapshot, baseTree, files, resolve } = await open(context, options);
     const within = resolve(options.path);
     const { changeset, batch } = await collectWorkspace(context, snapshot, {
@@ -127,16 +163,23 @@ export const diffWorkspace = method(
     const { isolatedPatch } = await import("./disclosure.js");
     return { diff: await isolatedPatch(context.repo, shown) };
   },
-);
+});
 
-/** `collect` for the agent itself: the result names nothing outside the view. */
-export const submitWorkspace = method(
-  "WorkspaceSubmitOptions",
-  async (context, { message, meta, ...where }): Promise<WorkspaceSubmitResult> => {
+export const submitWorkspace = method({
+  summary: "Propose the files as they stand, as a changeset",
+  options: "WorkspaceSubmitOptions",
+  result: "WorkspaceSubmitResult",
+  access: "view",
+  agentTool: {
+    name: "submit",
+    effect: "adds",
+    advice: "If its status is invalid, mend the violations and submit again.",
+  },
+  async run(context, { message, meta, ...where }) {
     const { view, files } = await open(context, where);
     const report = await collect(context, { workspace: files.root, message, meta });
     if (report.state === "pending") requireOpen(view);
     const { disclosedFindings } = await import("./disclosure.js");
     return { changesetId: report.changesetId, state: report.state, ...disclosedFindings(files, report) };
   },
-);
+});

@@ -2,7 +2,7 @@ import { notFound, shortId } from "../../base/ids.js";
 import { isWithin } from "../../base/paths.js";
 import { count, firstLine } from "../../base/text.js";
 import { describeChanges } from "../../changeset/changes.js";
-import type { LogEntry, LogResult, Operation } from "../../format/types.js";
+import type { LogEntry, Operation } from "../../format/types.js";
 import { nameIn } from "../../git/commit.js";
 import type { Objects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
@@ -22,25 +22,32 @@ import { repositoryPath } from "../../context/user-paths.js";
 const DEFAULT_LIMIT = 50;
 
 /** The ledger's entries, newest first. With a path, only those that changed it. */
-export const log = method("LogOptions", async (context, options): Promise<LogResult> => {
-  const { repo, ledger } = context;
-  const { limit = DEFAULT_LIMIT, before = Infinity } = options;
-  const path = options.path === undefined ? undefined : repositoryPath(context, options.path);
-  const { head, state } = await ledger.read();
-  const entries: LogEntry[] = [];
-  let earlierChain: string | undefined;
-  const newest = options.chain === undefined ? head : await headOfChain(repo, head, options.chain);
-  for await (const candidate of entriesBackFrom(repo, newest)) {
-    const { sequence, operation } = candidate.entry;
-    if (operation.type === "genesis") earlierChain = operation.predecessor?.chainId;
-    const concerned =
-      path === undefined ||
-      (isLanding(operation) && operation.changes.some((change) => isWithin(change.path, path)));
-    if (sequence >= before || !concerned) continue;
-    if (entries.length === limit) return { entries, nextBefore: entries.at(-1)!.sequence };
-    entries.push(await logEntry(repo.objects, state, candidate));
-  }
-  return { entries, nextBefore: null, ...(earlierChain && { earlierChain }) };
+export const log = method({
+  summary: "List the ledger's entries, newest first",
+  options: "LogOptions",
+  result: "LogResult",
+  access: "view",
+  tool: { name: "log", effect: "reads", advice: "With a path, only those that changed it." },
+  async run(context, options) {
+    const { repo, ledger } = context;
+    const { limit = DEFAULT_LIMIT, before = Infinity } = options;
+    const path = options.path === undefined ? undefined : repositoryPath(context, options.path);
+    const { head, state } = await ledger.read();
+    const entries: LogEntry[] = [];
+    let earlierChain: string | undefined;
+    const newest = options.chain === undefined ? head : await headOfChain(repo, head, options.chain);
+    for await (const candidate of entriesBackFrom(repo, newest)) {
+      const { sequence, operation } = candidate.entry;
+      if (operation.type === "genesis") earlierChain = operation.predecessor?.chainId;
+      const concerned =
+        path === undefined ||
+        (isLanding(operation) && operation.changes.some((change) => isWithin(change.path, path)));
+      if (sequence >= before || !concerned) continue;
+      if (entries.length === limit) return { entries, nextBefore: entries.at(-1)!.sequence };
+      entries.push(await logEntry(repo.objects, state, candidate));
+    }
+    return { entries, nextBefore: null, ...(earlierChain && { earlierChain }) };
+  },
 });
 
 /** The last entry of the chain whose id starts with `prefix`, among `head`'s own and those that it succeeded. */

@@ -3,12 +3,7 @@ import { asWriter } from "../../authority/writer.js";
 import { AwbsError } from "../../base/errors.js";
 import { matchPrefix, notFound } from "../../base/ids.js";
 import { listSome } from "../../base/text.js";
-import type {
-  Checkpoint,
-  LedgerAcceptResult,
-  LedgerInspectResult,
-  LedgerVerifyResult,
-} from "../../format/types.js";
+import type { Checkpoint } from "../../format/types.js";
 import { findDamage } from "../../git/integrity.js";
 import type { Repository } from "../../git/repository.js";
 import { entriesBackFrom } from "../../ledger/chain.js";
@@ -19,18 +14,19 @@ import { chooseRemote } from "../sync/choose-remote.js";
 import { lstat, realPath } from "../../system/files.js";
 import { method } from "../../context/method.js";
 import { chainReport } from "../../context/reports.js";
-import { prepareToSign } from "../../context/signing.js";
 
-/** One entry, as it is stored. */
-export const inspectLedger = method(
-  "LedgerInspectOptions",
-  async ({ repo, ledger }, options): Promise<LedgerInspectResult> => {
+export const inspectLedger = method({
+  summary: "Print one entry",
+  options: "LedgerInspectOptions",
+  result: "LedgerInspectResult",
+  access: "reads",
+  async run({ repo, ledger }, options) {
     const head = await ledger.head();
     const { hash, commit, entry } =
       options.entry === undefined ? head : await findEntry(repo, head, options.entry);
     return { entryHash: hash, commit, entry };
   },
-);
+});
 
 async function findEntry(repo: Repository, head: Head, wanted: string): Promise<Head> {
   const sequence =
@@ -46,9 +42,13 @@ async function findEntry(repo: Repository, head: Head, wanted: string): Promise<
 }
 
 /** Checks every link and signature from genesis against the pin. It needs no key. */
-export const verifyLedger = method(
-  "LedgerVerifyOptions",
-  async ({ repo, ledger }, { deep = false, trust, checkpoint }): Promise<LedgerVerifyResult> => {
+export const verifyLedger = method({
+  summary: "Check every link and signature of the ledger",
+  options: "LedgerVerifyOptions",
+  result: "LedgerVerifyResult",
+  access: "view",
+  tool: { name: "ledger_verify", effect: "reads", without: ["trust"] },
+  async run({ repo, ledger }, { deep = false, trust, checkpoint }) {
     const head = await ledger.verify({ trust, visit: deep ? deepVerifier(repo) : undefined });
     if (deep) {
       await requireIntact(repo, head.tree, "state");
@@ -64,7 +64,7 @@ export const verifyLedger = method(
       ...(checkpoint !== undefined && { checkpoint: await checkAgainst(ledger, head, checkpoint) }),
     };
   },
-);
+});
 
 /** `source` is a file, or else a remote. */
 async function checkAgainst(ledger: Ledger, head: Head, source: string): Promise<Checkpoint> {
@@ -82,14 +82,15 @@ async function requireIntact(repo: Repository, tree: string, name: string): Prom
   throw new AwbsError("E_LEDGER_INVALID", message, damage[0]!.error.hint, { paths });
 }
 
-/** Takes a ledger that was restored from a backup as the truth, giving up the entries after it. */
-export const acceptLedger = method(
-  "LedgerAcceptOptions",
-  async (context, { entry }): Promise<LedgerAcceptResult> => {
-    prepareToSign(context);
+export const acceptLedger = method({
+  summary: "Accept a ledger that was restored from a backup",
+  options: "LedgerAcceptOptions",
+  result: "LedgerAcceptResult",
+  access: "controls",
+  async run(context, { entry }) {
     const { repo, ledger } = context;
     const accepted = await repo.writeLock.hold(() => ledger.accept(entry));
     await asWriter(ledger, ({ session, head }) => repairMirrors(repo, session, head));
     return chainReport(accepted);
   },
-);
+});

@@ -1,15 +1,46 @@
-import type { InitResult } from "../../format/types.js";
-import { hooksStatus } from "../hooks/status.js";
+import { AwbsError } from "../../base/errors.js";
 import { method } from "../../context/method.js";
-import { startAtHead } from "./start.js";
+import { hooksStatus } from "../hooks/status.js";
+import { startAtHead, startSuccessor } from "./start.js";
 
-/**
- * Starts the chain at HEAD, with a new key, and installs the hooks. Without a commit it starts no chain, and
- * `chainId` is null.
- */
-export const init = method("InitOptions", async (context, { noHooks, ...options }): Promise<InitResult> => {
-  const { repo, home } = context;
-  const started = await startAtHead(context, options);
-  const warnings = await (await import("../hooks/install.js")).setUpHooks(repo, home, noHooks);
-  return { ...started, hooks: (await hooksStatus(repo)).state, warnings };
+/** Without a commit it starts no chain, and `chainId` is null. */
+export const init = method({
+  summary: "Make this repository a database",
+  options: "InitOptions",
+  result: "InitResult",
+  access: "signs",
+  async run(context, { noHooks, ...options }) {
+    const { repo, home } = context;
+    const started = await startAtHead(context, options);
+    const warnings = await (await import("../hooks/install.js")).setUpHooks(repo, home, noHooks);
+    return { ...started, hooks: (await hooksStatus(repo)).state, warnings };
+  },
+});
+
+export const bootstrap = method({
+  summary: "Start the chain at HEAD, or a successor when the key is lost",
+  options: "LedgerBootstrapOptions",
+  result: "LedgerBootstrapResult",
+  access: "signs",
+  async run(context, options) {
+    if (options.succeed && options.fresh) {
+      throw new AwbsError(
+        "E_USAGE",
+        "--succeed keeps the old chain, and --fresh parts from it.",
+        "Give one of them.",
+      );
+    }
+    if (options.succeed) return startSuccessor(context);
+    const result = await startAtHead(context, options);
+    if (!result.chainId) {
+      throw new AwbsError(
+        "E_NOT_FOUND",
+        "There is no commit to start the chain at.",
+        "Make one with `git commit`, then run `git awbs ledger bootstrap` again.",
+      );
+    }
+    const { repo, home } = context;
+    const { ensureHooks } = await import("../hooks/install.js");
+    return { ...result, warnings: await repo.writeLock.hold(() => ensureHooks(repo, home)) };
+  },
 });

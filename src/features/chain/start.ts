@@ -5,15 +5,15 @@ import type { InitResult, LedgerBootstrapOptions, LedgerBootstrapResult } from "
 import { currentBranch } from "../../git/worktrees.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { LEDGER_REF } from "../../ledger/ref-names.js";
+import { requireOwnKeys } from "../../context/access.js";
 import type { Context } from "../../context/context.js";
 import { latestSnapshot } from "../../context/latest.js";
-import { authorityState, prepareToSign, requireOwnKeys } from "../../context/signing.js";
+import { authorityState } from "../../context/signing.js";
 
 export async function startAtHead(
   context: Context,
   { fresh = false }: LedgerBootstrapOptions,
 ): Promise<InitResult> {
-  prepareToSign(context);
   const { repo, ledger, keys } = context;
   const created = await repo.writeLock.hold(async (session) => {
     if (await repo.refs.read(LEDGER_REF)) return false;

@@ -1,25 +1,26 @@
 import { AwbsError } from "../../base/errors.js";
-import type { HooksCheckResult, HooksInstallOptions, HooksStatusResult } from "../../format/types.js";
+import type { HooksInstallOptions } from "../../format/types.js";
 import type { Server } from "./install.js";
 import { hooksStatus as readStatus } from "./status.js";
 import { trustedPrefix } from "../../ledger/trust.js";
 import { LEDGER_REF } from "../../ledger/ref-names.js";
 import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
-import { requireController } from "../../context/signing.js";
 
 /** Installs the hooks beside any that are there, or mends ones that were displaced. It is safe to repeat. */
-export const installHooks = method(
-  "HooksInstallOptions",
-  async (context, options): Promise<HooksStatusResult> => {
-    requireController(context);
+export const installHooks = method({
+  summary: "Install the hooks, or mend displaced ones",
+  options: "HooksInstallOptions",
+  result: "HooksInstallResult",
+  access: "controls",
+  async run(context, options) {
     const { repo, home } = context;
     const server = await serverTerms(context, options);
     const { changingHooks, installHooks: install } = await import("./install.js");
     await changingHooks(repo, () => install(repo, home, server));
     return readStatus(repo);
   },
-);
+});
 
 async function serverTerms(
   { repo, ledger }: Context,
@@ -39,22 +40,34 @@ async function serverTerms(
   return terms;
 }
 
-/** Takes our hooks out, and puts back those that ran behind them. */
-export const uninstallHooks = method("NoneOptions", async (context): Promise<HooksStatusResult> => {
-  requireController(context);
-  const { changingHooks, uninstallHooks: uninstall } = await import("./install.js");
-  await changingHooks(context.repo, () => uninstall(context.repo));
-  return { ...(await readStatus(context.repo)), findings: [] };
+export const uninstallHooks = method({
+  summary: "Remove the hooks, and put back those that ran after them",
+  options: "NoneOptions",
+  result: "HooksUninstallResult",
+  access: "controls",
+  async run(context) {
+    const { changingHooks, uninstallHooks: uninstall } = await import("./install.js");
+    await changingHooks(context.repo, () => uninstall(context.repo));
+    return { ...(await readStatus(context.repo)), findings: [] };
+  },
 });
 
-/** Whether Git runs each of our hooks, and what runs after it. */
-export const hooksStatus = method("NoneOptions", ({ repo }) => readStatus(repo));
+export const hooksStatus = method({
+  summary: "Show whether Git runs each hook",
+  options: "NoneOptions",
+  result: "HooksStatusResult",
+  access: "reads",
+  run: ({ repo }) => readStatus(repo),
+});
 
 /** What the hooks call. It fails with `E_HOOK_REJECTED` unless the ledger allows the change. */
-export const checkHook = method(
-  "HooksCheckOptions",
-  async ({ ledger }, options): Promise<HooksCheckResult> => {
+export const checkHook = method({
+  summary: "Judge a change as a hook does",
+  options: "HooksCheckOptions",
+  result: "HooksCheckResult",
+  access: "view",
+  async run({ ledger }, options) {
     await (await import("./checks/check.js")).checkHook(ledger, options);
     return {};
   },
-);
+});

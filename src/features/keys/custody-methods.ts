@@ -4,19 +4,19 @@ import { withoutSession } from "../../keys/session/record.js";
 import { AwbsError } from "../../base/errors.js";
 import { cleanSecret } from "../../crypto/secret.js";
 import { allowedSignersLine } from "../../crypto/signature.js";
-import type {
-  AuthorityKeyExportResult,
-  AuthorityKeyImportResult,
-  AuthorityKeyMoveResult,
-} from "../../format/types.js";
 import { activeKeys } from "../../ledger/keys.js";
-import { method, methodWithSecret } from "../../context/method.js";
-import { authorityState, requireOwnKeys } from "../../context/signing.js";
+import { requireOwnKeys } from "../../context/access.js";
+import { method, RECOVERY_SECRET } from "../../context/method.js";
+import { authorityState } from "../../context/signing.js";
 
 /** With `out`, a backup of the secret keys under `recoverySecret`. With `allowedSigners`, the public keys for `git verify-commit`. */
-export const exportKey = methodWithSecret(
-  "AuthorityKeyExportOptions",
-  async (context, { out, allowedSigners = false }, secret): Promise<AuthorityKeyExportResult> => {
+export const exportKey = method({
+  summary: "Write a sealed backup, or print the public keys for stock Git",
+  options: "AuthorityKeyExportOptions",
+  result: "AuthorityKeyExportResult",
+  access: "reads",
+  extras: RECOVERY_SECRET,
+  async run(context, { out, allowedSigners = false }, { recoverySecret }) {
     if (allowedSigners === (out !== undefined)) {
       throw new AwbsError(
         "E_USAGE",
@@ -38,17 +38,19 @@ export const exportKey = methodWithSecret(
         head.chainId,
         activeKeys(ring),
         file,
-        cleanSecret(secret, "recovery secret"),
+        cleanSecret(recoverySecret, "recovery secret"),
       ),
     };
   },
-);
+});
 
-/** Restores the valid keys of a backup as files. */
-export const importKey = methodWithSecret(
-  "AuthorityKeyImportOptions",
-  async (context, { file }, secret): Promise<AuthorityKeyImportResult> => {
-    requireOwnKeys(context);
+export const importKey = method({
+  summary: "Restore keys from a sealed backup",
+  options: "AuthorityKeyImportOptions",
+  result: "AuthorityKeyImportResult",
+  access: "keys",
+  extras: RECOVERY_SECRET,
+  async run(context, { file }, { recoverySecret }) {
     const snapshot = await context.ledger.read();
     const valid = activeKeys(await snapshot.state.file("keys"));
     const { restoreBackup } = await import("../../keys/backup.js");
@@ -57,17 +59,19 @@ export const importKey = methodWithSecret(
       snapshot.head.chainId,
       valid,
       resolve(file),
-      cleanSecret(secret, "recovery secret"),
+      cleanSecret(recoverySecret, "recovery secret"),
     );
     return { publicKeys, authority: await authorityState(context, snapshot) };
   },
-);
+});
 
 /** Moves the keys between their files and the keychain. Each is deleted only once the other place holds it. */
-export const moveKey = method(
-  "AuthorityKeyMoveOptions",
-  async (context, { to }): Promise<AuthorityKeyMoveResult> => {
-    requireOwnKeys(context);
+export const moveKey = method({
+  summary: "Move the key into the keychain of the operating system, or back",
+  options: "AuthorityKeyMoveOptions",
+  result: "AuthorityKeyMoveResult",
+  access: "keys",
+  async run(context, { to }) {
     const { keys, ledger } = context;
     const { head, state } = await ledger.read();
     const { chainId } = head;
@@ -81,4 +85,4 @@ export const moveKey = method(
       return { publicKeys: moving.map(({ publicKey }) => publicKey), to };
     });
   },
-);
+});

@@ -1,34 +1,35 @@
 import { AwbsError } from "../../base/errors.js";
 import { matchPrefix } from "../../base/ids.js";
 import { printable } from "../../base/text.js";
-import type {
-  AuthorityKeyAddResult,
-  AuthorityKeyListResult,
-  AuthorityKeyRevokeResult,
-  AuthorityKeyRotateResult,
-} from "../../format/types.js";
 import { method } from "../../context/method.js";
 import { signedFields, submit } from "../../context/signing.js";
 
-/** Every key that the chain has had, and where this user keeps its secret half. */
-export const listKeys = method("NoneOptions", async ({ ledger, keys }): Promise<AuthorityKeyListResult> => {
-  const { head, state } = await ledger.read();
-  return {
-    chainId: head.chainId,
-    keys: (await state.file("keys")).map(({ publicKey, label = null, added, revoked = null }) => ({
-      publicKey,
-      label,
-      added,
-      revoked,
-      held: keys.placeOf(head.chainId, publicKey) ?? null,
-    })),
-  };
+export const listKeys = method({
+  summary: "List the keys that sign, or once did",
+  options: "NoneOptions",
+  result: "AuthorityKeyListResult",
+  access: "reads",
+  async run({ ledger, keys }) {
+    const { head, state } = await ledger.read();
+    return {
+      chainId: head.chainId,
+      keys: (await state.file("keys")).map(({ publicKey, label = null, added, revoked = null }) => ({
+        publicKey,
+        label,
+        added,
+        revoked,
+        held: keys.placeOf(head.chainId, publicKey) ?? null,
+      })),
+    };
+  },
 });
 
-/** Lets another key sign, with all the rights of this one. */
-export const addKey = method(
-  "AuthorityKeyAddOptions",
-  async (context, options): Promise<AuthorityKeyAddResult> => {
+export const addKey = method({
+  summary: "Let another key sign",
+  options: "AuthorityKeyAddOptions",
+  result: "AuthorityKeyAddResult",
+  access: "signs",
+  async run(context, options) {
     const publicKey = options.publicKey.trim().toLowerCase();
     if (!/^[0-9a-f]{64}$/.test(publicKey)) {
       throw new AwbsError(
@@ -40,23 +41,28 @@ export const addKey = method(
     const outcome = await submit(context, "key-add", { publicKey, label: options.label }, options);
     return { publicKey, ...signedFields(outcome, options) };
   },
-);
+});
 
-/** Replaces the signing key by a new one, which is kept as the old one was. */
-export const rotateKey = method(
-  "AuthorityKeyRotateOptions",
-  async (context, options): Promise<AuthorityKeyRotateResult> => {
+export const rotateKey = method({
+  summary: "Replace the signing key by a new one",
+  options: "AuthorityKeyRotateOptions",
+  result: "AuthorityKeyRotateResult",
+  access: "signs",
+  async run(context, options) {
     const outcome = await submit(context, "key-rotate", { label: options.label }, options);
     const ring = await (await context.ledger.read()).state.file("keys");
     const publicKey = ring.find(({ added }) => added === outcome.receipt?.sequence)?.publicKey ?? null;
     return { publicKey, trust: outcome.receipt?.entryHash ?? null, ...signedFields(outcome, options) };
   },
-);
+});
 
 /** Stops a key from signing. What it signed before stays valid. */
-export const revokeKey = method(
-  "AuthorityKeyRevokeOptions",
-  async (context, options): Promise<AuthorityKeyRevokeResult> => {
+export const revokeKey = method({
+  summary: "Stop a key from signing",
+  options: "AuthorityKeyRevokeOptions",
+  result: "AuthorityKeyRevokeResult",
+  access: "signs",
+  async run(context, options) {
     const ring = await (await context.ledger.read()).state.file("keys");
     const publicKey = matchPrefix(
       options.publicKey.trim(),
@@ -67,4 +73,4 @@ export const revokeKey = method(
     const outcome = await submit(context, "key-revoke", { publicKey }, options);
     return { publicKey, trust: outcome.receipt?.entryHash ?? null, ...signedFields(outcome, options) };
   },
-);
+});

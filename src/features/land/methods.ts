@@ -7,14 +7,18 @@ import { applyCollected, applyStored } from "./apply.js";
 import { collectWorkspace } from "../view/collect.js";
 import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
-import { prepareToSign } from "../../context/signing.js";
 import { refreshView } from "../refresh/methods.js";
 
-/** Lands a changeset, or what a workspace holds, on the trusted commit, and moves the checkout after it. */
-export const apply = method("ApplyOptions", async (context, options): Promise<ApplyResult> => {
-  prepareToSign(context);
-  const result = await land(context, options);
-  return options.refresh && !options.dryRun ? withRefresh(context, result, options) : result;
+export const apply = method({
+  summary: "Check a changeset against its contract, and land it",
+  options: "ApplyOptions",
+  result: "ApplyResult",
+  access: "signs",
+  tool: { name: "apply", effect: "destroys", advice: "Give the id of the one that you reviewed." },
+  async run(context, options) {
+    const result = await land(context, options);
+    return options.refresh && !options.dryRun ? withRefresh(context, result, options) : result;
+  },
 });
 
 /** What has landed stays landed, so a refresh that fails is a warning. */

@@ -5,7 +5,7 @@ import { tidyMessage } from "../../base/text.js";
 import { ownChangesetId } from "../../changeset/own.js";
 import { resolveChangesetId } from "../../changeset/store.js";
 import { readStaged } from "../../checkout/staged.js";
-import type { AdoptResult, CommitResult, Outcome, RevertResult } from "../../format/types.js";
+import type { AdoptResult, Outcome } from "../../format/types.js";
 import { encodeCommit, identityLine } from "../../git/commit.js";
 import { storeObjects } from "../../git/pack.js";
 import { currentBranch } from "../../git/worktrees.js";
@@ -15,40 +15,49 @@ import { protectedRef, type LedgerState } from "../../ledger/state.js";
 import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
 import { landingReport } from "../../context/reports.js";
-import { prepareToSign, submit, type SigningOptions } from "../../context/signing.js";
+import { submit, type SigningOptions } from "../../context/signing.js";
 
-/** Lands what is staged, after the user's own pre-commit and commit-msg hooks. */
-export const commit = method("CommitOptions", async (context, options): Promise<CommitResult> => {
-  prepareToSign(context);
-  const { repo, ledger } = context;
-  if (!repo.workTree) {
-    throw new AwbsError(
-      "E_USAGE",
-      "There is no work tree here.",
-      "Run it in one, or use `git awbs adopt REV`.",
+export const commit = method({
+  summary: "Land what you have staged",
+  options: "CommitOptions",
+  result: "CommitResult",
+  access: "signs",
+  async run(context, options) {
+    const { repo, ledger } = context;
+    if (!repo.workTree) {
+      throw new AwbsError(
+        "E_USAGE",
+        "There is no work tree here.",
+        "Run it in one, or use `git awbs adopt REV`.",
+      );
+    }
+    const typedMessage = requireMessage(options.message);
+    const [{ head, state }, base] = await Promise.all([ledger.read(), repo.resolveCommit("HEAD")]);
+    const { tree, message, hookOutput } = await readStaged(
+      repo,
+      { path: repo.workTree, gitDir: repo.gitDir },
+      { ...options, message: typedMessage, base },
     );
-  }
-  const typedMessage = requireMessage(options.message);
-  const [{ head, state }, base] = await Promise.all([ledger.read(), repo.resolveCommit("HEAD")]);
-  const { tree, message, hookOutput } = await readStaged(
-    repo,
-    { path: repo.workTree, gitDir: repo.gitDir },
-    { ...options, message: typedMessage, base },
-  );
-  const author = identityLine(repo.user, context.now());
-  const batch = repo.objects.batch();
-  const proposal = batch.add(
-    "commit",
-    encodeCommit({ tree, parents: [base], author, committer: author, message: requireMessage(message) }),
-  );
-  await storeObjects(repo, batch);
-  const outcome = await submit(context, "commit", { commit: proposal, typedMessage }, options);
-  await requireSameWork(context, "commit", { commit: proposal, typedMessage }, outcome, options);
-  const result = await report(context, ownChangesetId(head.chainId, "commit", base, tree), outcome, options);
-  const stillStaged =
-    tree !== (await repo.objects.treeOf(base)) &&
-    (await currentBranch(repo, repo.gitDir)) !== (await protectedRef(state));
-  return { ...result, hookOutput, stillStaged };
+    const author = identityLine(repo.user, context.now());
+    const batch = repo.objects.batch();
+    const proposal = batch.add(
+      "commit",
+      encodeCommit({ tree, parents: [base], author, committer: author, message: requireMessage(message) }),
+    );
+    await storeObjects(repo, batch);
+    const outcome = await submit(context, "commit", { commit: proposal, typedMessage }, options);
+    await requireSameWork(context, "commit", { commit: proposal, typedMessage }, outcome, options);
+    const result = await report(
+      context,
+      ownChangesetId(head.chainId, "commit", base, tree),
+      outcome,
+      options,
+    );
+    const stillStaged =
+      tree !== (await repo.objects.treeOf(base)) &&
+      (await currentBranch(repo, repo.gitDir)) !== (await protectedRef(state));
+    return { ...result, hookOutput, stillStaged };
+  },
 });
 
 function requireMessage(text: string): string {
@@ -57,30 +66,39 @@ function requireMessage(text: string): string {
   throw new AwbsError("E_USAGE", "The commit message is empty.", "Give one with -m.");
 }
 
-/** Lands a branch or an outside commit as a merge, so that its history and authors are kept. */
-export const adopt = method("AdoptOptions", async (context, options): Promise<AdoptResult> => {
-  prepareToSign(context);
-  const { revision, message } = options;
-  const [{ chainId }, adopted] = await Promise.all([
-    context.ledger.head(),
-    context.repo.resolveCommit(revision),
-  ]);
-  const params = { commit: adopted, revision, message };
-  const outcome = await submit(context, "adopt", params, options);
-  await requireSameWork(context, "adopt", params, outcome, options);
-  return report(context, ownChangesetId(chainId, "adopt", adopted), outcome, options);
+export const adopt = method({
+  summary: "Land a branch, or a commit from outside the chain",
+  options: "AdoptOptions",
+  result: "AdoptResult",
+  access: "signs",
+  async run(context, options) {
+    const { revision, message } = options;
+    const [{ chainId }, adopted] = await Promise.all([
+      context.ledger.head(),
+      context.repo.resolveCommit(revision),
+    ]);
+    const params = { commit: adopted, revision, message };
+    const outcome = await submit(context, "adopt", params, options);
+    await requireSameWork(context, "adopt", params, outcome, options);
+    return report(context, ownChangesetId(chainId, "adopt", adopted), outcome, options);
+  },
 });
 
-/** Lands the inverse of a changeset. */
-export const revert = method("RevertOptions", async (context, options): Promise<RevertResult> => {
-  prepareToSign(context);
-  const { head, state } = await context.ledger.read();
-  const changesetId = await changesetNamed(context, state, options.changesetId);
-  // HEAD names another changeset once the revert has landed, so a retry is known by the name.
-  const named = /^[0-9a-f]+$/i.test(options.changesetId) ? changesetId : options.changesetId;
-  const params = { changesetId, named, message: options.message, author: context.repo.user };
-  const outcome = await submit(context, "revert", params, options);
-  return report(context, ownChangesetId(head.chainId, "revert", changesetId), outcome, options);
+export const revert = method({
+  summary: "Land the inverse of a changeset",
+  options: "RevertOptions",
+  result: "RevertResult",
+  access: "signs",
+  tool: { name: "revert", effect: "destroys" },
+  async run(context, options) {
+    const { head, state } = await context.ledger.read();
+    const changesetId = await changesetNamed(context, state, options.changesetId);
+    // HEAD names another changeset once the revert has landed, so a retry is known by the name.
+    const named = /^[0-9a-f]+$/i.test(options.changesetId) ? changesetId : options.changesetId;
+    const params = { changesetId, named, message: options.message, author: context.repo.user };
+    const outcome = await submit(context, "revert", params, options);
+    return report(context, ownChangesetId(head.chainId, "revert", changesetId), outcome, options);
+  },
 });
 
 /** `log` and Git show commits, so the commit that a changeset made names it too. */

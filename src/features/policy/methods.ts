@@ -1,39 +1,52 @@
 import { canonicalJson } from "../../base/hash.js";
-import type { Policy, PolicySetResult, PolicyShowResult } from "../../format/types.js";
+import type { Policy } from "../../format/types.js";
 import { method } from "../../context/method.js";
 import { refuseNearMisses } from "../view/near-misses.js";
 import { policyRequest } from "./request.js";
-import { checkoutFields, prepareToSign, signedFields, submit } from "../../context/signing.js";
+import { checkoutFields, signedFields, submit } from "../../context/signing.js";
 
-/** The rules that the ledger holds. */
-export const showPolicy = method("NoneOptions", async ({ ledger }): Promise<PolicyShowResult> => {
-  return { policy: await (await ledger.read()).state.file("policy") };
+export const showPolicy = method({
+  summary: "Show the rules that the ledger holds",
+  options: "NoneOptions",
+  result: "PolicyShowResult",
+  access: "reads",
+  async run({ ledger }) {
+    return { policy: await (await ledger.read()).state.file("policy") };
+  },
 });
 
 /** Changes what the options name and keeps the rest. A change that changes nothing writes no entry. */
-export const setPolicy = method("PolicySetOptions", async (context, options): Promise<PolicySetResult> => {
-  prepareToSign(context);
-  const { operationId, expect, dryRun, ...change } = options;
-  const request = policyRequest(context, change);
-  const { objects } = context.repo;
-  const { head, state } = await context.ledger.read();
-  const [before, tree] = await Promise.all([state.file("policy"), objects.treeOf(head.entry.trustedCommit)]);
-  const { replace, add } = request;
-  for (const name of ["hidden", "readOnly"] as const)
-    await refuseNearMisses(
-      objects,
-      tree,
-      [...(replace[name] ?? before[name]), ...(add[name] ?? [])],
-      before[name],
+export const setPolicy = method({
+  summary: "Change the policy, and sign the change into the ledger",
+  options: "PolicySetOptions",
+  result: "PolicySetResult",
+  access: "signs",
+  async run(context, options) {
+    const { operationId, expect, dryRun, ...change } = options;
+    const request = policyRequest(context, change);
+    const { objects } = context.repo;
+    const { head, state } = await context.ledger.read();
+    const [before, tree] = await Promise.all([
+      state.file("policy"),
+      objects.treeOf(head.entry.trustedCommit),
+    ]);
+    const { replace, add } = request;
+    for (const name of ["hidden", "readOnly"] as const)
+      await refuseNearMisses(
+        objects,
+        tree,
+        [...(replace[name] ?? before[name]), ...(add[name] ?? [])],
+        before[name],
+      );
+    for (const [preset, terms] of Object.entries({ ...replace.presets, ...add.presets }))
+      for (const name of ["hide", "readGlob"] as const)
+        await refuseNearMisses(objects, tree, terms[name], before.presets[preset]?.[name]);
+    const outcome = await submit(context, "policy", request, { operationId, expect, dryRun });
+    const policy =
+      outcome.operation?.type === "policy" ? outcome.operation.policy : (await showPolicy(context)).policy;
+    const changed = (Object.keys(policy) as (keyof Policy)[]).filter(
+      (field) => canonicalJson([policy[field]]) !== canonicalJson([before[field]]),
     );
-  for (const [preset, terms] of Object.entries({ ...replace.presets, ...add.presets }))
-    for (const name of ["hide", "readGlob"] as const)
-      await refuseNearMisses(objects, tree, terms[name], before.presets[preset]?.[name]);
-  const outcome = await submit(context, "policy", request, { operationId, expect, dryRun });
-  const policy =
-    outcome.operation?.type === "policy" ? outcome.operation.policy : (await showPolicy(context)).policy;
-  const changed = (Object.keys(policy) as (keyof Policy)[]).filter(
-    (field) => canonicalJson([policy[field]]) !== canonicalJson([before[field]]),
-  );
-  return { policy, changed, ...checkoutFields(outcome.checkout), ...signedFields(outcome, options) };
+    return { policy, changed, ...checkoutFields(outcome.checkout), ...signedFields(outcome, options) };
+  },
 });

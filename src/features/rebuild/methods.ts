@@ -2,35 +2,42 @@ import { basename } from "node:path";
 import { AwbsError } from "../../base/errors.js";
 import { notFound } from "../../base/ids.js";
 import { listSome, printable } from "../../base/text.js";
-import type { DbBackupsListResult, DbBackupsPurgeResult, DbCleanRebuildResult } from "../../format/types.js";
 import { backupsOf, deleteBackup } from "./backups.js";
 import { isUnfinished } from "../../context/rebuild-places.js";
 import { realPath } from "../../system/files.js";
 import { method } from "../../context/method.js";
-import { requireController } from "../../context/signing.js";
 
 /** Renames the directory to a backup, and puts a clean one in its place. It finishes one that was interrupted. */
-export const cleanRebuild = method(
-  "DbCleanRebuildOptions",
-  async (context, options): Promise<DbCleanRebuildResult> => {
+export const cleanRebuild = method({
+  summary: "Replace the directory by a clean checkout of the trusted commit",
+  options: "DbCleanRebuildOptions",
+  result: "DbCleanRebuildResult",
+  access: "reads",
+  async run(context, options) {
     return (await import("./rebuild.js")).rebuildDirectory(context, options);
   },
-);
+});
 
-/** The directories that `cleanRebuild` set aside, oldest first. */
-export const listBackups = method("NoneOptions", async ({ ledger }): Promise<DbBackupsListResult> => ({
-  backups: backupsOf(ledger).map(({ backup, record }) => ({
-    name: basename(backup),
-    path: backup,
-    createdAt: record.stamp.replace(/(....)(..)(..)T(..)(..)(..)/, "$1-$2-$3T$4:$5:$6.000"),
-  })),
-}));
+export const listBackups = method({
+  summary: "List the directories that clean-rebuild set aside",
+  options: "NoneOptions",
+  result: "DbBackupsListResult",
+  access: "reads",
+  run: async ({ ledger }) => ({
+    backups: backupsOf(ledger).map(({ backup, record }) => ({
+      name: basename(backup),
+      path: backup,
+      createdAt: record.stamp.replace(/(....)(..)(..)T(..)(..)(..)/, "$1-$2-$3T$4:$5:$6.000"),
+    })),
+  }),
+});
 
-/** Deletes the named backups for good: all of them, or none if a name is wrong. */
-export const purgeBackups = method(
-  "DbBackupsPurgeOptions",
-  async (context, { names, yes }): Promise<DbBackupsPurgeResult> => {
-    requireController(context);
+export const purgeBackups = method({
+  summary: "Delete backups for good",
+  options: "DbBackupsPurgeOptions",
+  result: "DbBackupsPurgeResult",
+  access: "controls",
+  async run(context, { names, yes }) {
     const backups = backupsOf(context.ledger);
     const named = new Set(
       names.map((name) => {
@@ -57,4 +64,4 @@ export const purgeBackups = method(
     for (const backup of named) deleteBackup(backup, context.home);
     return { purged };
   },
-);
+});

@@ -12,9 +12,10 @@ import { ensureHooks } from "../hooks/install.js";
 import { planRebuild } from "./plan.js";
 import { handOver, putInPlace, replaceDirectory } from "./swap.js";
 import { remove } from "../../system/files.js";
+import { requireController } from "../../context/access.js";
 import { closeContext, openContext, type Context } from "../../context/context.js";
 import { latestSnapshot } from "../../context/latest.js";
-import { authorityState, prepareToSign, signedFields, submit } from "../../context/signing.js";
+import { authorityState, signedFields, submit } from "../../context/signing.js";
 
 export async function rebuildDirectory(
   context: Context,
@@ -42,7 +43,7 @@ export async function rebuildDirectory(
   }
 
   // Whatever would stop the entry must stop the rebuild before it starts.
-  prepareToSign(context);
+  requireController(context);
   const snapshot = await latestSnapshot(context, options);
   const trial = await submit(context, "rebuild", {}, { ...options, dryRun: true });
   if (trial.replayed) {

@@ -1,16 +1,18 @@
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
-import type { ViewRefreshResult } from "../../format/types.js";
 import { requireOpen, requireView } from "../../ledger/views.js";
 import { findView } from "../view/collect.js";
 import { method } from "../../context/method.js";
-import { earlierReceipt, prepareToSign } from "../../context/signing.js";
+import { earlierReceipt } from "../../context/signing.js";
 
 /** Replaces a view by a successor on the trusted commit, in the same directory. Its edits stay. */
-export const refreshView = method(
-  "ViewRefreshOptions",
-  async (context, options): Promise<ViewRefreshResult> => {
-    prepareToSign(context);
+export const refreshView = method({
+  summary: "Bring a workspace up to the trusted commit, keeping its edits",
+  options: "ViewRefreshOptions",
+  result: "ViewRefreshResult",
+  access: "signs",
+  tool: { name: "view_refresh", effect: "destroys", advice: "It becomes a new view with the same scope." },
+  async run(context, options) {
     const [snapshot, { refreshWorkspace }] = await Promise.all([
       context.ledger.read(),
       import("./refresh.js"),
@@ -32,4 +34,4 @@ export const refreshView = method(
       "Name the directory with `--workspace DIR`; `git awbs view list` shows them.",
     );
   },
-);
+});

@@ -5,14 +5,15 @@ import { shortId } from "../../base/ids.js";
 import { printable } from "../../base/text.js";
 import { propose } from "../../changeset/locate.js";
 import { findChangeset, requireChangeset, resolveChangesetId } from "../../changeset/store.js";
-import type { ChangesetExportResult, ChangesetImportResult } from "../../format/types.js";
 import { ifPresent, requireFile } from "../../system/files.js";
 import { method } from "../../context/method.js";
 
-/** Writes a changeset to one file that another clone of the database can import. */
-export const exportChangeset = method(
-  "ChangesetExportOptions",
-  async ({ repo, ledger }, options): Promise<ChangesetExportResult> => {
+export const exportChangeset = method({
+  summary: "Write a changeset to one file, with a readable diff and all its content",
+  options: "ChangesetExportOptions",
+  result: "ChangesetExportResult",
+  access: "view",
+  async run({ repo, ledger }, options) {
     const { state } = await ledger.read();
     const changesetId = await resolveChangesetId(repo, state, options.changesetId);
     const settled = await state.get("changesets", changesetId);
@@ -34,12 +35,15 @@ export const exportChangeset = method(
     await writeChangesetFile(repo, state, await requireChangeset(repo, changesetId), file);
     return { changesetId, file, bytes: statSync(file).size };
   },
-);
+});
 
 /** Makes an exported changeset pending here, judged anew by its view's contract. It needs no key and lands nothing. */
-export const importChangeset = method(
-  "ChangesetImportOptions",
-  async ({ repo, ledger }, { file }): Promise<ChangesetImportResult> => {
+export const importChangeset = method({
+  summary: "Make an exported changeset pending here",
+  options: "ChangesetImportOptions",
+  result: "ChangesetImportResult",
+  access: "controls",
+  async run({ repo, ledger }, { file }) {
     requireFile(file, "Name a file that `git awbs changeset export` wrote.");
     const { readChangesetFile } = await import("../../changeset/import.js");
     const snapshot = await ledger.read();
@@ -47,4 +51,4 @@ export const importChangeset = method(
     const changeset = await readChangesetFile(repo, batch, snapshot, file);
     return propose(repo, snapshot.state, batch, changeset);
   },
-);
+});

@@ -8,13 +8,7 @@ import {
   type Located,
 } from "../../changeset/locate.js";
 import { resolveChangesetId } from "../../changeset/store.js";
-import type {
-  ChangesetCollectResult,
-  ChangesetDiffResult,
-  ChangesetInspectResult,
-  ChangesetListResult,
-  ChangesetRejectResult,
-} from "../../format/types.js";
+import type { ChangesetInspectResult } from "../../format/types.js";
 import { streamPatch } from "../../git/patch.js";
 import { viewState } from "../../ledger/views.js";
 import { locateContent } from "./content.js";
@@ -22,12 +16,16 @@ import { collectWorkspace } from "../view/collect.js";
 import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
 import { readPending } from "./pending.js";
-import { prepareToSign, signedFields, submit } from "../../context/signing.js";
+import { signedFields, submit } from "../../context/signing.js";
 
 /** Records a workspace's edits as a changeset. It needs no key, and an invalid changeset is a result, not an error. */
-export const collect = method(
-  "ChangesetCollectOptions",
-  async (context, { workspace, message, meta }): Promise<ChangesetCollectResult> => {
+export const collect = method({
+  summary: "Record a workspace's edits as a changeset",
+  options: "ChangesetCollectOptions",
+  result: "ChangesetCollectResult",
+  access: "view",
+  tool: { name: "changeset_collect", effect: "adds", advice: "It lands nothing." },
+  async run(context, { workspace, message, meta }) {
     const snapshot = await context.ledger.read();
     const { changeset, batch } = await collectWorkspace(context, snapshot, {
       workspace,
@@ -37,12 +35,15 @@ export const collect = method(
     });
     return propose(context.repo, snapshot.state, batch, changeset);
   },
-);
+});
 
-/** The pending changesets, oldest first. */
-export const listChangesets = method(
-  "ChangesetListOptions",
-  async (context, { all }): Promise<ChangesetListResult> => {
+export const listChangesets = method({
+  summary: "List the pending changesets",
+  options: "ChangesetListOptions",
+  result: "ChangesetListResult",
+  access: "view",
+  tool: { name: "changeset_list", effect: "reads" },
+  async run(context, { all }) {
     const { repo, ledger } = context;
     const { state } = await ledger.read();
     const listed = async (report: ChangesetInspectResult, time: string) => {
@@ -73,34 +74,40 @@ export const listChangesets = method(
       damaged: damaged.map((error) => error.toJSON()),
     };
   },
-);
+});
 
 async function locate({ repo, ledger }: Context, prefix: string): Promise<Located> {
   const snapshot = await ledger.read();
   return locateChangeset(repo, snapshot, await resolveChangesetId(repo, snapshot.state, prefix));
 }
 
-/** What a changeset changes, and what is wrong with it. */
-export const inspectChangeset = method(
-  "ChangesetInspectOptions",
-  async (context, { changesetId }): Promise<ChangesetInspectResult> => {
+export const inspectChangeset = method({
+  summary: "Show what a changeset changes, and what is wrong with it",
+  options: "ChangesetInspectOptions",
+  result: "ChangesetInspectResult",
+  access: "view",
+  tool: { name: "changeset_inspect", effect: "reads" },
+  async run(context, { changesetId }) {
     return (await locate(context, changesetId)).report;
   },
-);
+});
 
-/** A changeset as the bytes of a patch for `git apply`, of any size. */
-export const streamChangesetDiff = method(
-  "ChangesetDiffOptions",
-  async (context, options): Promise<{ changesetId: string; patch: AsyncIterable<Uint8Array> }> => {
+export const streamChangesetDiff = method({
+  summary: "Give a changeset as the bytes of a patch for `git apply`, of any size",
+  options: "ChangesetDiffOptions",
+  access: "view",
+  async run(context, options): Promise<{ changesetId: string; patch: AsyncIterable<Uint8Array> }> {
     const { report, range } = await locateContent(context, options.changesetId);
     return { changesetId: report.changesetId, patch: streamPatch(context.repo, ...range, options.stat) };
   },
-);
+});
 
-/** A changeset as the text of a patch. */
-export const diffChangeset = method(
-  "ChangesetDiffOptions",
-  async (context, options): Promise<ChangesetDiffResult> => {
+export const diffChangeset = method({
+  summary: "Print a changeset as a patch",
+  options: "ChangesetDiffOptions",
+  result: "ChangesetDiffResult",
+  access: "view",
+  async run(context, options) {
     const { changesetId, patch } = await streamChangesetDiff(context, options);
     const parts: Uint8Array[] = [];
     let size = 0;
@@ -115,13 +122,16 @@ export const diffChangeset = method(
     }
     return { changesetId, diff: Buffer.concat(parts).toString() };
   },
-);
+});
 
 /** Refuses a changeset for good. Its view stays open for another. */
-export const rejectChangeset = method(
-  "ChangesetRejectOptions",
-  async (context, options): Promise<ChangesetRejectResult> => {
-    prepareToSign(context);
+export const rejectChangeset = method({
+  summary: "Refuse a changeset for good",
+  options: "ChangesetRejectOptions",
+  result: "ChangesetRejectResult",
+  access: "signs",
+  tool: { name: "changeset_reject", effect: "destroys", advice: "Its view stays open for another." },
+  async run(context, options) {
     const changesetId = await resolveChangesetId(
       context.repo,
       (await context.ledger.read()).state,
@@ -135,4 +145,4 @@ export const rejectChangeset = method(
       ),
     };
   },
-);
+});

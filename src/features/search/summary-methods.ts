@@ -3,9 +3,7 @@ import { sha256 } from "../../base/hash.js";
 import { printable, shellWord } from "../../base/text.js";
 import type {
   Summary,
-  SummaryGetResult,
   SummaryInput,
-  SummaryListResult,
   SummaryReport,
   SummarySetManyOptions,
   SummarySetResult,
@@ -14,7 +12,7 @@ import { DIRECTORY } from "../../git/tree.js";
 import { entryAt } from "../../git/tree-walk.js";
 import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
-import { prepareToSign, signedFields, submit } from "../../context/signing.js";
+import { signedFields, submit } from "../../context/signing.js";
 import { summariesIn, withRepositoryPath } from "./summary-input.js";
 import { repositoryPath } from "../../context/user-paths.js";
 import { confinement } from "../view/visibility.js";
@@ -29,20 +27,29 @@ async function sign(
   return { changed, ...signedFields(outcome, options) };
 }
 
-/** Describes one path, or those in a file of JSON Lines. */
-export const setSummary = method("SummarySetOptions", async (context, options) => {
-  prepareToSign(context);
-  return sign(context, await summariesIn(context, options), options);
+export const setSummary = method({
+  summary: "Describe a file or directory, or many at once",
+  options: "SummarySetOptions",
+  result: "SummarySetResult",
+  access: "signs",
+  async run(context, options) {
+    return sign(context, await summariesIn(context, options), options);
+  },
 });
 
-/** Describes many paths in one entry. */
-export const setSummaries = method("SummarySetManyOptions", async (context, { summaries, ...options }) =>
-  sign(
-    context,
-    summaries.map((input) => withRepositoryPath(context, input)),
-    options,
-  ),
-);
+export const setSummaries = method({
+  summary: "Describe many files or directories in one entry, so that a query finds them",
+  options: "SummarySetManyOptions",
+  result: "SummarySetResult",
+  access: "signs",
+  tool: { name: "summary_set", effect: "destroys" },
+  run: async (context, { summaries, ...options }) =>
+    sign(
+      context,
+      summaries.map((input) => withRepositoryPath(context, input)),
+      options,
+    ),
+});
 
 /** `content` is what the path holds, or last held. */
 function reportOf(summary: Summary, content: string, status: SummaryReport["status"]): SummaryReport {
@@ -50,24 +57,30 @@ function reportOf(summary: Summary, content: string, status: SummaryReport["stat
   return { path, text, oid, status, tags, resource, metadata, stale: text !== "" && oid !== content };
 }
 
-/** Reads the ledger, not the index. */
-export const getSummary = method("SummaryGetOptions", async (context, options): Promise<SummaryGetResult> => {
-  const { objects } = context.repo;
-  const { path } = withRepositoryPath(context, options);
-  const [{ head, state }, visible] = await Promise.all([context.ledger.read(), confinement(context)]);
-  const { trustedCommit } = head.entry;
-  const entry = await entryAt(objects, await objects.treeOf(trustedCommit), path);
-  const isShown = !visible || (!!entry && entry.mode !== DIRECTORY && visible(path));
-  const summary = isShown && (await state.get("summaries", sha256(path)));
-  if (summary && entry) return reportOf(summary, entry.oid, "active");
-  if (summary) return reportOf(summary, await lastContent(context, trustedCommit, path), "removed");
-  throw new AwbsError(
-    "E_NOT_FOUND",
-    `"${printable(path)}" ${entry && isShown ? "has no summary" : `is not in the ${visible ? "view" : "trusted commit"}`}.`,
-    entry && isShown
-      ? `Write one with \`git awbs summary set ${printable(shellWord(options.path))} --text TEXT\`.`
-      : "`git awbs index query` lists the paths.",
-  );
+export const getSummary = method({
+  summary: "Show the summary of a path",
+  options: "SummaryGetOptions",
+  result: "SummaryGetResult",
+  access: "view",
+  tool: { name: "summary_get", effect: "reads", advice: "It says whether the file has changed since." },
+  async run(context, options) {
+    const { objects } = context.repo;
+    const { path } = withRepositoryPath(context, options);
+    const [{ head, state }, visible] = await Promise.all([context.ledger.read(), confinement(context)]);
+    const { trustedCommit } = head.entry;
+    const entry = await entryAt(objects, await objects.treeOf(trustedCommit), path);
+    const isShown = !visible || (!!entry && entry.mode !== DIRECTORY && visible(path));
+    const summary = isShown && (await state.get("summaries", sha256(path)));
+    if (summary && entry) return reportOf(summary, entry.oid, "active");
+    if (summary) return reportOf(summary, await lastContent(context, trustedCommit, path), "removed");
+    throw new AwbsError(
+      "E_NOT_FOUND",
+      `"${printable(path)}" ${entry && isShown ? "has no summary" : `is not in the ${visible ? "view" : "trusted commit"}`}.`,
+      entry && isShown
+        ? `Write one with \`git awbs summary set ${printable(shellWord(options.path))} --text TEXT\`.`
+        : "`git awbs index query` lists the paths.",
+    );
+  },
 });
 
 async function lastContent({ repo }: Context, commit: string, path: string): Promise<string> {
@@ -76,10 +89,13 @@ async function lastContent({ repo }: Context, commit: string, path: string): Pro
   return (await entryAt(repo.objects, await repo.objects.treeOf(holder!), path))!.oid;
 }
 
-/** In the order of their paths, those of removed paths too. */
-export const listSummaries = method(
-  "SummaryListOptions",
-  async (context, { under, ...options }): Promise<SummaryListResult> => {
+export const listSummaries = method({
+  summary: "List the summaries, by path",
+  options: "SummaryListOptions",
+  result: "SummaryListResult",
+  access: "view",
+  tool: { name: "summary_list", effect: "reads" },
+  async run(context, { under, ...options }) {
     const { findRecords } = await import("../../search-index/search.js");
     const { records, ...page } = await findRecords(context, {
       ...options,
@@ -93,4 +109,4 @@ export const listSummaries = method(
     );
     return { summaries, ...page };
   },
-);
+});

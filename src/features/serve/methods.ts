@@ -3,7 +3,6 @@ import { AwbsError } from "../../base/errors.js";
 import type { AuthorityServeResult } from "../../format/types.js";
 import { activeKeys } from "../../ledger/keys.js";
 import { method } from "../../context/method.js";
-import { requireOwnKeys } from "../../context/signing.js";
 
 export interface RunningService extends AuthorityServeResult {
   /** Resolves once the service has stopped, which with `stdio` it does when its client leaves. */
@@ -13,10 +12,11 @@ export interface RunningService extends AuthorityServeResult {
 }
 
 /** Signs for other clones. With a `controllerToken`, only for those that prove it. */
-export const serveAuthority = method(
-  "AuthorityServeOptions",
-  async (context, options): Promise<RunningService> => {
-    requireOwnKeys(context);
+export const serveAuthority = method({
+  summary: "Sign for clones that have awbs.authority set",
+  options: "AuthorityServeOptions",
+  access: "keys",
+  async run(context, options): Promise<RunningService> {
     const { stdio = false, socketMode = "660" } = options;
     if (stdio === (options.socket !== undefined))
       throw new AwbsError(
@@ -45,4 +45,4 @@ export const serveAuthority = method(
     }
     return { chainId: head.chainId, socket, closed, close };
   },
-);
+});

@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sealedError } from "../../keys/files.js";
 import { runningSession } from "../../keys/session/record.js";
-import { AwbsError, catching } from "../../base/errors.js";
+import { AwbsError, catching, rethrowBug } from "../../base/errors.js";
 import { cleanSecret } from "../../crypto/secret.js";
-import type { AuthoritySessionStartResult, AuthoritySessionStatusResult } from "../../format/types.js";
+import type { AuthoritySessionStatusResult } from "../../format/types.js";
 import { pidOf, processState } from "../../system/process-identity.js";
 import type { Context } from "../../context/context.js";
-import { method, methodWithSecret } from "../../context/method.js";
-import { authorityState, requireController, requireOwnKeys } from "../../context/signing.js";
+import { method, RECOVERY_SECRET } from "../../context/method.js";
+import { authorityState } from "../../context/signing.js";
 
 const SOUND_LENGTH = 16;
 const EXIT_WAIT_MS = 5000;
@@ -22,7 +22,7 @@ async function describe(context: Context): Promise<AuthoritySessionStatusResult>
   const record = await runningSession(keys, chainId);
   const authority = await ledger.read().then(
     (snapshot) => authorityState(context, snapshot),
-    () => "unavailable" as const,
+    (error: unknown) => (rethrowBug(error), "unavailable" as const),
   );
   const isSealed = authority === "unavailable" && keys.sealed(chainId) !== undefined;
   return {
@@ -36,13 +36,16 @@ async function describe(context: Context): Promise<AuthoritySessionStatusResult>
 }
 
 /** Moves the key into a daemon, and leaves it on disk only under `recoverySecret`. A sealed key is opened with it. */
-export const startSession = methodWithSecret(
-  "NoneOptions",
-  async (context, _options, secret): Promise<AuthoritySessionStartResult> => {
-    requireOwnKeys(context);
+export const startSession = method({
+  summary: "Move the key into a daemon, and seal it on disk",
+  options: "NoneOptions",
+  result: "AuthoritySessionStartResult",
+  access: "keys",
+  extras: RECOVERY_SECRET,
+  async run(context, _options, { recoverySecret }) {
     const { repo, home } = context;
     const secrets = {
-      recoverySecret: cleanSecret(secret, "recovery secret"),
+      recoverySecret: cleanSecret(recoverySecret, "recovery secret"),
       controllerToken: cleanSecret(context.controllerToken, "controller token"),
     };
     const { launchDaemon } = await import("../../keys/session/launch.js");
@@ -58,9 +61,15 @@ export const startSession = methodWithSecret(
       );
     return { ...(await describe(context)), warnings };
   },
-);
+});
 
-export const sessionStatus = method("NoneOptions", describe);
+export const sessionStatus = method({
+  summary: "Say whether a daemon holds the key",
+  options: "NoneOptions",
+  result: "AuthoritySessionStatusResult",
+  access: "view",
+  run: describe,
+});
 
 async function noSession(context: Context): Promise<AwbsError> {
   if ((await describe(context)).session === "sealed") return sealedError();
@@ -72,10 +81,12 @@ async function noSession(context: Context): Promise<AwbsError> {
 }
 
 /** Ends the daemon, which first restores the key's file unless `keepSealed`. It needs the `controllerToken`. */
-export const stopSession = method(
-  "AuthoritySessionStopOptions",
-  async (context, { keepSealed = false }): Promise<AuthoritySessionStatusResult> => {
-    requireController(context);
+export const stopSession = method({
+  summary: "End the daemon, and restore the key's file",
+  options: "AuthoritySessionStopOptions",
+  result: "AuthoritySessionStopResult",
+  access: "controls",
+  async run(context, { keepSealed = false }) {
     const { repo, keys, controllerToken } = context;
     const chainId = await pinnedChain(context);
     // The lock waits for a session that is just beginning.
@@ -93,15 +104,22 @@ export const stopSession = method(
       throw (await runningSession(keys, chainId)) ? reply : await noSession(context);
     return describe(context);
   },
-);
+});
 
 /** Restores the key's file after a crash or `keepSealed`. A wrong `recoverySecret` changes nothing. */
-export const recoverSession = methodWithSecret(
-  "NoneOptions",
-  async (context, _options, secret): Promise<AuthoritySessionStatusResult> => {
-    requireController(context);
+export const recoverSession = method({
+  summary: "Restore the key's file after a crash",
+  options: "NoneOptions",
+  result: "AuthoritySessionRecoverResult",
+  access: "controls",
+  extras: RECOVERY_SECRET,
+  async run(context, _options, { recoverySecret }) {
     const { recoverKeys } = await import("../../keys/session/session-keys.js");
-    await recoverKeys(context.keys, await pinnedChain(context), cleanSecret(secret, "recovery secret"));
+    await recoverKeys(
+      context.keys,
+      await pinnedChain(context),
+      cleanSecret(recoverySecret, "recovery secret"),
+    );
     return describe(context);
   },
-);
+});

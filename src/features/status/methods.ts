@@ -11,29 +11,36 @@ import { viewReport } from "../../context/reports.js";
 import { authorityState } from "../../context/signing.js";
 
 /** Where the database stands. Opened from a workspace, also that view and what has changed in it. */
-export const status = method("NoneOptions", async (context): Promise<StatusResult> => {
-  const { repo, ledger } = context;
-  const [snapshot, pending, hooks] = await Promise.all([
-    ledger.read(),
-    pendingChangesets(repo),
-    hooksStatus(repo),
-  ]);
-  const { head, state } = snapshot;
-  const { trustedCommit, sequence } = head.entry;
-  const { protectedBranch } = await state.file("policy");
-  return {
-    chainId: head.chainId,
-    trustedCommit,
-    authority: await authorityState(context, snapshot),
-    entries: sequence + 1,
-    entryHash: head.hash,
-    protectedBranch,
-    branch: await branchState(repo, branchRef(protectedBranch), trustedCommit),
-    hooks: hooks.state,
-    openViews: (await state.blobs("open-views")).size,
-    pendingChangesets: pending.size,
-    ...(context.workspace && (await workspaceStatus(context, snapshot))),
-  };
+export const status = method({
+  summary: "Show where the database, or this workspace, stands",
+  options: "NoneOptions",
+  result: "StatusResult",
+  access: "view",
+  tool: { name: "status", effect: "reads" },
+  async run(context) {
+    const { repo, ledger } = context;
+    const [snapshot, pending, hooks] = await Promise.all([
+      ledger.read(),
+      pendingChangesets(repo),
+      hooksStatus(repo),
+    ]);
+    const { head, state } = snapshot;
+    const { trustedCommit, sequence } = head.entry;
+    const { protectedBranch } = await state.file("policy");
+    return {
+      chainId: head.chainId,
+      trustedCommit,
+      authority: await authorityState(context, snapshot),
+      entries: sequence + 1,
+      entryHash: head.hash,
+      protectedBranch,
+      branch: await branchState(repo, branchRef(protectedBranch), trustedCommit),
+      hooks: hooks.state,
+      openViews: (await state.blobs("open-views")).size,
+      pendingChangesets: pending.size,
+      ...(context.workspace && (await workspaceStatus(context, snapshot))),
+    };
+  },
 });
 
 async function workspaceStatus(context: Context, snapshot: Snapshot): Promise<Partial<StatusResult>> {

@@ -1,21 +1,21 @@
 import { Turns } from "../../base/collections.js";
 import { toAwbsError } from "../../base/errors.js";
 import { pendingChangesets } from "../../changeset/store.js";
-import type { ErrorReport, IndexWatchOptions, IndexWatchResult, StatusResult } from "../../format/types.js";
+import type { ErrorReport, IndexWatchResult, StatusResult } from "../../format/types.js";
 import type { Watch } from "../../search-index/watch.js";
 import { LEDGER_REF, PENDING_REFS } from "../../ledger/ref-names.js";
 import type { Context } from "../../context/context.js";
-import { method } from "../../context/method.js";
+import { extras, method } from "../../context/method.js";
 import { log } from "../chain/log-methods.js";
 import { status } from "./methods.js";
 
-export interface WatchLedgerOptions extends IndexWatchOptions {
+interface LedgerListener {
   onEvent(event: IndexWatchResult): void;
   /** Catch the index up before each event, so that no query has to. */
   warmIndex?: boolean;
 }
 
-export interface WatchStatusOptions {
+interface StatusListener {
   /** Gets the status at once, and again whenever it differs. */
   onStatus(status: StatusResult): void;
   /** The watch goes on. */
@@ -44,11 +44,12 @@ function closingWith({ onClose }: Context, watch: Watch): Watch {
 }
 
 /** Reports each new entry once and in order, after verifying it, and each change to the pending changesets. */
-export function watchLedger(
-  context: Context,
-  { onEvent, warmIndex, ...given }: WatchLedgerOptions,
-): Promise<Watch> {
-  return method("IndexWatchOptions", async (_, { after }) => {
+export const watchLedger = method({
+  summary: "Keep the index warm, and print ledger events as JSON Lines",
+  options: "IndexWatchOptions",
+  access: "reads",
+  extras: extras<LedgerListener>("onEvent", "warmIndex"),
+  async run(context, { after }, { onEvent, warmIndex }) {
     const { repo, ledger, home } = context;
     const { watchRefs } = await import("../../search-index/watch.js");
     const index = warmIndex && new (await import("../../search-index/path-index.js")).PathIndex(ledger, home);
@@ -80,12 +81,16 @@ export function watchLedger(
     };
     const onError = (problem: ErrorReport): void => onEvent({ event: "error", problem });
     return closingWith(context, await watchRefs(repo, [LEDGER_REF, PENDING_REFS], reporting(look, onError)));
-  })(context, given);
-}
+  },
+});
 
 /** Follows `status`. Opened from a workspace, that shows each edit and violation as it happens. */
-export function watchStatus(context: Context, { onStatus, onError }: WatchStatusOptions): Promise<Watch> {
-  return method("NoneOptions", async () => {
+export const watchStatus = method({
+  summary: "Follow `status`; in a workspace, that shows each edit and violation as it happens",
+  options: "NoneOptions",
+  access: "view",
+  extras: extras<StatusListener>("onStatus", "onError"),
+  async run(context, _options, { onStatus, onError }) {
     const { watchFiles, watchRefs } = await import("../../search-index/watch.js");
     const turns = new Turns();
     let shown: string | undefined;
@@ -104,5 +109,5 @@ export function watchStatus(context: Context, { onStatus, onError }: WatchStatus
     ]);
     const close = async (): Promise<void> => void (await Promise.all(watches.map((watch) => watch.close())));
     return closingWith(context, { close });
-  })(context);
-}
+  },
+});

@@ -1,69 +1,81 @@
 import { AwbsError } from "../../base/errors.js";
-import type { JoinResult, LedgerCheckpointResult, SyncResult } from "../../format/types.js";
 import { parseCheckpoint } from "../../ledger/checkpoint.js";
 import { chooseRemote } from "./choose-remote.js";
 import { realPath } from "../../system/files.js";
 import { serviceAddress } from "../../context/authority-route.js";
 import { method } from "../../context/method.js";
 import { chainReport } from "../../context/reports.js";
-import { authorityState, checkoutFields, requireController, submit } from "../../context/signing.js";
+import { authorityState, checkoutFields, submit } from "../../context/signing.js";
 
 /** Takes the remote's new entries once they verify, and gives it ours. It needs a key only to requeue. */
-export const sync = method("SyncOptions", async (context, options): Promise<SyncResult> => {
-  requireController(context);
-  const { repo, ledger } = context;
-  const remote = await chooseRemote(repo, options.remote);
-  const { exchange } = await import("./sync.js");
-  const { forkToRequeue, requeueUnfinished } = await import("./fork.js");
-  const { head, checkout, ...tally } = await exchange(ledger, remote, options);
-  const fork = options.requeue ? await forkToRequeue(ledger) : undefined;
-  const requeued =
-    fork &&
-    (await (
-      await import("./requeue.js")
-    ).requeue(ledger, fork, {
-      submit: (name, params) => submit(context, name, params, {}),
-      now: context.now,
-    }));
-  if (await forkToRequeue(ledger)) tally.warnings.push(requeueUnfinished().toJSON());
-  return {
-    remote: remote.label,
-    ...chainReport(requeued ? await ledger.head() : head),
-    ...tally,
-    ...(requeued && { requeued }),
-    ...checkoutFields(checkout),
-  };
+export const sync = method({
+  summary: "Exchange the ledger with a remote",
+  options: "SyncOptions",
+  result: "SyncResult",
+  access: "signs",
+  async run(context, options) {
+    const { repo, ledger } = context;
+    const remote = await chooseRemote(repo, options.remote);
+    const { exchange } = await import("./sync.js");
+    const { forkToRequeue, requeueUnfinished } = await import("./fork.js");
+    const { head, checkout, ...tally } = await exchange(ledger, remote, options);
+    const fork = options.requeue ? await forkToRequeue(ledger) : undefined;
+    const requeued =
+      fork &&
+      (await (
+        await import("./requeue.js")
+      ).requeue(ledger, fork, {
+        submit: (name, params) => submit(context, name, params, {}),
+        now: context.now,
+      }));
+    if (await forkToRequeue(ledger)) tally.warnings.push(requeueUnfinished().toJSON());
+    return {
+      remote: remote.label,
+      ...chainReport(requeued ? await ledger.head() : head),
+      ...tally,
+      ...(requeued && { requeued }),
+      ...checkoutFields(checkout),
+    };
+  },
 });
 
-/** Makes a plain clone a member that verifies the chain, and that a key holder can then allow to write. */
-export const join = method("JoinOptions", async (context, options): Promise<JoinResult> => {
-  requireController(context);
-  const { repo, ledger, keys, home } = context;
-  const remote = await chooseRemote(repo, options.remote);
-  const { joinChain } = await import("./join.js");
-  const { head, firstUse, checkout, warnings } = await joinChain(ledger, remote, options.trust);
-  const { setUpHooks } = await import("../hooks/install.js");
-  warnings.push(...(await setUpHooks(repo, home, options.noHooks)));
-  const snapshot = ledger.at(head);
-  const { state } = snapshot;
-  const key = serviceAddress(context) ? undefined : await keys.ownKey(head.chainId, await state.file("keys"));
-  return {
-    remote: remote.label,
-    ...chainReport(head),
-    authority: await authorityState(context, snapshot),
-    protectedBranch: (await state.file("policy")).protectedBranch,
-    firstUse,
-    publicKey: key?.publicKey ?? null,
-    keyAddCommand: key && !key.valid ? `git awbs authority key add ${key.publicKey}` : null,
-    ...checkoutFields(checkout),
-    warnings,
-  };
+export const join = method({
+  summary: "Make this clone a member of a remote's database",
+  options: "JoinOptions",
+  result: "JoinResult",
+  access: "controls",
+  async run(context, options) {
+    const { repo, ledger, keys, home } = context;
+    const remote = await chooseRemote(repo, options.remote);
+    const { joinChain } = await import("./join.js");
+    const { head, firstUse, checkout, warnings } = await joinChain(ledger, remote, options.trust);
+    const { setUpHooks } = await import("../hooks/install.js");
+    warnings.push(...(await setUpHooks(repo, home, options.noHooks)));
+    const snapshot = ledger.at(head);
+    const { state } = snapshot;
+    const key = serviceAddress(context)
+      ? undefined
+      : await keys.ownKey(head.chainId, await state.file("keys"));
+    return {
+      remote: remote.label,
+      ...chainReport(head),
+      authority: await authorityState(context, snapshot),
+      protectedBranch: (await state.file("policy")).protectedBranch,
+      firstUse,
+      publicKey: key?.publicKey ?? null,
+      keyAddCommand: key && !key.valid ? `git awbs authority key add ${key.publicKey}` : null,
+      ...checkoutFields(checkout),
+      warnings,
+    };
+  },
 });
 
-/** Has the head signed, and keeps that statement in a file, on another remote, or both. */
-export const checkpointLedger = method(
-  "LedgerCheckpointOptions",
-  async (context, options): Promise<LedgerCheckpointResult> => {
+export const checkpointLedger = method({
+  summary: "Keep a signed statement of the head in another place",
+  options: "LedgerCheckpointOptions",
+  result: "LedgerCheckpointResult",
+  access: "signs",
+  async run(context, options) {
     const { repo, ledger } = context;
     if (options.out === undefined && options.remote === undefined) {
       throw new AwbsError(
@@ -82,4 +94,4 @@ export const checkpointLedger = method(
     const ref = remote ? await pushTo(ledger, head, remote, { statement, checkpoint }) : null;
     return { ...chainReport(head), checkpoint, file, remote: remote?.label ?? null, ref };
   },
-);
+});

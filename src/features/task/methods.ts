@@ -1,38 +1,40 @@
 import { randomUUID } from "node:crypto";
 import { mapInChunks } from "../../base/collections.js";
 import { foldName } from "../../base/paths.js";
-import type {
-  Task,
-  TaskCiteResult,
-  TaskCloseResult,
-  TaskListResult,
-  TaskOpenResult,
-  TaskReport,
-  TaskShowResult,
-} from "../../format/types.js";
+import type { Task, TaskReport } from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { requireTask, resolveTaskId } from "../../ledger/tasks.js";
 import { toContractPath } from "../../scope/scope.js";
 import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
-import { prepareToSign, signedFields, submit } from "../../context/signing.js";
+import { signedFields, submit } from "../../context/signing.js";
 import { citationReports, pendingByView, stepReports, taskReport } from "./reports.js";
 import { repositoryPath } from "../../context/user-paths.js";
 
 /** Starts the record of a piece of work. Views become its steps through their `task` option. */
-export const openTask = method("TaskOpenOptions", async (context, options): Promise<TaskOpenResult> => {
-  prepareToSign(context);
-  const { state } = await context.ledger.read();
-  const links = await mapInChunks(options.link ?? [], (prefix) => resolveTaskId(state, prefix));
-  const taskId = randomUUID();
-  const outcome = await submit(context, "task-open", { taskId, goal: options.goal, links }, options);
-  return { taskId: outcome.receipt?.taskId ?? taskId, ...signedFields(outcome, options) };
+export const openTask = method({
+  summary: "Start the record of a piece of work",
+  options: "TaskOpenOptions",
+  result: "TaskOpenResult",
+  access: "signs",
+  tool: { name: "task_open", effect: "adds" },
+  async run(context, options) {
+    const { state } = await context.ledger.read();
+    const links = await mapInChunks(options.link ?? [], (prefix) => resolveTaskId(state, prefix));
+    const taskId = randomUUID();
+    const outcome = await submit(context, "task-open", { taskId, goal: options.goal, links }, options);
+    return { taskId: outcome.receipt?.taskId ?? taskId, ...signedFields(outcome, options) };
+  },
 });
 
 /** The open tasks, oldest first. With terms, the open and closed ones that hold them all. */
-export const listTasks = method(
-  "TaskListOptions",
-  async (context, { terms = [], all }): Promise<TaskListResult> => {
+export const listTasks = method({
+  summary: "List the open tasks, or search all tasks",
+  options: "TaskListOptions",
+  result: "TaskListResult",
+  access: "view",
+  tool: { name: "task_list", effect: "reads" },
+  async run(context, { terms = [], all }) {
     const snapshot = await context.ledger.read();
     const words = terms.flatMap((term) => foldName(term).match(/\S+/g) ?? []);
     const tasks: TaskReport[] = [];
@@ -43,7 +45,7 @@ export const listTasks = method(
     }
     return { tasks: tasks.sort((left, right) => Date.parse(left.openedAt) - Date.parse(right.openedAt)) };
   },
-);
+});
 
 async function holdsWords(
   context: Context,
@@ -62,43 +64,64 @@ async function holdsWords(
   return missing.every((word) => text.includes(word));
 }
 
-/** What a task was for, what it drew on, what it landed and what is left. */
-export const showTask = method("TaskShowOptions", async (context, { taskId }): Promise<TaskShowResult> => {
-  const snapshot = await context.ledger.read();
-  const { state } = snapshot;
-  const task = await requireTask(state, await resolveTaskId(state, taskId));
-  const related = (ids: readonly string[] = []): Promise<TaskReport[]> =>
-    mapInChunks(ids, async (id) => taskReport(await requireTask(state, id)));
-  return {
-    ...taskReport(task),
-    note: task.note ?? null,
-    links: await related(task.links),
-    linkedFrom: await related(task.linkedFrom),
-    steps: await stepReports(context, snapshot, task, await pendingByView(context, snapshot)),
-    citations: await citationReports(context, snapshot, task),
-  };
+export const showTask = method({
+  summary: "Show what a task did, from which inputs, and what is left",
+  options: "TaskShowOptions",
+  result: "TaskShowResult",
+  access: "view",
+  tool: { name: "task_show", effect: "reads" },
+  async run(context, { taskId }) {
+    const snapshot = await context.ledger.read();
+    const { state } = snapshot;
+    const task = await requireTask(state, await resolveTaskId(state, taskId));
+    const related = (ids: readonly string[] = []): Promise<TaskReport[]> =>
+      mapInChunks(ids, async (id) => taskReport(await requireTask(state, id)));
+    return {
+      ...taskReport(task),
+      note: task.note ?? null,
+      links: await related(task.links),
+      linkedFrom: await related(task.linkedFrom),
+      steps: await stepReports(context, snapshot, task, await pendingByView(context, snapshot)),
+      citations: await citationReports(context, snapshot, task),
+    };
+  },
 });
 
-/** Records which files, at which commit, a task draws on. */
-export const citeTask = method("TaskCiteOptions", async (context, options): Promise<TaskCiteResult> => {
-  prepareToSign(context);
-  const taskId = await resolveTaskId((await context.ledger.read()).state, options.taskId);
-  const paths = options.paths.map((path) => toContractPath(repositoryPath(context, path)));
-  const commit = options.commit && (await context.repo.resolveCommit(options.commit));
-  const outcome = await submit(context, "task-cite", { taskId, paths, commit }, options);
-  const citations = outcome.operation?.type === "task-cite" ? outcome.operation.citations : [];
-  return { taskId, citations, ...signedFields(outcome, options) };
+export const citeTask = method({
+  summary: "Record the files that a task draws on",
+  options: "TaskCiteOptions",
+  result: "TaskCiteResult",
+  access: "signs",
+  tool: { name: "task_cite", effect: "adds" },
+  async run(context, options) {
+    const taskId = await resolveTaskId((await context.ledger.read()).state, options.taskId);
+    const paths = options.paths.map((path) => toContractPath(repositoryPath(context, path)));
+    const commit = options.commit && (await context.repo.resolveCommit(options.commit));
+    const outcome = await submit(context, "task-cite", { taskId, paths, commit }, options);
+    const citations = outcome.operation?.type === "task-cite" ? outcome.operation.citations : [];
+    return { taskId, citations, ...signedFields(outcome, options) };
+  },
 });
 
 /** Ends a task. Its steps that have landed nothing are unfinished; their views stay as they are. */
-export const closeTask = method("TaskCloseOptions", async (context, options): Promise<TaskCloseResult> => {
-  prepareToSign(context);
-  const taskId = await resolveTaskId((await context.ledger.read()).state, options.taskId);
-  const outcome = await submit(context, "task-close", { taskId, note: options.note }, options);
-  const { steps } = await showTask(context, { taskId });
-  return {
-    taskId,
-    unfinished: steps.filter(({ status }) => status !== "landed"),
-    ...signedFields(outcome, options),
-  };
+export const closeTask = method({
+  summary: "End a task",
+  options: "TaskCloseOptions",
+  result: "TaskCloseResult",
+  access: "signs",
+  tool: {
+    name: "task_close",
+    effect: "destroys",
+    advice: "Steps that landed nothing are marked unfinished.",
+  },
+  async run(context, options) {
+    const taskId = await resolveTaskId((await context.ledger.read()).state, options.taskId);
+    const outcome = await submit(context, "task-close", { taskId, note: options.note }, options);
+    const { steps } = await showTask(context, { taskId });
+    return {
+      taskId,
+      unfinished: steps.filter(({ status }) => status !== "landed"),
+      ...signedFields(outcome, options),
+    };
+  },
 });

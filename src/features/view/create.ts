@@ -20,7 +20,7 @@ import { project } from "../../workspace/projection.js";
 import { claimSite } from "../../workspace/site.js";
 import type { Context } from "../../context/context.js";
 import { idlePatterns } from "./idle-patterns.js";
-import { earlierReceipt, prepareToSign, signedFields, submit } from "../../context/signing.js";
+import { earlierReceipt, signedFields, submit } from "../../context/signing.js";
 import { viewTerms, type MakeViewOptions } from "./terms.js";
 
 export interface Filling {
@@ -45,7 +45,6 @@ export async function makeView(
   options: MakeViewOptions,
   fill: Fill = copyIn,
 ): Promise<ViewCreateResult> {
-  prepareToSign(context);
   const { repo, ledger, registry } = context;
   const snapshot = await ledger.read();
   const { head, state } = snapshot;

@@ -1,5 +1,5 @@
-import { toAwbsError } from "../../base/errors.js";
-import type { ViewInspectResult, ViewListResult, ViewReport, ViewRevokeResult } from "../../format/types.js";
+import { rethrowBug } from "../../base/errors.js";
+import type { ViewReport } from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import type { ViewRecord } from "../../ledger/state.js";
 import { requireView, resolveViewId } from "../../ledger/views.js";
@@ -8,7 +8,17 @@ import { collectWorkspace, findWorkspace } from "./collect.js";
 import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
 import { viewReport } from "../../context/reports.js";
-import { prepareToSign, signedFields, submit } from "../../context/signing.js";
+import { signedFields, submit } from "../../context/signing.js";
+import { makeView } from "./create.js";
+
+export const createView = method({
+  summary: "Give an agent a directory with only the files that it needs",
+  options: "ViewCreateOptions",
+  result: "ViewCreateResult",
+  access: "signs",
+  tool: { name: "view_create", effect: "adds" },
+  run: (context, options) => makeView(context, options),
+});
 
 function workspacesByView({ registry }: Context): Map<string, string> {
   return new Map(
@@ -19,10 +29,13 @@ function workspacesByView({ registry }: Context): Map<string, string> {
   );
 }
 
-/** The open views, oldest first. */
-export const listViews = method(
-  "ViewListOptions",
-  async (context, { all, quick }): Promise<ViewListResult> => {
+export const listViews = method({
+  summary: "List the open views, and whether they hold uncollected work",
+  options: "ViewListOptions",
+  result: "ViewListResult",
+  access: "view",
+  tool: { name: "view_list", effect: "reads" },
+  async run(context, { all, quick }) {
     const snapshot = await context.ledger.read();
     const { state } = snapshot;
     const open = (await state.all("open-views")).map((contract): ViewRecord => ({ contract, state: "open" }));
@@ -38,7 +51,7 @@ export const listViews = method(
         workspaces.size - open.filter(({ contract }) => workspaces.has(contract.viewId)).length,
     };
   },
-);
+});
 
 /** One workspace that cannot be read must not keep the others off the list. */
 async function lookInto(
@@ -56,15 +69,19 @@ async function lookInto(
     const collected = await collectWorkspace(context, snapshot, { workspace, store: false });
     return { bytes: sizeOnDisk(workspace), uncollected: await isUncollected(context, snapshot, collected) };
   } catch (error) {
-    if (toAwbsError(error).code === "E_INTERNAL") throw error;
+    rethrowBug(error);
     return unknown;
   }
 }
 
 /** One view and its contract. Without an id, the view that the database was opened from. */
-export const inspectView = method(
-  "ViewInspectOptions",
-  async (context, { viewId }): Promise<ViewInspectResult> => {
+export const inspectView = method({
+  summary: "Show a view's contract",
+  options: "ViewInspectOptions",
+  result: "ViewInspectResult",
+  access: "view",
+  tool: { name: "view_inspect", effect: "reads" },
+  async run(context, { viewId }) {
     const snapshot = await context.ledger.read();
     const { state } = snapshot;
     const view =
@@ -78,17 +95,23 @@ export const inspectView = method(
       closedBy: view.receipt ?? null,
     };
   },
-);
+});
 
 /** Closes a view, so that nothing of it can land. It deletes nothing. */
-export const revokeView = method("ViewRevokeOptions", async (context, options): Promise<ViewRevokeResult> => {
-  prepareToSign(context);
-  const viewId = await resolveViewId((await context.ledger.read()).state, options.viewId);
-  return {
-    viewId,
-    ...signedFields(
-      await submit(context, "view-revoke", { viewId, reason: options.reason }, options),
-      options,
-    ),
-  };
+export const revokeView = method({
+  summary: "Close a view, so that nothing of it can land",
+  options: "ViewRevokeOptions",
+  result: "ViewRevokeResult",
+  access: "signs",
+  tool: { name: "view_revoke", effect: "destroys", advice: "It deletes no file." },
+  async run(context, options) {
+    const viewId = await resolveViewId((await context.ledger.read()).state, options.viewId);
+    return {
+      viewId,
+      ...signedFields(
+        await submit(context, "view-revoke", { viewId, reason: options.reason }, options),
+        options,
+      ),
+    };
+  },
 });

@@ -1,45 +1,55 @@
-import type { Outcome, ViewPruneResult, ViewRemoveResult } from "../../format/types.js";
+import type { Outcome } from "../../format/types.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import type { LedgerState } from "../../ledger/state.js";
 import { findView } from "./collect.js";
 import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
 import { readPending } from "../review/pending.js";
-import { prepareToSign, requireController, signedFields, submit, unsigned } from "../../context/signing.js";
+import { signedFields, submit, unsigned } from "../../context/signing.js";
 
-/** Deletes a view's workspace, and revokes the view unless a changeset of it waits to land. */
-export const removeView = method("ViewRemoveOptions", async (context, options): Promise<ViewRemoveResult> => {
-  prepareToSign(context);
-  const { removeWorkspace } = await import("./remove.js");
-  const found = await findView(context, await context.ledger.read(), options);
-  const snapshot = await context.ledger.read();
-  const { head, state } = snapshot;
-  const revoke = (viewId: string, dryRun = options.dryRun): Promise<Outcome> =>
-    submit(context, "view-revoke", { viewId, reason: "Removed" }, { ...options, dryRun });
-  // A wrong --expect or --operation-id must stop the command before anything is deleted.
-  const isGuarded = options.expect !== undefined || options.operationId !== undefined;
-  if (isGuarded && (await state.blobOf("open-views", found.viewId))) await revoke(found.viewId, true);
+export const removeView = method({
+  summary: "Delete a view's workspace without losing work",
+  options: "ViewRemoveOptions",
+  result: "ViewRemoveResult",
+  access: "signs",
+  tool: {
+    name: "view_remove",
+    effect: "destroys",
+    advice: "It refuses while there is uncollected work.",
+    without: ["discard"],
+  },
+  async run(context, options) {
+    const { removeWorkspace } = await import("./remove.js");
+    const found = await findView(context, await context.ledger.read(), options);
+    const snapshot = await context.ledger.read();
+    const { head, state } = snapshot;
+    const revoke = (viewId: string, dryRun = options.dryRun): Promise<Outcome> =>
+      submit(context, "view-revoke", { viewId, reason: "Removed" }, { ...options, dryRun });
+    // A wrong --expect or --operation-id must stop the command before anything is deleted.
+    const isGuarded = options.expect !== undefined || options.operationId !== undefined;
+    if (isGuarded && (await state.blobOf("open-views", found.viewId))) await revoke(found.viewId, true);
 
-  const removal = found.record
-    ? await removeWorkspace(context, snapshot, found.record, options)
-    : { viewId: found.viewId, workspace: null, leftovers: [], trash: null, changesetId: null };
-  const { viewId, changesetId } = removal;
-  const isOpen = (await state.blobOf("open-views", viewId)) !== undefined;
-  const pending = isOpen
-    ? [...new Set([...(await pendingOf(context, state, viewId)), ...(changesetId ? [changesetId] : [])])]
-    : [];
-  let outcome = unsigned(head.entry.trustedCommit);
-  let revoked = false;
-  const close = async (): Promise<void> => {
-    outcome = await revoke(viewId);
-    revoked = true;
-  };
-  if (isOpen && pending.length === 0) {
-    // Once the workspace is gone, the result must name the trash even if nothing can be signed.
-    const warnings = found.record ? await warningsOf(close) : await close().then(() => []);
-    outcome.warnings.push(...warnings);
-  }
-  return { ...removal, pending, revoked, ...signedFields(outcome, options) };
+    const removal = found.record
+      ? await removeWorkspace(context, snapshot, found.record, options)
+      : { viewId: found.viewId, workspace: null, leftovers: [], trash: null, changesetId: null };
+    const { viewId, changesetId } = removal;
+    const isOpen = (await state.blobOf("open-views", viewId)) !== undefined;
+    const pending = isOpen
+      ? [...new Set([...(await pendingOf(context, state, viewId)), ...(changesetId ? [changesetId] : [])])]
+      : [];
+    let outcome = unsigned(head.entry.trustedCommit);
+    let revoked = false;
+    const close = async (): Promise<void> => {
+      outcome = await revoke(viewId);
+      revoked = true;
+    };
+    if (isOpen && pending.length === 0) {
+      // Once the workspace is gone, the result must name the trash even if nothing can be signed.
+      const warnings = found.record ? await warningsOf(close) : await close().then(() => []);
+      outcome.warnings.push(...warnings);
+    }
+    return { ...removal, pending, revoked, ...signedFields(outcome, options) };
+  },
 });
 
 async function pendingOf({ repo }: Context, state: LedgerState, viewId: string): Promise<string[]> {
@@ -50,7 +60,12 @@ async function pendingOf({ repo }: Context, state: LedgerState, viewId: string):
 }
 
 /** Clears away the workspaces and changesets of closed and expired views. It signs nothing. */
-export const pruneViews = method("ViewPruneOptions", async (context, options): Promise<ViewPruneResult> => {
-  requireController(context);
-  return (await import("./prune.js")).prune(context, options);
+export const pruneViews = method({
+  summary: "Clear away the workspaces and changesets of closed and expired views",
+  options: "ViewPruneOptions",
+  result: "ViewPruneResult",
+  access: "controls",
+  async run(context, options) {
+    return (await import("./prune.js")).prune(context, options);
+  },
 });
