@@ -1,23 +1,43 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { lstat } from "../system/files.js";
-import { newHome, newTemporaryDirectory, type Confinement, type Wrapper } from "./confinement.js";
+import {
+  newTemporaryDirectory,
+  type Confinement,
+  type Mount,
+  type ViewMount,
+  type Wrapper,
+} from "./confinement.js";
 import { BUBBLEWRAP } from "./probe.js";
 import { withoutUnixSockets } from "./socket-filter.js";
 
+const bind = ({ source, target, access }: Mount): string[] => [
+  access === "read" ? "--ro-bind" : "--bind",
+  source,
+  target,
+];
+
+const viewAt = (place: string, { source, readOnly }: ViewMount): string[] => [
+  ...bind({ source, target: place, access: "write" }),
+  ...readOnly.flatMap((path) =>
+    bind({ source: join(source, path), target: join(place, path), access: "read" }),
+  ),
+];
+
 export function bubblewrap(confinement: Confinement): Wrapper {
-  const { reach, source, place, readOnly, directory, network, stage, host } = confinement;
+  const { reach, view, mounts, flags, directory, home, network, stage, host } = confinement;
   // Under an overlay's namespace we are root, so the ids are named.
   const words = [...BUBBLEWRAP, "--uid", `${process.getuid!()}`, "--gid", `${process.getgid!()}`];
   // Builds fill these two, so they are not kept in memory.
   const onDisk = new Map([
     ["/tmp", newTemporaryDirectory(confinement)],
-    [reach.home, newHome(confinement)],
+    [reach.home, home],
   ]);
   const blanked: string[] = [];
   for (const { path, access } of reach.rules) {
-    if (access === "read" || access === "write")
-      words.push(access === "read" ? "--ro-bind" : "--bind", path, path);
+    if (access === "view") words.push(...viewAt(path, view));
+    else if (access === "read" || access === "write")
+      words.push(...bind({ source: path, target: path, access }));
     else if (onDisk.has(path)) words.push("--bind", onDisk.get(path)!, path);
     else if (lstat(path)?.isDirectory() === false) words.push("--ro-bind", "/dev/null", path);
     else {
@@ -26,10 +46,9 @@ export function bubblewrap(confinement: Confinement): Wrapper {
     }
   }
   for (const { path, target } of reach.links) words.push("--symlink", target, path);
-  words.push("--bind", source, place);
-  for (const path of readOnly) words.push("--ro-bind", join(source, path), join(place, path));
+  words.push(...mounts.flatMap(bind));
   for (const path of blanked) words.push("--remount-ro", path);
-  words.push("--chdir", join(place, directory));
+  words.push(...flags, "--chdir", directory);
   const env = { HOME: reach.home, TMPDIR: "/tmp" };
   if (!network) return { words: [...words, "--unshare-net"], env };
   // An abstract socket belongs to the network, not to the file system, so no mount can hide it.

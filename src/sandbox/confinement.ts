@@ -1,17 +1,36 @@
-import { copyFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { makeDirectory } from "../system/files.js";
 import type { Reach } from "./reach.js";
+
+/** A file or directory of ours, shown to the command at `target`. On macOS it is only opened where it is. */
+export interface Mount {
+  source: string;
+  target: string;
+  access: "read" | "write";
+}
+
+/** How a workspace is shown to the command. */
+export interface ViewMount {
+  /** The directory that holds the whole view once `outer` has run. */
+  source: string;
+  /** Words that run in the stage before the sandbox starts, and go on to the words that follow them. */
+  outer: string[];
+  /** Paths in the view. */
+  readOnly: readonly string[];
+}
 
 /** What a sandbox is asked to do, whichever program does it. */
 export interface Confinement {
   reach: Reach;
-  /** The directory that holds the view, and where the command finds it. */
-  source: string;
-  place: string;
-  /** Paths in the view. */
-  readOnly: readonly string[];
+  view: ViewMount;
+  /** Where the command starts. */
   directory: string;
+  /** The directory that the command finds as its home. */
+  home: string;
+  /** Made after all the rules of `reach`, in this order. */
+  mounts: readonly Mount[];
+  /** More words for bubblewrap. */
+  flags: readonly string[];
   network: boolean;
   /** A directory of ours that lasts as long as the command. */
   stage: string;
@@ -26,16 +45,8 @@ export interface Wrapper {
   extraInput?: string;
 }
 
-/** Makes a home directory for the command, with the files that it gets a copy of. */
-export function newHome({ reach, stage }: Confinement): string {
-  const home = join(stage, "home");
-  makeDirectory(home, 0o700);
-  for (const name of reach.copies) {
-    makeDirectory(dirname(join(home, name)));
-    copyFileSync(join(reach.home, name), join(home, name));
-  }
-  return home;
-}
+/** Where the command finds the files and sockets that git-awbs gives it. */
+export const OWN_DIRECTORY = "/run/awbs";
 
 export function newTemporaryDirectory({ stage }: Confinement): string {
   makeDirectory(join(stage, "tmp"));

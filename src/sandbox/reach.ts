@@ -8,8 +8,8 @@ import { existing } from "./existing.js";
 import type { Openings } from "./profiles.js";
 import { toolchainPaths } from "./toolchains.js";
 
-/** "private" is empty and writable, "hidden" empty and read-only. */
-export type Access = "private" | "hidden" | "read" | "write";
+/** "private" is empty and writable, "hidden" empty and read-only. "view" is covered by the command's view. */
+export type Access = "private" | "hidden" | "read" | "write" | "view";
 
 export interface Reach {
   /** Real paths, shallowest first. The deeper rule wins. */
@@ -41,17 +41,21 @@ const NAME_RESOLUTION = [
 ];
 const FALLBACK_HOME = "/run/home";
 
+/** Where the command finds its home directory. */
+export const homeOf = (host: NodeJS.ProcessEnv): string =>
+  existing(host.HOME ?? homedir()).find((path) => path !== "/") ?? FALLBACK_HOME;
+
 export function planReach(
   host: NodeJS.ProcessEnv,
   { sealed, workTrees, sockets }: Guarded,
   { allowRead, allowWrite, copy }: Openings,
-  { network, needed }: { network: boolean; needed: string[] },
+  { network, needed, places }: { network: boolean; needed: string[]; places: string[] },
 ): Reach {
   const access = new Map<string, Access>();
   const put = (paths: readonly (string | undefined)[], kind: Access): void => {
     for (const path of paths.flatMap(existing)) if (path !== "/") access.set(path, kind);
   };
-  const [home = FALLBACK_HOME] = existing(host.HOME ?? homedir()).filter((path) => path !== "/");
+  const home = homeOf(host);
   const listeners = [...sockets, host.SSH_AUTH_SOCK, ...busPaths(host)].flatMap((path) => path || []);
   const settings = ["RUNTIME_DIR", "CONFIG_HOME", "DATA_HOME", "STATE_HOME"].map(
     (name) => host[`XDG_${name}`],
@@ -83,13 +87,17 @@ export function planReach(
   put(allowRead, "read");
   put(allowWrite, "write");
   put([...sealed, ...listeners], "hidden");
+  for (const place of places) access.set(place, "view");
 
   const rules: Reach["rules"] = [];
   const around = (path: string): Access =>
     rules.findLast((rule) => isInside(path, rule.path))?.access ?? "read";
   const isBlank = (kind: Access): boolean => kind === "hidden" || kind === "private";
   for (const [path, kind] of [...access].sort(([a], [b]) => a.length - b.length)) {
-    const isNeedless = kind === "hidden" ? isBlank(around(path)) : kind === "read" && around(path) === "read";
+    const isNeedless =
+      kind === "hidden"
+        ? isBlank(around(path)) || around(path) === "view"
+        : kind === "read" && around(path) === "read";
     if (!isNeedless) rules.push({ path, access: kind });
   }
   const links = new Map<string, string>();

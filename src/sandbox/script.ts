@@ -1,8 +1,9 @@
 // The shell text that mounts the view, enters the sandbox and becomes the command.
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { shellWord } from "../base/text.js";
 import { bubblewrap } from "./bubblewrap.js";
-import type { Confinement } from "./confinement.js";
+import { OWN_DIRECTORY, type Confinement, type Mount } from "./confinement.js";
 import { HEAR_SIGNALS } from "./probe.js";
 import { seatbelt } from "./seatbelt.js";
 
@@ -12,6 +13,15 @@ export interface Start {
   env: NodeJS.ProcessEnv;
 }
 
+/** What runs inside the sandbox. */
+export interface Inside {
+  /** Lines of shell text that run first. */
+  prelude: readonly string[];
+  command: readonly string[];
+  /** The command's PATH. */
+  path: string;
+}
+
 const line = (words: readonly string[]): string => words.map(shellWord).join(" ");
 
 export const unconfined = (directory: string, command: readonly string[]): Start => ({
@@ -19,25 +29,32 @@ export const unconfined = (directory: string, command: readonly string[]): Start
   env: {},
 });
 
-/** `mount` is the words that mount the view, if it is not a copy. `path` is the command's PATH. */
-export function confined(
-  confinement: Confinement,
-  mount: readonly string[],
-  command: readonly string[],
-  path: string,
-): Start {
+export function confined(confinement: Confinement, { prelude, command, path }: Inside): Start {
   if (process.platform === "darwin") {
     const { words, env } = seatbelt(confinement);
-    return { ...unconfined(join(confinement.place, confinement.directory), [...words, ...command]), env };
+    return { ...unconfined(confinement.directory, [...words, ...command]), env };
   }
-  const { words, env, extraInput } = bubblewrap(confinement);
+  // Bubblewrap takes only 9,000 arguments, so the command's are in a file.
+  const entry: Mount = {
+    source: join(confinement.stage, "command"),
+    target: join(OWN_DIRECTORY, "command"),
+    access: "read",
+  };
+  const inside = [
+    `export PATH=${shellWord(path)}`,
+    "unset OLDPWD",
+    ...prelude,
+    `exec ${line([...HEAR_SIGNALS, ...command])}`,
+  ];
+  writeFileSync(entry.source, `${inside.join("\n")}\n`, { mode: 0o600 });
+  const { words, env, extraInput } = bubblewrap({ ...confinement, mounts: [...confinement.mounts, entry] });
   const script = [
     // A signal is for the command. Bubblewrap would die of it, and take the command along before it could tidy up.
     "trap '' INT TERM HUP QUIT",
     // The command's own PATH must not choose the programs that confine it.
     `PATH=${shellWord(confinement.host.PATH ?? "")}`,
     ...(extraInput ? [`exec 3<${shellWord(extraInput)}`] : []),
-    `exec ${line([...mount, ...words, "--setenv", "PATH", path, "--unsetenv", "OLDPWD", ...HEAR_SIGNALS, ...command])}`,
+    `exec ${line([...confinement.view.outer, ...words, "/bin/sh", entry.target])}`,
   ];
   return { script: script.join("\n"), env };
 }

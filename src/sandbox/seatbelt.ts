@@ -2,7 +2,7 @@
 import { symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { isInside, lstat, makeDirectory } from "../system/files.js";
-import { newHome, newTemporaryDirectory, type Confinement, type Wrapper } from "./confinement.js";
+import { newTemporaryDirectory, type Confinement, type Wrapper } from "./confinement.js";
 import { SEATBELT } from "./probe.js";
 
 const quoted = (path: string): string => `"${path.replace(/["\\]/g, "\\$&")}"`;
@@ -18,8 +18,9 @@ const SERVICES = [
 
 /** It cannot mount, so home and the temporary directory are new ones, and what is opened in home is linked there. */
 export function seatbelt(confinement: Confinement): Wrapper {
-  const { reach, source, readOnly, network, stage } = confinement;
-  const env = { HOME: newHome(confinement), TMPDIR: newTemporaryDirectory(confinement) };
+  const { reach, view, home, network, stage } = confinement;
+  const { source, readOnly } = view;
+  const env = { HOME: home, TMPDIR: newTemporaryDirectory(confinement) };
   const opened = reach.rules.filter(({ access }) => access === "read" || access === "write");
   for (const { path } of [...opened, ...reach.links]) {
     const link = join(env.HOME, relative(reach.home, path));
@@ -46,6 +47,7 @@ export function seatbelt(confinement: Confinement): Wrapper {
     ...own.map((path) => `(allow network* (subpath ${quoted(path)}))`),
     ...reach.rules.flatMap(rule),
     ...own.flatMap((path) => rule({ path, access: "write" })),
+    ...confinement.mounts.flatMap(({ source: path, access }) => rule({ path, access })),
     ...readOnly.flatMap((path) => rule({ path: join(source, path), access: "read" })),
   ];
   writeFileSync(join(stage, "profile"), profile.join("\n"));

@@ -47,7 +47,7 @@ for (const user of ["this user", "an ordinary user"]) {
       writeBeside: `touch ${world.root}/beside/new`,
       writeMachine: "test -w /usr || test -w /etc/passwd",
       writeReadOnly: "echo x >> docs/guide.md || touch docs/new || mv docs moved || rm src/fixed/f.txt",
-      database: `cat ${repo.path("README.md")} || cat ${repo.path(".git/HEAD")}`,
+      database: `cat ${repo.path("README.md")} || ls ${repo.path(".git/awbs")}`,
       keys: `ls ${world.home}/keys`,
       otherWorkspace: `cat ${other.path("lib/c.txt")}`,
       home: `cat ${home.path(".ssh/id")} || cat ~/.gitconfig`,

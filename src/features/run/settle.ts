@@ -4,37 +4,41 @@ import { shortId } from "../../base/ids.js";
 import { printable, shellWord } from "../../base/text.js";
 import { scopeViolation } from "../../changeset/check.js";
 import { saveChangeset } from "../../changeset/store.js";
-import type { RunOptions, RunResult, WorkspaceRecord } from "../../format/types.js";
+import type { RunResult, SavedRun } from "../../format/types.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import { applyCollected } from "../land/apply.js";
 import { collectWorkspace, type Collected } from "../view/collect.js";
 import type { Context } from "../../context/context.js";
 import { removeWorkspace } from "../view/remove.js";
 import { submit } from "../../context/signing.js";
+import type { OpenRun } from "./open.js";
 
-export async function settleRun(
+export async function collectRun(
   context: Context,
-  record: WorkspaceRecord,
-  options: RunOptions,
+  { saved, record }: OpenRun,
   ran: RunResult,
-): Promise<RunResult> {
-  const { message, meta: metadata, map } = options;
+): Promise<Collected> {
+  const { message, meta: metadata } = saved.options;
   const workspace = record.path;
-  const snapshot = await context.ledger.read();
-  let collected: Collected;
   try {
-    collected = await collectWorkspace(context, snapshot, {
-      workspace,
-      message,
-      metadata,
-      run: ran.run!,
-      store: true,
-    });
+    const terms = { workspace, message, metadata, run: ran.run!, store: true };
+    return await collectWorkspace(context, await context.ledger.read(), terms);
   } catch (thrown) {
     const error = toAwbsError(thrown);
     const hint = `${error.hint} The work is still there: \`git awbs changeset collect --workspace ${printable(shellWord(workspace))}\`.`;
     throw new AwbsError(error.code, error.message, hint, { ...ran, ...error.details, workspace });
   }
+}
+
+export async function settleRun(
+  context: Context,
+  { options }: SavedRun,
+  collected: Collected,
+  ran: RunResult,
+): Promise<RunResult> {
+  const { message, map } = options;
+  const { runner: _, ...record } = collected.record;
+  const snapshot = await context.ledger.read();
   const { changesetId, status, changes, violations, skipped } = collected.changeset.manifest;
   const lands = options.apply && ran.run!.exitStatus === 0 && !ran.interrupted;
   const hasWork = changes.length > 0;

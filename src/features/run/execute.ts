@@ -1,0 +1,91 @@
+// From a filled workspace to a command that has run in it.
+import { join } from "node:path";
+import type { Context } from "../../context/context.js";
+import type { ErrorReport } from "../../format/types.js";
+import { withoutGitLocation } from "../../git/run.js";
+import { warningsOf } from "../../ledger/commit-point.js";
+import { allowedVariables, chosenVariables, pathsNamedIn } from "../../sandbox/environment.js";
+import { launch, type Attachment, type Ended } from "../../sandbox/launch.js";
+import { fillHome } from "../../sandbox/private-home.js";
+import { openingsOf } from "../../sandbox/profiles.js";
+import { homeOf, planReach } from "../../sandbox/reach.js";
+import { confined, unconfined, type Start } from "../../sandbox/script.js";
+import { isInside } from "../../system/files.js";
+import { mountWorkspace, showsDirectory } from "./files.js";
+import { guardedBy } from "./guarded.js";
+import type { Job, SandboxPlan } from "./job.js";
+
+/** The features that add to a job's plan, in order. One that starts something stops it with `job.stage.defer`. */
+const FEATURES: ((context: Context, job: Job, plan: SandboxPlan) => unknown)[] = [];
+
+/** Where the command finds its view when the repository has no path that the view could take. */
+const SPARE_PLACE = "/run/workspace";
+
+/** Runs the command, with its output added to the file `log`. */
+export type Execute = (log: string, attachment: Attachment) => Promise<Ended & { warnings: ErrorReport[] }>;
+
+/** Does all that can be refused. A new run calls it before its view is signed. */
+export async function planJob(context: Context, job: Job): Promise<Execute> {
+  const { options, stage } = job;
+  const host = context.repo.env;
+  const plan: SandboxPlan = {
+    place: placeOf(context, job),
+    command: [...options.command],
+    openings: openingsOf(host, options),
+    env: {},
+    mounts: [],
+    flags: [],
+    prelude: [],
+    hostNetwork: !options.noNetwork,
+    afterwards: [],
+    warnings: [],
+  };
+  for (const addFeature of FEATURES) await addFeature(context, job, plan);
+  const directory = join(plan.place, (await showsDirectory(context, job, job.prefix)) ? job.prefix : "");
+  const chosen = { ...plan.env, ...chosenVariables(host, plan.openings.env) };
+  const { script, env } = options.noSandbox
+    ? { ...unconfined(directory, plan.command), env: withoutGitLocation(host) }
+    : await confine(context, job, plan, { directory, path: chosen.PATH });
+  return async (log, attachment) => {
+    const sandboxed = !options.noSandbox;
+    const start = { script, env: { ...env, ...chosen }, host, stage: stage.directory, log, sandboxed };
+    const ended = await launch(start, attachment);
+    for (const finish of plan.afterwards)
+      plan.warnings.push(...(await warningsOf(async () => void (await finish()))));
+    return { ...ended, warnings: plan.warnings };
+  };
+}
+
+/** The view covers the work tree, so that whatever names the repository by its path finds the view. */
+export function sandboxPlace({ repo }: Context): string {
+  const { workTree, env } = repo;
+  return workTree && !isInside(homeOf(env), workTree) ? workTree : SPARE_PLACE;
+}
+
+const placeOf = (context: Context, { options, record }: Job): string =>
+  options.noSandbox || process.platform !== "linux" ? record.path : sandboxPlace(context);
+
+async function confine(
+  context: Context,
+  job: Job,
+  plan: SandboxPlan,
+  { directory, path }: { directory: string; path: string | undefined },
+): Promise<Start> {
+  const { options, record, home, stage } = job;
+  const { place, openings, mounts, flags, prelude, command, hostNetwork: network } = plan;
+  const host = context.repo.env;
+  const allowed = allowedVariables(host);
+  const places = options.out === undefined || isInside(record.path, place) ? [place] : [place, record.path];
+  const reach = planReach(host, guardedBy(context, record), openings, {
+    network,
+    needed: pathsNamedIn(allowed),
+    places,
+  });
+  fillHome(home, reach);
+  const view = await mountWorkspace(context, job, plan);
+  const { script, env } = confined(
+    { reach, view, directory, home, mounts, flags, network, stage: stage.directory, host },
+    { prelude, command, path: path ?? allowed.PATH! },
+  );
+  return { script, env: { ...allowed, ...env } };
+}

@@ -1,0 +1,59 @@
+// The first step of a run: a new view, its workspace and the saved record.
+import type { Context } from "../../context/context.js";
+import { optionsSchemas } from "../../format/generated/options.js";
+import {
+  type RunOptions,
+  type SavedRun,
+  type ViewCreateOptions,
+  type ViewCreateResult,
+  type WorkspaceRecord,
+} from "../../format/types.js";
+import { processName } from "../../system/process-identity.js";
+import { removeOwnTree } from "../../system/trash.js";
+import { makeView, type Fill } from "../view/create.js";
+import { planJob, type Execute } from "./execute.js";
+import { chooseMount, fillWorkspace } from "./files.js";
+import { privateHomeOf, saveRun } from "./saved-run.js";
+import type { Stage } from "./stage.js";
+
+/** A run whose workspace this process holds, and whose command is ready to start. */
+export interface OpenRun {
+  saved: SavedRun;
+  record: WorkspaceRecord;
+  execute: Execute;
+}
+
+export const viewOptionsOf = (options: RunOptions): ViewCreateOptions =>
+  Object.fromEntries(
+    Object.entries(options).filter(([name]) =>
+      Object.hasOwn(optionsSchemas.ViewCreateOptions.properties, name),
+    ),
+  );
+
+/** There is no `run` after a dry run, or when an earlier request with the same operation id made the view. */
+export async function openRun(
+  context: Context,
+  options: RunOptions,
+  stage: Stage,
+): Promise<{ view: ViewCreateResult; run?: OpenRun }> {
+  const { registry, prefix } = context;
+  let opened: Omit<OpenRun, "record"> | undefined;
+  const fill: Fill = async (_, filling) => {
+    const { manifest } = filling;
+    const runId = manifest.viewId;
+    const mounted = await chooseMount(context, options, filling, stage);
+    const record = { ...filling.record, runId, runner: processName(), ...(mounted && { mounted }) };
+    registry.save(record);
+    const files = await fillWorkspace(context, { ...filling, record }, stage);
+    const home = privateHomeOf(context, runId);
+    stage.defer(() => removeOwnTree(home));
+    const execute = await planJob(context, { kind: "run", options, record, manifest, prefix, home, stage });
+    opened = { execute, saved: { formatVersion: 1, runId, startedAt: context.now(), prefix, options } };
+    saveRun(context, opened.saved);
+    return files;
+  };
+  const sandboxTerms = options.noSandbox ? {} : { standalone: true, mcp: false };
+  const view = await makeView(context, { ...viewOptionsOf(options), ...sandboxTerms }, fill);
+  if (!opened || view.replayed) return { view };
+  return { view, run: { ...opened, record: registry.require(view.workspace!) } };
+}
