@@ -61,7 +61,7 @@ export interface Genesis extends Pick<GenesisOperation, "policy" | "predecessor"
 /** Makes a key, and with it the first entry. Key and pin come first, so that no crash leaves a chain without them. */
 export async function startChain(
   ledger: Ledger,
-  keys: KeyFiles,
+  keys: Pick<KeyFiles, "save">,
   session: WriteSession,
   { trustedCommit, time, ...terms }: Genesis,
 ): Promise<Head> {

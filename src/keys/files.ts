@@ -124,6 +124,11 @@ export class KeyFiles {
   save(chainId: string, key: KeyFile): void {
     makeDirectory(this.directoryOf(chainId), 0o700);
     writeRecordFile(this.fileOf(chainId, key.publicKey, "file"), key, 0o600);
+    this.syncDirectories();
+  }
+
+  /** Makes a new chain's directory durable. */
+  syncDirectories(): void {
     for (const directory of [join(this.home, "keys"), this.home]) syncToDisk(directory);
   }
 

@@ -1,4 +1,5 @@
 import { asWriter } from "../../authority/writer.js";
+import { requireSessionToken } from "../../context/session.js";
 import { auditMirrors } from "../audit/audit.js";
 import { repairMirrors as repair } from "../../ledger/commit-point.js";
 import { method } from "../../context/method.js";
@@ -28,7 +29,9 @@ export const repairMirrors = method({
   options: "NoneOptions",
   result: "AuthorityRepairMirrorsResult",
   access: "signs",
-  async run({ repo, ledger }) {
+  async run(context) {
+    const { repo, ledger } = context;
+    await requireSessionToken(context);
     return { repaired: await asWriter(ledger, ({ session, head }) => repair(repo, session, head)) };
   },
 });

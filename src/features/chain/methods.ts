@@ -3,13 +3,14 @@ import { asWriter } from "../../authority/writer.js";
 import { AwbsError } from "../../base/errors.js";
 import { matchPrefix, notFound } from "../../base/ids.js";
 import { listSome } from "../../base/text.js";
-import type { Checkpoint } from "../../format/types.js";
+import type { Checkpoint, ErrorReport } from "../../format/types.js";
 import { findDamage } from "../../git/integrity.js";
 import type { Repository } from "../../git/repository.js";
 import { entriesBackFrom } from "../../ledger/chain.js";
 import { repairMirrors } from "../../ledger/commit-point.js";
 import type { Head } from "../../ledger/entry.js";
 import type { Ledger } from "../../ledger/ledger.js";
+import { auditMirrors } from "../audit/audit.js";
 import { chooseRemote } from "../sync/choose-remote.js";
 import { lstat, realPath } from "../../system/files.js";
 import { method } from "../../context/method.js";
@@ -48,7 +49,7 @@ export const verifyLedger = method({
   result: "LedgerVerifyResult",
   access: "view",
   tool: { name: "ledger_verify", effect: "reads", without: ["trust"] },
-  async run({ repo, ledger }, { deep = false, trust, checkpoint }) {
+  async run({ repo, ledger, workspace }, { deep = false, trust, checkpoint }) {
     const head = await ledger.verify({ trust, visit: deep ? deepVerifier(repo) : undefined });
     if (deep) {
       await requireIntact(repo, head.tree, "state");
@@ -61,10 +62,17 @@ export const verifyLedger = method({
     return {
       ...chainReport(head),
       deep,
+      warnings: workspace ? [] : await mirrorWarnings(ledger, head),
       ...(checkpoint !== undefined && { checkpoint: await checkAgainst(ledger, head, checkpoint) }),
     };
   },
 });
+
+/** No decision rests on a mirror, so the ledger still verifies. */
+async function mirrorWarnings(ledger: Ledger, head: Head): Promise<ErrorReport[]> {
+  const findings = await auditMirrors(ledger.repo, ledger.at(head));
+  return findings.map(({ message, hint }) => ({ code: "E_FINDINGS", message, hint }));
+}
 
 /** `source` is a file, or else a remote. */
 async function checkAgainst(ledger: Ledger, head: Head, source: string): Promise<Checkpoint> {

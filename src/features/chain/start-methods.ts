@@ -1,5 +1,6 @@
 import { AwbsError } from "../../base/errors.js";
 import { method } from "../../context/method.js";
+import { requireSessionToken } from "../../context/session.js";
 import { hooksStatus } from "../hooks/status.js";
 import { startAtHead, startSuccessor } from "./start.js";
 
@@ -30,6 +31,7 @@ export const bootstrap = method({
         "Give one of them.",
       );
     }
+    await requireSessionToken(context);
     if (options.succeed) return startSuccessor(context);
     const result = await startAtHead(context, options);
     if (!result.chainId) {

@@ -1,8 +1,10 @@
 import { defaultPolicy, requireNoEarlierChain, startChain } from "../../authority/bootstrap.js";
 import { asWriter } from "../../authority/writer.js";
 import { AwbsError } from "../../base/errors.js";
+import { askSession } from "../../context/session.js";
 import type { InitResult, LedgerBootstrapOptions, LedgerBootstrapResult } from "../../format/types.js";
 import { currentBranch } from "../../git/worktrees.js";
+import type { KeyFiles } from "../../keys/files.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { LEDGER_REF } from "../../ledger/ref-names.js";
 import { requireOwnKeys } from "../../context/access.js";
@@ -10,19 +12,20 @@ import type { Context } from "../../context/context.js";
 import { latestSnapshot } from "../../context/latest.js";
 import { authorityState } from "../../context/signing.js";
 
-export async function startAtHead(
-  context: Context,
-  { fresh = false }: LedgerBootstrapOptions,
-): Promise<InitResult> {
-  const { repo, ledger, keys } = context;
-  const created = await repo.writeLock.hold(async (session) => {
+/** Makes the first entry at HEAD, unless there is one or HEAD has no commit. Returns whether it did. */
+export function startUnlessStarted(
+  { repo, ledger, now }: Context,
+  keys: Pick<KeyFiles, "save">,
+  fresh: boolean,
+): Promise<boolean> {
+  return repo.writeLock.hold(async (session) => {
     if (await repo.refs.read(LEDGER_REF)) return false;
     const [trustedCommit, branch] = await Promise.all([
       repo.findCommit("HEAD"),
       currentBranch(repo, repo.gitDir),
     ]);
     await requireNoEarlierChain(ledger, trustedCommit, fresh);
-    if (!trustedCommit) return undefined;
+    if (!trustedCommit) return false;
     if (!branch?.startsWith("refs/heads/")) {
       throw new AwbsError(
         "E_USAGE",
@@ -33,11 +36,22 @@ export async function startAtHead(
     await startChain(ledger, keys, session, {
       policy: defaultPolicy(branch.slice("refs/heads/".length)),
       trustedCommit,
-      time: context.now(),
+      time: now(),
     });
     return true;
   });
-  if (created === undefined)
+}
+
+export async function startAtHead(
+  context: Context,
+  { fresh = false }: LedgerBootstrapOptions,
+): Promise<InitResult> {
+  const { repo, ledger, keys } = context;
+  // A session that waits for the chain makes the key itself.
+  const bySession =
+    !(await repo.refs.read(LEDGER_REF)) && (await askSession(context, { call: "bootstrap", fresh }));
+  const created = bySession || (await startUnlessStarted(context, keys, fresh));
+  if (!(await repo.refs.read(LEDGER_REF)))
     return {
       chainId: null,
       trustedCommit: null,

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { Turns } from "../../base/collections.js";
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
+import { sessionChain } from "../../keys/session/record.js";
 import { lstat } from "../../system/files.js";
 import { closeContext, type Context } from "../../context/context.js";
 
@@ -59,7 +60,7 @@ export class ServedDatabase {
 }
 
 async function requireChain({ ledger }: Context, wanted: string): Promise<void> {
-  const chainId = ledger.pins.find()?.chainId ?? (await ledger.head()).chainId;
+  const chainId = sessionChain(ledger);
   if (chainId === wanted) return;
   throw new AwbsError(
     "E_UNKNOWN_CHAIN",

@@ -69,7 +69,8 @@ async function answer(context: Context, { call, data, reply }: Exchange): Promis
     case "get-lfs":
       if (!hasLfs(repo, call.oid)) throw notFound("LFS object", call.oid, "doctor");
       return reply({}, lfsContent(repo, call.oid));
+    case "bootstrap":
     case "stop":
-      throw protocolError("a client cannot stop a service");
+      throw protocolError(`a service has no call "${call.call}"`);
   }
 }

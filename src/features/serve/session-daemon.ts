@@ -2,18 +2,22 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { requireNoEarlierChain } from "../../authority/bootstrap.js";
 import { KeyFiles } from "../../keys/files.js";
+import { sessionChain } from "../../keys/session/record.js";
+import type { Ledger } from "../../ledger/ledger.js";
 import { protocolError } from "../../rpc/channel.js";
 import { RpcServer, type Answerer } from "../../rpc/server.js";
 import { listen } from "../../rpc/socket.js";
 import type { Launch } from "../../keys/session/launch.js";
 import { SessionKeys } from "../../keys/session/session-keys.js";
-import { AwbsError, toAwbsError } from "../../base/errors.js";
+import { AwbsError, catching, toAwbsError } from "../../base/errors.js";
 import { FORMAT_VERSION, type RpcReply } from "../../format/types.js";
 import { activeKeys } from "../../ledger/keys.js";
 import { lstat, makeDirectory } from "../../system/files.js";
 import { processName } from "../../system/process-identity.js";
 import { closeContext, openContext } from "../../context/context.js";
+import { startUnlessStarted } from "../chain/start.js";
 import { ServedDatabase } from "./served-database.js";
 
 const WATCH_MS = 1000;
@@ -21,8 +25,8 @@ const WATCH_MS = 1000;
 async function start({ launcher, directory, home, recoverySecret, controllerToken }: Launch): Promise<void> {
   const first = await openContext(directory, { home });
   const { commonDir: repository } = first.repo;
-  const { head, state } = await first.ledger.read();
-  const valid = activeKeys(await state.file("keys"));
+  const valid = await validKeys(first.ledger);
+  const chainId = sessionChain(first.ledger);
   await closeContext(first);
 
   const files = new KeyFiles(home);
@@ -34,17 +38,22 @@ async function start({ launcher, directory, home, recoverySecret, controllerToke
     repository,
     startedAt: first.now(),
   } as const;
-  const keys = new SessionKeys(files, head.chainId, record);
+  const keys = new SessionKeys(files, chainId, record);
   const database = new ServedDatabase(repository, () => openContext(directory, { home }, keys.signer));
 
   const answer: Answerer = async ({ call, reply }) => {
     // A repository that has moved must still be able to end its session.
     const isOrphan = call.call === "stop" && !lstat(repository);
-    if (call.chainId !== head.chainId || (call.repository !== repository && !isOrphan))
+    if (call.chainId !== keys.chainId || (call.repository !== repository && !isOrphan))
       throw otherRepository(repository);
     if (call.call === "stop") {
       await keys.end(call.keepSealed);
       return reply({}).finally(() => void shutDown());
+    }
+    if (call.call === "state") return reply({ state: "ready" });
+    if (call.call === "bootstrap") {
+      await database.use(call.chainId, (context) => startUnlessStarted(context, keys, call.fresh));
+      return reply({});
     }
     if (call.call !== "execute") throw protocolError(`a session has no call "${call.call}"`);
     const outcome = await database.use(call.chainId, ({ repo, authority }) => {
@@ -69,6 +78,14 @@ async function start({ launcher, directory, home, recoverySecret, controllerToke
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => void shutDown());
   // A daemon that no client can find any more must not linger with the key.
   setInterval(() => void ((lstat(socket) && keys.isCurrent) || shutDown()), WATCH_MS);
+}
+
+/** None in a repository whose chain is yet to start. */
+async function validKeys(ledger: Ledger): Promise<string[]> {
+  const snapshot = await catching(ledger.read(), "E_NOT_INITIALIZED");
+  if (!(snapshot instanceof AwbsError)) return activeKeys(await snapshot.state.file("keys"));
+  await requireNoEarlierChain(ledger, null, true);
+  return [];
 }
 
 const otherRepository = (repository: string): AwbsError =>

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sealedError } from "../../keys/files.js";
-import { runningSession } from "../../keys/session/record.js";
+import { runningSession, sessionChain } from "../../keys/session/record.js";
 import { AwbsError, catching, rethrowBug } from "../../base/errors.js";
 import { cleanSecret } from "../../crypto/secret.js";
 import type { AuthoritySessionStatusResult } from "../../format/types.js";
@@ -12,13 +12,9 @@ import { authorityState } from "../../context/signing.js";
 const SOUND_LENGTH = 16;
 const EXIT_WAIT_MS = 5000;
 
-/** Custody of a key must not depend on a ledger that verifies. */
-const pinnedChain = async ({ ledger }: Context): Promise<string> =>
-  ledger.pins.find()?.chainId ?? (await ledger.head()).chainId;
-
 async function describe(context: Context): Promise<AuthoritySessionStatusResult> {
   const { keys, ledger } = context;
-  const chainId = await pinnedChain(context);
+  const chainId = sessionChain(context.ledger);
   const record = await runningSession(keys, chainId);
   const authority = await ledger.read().then(
     (snapshot) => authorityState(context, snapshot),
@@ -88,7 +84,7 @@ export const stopSession = method({
   access: "controls",
   async run(context, { keepSealed = false }) {
     const { repo, keys, controllerToken } = context;
-    const chainId = await pinnedChain(context);
+    const chainId = sessionChain(context.ledger);
     // The lock waits for a session that is just beginning.
     const record =
       (await runningSession(keys, chainId)) ??
@@ -117,7 +113,7 @@ export const recoverSession = method({
     const { recoverKeys } = await import("../../keys/session/session-keys.js");
     await recoverKeys(
       context.keys,
-      await pinnedChain(context),
+      sessionChain(context.ledger),
       cleanSecret(recoverySecret, "recovery secret"),
     );
     return describe(context);

@@ -1,4 +1,5 @@
 import { AwbsError } from "../../base/errors.js";
+import { sessionChain, withoutSession } from "../../keys/session/record.js";
 import { parseCheckpoint } from "../../ledger/checkpoint.js";
 import { chooseRemote } from "./choose-remote.js";
 import { realPath } from "../../system/files.js";
@@ -47,6 +48,8 @@ export const join = method({
   async run(context, options) {
     const { repo, ledger, keys, home } = context;
     const remote = await chooseRemote(repo, options.remote);
+    // A session that waits for a new chain would never hold the key that joining makes.
+    if (!ledger.pins.find()) await withoutSession(keys, sessionChain(ledger), async () => undefined);
     const { joinChain } = await import("./join.js");
     const { head, firstUse, checkout, warnings } = await joinChain(ledger, remote, options.trust);
     const { setUpHooks } = await import("../hooks/install.js");

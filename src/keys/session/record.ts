@@ -1,8 +1,14 @@
+import { sha256 } from "../../base/hash.js";
 import { readRecordFile } from "../../format/record-file.js";
 import type { SessionRecord } from "../../format/types.js";
 import { AwbsError } from "../../base/errors.js";
+import type { Ledger } from "../../ledger/ledger.js";
 import { pidOf, processState } from "../../system/process-identity.js";
 import type { KeyFiles } from "../files.js";
+
+/** The id under which a repository's session is filed: its chain's, or one for the repository until it has a chain. */
+export const sessionChain = ({ pins, repo }: Ledger): string =>
+  pins.find()?.chainId ?? sha256(`no chain in ${repo.commonDir}`);
 
 /** The record of the last session that did not stop in order. Its daemon may be dead. */
 export const sessionRecord = (keys: KeyFiles, chainId: string): SessionRecord | undefined =>

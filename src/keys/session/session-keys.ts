@@ -5,7 +5,7 @@ import { AwbsError } from "../../base/errors.js";
 import { Seal, unseal } from "../../crypto/sealing.js";
 import { writeRecordFile } from "../../format/record-file.js";
 import type { KeyFile, SessionRecord } from "../../format/types.js";
-import { remove, syncToDisk } from "../../system/files.js";
+import { makeDirectory, remove, syncToDisk } from "../../system/files.js";
 import { processState } from "../../system/process-identity.js";
 import { generateKey, sealedError, signerOf, type HeldKey, type KeyFiles } from "../files.js";
 import { sessionRecord, withoutSession } from "./record.js";
@@ -17,11 +17,14 @@ export class SessionKeys {
 
   constructor(
     private readonly files: KeyFiles,
-    private readonly chainId: string,
+    public chainId: string,
     private readonly record: SessionRecord,
   ) {}
 
-  /** Seals the keys, announces the session, and only then deletes their files. The daemon must be listening. */
+  /**
+   * Seals the keys, announces the session, and only then deletes their files. The daemon must be listening.
+   * Before the chain has started, no key is `valid`.
+   */
   begin(secret: string, valid: readonly string[], launcher: string): Promise<void> {
     const { files, chainId } = this;
     return withoutSession(files, chainId, async () => {
@@ -32,13 +35,13 @@ export class SessionKeys {
           "Run `git awbs authority key move file` first.",
         );
       }
-      const plain = await files.readAll(chainId, "file");
+      const plain = valid.length > 0 ? await files.readAll(chainId, "file") : [];
       const earlier = files.sealed(chainId);
       const onlySealed = (earlier?.publicKeys ?? []).filter(
         (publicKey) => !plain.some((key) => key.publicKey === publicKey),
       );
       const needed = onlySealed.some((publicKey) => valid.includes(publicKey)) ? earlier : undefined;
-      if (!needed && !plain.some(({ publicKey }) => valid.includes(publicKey)))
+      if (valid.length > 0 && !needed && !plain.some(({ publicKey }) => valid.includes(publicKey)))
         throw files.noKey(chainId, valid);
       this.seal = await Seal.from(secret, needed?.argon2id);
       // Whoever interrupts the command, perhaps over a mistyped secret, must not find the key sealed later.
@@ -50,11 +53,20 @@ export class SessionKeys {
       // Keys that no longer sign may be under another secret. They are set aside, never destroyed.
       if (!needed && onlySealed.length > 0)
         renameSync(files.sealedFile(chainId), `${files.sealedFile(chainId)}.${earlier!.nonce}`);
-      this.store([...opened, ...plain]);
-      clearSession(files, chainId);
-      writeRecordFile(files.sessionFile(chainId), this.record, 0o600);
+      if (valid.length > 0) this.store([...opened, ...plain]);
+      this.announce();
       await files.forget(chainId, plain, "file");
     });
+  }
+
+  /** Takes the first key of a new chain, and becomes that chain's session. */
+  save(chainId: string, key: KeyFile): void {
+    const before = this.files.sessionFile(this.chainId);
+    this.chainId = chainId;
+    this.announce();
+    this.store([key]);
+    this.files.syncDirectories();
+    remove(before);
   }
 
   /** False once the session has ended, or its record was removed or replaced. */
@@ -77,12 +89,19 @@ export class SessionKeys {
   end(keepSealed: boolean): Promise<void> {
     const { files, chainId } = this;
     return this.whileCurrent(async () => {
+      if (!keepSealed) restore(files, chainId, this.held);
       // Should the sealed file have been deleted, memory holds the only copy.
-      if (keepSealed) this.store(this.held);
-      else restore(files, chainId, this.held);
+      else if (this.held.length > 0) this.store(this.held);
       remove(files.sessionFile(chainId));
       this.held = [];
     });
+  }
+
+  private announce(): void {
+    const { files, chainId } = this;
+    clearSession(files, chainId);
+    makeDirectory(dirname(files.sessionFile(chainId)), 0o700);
+    writeRecordFile(files.sessionFile(chainId), this.record, 0o600);
   }
 
   private whileCurrent<T>(work: () => Promise<T>): Promise<T> {

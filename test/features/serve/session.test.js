@@ -186,3 +186,37 @@ test("a daemon admits each proven request once, for its own repository, and prov
   assert.ok(!Buffer.concat(heard).includes(controllerToken));
   assert.equal((await repo.db.status()).entries, 1);
 });
+
+test("a session that starts before the chain makes its key, and guards bootstrap and repairs", async (world) => {
+  const repo = world.repository();
+  repo.db = await repo.open();
+  const { session, pid } = await repo.db.startSession(SECRETS);
+  world.onDispose(() => repo.run("kill", [String(pid)]));
+  assert.equal(session, "running");
+  await refusal("E_UNAUTHORIZED", repo.db.bootstrap());
+  await refusal("E_UNAUTHORIZED", repo.db.init());
+  await refusal("E_UNAUTHORIZED", repo.db.bootstrap({ controllerToken: "wrong" }));
+
+  const withToken = (...args) =>
+    repo.run("git", ["awbs", ...args, "--control-token-stdin", "--json"], { input: controllerToken });
+  const started = JSON.parse(withToken("ledger", "bootstrap").stdout);
+  assert.deepEqual([started.created, started.authority], [true, "ready"]);
+  repo.chainId = started.chainId;
+  assert.deepEqual(plainSeeds(repo), []);
+  await refusal("E_UNAUTHORIZED", repo.db.bootstrap());
+
+  repo.rawGit("update-ref", "-d", "refs/awbs/trusted");
+  assert.match(repo.ok("ledger", "verify").warnings[0].message, /refs\/awbs\/trusted/);
+  await refusal("E_UNAUTHORIZED", repo.db.repairMirrors());
+  assert.deepEqual(JSON.parse(withToken("authority", "repair-mirrors").stdout).repaired, [
+    "refs/awbs/trusted",
+  ]);
+
+  const command = ["sh", "-c", "echo new > src/a.txt"];
+  assert.ok(
+    (await repo.db.run({ write: ["src"], command, noSandbox: true, apply: true, controllerToken })).commit,
+  );
+  await repo.db.stopSession({ controllerToken });
+  assert.equal(plainSeeds(repo).length, 1);
+  assert.deepEqual((await repo.db.verifyLedger({ deep: true })).warnings, []);
+});
