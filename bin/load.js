@@ -1,6 +1,7 @@
 // Loads the bundled command through V8's code cache, which Node 20 does not do by itself. The cache lies beside
 // the bundle, so whoever could change it could as well change the program.
 const fs = require("node:fs");
+const { createRequire } = require("node:module");
 const path = require("node:path");
 const vm = require("node:vm");
 
@@ -26,6 +27,6 @@ exports.load = (extendCache = false) => {
   const script = new vm.Script(source, { filename: bundle, cachedData });
   if (!cachedData || extendCache) process.once("exit", () => saveCache(script));
   const loaded = { exports: {} };
-  script.runInThisContext()(loaded, require, bundle);
+  script.runInThisContext()(loaded, createRequire(bundle), bundle);
   return loaded.exports;
 };

@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { bundleLmdb } from "./bundle-lmdb.js";
+import { bundleMcpSdk } from "./bundle-mcp-sdk.js";
 import { generateFormat } from "./generate-format.js";
 import { warmCodeCache } from "./warm-code-cache.js";
 
@@ -54,7 +55,7 @@ await build({
   minifySyntax: true,
   lineLimit: 200,
   logLevel: "warning",
-  plugins: [bundleLmdb, lazyStringWidth],
+  plugins: [bundleLmdb, bundleMcpSdk, lazyStringWidth],
   external: Object.keys({ ...dependencies, ...optionalDependencies }).filter(
     (name) => !BUNDLED.includes(name),
   ),

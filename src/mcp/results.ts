@@ -1,5 +1,5 @@
 // The three forms of a tool's result: a value, a part of one that is too long, and an error.
-import type { CallToolResult, Tool } from "@modelcontextprotocol/sdk/types.js";
+import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
 import { randomUUID } from "node:crypto";
 import { BoundedCache } from "../base/collections.js";
 import { AwbsError } from "../base/errors.js";

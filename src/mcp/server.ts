@@ -1,6 +1,6 @@
-import { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import { CallToolRequestSchema, ListToolsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { Server } from "@modelcontextprotocol/server";
+import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
+import { PassThrough } from "node:stream";
 import { AwbsError, toAwbsError } from "../base/errors.js";
 import { limitError } from "../base/limits.js";
 import { formatNumber } from "../base/text.js";
@@ -27,16 +27,15 @@ function readMoreTool(pager: Pager, { requireLive }: Toolbox): Tool {
   };
 }
 
-/** Serves on standard input and output, until the input ends. */
-export async function serveTools(toolbox: Toolbox): Promise<void> {
+function serverOf(toolbox: Toolbox): Server {
   const pager = new Pager();
   const tools = [...toolbox.tools, readMoreTool(pager, toolbox)];
   const server = new Server(
     { name: "git-awbs", version: packageVersion() },
     { capabilities: { tools: {} }, instructions: toolbox.instructions },
   );
-  server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: tools.map(({ listing }) => listing) }));
-  server.setRequestHandler(CallToolRequestSchema, async ({ params }) => {
+  server.setRequestHandler("tools/list", () => ({ tools: tools.map(({ listing }) => listing) }));
+  server.setRequestHandler("tools/call", async ({ params }) => {
     try {
       const called = tools.find(({ listing }) => listing.name === params.name);
       if (!called) throw new AwbsError("E_USAGE", `There is no tool ${params.name}.`, "List the tools.");
@@ -45,13 +44,22 @@ export async function serveTools(toolbox: Toolbox): Promise<void> {
       return errorResult(toAwbsError(error));
     }
   });
+  return server;
+}
+
+/** Serves on standard input and output until the input ends. The client's first message chooses the revision. */
+export async function serveTools(toolbox: Toolbox): Promise<void> {
+  // The transport would drop the calls under way if it saw the input end.
+  const input = process.stdin.pipe(new PassThrough(), { end: false });
+  const transport = new StdioServerTransport(input, process.stdout, { maxBufferSize: MOST_MESSAGE_BYTES });
+  serveStdio(() => serverOf(toolbox), { transport });
   const ended = new Promise<void>((resolve, reject) => {
     // Calls that came with the last of the input get to start first.
     process.stdin.once("end", () => setImmediate(resolve));
-    server.onclose = () => reject(limitError("The size in bytes of a message", MOST_MESSAGE_BYTES));
+    process.stdout.once("error", () => resolve());
+    // The transport closes by itself for one other reason.
+    transport.onclose = () =>
+      queueMicrotask(() => reject(limitError("The size in bytes of a message", MOST_MESSAGE_BYTES)));
   });
-  await server.connect(
-    new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MOST_MESSAGE_BYTES }),
-  );
   await ended.finally(() => process.stdin.destroy());
 }

@@ -1,4 +1,4 @@
-import type { Tool as Listing, ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
+import type { Tool as Listing, ToolAnnotations } from "@modelcontextprotocol/server";
 import { AwbsError } from "../base/errors.js";
 import type { ToolTerms } from "../context/method.js";
 import type { Database } from "../database/database.js";
@@ -44,7 +44,7 @@ function tool(db: Database, method: MethodName, terms: ToolTerms, bound: object)
     listing: {
       name,
       description: [`${summary}.`, advice].filter(Boolean).join(" "),
-      inputSchema: { ...schema, properties },
+      inputSchema: { ...schema, properties } as Listing["inputSchema"],
       outputSchema: outputSchema(resultSchemas[result!]),
       annotations: { ...EFFECTS[effect], openWorldHint: false },
     },

@@ -1,10 +1,10 @@
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { Client } from "@modelcontextprotocol/client";
+import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import assert from "node:assert/strict";
 
 /** The SDK's own client on a server started in `place`. It checks each result against the tool's output schema. */
-export async function connect(place, [command, ...args]) {
-  const client = new Client({ name: "test", version: "1" });
+export async function connect(place, [command, ...args], options = {}) {
+  const client = new Client({ name: "test", version: "1" }, options);
   await client.connect(new StdioClientTransport({ command, args, cwd: place.dir, env: place.world.env }));
   place.world.onDispose(() => client.close());
   const { tools } = await client.listTools();
