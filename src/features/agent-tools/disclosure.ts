@@ -8,7 +8,7 @@ import type { Repository } from "../../git/repository.js";
 import { editTree, type FileChange } from "../../git/tree-walk.js";
 import type { ViewFiles } from "./view-files.js";
 
-type Findings = Pick<WorkspaceSubmitResult, "status" | "changes" | "violations" | "skipped">;
+export type Findings = Pick<WorkspaceSubmitResult, "status" | "changes" | "violations" | "skipped">;
 
 export function disclosedFindings(
   files: ViewFiles,
@@ -27,9 +27,11 @@ export function disclosedFindings(
   return { status, changes: changes.flatMap(disclosed), violations: known, skipped };
 }
 
-/** A patch between two trees that hold nothing but `changes`, so that Git cannot draw on any other file. */
-export async function isolatedPatch(repo: Repository, changes: readonly FileChange[]): Promise<string> {
-  if (changes.length === 0) return "";
+/** Two trees that hold nothing but `changes`, so that a patch between them cannot draw on any other file. */
+export async function isolatedTrees(
+  repo: Repository,
+  changes: readonly FileChange[],
+): Promise<[string, string]> {
   const batch = repo.objects.batch();
   const treeOf = (side: "before" | "after"): Promise<string> =>
     editTree(
@@ -37,7 +39,10 @@ export async function isolatedPatch(repo: Repository, changes: readonly FileChan
       undefined,
       changes.map((change) => ({ path: change.path, after: change[side] })),
     );
-  const [before, after] = [await treeOf("before"), await treeOf("after")];
+  const trees: [string, string] = [await treeOf("before"), await treeOf("after")];
   await storeObjects(repo, batch);
-  return readablePatch(repo, before, after);
+  return trees;
 }
+
+export const isolatedPatch = async (repo: Repository, changes: readonly FileChange[]): Promise<string> =>
+  changes.length === 0 ? "" : readablePatch(repo, ...(await isolatedTrees(repo, changes)));

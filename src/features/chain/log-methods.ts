@@ -18,6 +18,7 @@ import {
 import type { LedgerState } from "../../ledger/state.js";
 import { method } from "../../context/method.js";
 import { repositoryPath } from "../../context/user-paths.js";
+import { ownView } from "../view/own-view.js";
 
 const DEFAULT_LIMIT = 50;
 
@@ -32,7 +33,7 @@ export const log = method({
     const { repo, ledger } = context;
     const { limit = DEFAULT_LIMIT, before = Infinity } = options;
     const path = options.path === undefined ? undefined : repositoryPath(context, options.path);
-    const { head, state } = await ledger.read();
+    const [{ head, state }, own] = await Promise.all([ledger.read(), ownView(context)]);
     const entries: LogEntry[] = [];
     let earlierChain: string | undefined;
     const newest = options.chain === undefined ? head : await headOfChain(repo, head, options.chain);
@@ -42,9 +43,10 @@ export const log = method({
       const concerned =
         path === undefined ||
         (isLanding(operation) && operation.changes.some((change) => isWithin(change.path, path)));
-      if (sequence >= before || !concerned) continue;
+      if (sequence >= before || !concerned || own?.includes(receiptOf(candidate).viewId) === false) continue;
       if (entries.length === limit) return { entries, nextBefore: entries.at(-1)!.sequence };
-      entries.push(await logEntry(repo.objects, state, candidate));
+      const entry = await logEntry(repo.objects, state, candidate);
+      entries.push(own ? { ...entry, changes: entry.changes.filter(({ path }) => own.shows(path)) } : entry);
     }
     return { entries, nextBefore: null, ...(earlierChain && { earlierChain }) };
   },

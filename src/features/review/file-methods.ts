@@ -12,7 +12,7 @@ export const exportChangeset = method({
   summary: "Write a changeset to one file, with a readable diff and all its content",
   options: "ChangesetExportOptions",
   result: "ChangesetExportResult",
-  access: "view",
+  access: "reads",
   async run({ repo, ledger }, options) {
     const { state } = await ledger.read();
     const changesetId = await resolveChangesetId(repo, state, options.changesetId);

@@ -1,19 +1,13 @@
 import { mapInChunks } from "../../base/collections.js";
 import { limitError, LIMITS } from "../../base/limits.js";
-import {
-  changesetReport,
-  fromLedger,
-  locateChangeset,
-  propose,
-  type Located,
-} from "../../changeset/locate.js";
+import { changesetReport, fromLedger, propose } from "../../changeset/locate.js";
 import { resolveChangesetId } from "../../changeset/store.js";
 import type { ChangesetInspectResult } from "../../format/types.js";
 import { streamPatch } from "../../git/patch.js";
 import { viewState } from "../../ledger/views.js";
-import { locateContent } from "./content.js";
+import { ownView } from "../view/own-view.js";
+import { locate, locateContent } from "./content.js";
 import { collectWorkspace } from "../view/collect.js";
-import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
 import { readPending } from "./pending.js";
 import { signedFields, submit } from "../../context/signing.js";
@@ -33,7 +27,8 @@ export const collect = method({
       metadata: meta,
       store: true,
     });
-    return propose(context.repo, snapshot.state, batch, changeset);
+    const report = await propose(context.repo, snapshot.state, batch, changeset);
+    return (await ownView(context))?.disclose(report) ?? report;
   },
 });
 
@@ -46,6 +41,7 @@ export const listChangesets = method({
   async run(context, { all }) {
     const { repo, ledger } = context;
     const { state } = await ledger.read();
+    const own = await ownView(context);
     const listed = async (report: ChangesetInspectResult, time: string) => {
       const { changesetId, viewId, status, changes, message, run } = report;
       const view = viewId === null ? undefined : await state.view(viewId);
@@ -68,18 +64,13 @@ export const listChangesets = method({
       listed((await fromLedger(repo, record.receipt.changesetId!, record)).report, record.receipt.time),
     );
     return {
-      changesets: [...picked, ...settled].sort(
-        (left, right) => Date.parse(left.time) - Date.parse(right.time),
-      ),
-      damaged: damaged.map((error) => error.toJSON()),
+      changesets: [...picked, ...settled]
+        .filter(({ viewId }) => !own || own.includes(viewId))
+        .sort((left, right) => Date.parse(left.time) - Date.parse(right.time)),
+      damaged: own ? [] : damaged.map((error) => error.toJSON()),
     };
   },
 });
-
-async function locate({ repo, ledger }: Context, prefix: string): Promise<Located> {
-  const snapshot = await ledger.read();
-  return locateChangeset(repo, snapshot, await resolveChangesetId(repo, snapshot.state, prefix));
-}
 
 export const inspectChangeset = method({
   summary: "Show what a changeset changes, and what is wrong with it",

@@ -33,7 +33,7 @@ export const compareFile = method({
   summary: "Compare one file of a changeset, before and after: the lines that differ, or the two images",
   options: "ChangesetCompareOptions",
   result: "ChangesetCompareResult",
-  access: "view",
+  access: "reads",
   async run(context, { changesetId, path }) {
     const { objects } = context.repo;
     const { report, range } = await locateContent(context, changesetId);

@@ -27,7 +27,7 @@ export const rebuildIndex = method({
   summary: "Build the index anew from the ledger and Git",
   options: "NoneOptions",
   result: "IndexRebuildResult",
-  access: "view",
+  access: "reads",
   async run({ ledger, home }) {
     const { PathIndex } = await import("../../search-index/path-index.js");
     const { records, trustedCommit } = await new PathIndex(ledger, home).rebuild();

@@ -63,7 +63,7 @@ export const sessionStatus = method({
   summary: "Say whether a daemon holds the key",
   options: "NoneOptions",
   result: "AuthoritySessionStatusResult",
-  access: "view",
+  access: "reads",
   run: describe,
 });
 

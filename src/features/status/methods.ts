@@ -4,11 +4,13 @@ import type { StatusResult } from "../../format/types.js";
 import { hooksStatus } from "../hooks/status.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { branchRef } from "../../ledger/ref-names.js";
+import { readPending } from "../review/pending.js";
 import { collectWorkspace } from "../view/collect.js";
 import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
 import { viewReport } from "../../context/reports.js";
 import { authorityState } from "../../context/signing.js";
+import { ownView } from "../view/own-view.js";
 
 /** Where the database stands. Opened from a workspace, also that view and what has changed in it. */
 export const status = method({
@@ -45,6 +47,17 @@ export const status = method({
 
 async function workspaceStatus(context: Context, snapshot: Snapshot): Promise<Partial<StatusResult>> {
   const { record, view, changeset } = await collectWorkspace(context, snapshot, { store: false });
-  const { changes, violations, skipped } = changeset.manifest;
-  return { view: viewReport(view, record.path, context.now()), changes, violations, skipped };
+  const own = (await ownView(context))!;
+  const { changes, violations, skipped } = own.disclose(changeset.manifest);
+  const { picked } = await readPending(context.repo, snapshot.state, ({ manifest }) =>
+    own.includes(manifest.viewId) ? [manifest.changesetId] : [],
+  );
+  return {
+    openViews: view.state === "open" ? 1 : 0,
+    pendingChangesets: picked.length,
+    view: viewReport(view, record.path, context.now()),
+    changes,
+    violations,
+    skipped,
+  };
 }

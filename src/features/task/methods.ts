@@ -4,10 +4,11 @@ import { foldName } from "../../base/paths.js";
 import type { Task, TaskReport } from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { requireTask, resolveTaskId } from "../../ledger/tasks.js";
-import { toContractPath } from "../../scope/scope.js";
+import { fromContractPath, toContractPath } from "../../scope/scope.js";
 import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
 import { signedFields, submit } from "../../context/signing.js";
+import { notOfThisView, ownView, type OwnView } from "../view/own-view.js";
 import { citationReports, pendingByView, stepReports, taskReport } from "./reports.js";
 import { repositoryPath } from "../../context/user-paths.js";
 
@@ -38,7 +39,10 @@ export const listTasks = method({
     const snapshot = await context.ledger.read();
     const words = terms.flatMap((term) => foldName(term).match(/\S+/g) ?? []);
     const tasks: TaskReport[] = [];
-    for (const task of await snapshot.state.all("tasks")) {
+    const own = await ownView(context);
+    for (const whole of await snapshot.state.all("tasks")) {
+      const task = asSeenBy(own, whole);
+      if (!task) continue;
       const wanted =
         words.length > 0 ? await holdsWords(context, snapshot, task, words) : all || !task.closedBy;
       if (wanted) tasks.push(taskReport(task));
@@ -46,6 +50,19 @@ export const listTasks = method({
     return { tasks: tasks.sort((left, right) => Date.parse(left.openedAt) - Date.parse(right.openedAt)) };
   },
 });
+
+/** A view knows only its own task: the goal, its own step, and the citations of files that it shows. */
+function asSeenBy(own: OwnView | undefined, task: Task): Task | undefined {
+  if (!own) return task;
+  if (own.contract.task?.taskId !== task.taskId) return undefined;
+  return {
+    ...task,
+    links: [],
+    linkedFrom: [],
+    steps: task.steps.filter(({ viewId }) => own.includes(viewId)),
+    citations: task.citations.filter(({ path }) => own.shows(fromContractPath(path))),
+  };
+}
 
 async function holdsWords(
   context: Context,
@@ -55,7 +72,7 @@ async function holdsWords(
 ): Promise<boolean> {
   const own = foldName([task.goal, task.note, ...task.citations.map(({ path }) => path)].join("\n"));
   const missing = words.filter((word) => !own.includes(word));
-  if (missing.length === 0) return true;
+  if (missing.length === 0 || context.workspace) return missing.length === 0;
   const ofSteps = (await stepReports(context, snapshot, task)).flatMap(({ step, changesets }) => [
     step,
     ...changesets.flatMap(({ message, changes }) => [message, ...changes.map(({ path }) => path)]),
@@ -73,7 +90,10 @@ export const showTask = method({
   async run(context, { taskId }) {
     const snapshot = await context.ledger.read();
     const { state } = snapshot;
-    const task = await requireTask(state, await resolveTaskId(state, taskId));
+    const own = await ownView(context);
+    const task = asSeenBy(own, await requireTask(state, await resolveTaskId(state, taskId)));
+    if (!task) throw notOfThisView("task");
+    const steps = await stepReports(context, snapshot, task, await pendingByView(context, snapshot));
     const related = (ids: readonly string[] = []): Promise<TaskReport[]> =>
       mapInChunks(ids, async (id) => taskReport(await requireTask(state, id)));
     return {
@@ -81,7 +101,7 @@ export const showTask = method({
       note: task.note ?? null,
       links: await related(task.links),
       linkedFrom: await related(task.linkedFrom),
-      steps: await stepReports(context, snapshot, task, await pendingByView(context, snapshot)),
+      steps: own ? steps.map((step) => ({ ...step, changesets: [] })) : steps,
       citations: await citationReports(context, snapshot, task),
     };
   },

@@ -31,7 +31,15 @@ export async function findWorkspace(
       "Give `--workspace DIR`, or run the command inside one.",
     );
   }
-  const record = await currentRecord(context, context.registry.require(resolve(directory)));
+  const filed = context.registry.require(resolve(directory));
+  if (context.workspace && filed.path !== context.registry.require(context.workspace).path) {
+    throw new AwbsError(
+      "E_WORKSPACE",
+      `${printable(filed.path)} is another view's workspace.`,
+      "Inside a workspace, git-awbs answers only for its view. Run the command in the database.",
+    );
+  }
+  const record = await currentRecord(context, filed);
   if (record.removing) {
     throw new AwbsError(
       "E_WORKSPACE",

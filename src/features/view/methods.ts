@@ -10,6 +10,7 @@ import { method } from "../../context/method.js";
 import { viewReport } from "../../context/reports.js";
 import { signedFields, submit } from "../../context/signing.js";
 import { makeView } from "./create.js";
+import { notOfThisView, ownView } from "./own-view.js";
 
 export const createView = method({
   summary: "Give an agent a directory with only the files that it needs",
@@ -40,15 +41,17 @@ export const listViews = method({
     const { state } = snapshot;
     const open = (await state.all("open-views")).map((contract): ViewRecord => ({ contract, state: "open" }));
     const workspaces = workspacesByView(context);
-    const views = [...open, ...(all ? await state.all("closed-views") : [])].map((view) =>
-      viewReport(view, workspaces.get(view.contract.viewId), context.now()),
-    );
+    const own = await ownView(context);
+    const views = [...open, ...(all ? await state.all("closed-views") : [])]
+      .filter(({ contract }) => !own || own.includes(contract.viewId))
+      .map((view) => viewReport(view, workspaces.get(view.contract.viewId), context.now()));
     for (const view of quick ? [] : views)
       Object.assign(view, await lookInto(context, snapshot, view.workspace));
     return {
       views: views.sort((left, right) => Date.parse(left.createdAt) - Date.parse(right.createdAt)),
-      closedWorkspaces:
-        workspaces.size - open.filter(({ contract }) => workspaces.has(contract.viewId)).length,
+      closedWorkspaces: own
+        ? 0
+        : workspaces.size - open.filter(({ contract }) => workspaces.has(contract.viewId)).length,
     };
   },
 });
@@ -88,6 +91,7 @@ export const inspectView = method({
       viewId === undefined
         ? (await findWorkspace(context, snapshot)).view
         : await requireView(state, await resolveViewId(state, viewId));
+    if ((await ownView(context))?.includes(view.contract.viewId) === false) throw notOfThisView("view");
     const workspace = workspacesByView(context).get(view.contract.viewId);
     return {
       ...viewReport(view, workspace, context.now()),
