@@ -18,11 +18,11 @@ export const serveAuthority = method({
   access: "keys",
   async run(context, options): Promise<RunningService> {
     const { stdio = false, socketMode = "660" } = options;
-    if (stdio === (options.socket !== undefined))
+    if (stdio === (options.socket !== undefined) || (stdio && options.socketMode !== undefined))
       throw new AwbsError(
         "E_USAGE",
         "Serve either a socket or standard input.",
-        "Run `git awbs authority serve --socket PATH`, or give --stdio.",
+        "Run `git awbs authority serve --socket PATH`, or give --stdio alone.",
       );
     const { head, state } = await context.ledger.read();
     const socket = options.socket === undefined ? null : resolve(options.socket);

@@ -1,11 +1,14 @@
-import type { Outcome } from "../../format/types.js";
+import type { Outcome, ViewRemoveOptions, ViewRemoveResult } from "../../format/types.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import type { LedgerState } from "../../ledger/state.js";
+import { realPath } from "../../system/files.js";
 import { findView } from "./collect.js";
 import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
 import { readPending } from "../review/pending.js";
-import { signedFields, submit, unsigned } from "../../context/signing.js";
+import { earlierReceipt, signedFields, submit, unsigned } from "../../context/signing.js";
+
+const REASON = "Removed";
 
 export const removeView = method({
   summary: "Delete a view's workspace without losing work",
@@ -20,11 +23,13 @@ export const removeView = method({
   },
   async run(context, options) {
     const { removeWorkspace } = await import("./remove.js");
+    const earlier = await earlierReceipt((await context.ledger.read()).state, options);
+    if (earlier?.viewId) return repeatRemoval(context, earlier.viewId, options);
     const found = await findView(context, await context.ledger.read(), options);
     const snapshot = await context.ledger.read();
     const { head, state } = snapshot;
     const revoke = (viewId: string, dryRun = options.dryRun): Promise<Outcome> =>
-      submit(context, "view-revoke", { viewId, reason: "Removed" }, { ...options, dryRun });
+      submit(context, "view-revoke", { viewId, reason: REASON }, { ...options, dryRun });
     // A wrong --expect or --operation-id must stop the command before anything is deleted.
     const isGuarded = options.expect !== undefined || options.operationId !== undefined;
     if (isGuarded && (await state.blobOf("open-views", found.viewId))) await revoke(found.viewId, true);
@@ -51,6 +56,21 @@ export const removeView = method({
     return { ...removal, pending, revoked, ...signedFields(outcome, options) };
   },
 });
+
+/** The workspace is gone, so only the receipt can say which view its path named. */
+async function repeatRemoval(
+  context: Context,
+  removed: string,
+  options: ViewRemoveOptions,
+): Promise<ViewRemoveResult> {
+  const isGone = options.workspace !== undefined && !context.registry.find(realPath(options.workspace));
+  const { viewId } = isGone
+    ? { viewId: removed }
+    : await findView(context, await context.ledger.read(), options);
+  const outcome = await submit(context, "view-revoke", { viewId, reason: REASON }, options);
+  const nothing = { workspace: null, leftovers: [], trash: null, changesetId: null, pending: [] };
+  return { viewId, ...nothing, revoked: true, ...signedFields(outcome, options) };
+}
 
 async function pendingOf({ repo }: Context, state: LedgerState, viewId: string): Promise<string[]> {
   const { picked } = await readPending(repo, state, ({ manifest }) =>
