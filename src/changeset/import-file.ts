@@ -2,9 +2,9 @@
 import { createHash, type Hash } from "node:crypto";
 import { closeSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { decodeText } from "../base/encoding.js";
 import { AwbsError } from "../base/errors.js";
 import { limitError, LIMITS } from "../base/limits.js";
-import { decodeText } from "../base/text.js";
 import type { ChangesetFileHeader } from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
 import { FIRST_LINE, LAST_LINE, PAYLOAD_LINE } from "./export.js";
@@ -57,7 +57,14 @@ export async function unpackFile(chunks: AsyncIterable<Buffer>, directory: strin
       if (value !== "") return value;
     }
   };
-  const nextText = async (): Promise<string> => decodeText(Buffer.from(await next(), "latin1"));
+  const nextText = async (): Promise<string> => {
+    const bytes = Buffer.from(await next(), "latin1");
+    try {
+      return decodeText(bytes, "Its header");
+    } catch {
+      throw damagedFile("it is not UTF-8");
+    }
+  };
   try {
     if ((await nextText()) !== FIRST_LINE) throw damagedFile(`it does not start with "${FIRST_LINE}"`);
     const header = parseRecord("ChangesetFileHeader", await nextText(), (problem) =>

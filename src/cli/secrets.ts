@@ -1,9 +1,9 @@
 // Secrets come on standard input, never as arguments, which any process can read.
 import { readSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { decodeText } from "../base/encoding.js";
 import { AwbsError, hasCode } from "../base/errors.js";
 import { limitError } from "../base/limits.js";
-import { decodeText } from "../base/text.js";
 import type { Invocation } from "./command.js";
 
 const MOST_BYTES = 65_536;
@@ -17,7 +17,7 @@ export async function readSecretInput(prompt: string, firstLine = true): Promise
   for (let length = 0; length < MOST_BYTES;) {
     try {
       if (readSync(0, bytes, length, 1, null) === 0 || (firstLine && bytes[length] === LINE_FEED))
-        return decodeText(bytes.subarray(0, length));
+        return decodeText(bytes.subarray(0, length), "The secret on standard input", { hint: "Give it in UTF-8." });
       length++;
     } catch (error) {
       if (!hasCode(error, "EAGAIN")) throw error;

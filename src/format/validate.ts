@@ -2,6 +2,7 @@ import { AwbsError } from "../base/errors.js";
 import { limitError } from "../base/limits.js";
 import { printable } from "../base/text.js";
 import { validators, type ValidatedName } from "./generated/validators.js";
+import { jsonProblem } from "./json-problem.js";
 import { FORMAT_VERSION, type Schemas } from "./types.js";
 
 export type { ValidatedName };
@@ -61,7 +62,7 @@ export function parseRecord<N extends ValidatedName>(
   try {
     value = JSON.parse(json);
   } catch {
-    throw damaged("it is not JSON");
+    throw damaged(jsonProblem(json));
   }
   const failure = failureOf(name, value);
   if (!failure) return value as Schemas[N];

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { showBytes } from "../base/encoding.js";
 import { limitError } from "../base/limits.js";
 import type { Repository } from "./repository.js";
 
@@ -53,7 +54,7 @@ export async function readablePatch(
       throw limitError("The size in bytes of the diff", MOST_READABLE_BYTES, "Ask for one path at a time.");
     parts.push(part);
   }
-  return Buffer.concat(parts).toString();
+  return showBytes(Buffer.concat(parts));
 }
 
 /** The patch between two blobs, as text even where an attribute says otherwise. */
@@ -61,5 +62,5 @@ export async function blobPatch(repo: Repository, from: string, to: string): Pro
   const { stdout } = await repo.git.run(["diff", ...PLAIN, "--text", "--unified=3", from, to], {
     config: ["diff.suppressBlankEmpty=false"],
   });
-  return stdout.toString();
+  return showBytes(stdout);
 }

@@ -1,7 +1,8 @@
 // A backup has the form of a session's sealed file, so that one can be imported too.
+import { decodeText } from "../base/encoding.js";
 import { AwbsError } from "../base/errors.js";
 import { shortId } from "../base/ids.js";
-import { decodeText, printable } from "../base/text.js";
+import { printable } from "../base/text.js";
 import { Seal, unseal } from "../crypto/sealing.js";
 import { writeRecordFile } from "../format/record-file.js";
 import { parseRecord } from "../format/validate.js";
@@ -47,15 +48,16 @@ export async function restoreBackup(
   path: string,
   secret: string,
 ): Promise<string[]> {
+  const hint = "Name the newest file that `git awbs authority key export --out` wrote for this database.";
   const refuse = (problem: string): AwbsError =>
     new AwbsError(
       "E_USAGE",
       `${printable(path)} ${problem}.`,
-      "Name the newest file that `git awbs authority key export --out` wrote for this database.",
+hint,
     );
   const bytes = readUntrustedFile(realPath(path), BACKUP_BYTES);
   if (!bytes) throw refuse(lstat(path) ? "is no backup of a key" : "does not exist");
-  const sealed = parseRecord("SealedKeys", decodeText(bytes), (problem) =>
+  const sealed = parseRecord("SealedKeys", decodeText(bytes, path, { hint }), (problem) =>
     refuse(`is no backup of a key: ${problem}`),
   );
   if (sealed.chainId !== chainId)

@@ -2,8 +2,9 @@
 import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, posix, resolve } from "node:path";
+import { decodeText } from "../base/encoding.js";
 import { AwbsError } from "../base/errors.js";
-import { decodeText, listSome, printable } from "../base/text.js";
+import { listSome, printable } from "../base/text.js";
 import type { RunOptions, SandboxProfile } from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
 import { listDirectory, lstat, makeDirectory, realPath } from "../system/files.js";
@@ -70,7 +71,7 @@ function profileFile(name: string): string {
 const readProfile = (file: string): SandboxProfile =>
   parseRecord(
     "SandboxProfile",
-    decodeText(readFileSync(file)),
+    decodeText(readFileSync(file), file),
     (problem) =>
       new AwbsError(
         "E_USAGE",

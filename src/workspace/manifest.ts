@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { decodeText } from "../base/encoding.js";
 import { AwbsError } from "../base/errors.js";
 import { VIEW_MANIFEST } from "../base/paths.js";
-import { decodeText } from "../base/text.js";
 import type { ViewManifest } from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
 import { inDirectory, moveIn } from "../system/confined.js";
@@ -31,7 +31,7 @@ export function readManifest(workspace: string): ViewManifest | undefined {
   try {
     return (
       bytes &&
-      parseRecord("ViewManifest", decodeText(bytes), (problem) => new AwbsError("E_CORRUPT", problem, ""))
+      parseRecord("ViewManifest", decodeText(bytes, VIEW_MANIFEST), (problem) => new AwbsError("E_CORRUPT", problem, ""))
     );
   } catch {
     return undefined;

@@ -1,6 +1,6 @@
-import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { BOM, decodeText } from "../../base/encoding.js";
 import { AwbsError } from "../../base/errors.js";
 import type { AgentName, AgentsInstallResult } from "../../format/types.js";
 import { ifPresent, isInside, lstat, realPath, replaceFile } from "../../system/files.js";
@@ -30,11 +30,9 @@ function plan(top: string, { path, merge }: ClientFile) {
     );
   }
   const bytes = ifPresent(() => readFileSync(target));
-  if (bytes && !isUtf8(bytes))
-    throw new AwbsError("E_USAGE", `${path} is not UTF-8.`, "Save it as UTF-8, then run the command again.");
-  const existing = bytes?.toString() ?? "";
-  const mark = existing.startsWith("\ufeff") ? "\ufeff" : "";
-  const plain = existing.slice(mark.length).replaceAll("\r\n", "\n");
+  const existing = bytes ? decodeText(bytes, path) : "";
+  const mark = bytes?.toString().startsWith(BOM) ? BOM : "";
+  const plain = existing.replaceAll("\r\n", "\n");
   // Once these files have landed they are in workspaces too, where the server must be the agent's.
   const merged = merge(plain, ["--auto"]);
   const content = mark + (existing.includes("\r\n") ? merged.replaceAll("\n", "\r\n") : merged);

@@ -1,5 +1,6 @@
 // Puts our part into a file that someone else writes too. The texts here have LF line endings and no BOM.
 import { AwbsError } from "../../base/errors.js";
+import { jsonProblem } from "../../format/json-problem.js";
 
 export interface ServerEntry {
   command: string;
@@ -35,8 +36,8 @@ export function mergeJsonServer(path: string, existing: string, server: ServerEn
   let config: unknown;
   try {
     config = JSON.parse(existing.trim() || "{}");
-  } catch (error) {
-    throw unmergeable(path, `is not JSON: ${(error as Error).message}`);
+  } catch {
+    throw unmergeable(path, `cannot be read: ${jsonProblem(existing)}`);
   }
   const servers = isRecord(config) && (config.mcpServers ?? {});
   if (!isRecord(servers)) throw unmergeable(path, 'is not an object with an "mcpServers" object');

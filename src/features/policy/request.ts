@@ -1,9 +1,10 @@
 // From the options of `policy set`, as people type them, to a request for the authority.
 import { readFileSync, statSync } from "node:fs";
 import { parseDuration } from "../../base/duration.js";
+import { decodeText } from "../../base/encoding.js";
 import { AwbsError } from "../../base/errors.js";
 import { limitError, LIMITS } from "../../base/limits.js";
-import { decodeText, printable } from "../../base/text.js";
+import { printable } from "../../base/text.js";
 import type { PolicyFile, PolicyRequest, PolicySetOptions, Preset } from "../../format/types.js";
 import { parseRecord } from "../../format/validate.js";
 import { tidyPattern } from "../../scope/patterns.js";
@@ -73,7 +74,7 @@ function readPolicyFile(context: Context, path: string): PolicyFile {
     );
   if (statSync(path).size > LIMITS.recordBytes)
     throw limitError(`The size in bytes of ${printable(path)}`, LIMITS.recordBytes);
-  const file = parseRecord("PolicyFile", decodeText(readFileSync(path)), unfit);
+  const file = parseRecord("PolicyFile", decodeText(readFileSync(path), path), unfit);
   const fromTop = { ...context, prefix: "" };
   const presets = Object.entries(file.presets ?? {}).map(
     ([name, preset]) => [name, tidyPreset(fromTop, name, preset)] as const,

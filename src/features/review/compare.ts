@@ -1,4 +1,5 @@
 // One changed file, in the form in which a reviewer looks at it.
+import { showBytes } from "../../base/encoding.js";
 import type { ChangesetCompareResult, FileSide, FileVersion, Hunk } from "../../format/types.js";
 import { blobPatch } from "../../git/patch.js";
 import type { Repository } from "../../git/repository.js";
@@ -34,12 +35,12 @@ async function load({ objects }: Repository, path: string, { mode, oid }: FileVe
   const size = (await objects.sizeOf(oid)) ?? 0;
   if (size > MOST_SHOWN_BYTES) return { side: { kind: "large", size, oid } };
   const bytes = await objects.read(oid, "blob");
-  if (mode === SYMLINK) return { side: { kind: "link", size, oid }, text: bytes.toString() };
+  if (mode === SYMLINK) return { side: { kind: "link", size, oid }, text: showBytes(bytes) };
   const type = imageType(path);
   const side = { size, oid, ...(type && { image: `data:${type};base64,${bytes.toString("base64")}` }) };
   return isBinary(bytes)
     ? { side: { ...side, kind: "binary" } }
-    : { side: { ...side, kind: "text" }, text: bytes.toString() };
+    : { side: { ...side, kind: "text" }, text: showBytes(bytes) };
 }
 
 const linesIn = (text: string): string[] => (text ? text.replace(/\n$/, "").split("\n") : []);

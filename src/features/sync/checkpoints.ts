@@ -1,8 +1,9 @@
 // Where checkpoints are kept: a file holds the newest, and a remote holds one ref for each.
 import { mapInChunks } from "../../base/collections.js";
+import { decodeText } from "../../base/encoding.js";
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
-import { decodeText, printable } from "../../base/text.js";
+import { printable } from "../../base/text.js";
 import type { Checkpoint } from "../../format/types.js";
 import { encodeCommit, ownCommit } from "../../git/commit.js";
 import { storeObjects } from "../../git/pack.js";
@@ -22,7 +23,7 @@ export async function checkFile(ledger: Ledger, head: Head, file: string): Promi
   const source = printable(file);
   const bytes = readUntrustedFile(file, MOST_BYTES);
   if (!bytes) throw notACheckpoint(source, "it is a directory, or too large");
-  const checkpoint = await parseCheckpoint(decodeText(bytes), source);
+  const checkpoint = await parseCheckpoint(decodeText(bytes, file), source);
   await requireExtends(ledger, head, [checkpoint], source);
   return checkpoint;
 }
