@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { bundleLmdb } from "./bundle-lmdb.js";
 import { bundleMcpSdk } from "./bundle-mcp-sdk.js";
 import { generateFormat } from "./generate-format.js";
+import { importLate } from "./import-late.js";
 import { warmCodeCache } from "./warm-code-cache.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
@@ -14,6 +15,9 @@ process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const BUNDLED = ["yargs", "ignore", "canonicalize", "libsodium-wrappers"];
 
 const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const external = Object.keys({ ...dependencies, ...optionalDependencies }).filter(
+  (name) => !BUNDLED.includes(name),
+);
 
 /** Loading string-width sets up Unicode tables for 30 ms, and yargs needs it only to lay out help. */
 const lazyStringWidth = {
@@ -55,11 +59,13 @@ await build({
   minifySyntax: true,
   lineLimit: 200,
   logLevel: "warning",
-  plugins: [bundleLmdb, bundleMcpSdk, lazyStringWidth],
-  external: Object.keys({ ...dependencies, ...optionalDependencies }).filter(
-    (name) => !BUNDLED.includes(name),
-  ),
-  // A cached script cannot import().
+  plugins: [
+    bundleLmdb,
+    bundleMcpSdk,
+    lazyStringWidth,
+    importLate(external.filter((name) => name !== "lmdb")),
+  ],
+  external,
   supported: { "dynamic-import": false },
   define: { "import.meta.url": "bundleUrl" },
   banner: { js: '"use strict";const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },

@@ -45,7 +45,7 @@ export async function encodingNamed(name: string, start?: Uint8Array): Promise<E
   return {
     name,
     decode: (bytes) => iconv.decode(bytes, label, { fatal: true, stripBOM: false }),
-    encode: (text) => iconv.encode(text, label, { addBOM: false, invalidCharHandler }),
+    encode: (text) => iconv.encode(text, label, { addBOM: false, invalidCharHandler })!,
     needsMark: !!wide && (!order || !!mark),
   };
 }
@@ -64,7 +64,8 @@ export function decodeText(
     const text = encoding.decode(bytes);
     return text.startsWith(BOM) ? text.slice(1) : text;
   } catch {
-    const clue = encoding === UTF8 && hasWideMark(bytes) ? ": it starts with the byte order mark of UTF-16" : "";
+    const clue =
+      encoding === UTF8 && hasWideMark(bytes) ? ": it starts with the byte order mark of UTF-16" : "";
     throw new AwbsError("E_USAGE", `${printable(source)} is not ${printable(encoding.name)}${clue}.`, hint);
   }
 }

@@ -17,7 +17,9 @@ export async function readSecretInput(prompt: string, firstLine = true): Promise
   for (let length = 0; length < MOST_BYTES;) {
     try {
       if (readSync(0, bytes, length, 1, null) === 0 || (firstLine && bytes[length] === LINE_FEED))
-        return decodeText(bytes.subarray(0, length), "The secret on standard input", { hint: "Give it in UTF-8." });
+        return decodeText(bytes.subarray(0, length), "The secret on standard input", {
+          hint: "Give it in UTF-8.",
+        });
       length++;
     } catch (error) {
       if (!hasCode(error, "EAGAIN")) throw error;

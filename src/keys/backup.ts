@@ -50,11 +50,7 @@ export async function restoreBackup(
 ): Promise<string[]> {
   const hint = "Name the newest file that `git awbs authority key export --out` wrote for this database.";
   const refuse = (problem: string): AwbsError =>
-    new AwbsError(
-      "E_USAGE",
-      `${printable(path)} ${problem}.`,
-hint,
-    );
+    new AwbsError("E_USAGE", `${printable(path)} ${problem}.`, hint);
   const bytes = readUntrustedFile(realPath(path), BACKUP_BYTES);
   if (!bytes) throw refuse(lstat(path) ? "is no backup of a key" : "does not exist");
   const sealed = parseRecord("SealedKeys", decodeText(bytes, path, { hint }), (problem) =>

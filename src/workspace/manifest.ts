@@ -31,7 +31,11 @@ export function readManifest(workspace: string): ViewManifest | undefined {
   try {
     return (
       bytes &&
-      parseRecord("ViewManifest", decodeText(bytes, VIEW_MANIFEST), (problem) => new AwbsError("E_CORRUPT", problem, ""))
+      parseRecord(
+        "ViewManifest",
+        decodeText(bytes, VIEW_MANIFEST),
+        (problem) => new AwbsError("E_CORRUPT", problem, ""),
+      )
     );
   } catch {
     return undefined;

@@ -29,7 +29,11 @@ function parseLine(context: Context, line: string, number: number): SummaryInput
   try {
     value = JSON.parse(line);
   } catch {
-    throw new AwbsError("E_USAGE", `It must be one whole value, and ${jsonProblem(line, number)}.`, LINE_HINT);
+    throw new AwbsError(
+      "E_USAGE",
+      `It must be one whole value, and ${jsonProblem(line, number)}.`,
+      LINE_HINT,
+    );
   }
   return withRepositoryPath(context, checkInput("SummaryInput", value, LINE_HINT));
 }
