@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { lstat } from "../system/files.js";
+import { isInside, lstat } from "../system/files.js";
 import {
   newTemporaryDirectory,
   type Confinement,
@@ -8,14 +8,20 @@ import {
   type ViewMount,
   type Wrapper,
 } from "./confinement.js";
+import { isInHome } from "./private-home.js";
 import { BUBBLEWRAP } from "./probe.js";
 import { withoutUnixSockets } from "./socket-filter.js";
 
 const bind = ({ source, target, access }: Mount): string[] => [
-  access === "read" ? "--ro-bind" : "--bind",
+  access === "read" ? "--ro-bind" : holdsDevices(source) ? "--dev-bind" : "--bind",
   source,
   target,
 ];
+
+function holdsDevices(path: string): boolean {
+  const stats = lstat(path);
+  return isInside(path, "/dev") || !!stats?.isCharacterDevice() || !!stats?.isBlockDevice();
+}
 
 const viewAt = (place: string, { source, readOnly }: ViewMount): string[] => [
   ...bind({ source, target: place, access: "write" }),
@@ -28,6 +34,8 @@ export function bubblewrap(confinement: Confinement): Wrapper {
   const { reach, view, mounts, flags, directory, home, network, stage, host } = confinement;
   // Under an overlay's namespace we are root, so the ids are named.
   const words = [...BUBBLEWRAP, "--uid", `${process.getuid!()}`, "--gid", `${process.getgid!()}`];
+  // Without this one capability root cannot start a sandbox of its own, as Codex does for each command.
+  if (process.getuid!() === 0) words.push("--cap-add", "CAP_SETFCAP");
   // Builds fill these two, so they are not kept in memory.
   const onDisk = new Map([
     ["/tmp", newTemporaryDirectory(confinement)],
@@ -45,7 +53,8 @@ export function bubblewrap(confinement: Confinement): Wrapper {
       if (access === "hidden") blanked.push(path);
     }
   }
-  for (const { path, target } of reach.links) words.push("--symlink", target, path);
+  for (const { path, target } of reach.links)
+    if (!isInHome(reach, path)) words.push("--symlink", target, path);
   words.push(...mounts.flatMap(bind));
   for (const path of blanked) words.push("--remount-ro", path);
   words.push(...flags, "--chdir", directory);

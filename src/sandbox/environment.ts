@@ -3,9 +3,9 @@ import { searchPath } from "./toolchains.js";
 
 /** Files and directories that the command must be able to read for the variable to be of use. */
 const PATH_VARIABLES =
-  /^(SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(CURL|REQUESTS)_CA_BUNDLE|JAVA_HOME|GOROOT|RUSTUP_HOME|TERMINFO)$/;
+  /^(SSL_CERT_(FILE|DIR)|NODE_EXTRA_CA_CERTS|(CURL|REQUESTS)_CA_BUNDLE|JAVA_HOME|GOROOT|(RUSTUP|COREPACK|PNPM)_HOME|UV_PYTHON_INSTALL_DIR|TERMINFO)$/;
 const PLAIN_VARIABLES =
-  /^(USER|LOGNAME|SHELL|TERM|COLORTERM|TERM_PROGRAM|NO_COLOR|FORCE_COLOR|COLUMNS|LINES|LANG|LANGUAGE|LC_[A-Z]+|TZ|CI|(PYENV|RBENV)_(ROOT|VERSION)|VIRTUAL_ENV)$/;
+  /^(USER|LOGNAME|SHELL|TERM|COLORTERM|TERM_PROGRAM|NO_COLOR|FORCE_COLOR|COLUMNS|LINES|LANG|LANGUAGE|LC_[A-Z]+|TZ|CI|(PYENV|RBENV)_(ROOT|VERSION)|VIRTUAL_ENV|RUSTUP_TOOLCHAIN|(MISE|ASDF)_DATA_DIR|VOLTA_HOME)$/;
 const PROXY_VARIABLES = /^(https?|all|no)_proxy$/i;
 
 /** A proxy's address is passed on unless it holds a password. */
@@ -28,7 +28,6 @@ export function chosenVariables(host: NodeJS.ProcessEnv, choices: readonly strin
 
 export function allowedVariables(host: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const allowed = Object.entries(host).filter(([name, value]) => isAllowed(name, value));
-  // The links that lead to a directory may lie in a hidden place.
   return { ...Object.fromEntries(allowed), PATH: searchPath(host).join(delimiter) };
 }
 

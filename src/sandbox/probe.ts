@@ -1,5 +1,6 @@
 // Whether a sandbox can start here, found out by starting one.
 import { AwbsError, catching } from "../base/errors.js";
+import { readText } from "../system/files.js";
 import { runTool } from "../workspace/overlay.js";
 
 export const SEATBELT = "/usr/bin/sandbox-exec";
@@ -10,23 +11,37 @@ export const BUBBLEWRAP =
     " ",
   );
 
-/** Undoes, for the command, the deafness to signals that keeps bubblewrap alive around it. */
-export const HEAR_SIGNALS = ["/usr/bin/env", "--default-signal", "--"];
+/** Set to 1 by Ubuntu 23.10 and later, where only programs with an AppArmor profile may use user namespaces. */
+const APPARMOR_SETTING = "kernel.apparmor_restrict_unprivileged_userns";
+/** What bubblewrap says there. */
+const APPARMOR_SYMPTOM = /setting up uid map: Permission denied|loopback: Failed RTM_NEWADDR/;
 
 /** Why no sandbox can start, or undefined when one can. */
 export async function probeSandbox(env: NodeJS.ProcessEnv): Promise<AwbsError | undefined> {
   const onMac = process.platform === "darwin";
-  const start = onMac ? [SEATBELT, "-p", "(version 1)(allow default)"] : [...BUBBLEWRAP, ...HEAR_SIGNALS];
+  const start = onMac ? [SEATBELT, "-p", "(version 1)(allow default)"] : BUBBLEWRAP;
   const trial = runTool([...start, "/bin/sh", "-c", ":"], { cwd: "/", env });
   const failure = await catching(trial, "E_SANDBOX_UNAVAILABLE");
   if (!(failure instanceof AwbsError)) return undefined;
   const cause = failure.message.replace(/^spawn (\S+) ENOENT/, "$1 is not installed");
-  const remedy = onMac
-    ? "Run it from a terminal that is not itself sandboxed"
-    : "Install the bubblewrap package (`apt install bubblewrap`) and allow unprivileged user namespaces";
+  const { blame, remedy } = diagnose(cause);
   return new AwbsError(
     "E_SANDBOX_UNAVAILABLE",
-    `No sandbox can start: ${cause}`,
+    `No sandbox can start${blame}: ${cause}`,
     `${remedy}, or give \`git awbs run\` --no-sandbox to let the command reach all that you can.`,
   );
+}
+
+function diagnose(cause: string): { blame: string; remedy: string } {
+  if (process.platform === "darwin")
+    return { blame: "", remedy: "Run it from a terminal that is not itself sandboxed" };
+  if (cause.includes("is not installed"))
+    return { blame: "", remedy: "Install the bubblewrap package (`apt install bubblewrap`)" };
+  const setting = readText(`/proc/sys/${APPARMOR_SETTING.replace(".", "/")}`)?.trim();
+  if (setting === undefined ? !APPARMOR_SYMPTOM.test(cause) : setting !== "1")
+    return { blame: "", remedy: "Allow unprivileged user namespaces, which bubblewrap needs" };
+  return {
+    blame: ", because AppArmor restricts user namespaces",
+    remedy: `Lift that for all programs with \`echo ${APPARMOR_SETTING}=0 | sudo tee /etc/sysctl.d/60-userns.conf && sudo sysctl --system\``,
+  };
 }

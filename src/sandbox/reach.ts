@@ -1,19 +1,17 @@
 // Which parts of the machine a sandboxed command can see. All that no rule names is read-only.
 import { homedir, tmpdir, userInfo } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { dirname, join } from "node:path";
 import { AwbsError } from "../base/errors.js";
 import { printable } from "../base/text.js";
-import { isInside, lstat, realPath } from "../system/files.js";
-import { existing } from "./existing.js";
+import { isInside, lstat, realPath, upFrom } from "../system/files.js";
+import { existing, linksOnTheWay } from "./existing.js";
 import type { Openings } from "./profiles.js";
+import { accessAt, fewestRules, isBlank, type Access, type Rule } from "./rules.js";
 import { toolchainPaths } from "./toolchains.js";
-
-/** "private" is empty and writable, "hidden" empty and read-only. "view" is covered by the command's view. */
-export type Access = "private" | "hidden" | "read" | "write" | "view";
 
 export interface Reach {
   /** Real paths, shallowest first. The deeper rule wins. */
-  rules: { path: string; access: Access }[];
+  rules: Rule[];
   /** The links by which opened paths were named, where a rule would hide them. */
   links: { path: string; target: string }[];
   home: string;
@@ -24,10 +22,19 @@ export interface Reach {
 export interface Guarded {
   /** Never within reach: the Git directory, the keys and other workspaces. */
   sealed: string[];
-  /** Out of reach but for what the user opens in them. */
-  workTrees: string[];
+  /** The work trees and other copies of the database. They are out of reach, but for what the user opens in them. */
+  copies: string[];
   /** Where the authority listens, if that is a path. */
   sockets: string[];
+}
+
+export interface Needs {
+  network: boolean;
+  /** Paths to read, and programs to start, that may lie in a hidden place. */
+  needed: string[];
+  programs: string[];
+  /** Where the view goes. */
+  places: string[];
 }
 
 const SHARED_PLACES = ["/tmp", "/var/tmp", "/run", "/var/run"];
@@ -47,9 +54,9 @@ export const homeOf = (host: NodeJS.ProcessEnv): string =>
 
 export function planReach(
   host: NodeJS.ProcessEnv,
-  { sealed, workTrees, sockets }: Guarded,
+  { sealed, copies: checkedOut, sockets }: Guarded,
   { allowRead, allowWrite, copy }: Openings,
-  { network, needed, places }: { network: boolean; needed: string[]; places: string[] },
+  { network, needed, programs, places }: Needs,
 ): Reach {
   const access = new Map<string, Access>();
   const put = (paths: readonly (string | undefined)[], kind: Access): void => {
@@ -70,14 +77,15 @@ export function planReach(
   access.set(home, "private");
 
   // A repository of dotfiles has the home directory as its work tree, and that is covered already.
-  const checkouts = workTrees.filter((path) => path !== home);
-  const closed = [...sealed, ...checkouts].flatMap(existing);
+  const checkouts = checkedOut
+    .flatMap(existing)
+    .filter((path) => path !== "/" && access.get(path) !== "private");
+  const closed = new Set([...sealed.flatMap(existing), ...checkouts]);
+  const isClosed = (path: string): boolean => upFrom(path).some((above) => closed.has(above));
   const covered = [...access.keys()];
-  const wanted = [...toolchainPaths(host, home, covered), ...needed, ...(network ? NAME_RESOLUTION : [])];
-  const harmless = wanted.filter((named) =>
-    existing(named).some(
-      (path) => !closed.some((each) => isInside(path, each)) && !covered.some((each) => isInside(each, path)),
-    ),
+  const tools = toolchainPaths(host, programs, { home, covered, isClosed });
+  const harmless = [...new Set([...tools, ...needed, ...(network ? NAME_RESOLUTION : [])])].filter((named) =>
+    existing(named).some((path) => !isClosed(path) && !covered.some((each) => isInside(each, path))),
   );
   put(harmless, "read");
   put(checkouts, "hidden");
@@ -89,23 +97,15 @@ export function planReach(
   put([...sealed, ...listeners], "hidden");
   for (const place of places) access.set(place, "view");
 
-  const rules: Reach["rules"] = [];
-  const around = (path: string): Access =>
-    rules.findLast((rule) => isInside(path, rule.path))?.access ?? "read";
-  const isBlank = (kind: Access): boolean => kind === "hidden" || kind === "private";
-  for (const [path, kind] of [...access].sort(([a], [b]) => a.length - b.length)) {
-    const isNeedless =
-      kind === "hidden"
-        ? isBlank(around(path)) || around(path) === "view"
-        : kind === "read" && around(path) === "read";
-    if (!isNeedless) rules.push({ path, access: kind });
-  }
-  const links = new Map<string, string>();
-  for (const named of [...harmless, ...allowRead, ...allowWrite]) {
-    const path = join(realPath(dirname(named)), basename(named));
-    if (lstat(path)?.isSymbolicLink() && isBlank(around(path))) links.set(path, realPath(path));
-  }
-  return { rules, links: Array.from(links, ([path, target]) => ({ path, target })), home, copies };
+  const rules = fewestRules(access);
+  const opened = [...harmless, ...allowRead, ...allowWrite].filter((named) => existing(named).length > 0);
+  const links = [...new Set(opened.flatMap(linksOnTheWay))].filter((path) => isBlank(accessAt(rules, path)));
+  return {
+    rules: Array.from(rules, ([path, kind]) => ({ path, access: kind })),
+    links: links.map((path) => ({ path, target: realPath(path) })),
+    home,
+    copies,
+  };
 }
 
 function accountHome(): string | undefined {

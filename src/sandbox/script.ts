@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { shellWord } from "../base/text.js";
 import { bubblewrap } from "./bubblewrap.js";
 import { OWN_DIRECTORY, type Confinement, type Mount } from "./confinement.js";
-import { HEAR_SIGNALS } from "./probe.js";
 import { seatbelt } from "./seatbelt.js";
 
 export interface Start {
@@ -21,6 +20,13 @@ export interface Inside {
   /** The command's PATH. */
   path: string;
 }
+
+/** Starts a command with every signal heard, outlives it, and ends as it did. */
+const STAND_IN = `
+for (const name of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"]) process.on(name, () => {});
+require("child_process")
+  .spawn("/usr/bin/env", process.argv.slice(1), { stdio: "inherit" })
+  .on("exit", (status, signal) => process.exit(status ?? 128 + require("os").constants.signals[signal]));`;
 
 const line = (words: readonly string[]): string => words.map(shellWord).join(" ");
 
@@ -44,7 +50,10 @@ export function confined(confinement: Confinement, { prelude, command, path }: I
     `export PATH=${shellWord(path)}`,
     "unset OLDPWD",
     ...prelude,
-    `exec ${line([...HEAR_SIGNALS, ...command])}`,
+    `set -- ${line(command)}`,
+    // The command must hear the signals that bubblewrap ignores. No shell can undo that, and not every `env`.
+    '/usr/bin/env --default-signal /bin/sh -c : 2>/dev/null && exec /usr/bin/env --default-signal -- "$@"',
+    `exec ${line([process.execPath, "-e", STAND_IN])} -- "$@"`,
   ];
   writeFileSync(entry.source, `${inside.join("\n")}\n`, { mode: 0o600 });
   const { words, env, extraInput } = bubblewrap({ ...confinement, mounts: [...confinement.mounts, entry] });

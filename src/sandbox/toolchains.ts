@@ -1,8 +1,8 @@
 // What the programs on PATH need in order to run, where they are installed in a place that the sandbox hides.
-import { readdirSync } from "node:fs";
+import { closeSync, openSync, readdirSync, readSync, type Dirent } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
-import { isInside } from "../system/files.js";
-import { existing } from "./existing.js";
+import { isInside, lstat } from "../system/files.js";
+import { existing, linksOnTheWay } from "./existing.js";
 
 /** What an installation keeps beside its `bin`. The rest stays hidden: ~/.cargo, for one, holds credentials. */
 const PARTS =
@@ -10,46 +10,114 @@ const PARTS =
     " ",
   );
 const GO_PARTS = ["pkg", "src", "VERSION", "go.env"];
+const PNPM_PARTS = ["global", "store", "nodejs", ".tools"];
 
+/** What the version managers have installed in the home directory. A project's own files may lead there. */
+const MANAGED = [
+  ".rustup",
+  ".local/share/uv/python",
+  ".local/share/mise/installs",
+  ".cache/node/corepack",
+  ".tool-versions",
+];
 /** For a directory on PATH, what else its programs read in the home directory. */
 const COMPANIONS: Record<string, string[]> = {
-  ".cargo/bin": [".rustup"],
-  ".asdf/shims": [".tool-versions"],
-  ".local/share/mise/shims": [".config/mise/config.toml", ".tool-versions"],
+  ".local/share/mise/shims": [".config/mise/config.toml", ".local/state/mise/trusted-configs"],
 };
 
+/** The system's packages do not lead into a home directory, and there are thousands of them. */
+const SYSTEM_DIRECTORY = /^(\/usr)?\/s?bin$/;
+/** A script names its interpreter after `#!`, or after `exec` as pip's launchers and most wrappers do. */
+const INTERPRETER = /(?:^#!|\bexec'?)[ \t]*["']?(\/[^\s"']+)/g;
+const HEAD_BYTES = 1024;
+
+/** The command's PATH. Links are resolved, since those that lead to a directory may lie in a hidden place. */
 export const searchPath = (env: NodeJS.ProcessEnv): string[] => [
-  ...new Set((env.PATH ?? "").split(delimiter).flatMap(existing)),
+  ...new Set(
+    (env.PATH ?? "")
+      .split(delimiter)
+      .filter(Boolean)
+      .map((entry) => existing(entry)[0] ?? entry),
+  ),
 ];
 
-export function toolchainPaths(env: NodeJS.ProcessEnv, home: string, hidden: readonly string[]): string[] {
-  const isHidden = (path: string): boolean => hidden.some((each) => isInside(path, each));
-  const directories = searchPath(env).filter(isHidden);
-  const installation = (directory: string): string[] => {
-    const prefix = dirname(directory);
-    if (!/^(s?bin|shims)$/.test(basename(directory)) || hidden.includes(prefix)) return [];
-    // ~/.local/share is where applications keep their data, keyrings among it.
-    const share = prefix === join(home, ".local") ? [] : ["share"];
-    const go = existing(join(prefix, "pkg", "tool")).length > 0 ? GO_PARTS : [];
-    return [...PARTS, ...share, ...go].map((part) => join(prefix, part));
-  };
-  const linked = directories.flatMap(linkTargets).filter(isHidden);
-  const paths = [
-    ...directories,
-    ...linked.map((program) => /^.*?\/node_modules(?=\/)/.exec(program)?.[0] ?? program),
-    ...[...new Set([...directories, ...linked.map((program) => dirname(program))])].flatMap(installation),
-    ...Object.entries(COMPANIONS).flatMap(([directory, needs]) =>
-      directories.includes(join(home, directory)) ? needs.map((name) => join(home, name)) : [],
-    ),
-  ];
-  return [...new Set(paths)];
+export interface Surroundings {
+  home: string;
+  /** The directories that the sandbox covers. */
+  covered: readonly string[];
+  /** Whether an agent may have written at `path`. Nothing there can lead us to open anything. */
+  isClosed: (path: string) => boolean;
 }
 
-function linkTargets(directory: string): string[] {
+/** `named` are programs that must start besides those on PATH. */
+export function toolchainPaths(
+  env: NodeJS.ProcessEnv,
+  named: readonly string[],
+  { home, covered, isClosed }: Surroundings,
+): string[] {
+  const isCovered = (path: string): boolean => covered.some((each) => isInside(path, each));
+  const directories = searchPath(env).filter(
+    (path) => existing(path).length > 0 && !isClosed(path) && !SYSTEM_DIRECTORY.test(path),
+  );
+  const bins = new Set(directories.filter(isCovered));
+  const paths = new Set(bins);
+  const programs = new Set([...named, ...directories.flatMap(programsIn)]);
+  for (const program of programs) {
+    const [real] = existing(program);
+    const stats = real && lstat(real);
+    if (!stats || !stats.isFile() || !(stats.mode & 0o111)) continue;
+    const steps = [...linksOnTheWay(program), real];
+    if (steps.some(isClosed)) continue;
+    for (const interpreter of interpretersOf(real)) programs.add(interpreter);
+    if (!steps.some(isCovered) || (real === program && bins.has(dirname(real)))) continue;
+    paths.add(program).add(/^.*?\/node_modules(?=\/)/.exec(real)?.[0] ?? real);
+    // A virtual environment's python is a link, and finds its packages from where the link is.
+    for (const step of steps.filter(isCovered)) bins.add(dirname(step));
+  }
+  const inHome = [
+    ...MANAGED,
+    ...Object.entries(COMPANIONS).flatMap(([bin, needs]) => (bins.has(join(home, bin)) ? needs : [])),
+  ];
+  return [
+    ...paths,
+    ...[...bins].flatMap((bin) => (covered.includes(dirname(bin)) ? [] : installation(bin, home))),
+    ...inHome.map((name) => join(home, name)),
+  ];
+}
+
+function installation(bin: string, home: string): string[] {
+  const prefix = dirname(bin);
+  if (!/^(s?bin|shims)$/.test(basename(bin))) return [];
+  const parts = [
+    ...PARTS,
+    // ~/.local/share is where applications keep their data, keyrings among it.
+    ...(prefix === join(home, ".local") ? [] : ["share"]),
+    ...(existing(join(prefix, "pkg", "tool")).length > 0 ? GO_PARTS : []),
+    ...(basename(prefix) === "pnpm" ? PNPM_PARTS : []),
+  ];
+  return parts.map((part) => join(prefix, part));
+}
+
+function programsIn(directory: string): string[] {
+  const isProgram = (entry: Dirent): boolean => entry.isFile() || entry.isSymbolicLink();
   try {
-    const links = readdirSync(directory, { withFileTypes: true }).filter((entry) => entry.isSymbolicLink());
-    return links.flatMap(({ name }) => existing(join(directory, name)));
+    return readdirSync(directory, { withFileTypes: true })
+      .filter(isProgram)
+      .map(({ name }) => join(directory, name));
   } catch {
+    return [];
+  }
+}
+
+function interpretersOf(program: string): string[] {
+  const head = Buffer.alloc(HEAD_BYTES);
+  try {
+    const descriptor = openSync(program, "r");
+    const text = head.toString("utf8", 0, readSync(descriptor, head));
+    closeSync(descriptor);
+    return text.startsWith("#!") ? Array.from(text.matchAll(INTERPRETER), ([, path]) => path!) : [];
+  } catch {
+    // A program may be executable and not readable.
     return [];
   }
 }

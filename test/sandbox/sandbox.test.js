@@ -52,7 +52,9 @@ for (const user of ["this user", "an ordinary user"]) {
       otherWorkspace: `cat ${other.path("lib/c.txt")}`,
       home: `cat ${home.path(".ssh/id")} || cat ~/.gitconfig`,
       variable: 'test -n "$WITHHELD$AWBS_HOME"',
-      privilege: "grep '^CapEff.*[1-9a-f]$' /proc/self/status",
+      // Root keeps CAP_SETFCAP alone.
+      privilege: "grep ^CapEff /proc/self/status | grep -v '00000000[08]0000000'",
+      ownSandbox: "bwrap --unshare-user --ro-bind / / --dev /dev true",
     });
     for (const files of ["copy", "mount"]) {
       const scope = ["--read=docs", "--write=src", "--read=src/fixed", `--files=${files}`];
@@ -74,7 +76,10 @@ for (const user of ["this user", "an ordinary user"]) {
       });
       assert.equal(status, 0, stderr);
       assert.doesNotMatch(stderr, /warning/);
-      assert.equal(stdout, "writeSource\nreplaceDirectory\nreadBeside\nownFiles\nownGit\nsameUser\n");
+      assert.equal(
+        stdout,
+        "writeSource\nreplaceDirectory\nreadBeside\nownFiles\nownGit\nsameUser\nownSandbox\n",
+      );
       assert.deepEqual([repo.at("src/deep").files(), home.has("new")], [{ [files]: `${files}\n` }, false]);
     }
   });

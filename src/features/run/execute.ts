@@ -76,16 +76,19 @@ async function confine(
   const host = context.repo.env;
   const allowed = allowedVariables(host);
   const places = options.out === undefined || isInside(record.path, place) ? [place] : [place, record.path];
-  const reach = planReach(host, guardedBy(context, record), openings, {
+  const reach = planReach(host, await guardedBy(context, job), openings, {
     network,
     needed: pathsNamedIn(allowed),
+    // The policy names the command of a check or of a preset's setup, and the ledger opens no path.
+    programs: [process.execPath, ...(job.kind === "run" ? command.slice(0, 1) : [])],
     places,
   });
-  fillHome(home, reach);
+  const searchPath = path ?? allowed.PATH!;
+  fillHome(home, reach, searchPath);
   const view = await mountWorkspace(context, job, plan);
   const { script, env } = confined(
     { reach, view, directory, home, mounts, flags, network, stage: stage.directory, host },
-    { prelude, command, path: path ?? allowed.PATH! },
+    { prelude, command, path: searchPath },
   );
   return { script, env: { ...allowed, ...env } };
 }

@@ -2,12 +2,13 @@
 import { join } from "node:path";
 import { serviceAddress } from "../../context/authority-route.js";
 import type { Context } from "../../context/context.js";
-import type { WorkspaceRecord } from "../../format/types.js";
 import { listWorkTrees } from "../../git/worktrees.js";
 import { parseAddress } from "../../rpc/address.js";
 import type { Guarded } from "../../sandbox/reach.js";
+import { copiesOfDatabase } from "./copies.js";
+import type { Job } from "./job.js";
 
-export function guardedBy(context: Context, own: WorkspaceRecord): Guarded {
+export async function guardedBy(context: Context, { record: own, manifest }: Job): Promise<Guarded> {
   const { repo, registry, home } = context;
   const workTrees = listWorkTrees(repo).map(({ path }) => path);
   const others = registry.all().filter(({ path }) => path !== own.path);
@@ -20,7 +21,11 @@ export function guardedBy(context: Context, own: WorkspaceRecord): Guarded {
       ...workTrees.map((path) => join(path, ".awbs")),
       ...others.map(({ path }) => path),
     ],
-    workTrees: repo.workTree ? [...workTrees, repo.workTree] : workTrees,
+    copies: [
+      ...workTrees,
+      ...(repo.workTree ? [repo.workTree] : []),
+      ...(await copiesOfDatabase(context, manifest.chainId)),
+    ],
     sockets: address && "socket" in address ? [address.socket] : [],
   };
 }
