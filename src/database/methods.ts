@@ -14,6 +14,7 @@ export * from "../features/land/own-methods.js";
 export * from "../features/policy/methods.js";
 export * from "../features/rebuild/methods.js";
 export * from "../features/refresh/methods.js";
+export * from "../features/review/comment-methods.js";
 export * from "../features/review/file-methods.js";
 export * from "../features/review/methods.js";
 export * from "../features/review/reading-methods.js";

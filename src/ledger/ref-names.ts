@@ -4,6 +4,7 @@ export const NOTES_REF = "refs/notes/awbs";
 export const VIEW_REFS = "refs/awbs/views/";
 export const PENDING_REFS = "refs/awbs/changesets/";
 export const CLOSED_REFS = "refs/awbs/closed/";
+export const COMMENT_REFS = "refs/awbs/comments/";
 export const CHECKPOINT_REFS = "refs/awbs/checkpoints/";
 /** The local side of each fork that `sync --requeue` gave up. */
 export const FORK_REFS = "refs/awbs/forks/";

@@ -4,7 +4,7 @@ import { formatDuration } from "../../base/duration.js";
 import { shortId } from "../../base/ids.js";
 import { count, firstLine } from "../../base/text.js";
 import { scopeViolation } from "../../changeset/check.js";
-import type { ChangesetInspectResult } from "../../format/types.js";
+import type { ChangesetInspectResult, ReviewComment } from "../../format/types.js";
 import { command } from "../command.js";
 import { age, changeLines, didOrWould, id, landingLines, reasonLines } from "../render.js";
 import type { Terminal } from "../terminal.js";
@@ -12,6 +12,11 @@ import { bold, cyan, dim, fields, green, hint, red, table, yellow, type Lines, t
 import { refreshLines } from "./view-upkeep.js";
 
 const STATUS = { valid: green("valid"), invalid: red("invalid"), review: yellow("review") };
+
+const commentLines = ({ author, path, line, text }: ReviewComment): Lines => [
+  ["  ", bold(author), path === undefined ? "" : dim(` on ${path}${line ? `:${line}` : ""}`)],
+  ...text.split("\n").map((words) => `    ${words.replaceAll("\t", "    ")}`),
+];
 
 function changesetLines({
   changesetId,
@@ -26,6 +31,7 @@ function changesetLines({
   message,
   metadata,
   run,
+  comments = [],
 }: ChangesetInspectResult): Lines {
   return [
     [
@@ -49,6 +55,8 @@ function changesetLines({
     ...changeLines(changes),
     ...reasonLines(status === "valid" ? yellow("Dropped:") : red("Violations:"), violations),
     ...reasonLines("Skipped:", skipped),
+    comments.length > 0 && "Comments:",
+    ...comments.flatMap(commentLines),
   ];
 }
 
@@ -128,8 +136,11 @@ async function showPatch(terminal: Terminal, patch: AsyncIterable<Uint8Array>): 
 const diff = command({
   name: "changeset diff",
   method: "diffChangeset",
-  positionals: { changesetId: "CHANGESET" },
-  examples: [["changeset diff 9c1e | git apply --check", "See whether the patch fits your work tree"]],
+  positionals: { changesetId: "CHANGESET", other: "OTHER" },
+  examples: [
+    ["changeset diff 9c1e 4b7d", "Compare two attempts at one task"],
+    ["changeset diff 9c1e | git apply --check", "See whether the patch fits your work tree"],
+  ],
   async run({ open, json, terminal }, options) {
     const db = await open();
     if (json) return db.diffChangeset(options);
@@ -139,13 +150,25 @@ const diff = command({
   render: () => [],
 });
 
+const comment = command({
+  name: "changeset comment",
+  method: "commentOnChangeset",
+  details: "A run that is resumed, or started with --from, finds it in the file that $AWBS_FEEDBACK names.",
+  positionals: { changesetId: "CHANGESET" },
+  examples: [
+    ['changeset comment 9c1e --path src/lex.ts --line 40 -m "Handle an empty file"', "Comment on one line"],
+  ],
+  render: ({ changesetId }) => [[green("Commented"), " on changeset ", id(changesetId)]],
+});
+
 const reject = command({
   name: "changeset reject",
   method: "rejectChangeset",
   details: "Its view stays open, so the agent can propose another.",
-  positionals: { changesetId: "CHANGESET" },
+  positionals: { changesetId: "CHANGESET", changesetIds: "MORE" },
   examples: [['changeset reject 9c1e --reason "breaks the build"', "Reject a changeset and record why"]],
-  render: (result) => [[didOrWould(result, "reject", "rejected"), " changeset ", id(result.changesetId)]],
+  render: (result) =>
+    result.changesetIds.map((one) => [didOrWould(result, "reject", "rejected"), " changeset ", id(one)]),
 });
 
 const apply = command({
@@ -185,4 +208,4 @@ const importFile = command({
   ...proposal,
 });
 
-export const commands = [collect, list, inspect, diff, reject, apply, exportFile, importFile];
+export const commands = [collect, list, inspect, diff, comment, reject, apply, exportFile, importFile];

@@ -1,12 +1,17 @@
 import { AwbsError } from "../../base/errors.js";
+import { commentsOn } from "../../changeset/comments.js";
 import { locateChangeset, type Located } from "../../changeset/locate.js";
 import { resolveChangesetId } from "../../changeset/store.js";
 import type { Context } from "../../context/context.js";
-import { diffCommits } from "../../git/tree-walk.js";
+import type { ReviewComment } from "../../format/types.js";
+import type { Repository } from "../../git/repository.js";
+import { diffTrees } from "../../git/tree-walk.js";
 import { isolatedTrees } from "../agent-tools/disclosure.js";
 import { notOfThisView, ownView } from "../view/own-view.js";
 
-/** The changeset whose id starts with `prefix`. For a workspace, `range` is two trees that hold only files of its view. */
+type Range = NonNullable<Located["range"]>;
+
+/** The changeset whose id starts with `prefix`. Its `range` is two trees, which for a workspace hold only files of its view. */
 export async function locate(context: Context, prefix: string): Promise<Located> {
   const { repo, ledger } = context;
   const [snapshot, own] = await Promise.all([ledger.read(), ownView(context)]);
@@ -15,10 +20,13 @@ export async function locate(context: Context, prefix: string): Promise<Located>
     snapshot,
     await resolveChangesetId(repo, snapshot.state, prefix),
   );
-  if (!own) return located;
-  const { report, range } = located;
+  const { report } = located;
+  const range =
+    located.range &&
+    ((await Promise.all(located.range.map((commit) => repo.objects.treeOf(commit)))) as Range);
+  if (!own) return { report, range };
   if (!own.includes(report.viewId)) throw notOfThisView("changeset");
-  const shown = range && (await diffCommits(repo.objects, ...range)).filter(({ path }) => own.shows(path));
+  const shown = range && (await diffTrees(repo.objects, ...range)).filter(({ path }) => own.shows(path));
   return { report: own.disclose(report), range: shown && (await isolatedTrees(repo, shown)) };
 }
 
@@ -31,4 +39,27 @@ export async function locateContent(context: Context, prefix: string) {
     "The content of that rejected changeset has been pruned.",
     "`git awbs log` shows why it was rejected.",
   );
+}
+
+/** An agent is not shown a comment on a file outside its view. */
+export async function commentsFor(context: Context, changesetId: string): Promise<ReviewComment[]> {
+  const [comments, own] = await Promise.all([commentsOn(context.repo, changesetId), ownView(context)]);
+  return comments.filter(({ path }) => !own || path === undefined || own.shows(path));
+}
+
+/**
+ * Two trees that differ as the attempts do. Each holds only the files that either attempt changed, so that what
+ * landed between their bases does not show.
+ */
+export async function betweenAttempts(repo: Repository, first: Range, second: Range): Promise<Range> {
+  const [left, right] = await Promise.all([
+    diffTrees(repo.objects, ...first),
+    diffTrees(repo.objects, ...second),
+  ]);
+  const changes = new Map(
+    left.map(({ path, before, after }) => [path, { path, before: after, after: before }]),
+  );
+  for (const { path, before, after } of right)
+    changes.set(path, { path, before: changes.has(path) ? changes.get(path)!.before : before, after });
+  return isolatedTrees(repo, [...changes.values()]);
 }

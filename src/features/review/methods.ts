@@ -1,12 +1,14 @@
-import { mapInChunks } from "../../base/collections.js";
+import { allFinished, mapInChunks } from "../../base/collections.js";
+import { AwbsError } from "../../base/errors.js";
+import { sha256 } from "../../base/hash.js";
 import { limitError, LIMITS } from "../../base/limits.js";
 import { changesetReport, fromLedger, propose } from "../../changeset/locate.js";
 import { resolveChangesetId } from "../../changeset/store.js";
-import type { ChangesetInspectResult } from "../../format/types.js";
+import type { ChangesetInspectResult, Outcome } from "../../format/types.js";
 import { streamPatch } from "../../git/patch.js";
 import { viewState } from "../../ledger/views.js";
 import { ownView } from "../view/own-view.js";
-import { locate, locateContent } from "./content.js";
+import { betweenAttempts, commentsFor, locate, locateContent } from "./content.js";
 import { collectWorkspace } from "../view/collect.js";
 import { method } from "../../context/method.js";
 import { readPending } from "./pending.js";
@@ -79,7 +81,8 @@ export const inspectChangeset = method({
   access: "view",
   tool: { name: "changeset_inspect", effect: "reads" },
   async run(context, { changesetId }) {
-    return (await locate(context, changesetId)).report;
+    const { report } = await locate(context, changesetId);
+    return { ...report, comments: await commentsFor(context, report.changesetId) };
   },
 });
 
@@ -89,7 +92,9 @@ export const streamChangesetDiff = method({
   access: "view",
   async run(context, options): Promise<{ changesetId: string; patch: AsyncIterable<Uint8Array> }> {
     const { report, range } = await locateContent(context, options.changesetId);
-    return { changesetId: report.changesetId, patch: streamPatch(context.repo, ...range, options.stat) };
+    const other = options.other === undefined ? undefined : await locateContent(context, options.other);
+    const sides = other ? await betweenAttempts(context.repo, range, other.range) : range;
+    return { changesetId: report.changesetId, patch: streamPatch(context.repo, ...sides, options.stat) };
   },
 });
 
@@ -117,23 +122,36 @@ export const diffChangeset = method({
 
 /** Refuses a changeset for good. Its view stays open for another. */
 export const rejectChangeset = method({
-  summary: "Refuse a changeset for good",
+  summary: "Refuse changesets for good",
   options: "ChangesetRejectOptions",
   result: "ChangesetRejectResult",
   access: "signs",
   tool: { name: "changeset_reject", effect: "destroys", advice: "Its view stays open for another." },
-  async run(context, options) {
-    const changesetId = await resolveChangesetId(
-      context.repo,
-      (await context.ledger.read()).state,
-      options.changesetId,
-    );
+  async run(context, { changesetId, changesetIds: more = [], reason, ...terms }) {
+    const { state } = await context.ledger.read();
+    const named = [...(changesetId === undefined ? [] : [changesetId]), ...more];
+    const changesetIds = [
+      ...new Set(await mapInChunks(named, (id) => resolveChangesetId(context.repo, state, id))),
+    ];
+    if (changesetIds.length === 0)
+      throw new AwbsError("E_USAGE", "No changeset is named.", "`git awbs changeset list` shows their ids.");
+    const rejectAll = (dryRun: boolean | undefined): Promise<Outcome[]> =>
+      allFinished(
+        changesetIds.map((id, at) => {
+          // Each entry needs an operation id of its own.
+          const operationId =
+            at > 0 && terms.operationId ? sha256(`${terms.operationId} ${at}`) : terms.operationId;
+          return submit(context, "reject", { changesetId: id, reason }, { ...terms, operationId, dryRun });
+        }),
+      );
+    // A rejection is for good, so one wrong id stops them all.
+    if (changesetIds.length > 1) await rejectAll(true);
+    const outcomes = await rejectAll(terms.dryRun);
+    const warnings = outcomes.flatMap((outcome) => outcome.warnings);
     return {
-      changesetId,
-      ...signedFields(
-        await submit(context, "reject", { changesetId, reason: options.reason }, options),
-        options,
-      ),
+      changesetId: changesetIds[0]!,
+      changesetIds,
+      ...signedFields({ ...outcomes.at(-1)!, warnings }, terms),
     };
   },
 });

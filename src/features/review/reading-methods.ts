@@ -45,8 +45,8 @@ export const compareFile = method({
         "`git awbs changeset inspect` lists its paths.",
       );
     }
-    const version = async (commit: string, at: string): Promise<FileVersion | null> =>
-      asFile(await entryAt(objects, await objects.treeOf(commit), at));
+    const version = async (tree: string, at: string): Promise<FileVersion | null> =>
+      asFile(await entryAt(objects, tree, at));
     const [before, after] = await Promise.all([
       version(range[0], change.from ?? path),
       version(range[1], path),

@@ -18,6 +18,7 @@ import { LEDGER_REF } from "../../ledger/ref-names.js";
 import { protectedRef } from "../../ledger/state.js";
 import { publish } from "../../remote/publish.js";
 import { Remote, type Listing } from "../../remote/remote.js";
+import { exchangeComments } from "./comments.js";
 import { archiveFork, leaveForkedBranch } from "./fork.js";
 import { changesetsToSend, receiveChangesets } from "./pending.js";
 
@@ -87,6 +88,8 @@ async function send(
     return true;
   }
   if (!published.landed) return false;
+  if (options.changesets)
+    tally.warnings.push(...(await exchangeComments(following, snapshot.state, listing)));
   if (relation === "ahead") tally.sent += await entriesMissing(ledger, head, listing);
   tally.changesetsSent = [...new Set([...tally.changesetsSent, ...changesets.keys()])];
   if (published.whole) tally.warnings.push(...published.warnings);

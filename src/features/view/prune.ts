@@ -2,8 +2,10 @@ import { join } from "node:path";
 import { mapInChunks } from "../../base/collections.js";
 import { AwbsError, catching, toAwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
+import { commentsOn, forgetOrphanComments } from "../../changeset/comments.js";
 import { writeChangesetFile } from "../../changeset/export.js";
 import { readChangeset, type Changeset } from "../../changeset/store.js";
+import { writeRecordFile } from "../../format/record-file.js";
 import type { ViewPruneOptions, ViewPruneResult } from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { CLOSED_REFS, PENDING_REFS } from "../../ledger/ref-names.js";
@@ -46,6 +48,7 @@ export async function prune(context: Context, options: ViewPruneOptions): Promis
       session,
       stale.map(({ ref, commit }) => ({ ref, from: commit, to: null })),
     );
+    await forgetOrphanComments(repo, session);
     registry.forgetOrphans();
   });
   emptyOldTrash(repo.localDirectory);
@@ -94,6 +97,8 @@ async function exportToTrash(
   let trash: string | null = null;
   for (const changeset of stale.filter(({ manifest }) => manifest.changes.length > 0)) {
     trash ??= newTrashDirectory(repo.localDirectory, "changesets");
+    const comments = await commentsOn(repo, changeset.id);
+    if (comments.length > 0) writeRecordFile(join(trash, `${shortId(changeset.id)}.comments.json`), comments);
     const written = writeChangesetFile(repo, state, changeset, join(trash, `${shortId(changeset.id)}.awbs`));
     if (!(await catching(written, "E_CHANGESET_INVALID", "E_CORRUPT", "E_NOT_FOUND"))) saved.push(changeset);
   }
