@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { AwbsError } from "../base/errors.js";
 import type { GenesisOperation, Policy } from "../format/types.js";
 import { OWN_IDENTITY } from "../git/commit.js";
+import { requireHonouredExtensions } from "../git/extensions.js";
 import type { WriteSession } from "../git/write-lock.js";
 import { appendEntry } from "../ledger/append.js";
 import { commitEntries } from "../ledger/commit-point.js";
@@ -30,6 +31,7 @@ export async function requireNoEarlierChain(
   fresh: boolean,
 ): Promise<void> {
   const { repo } = ledger;
+  requireHonouredExtensions(repo.config);
   const pin = ledger.pins.find();
   const restore = `To use that chain, run \`git awbs join --trust ID\`, which does \`${FETCH_LEDGER}\` and verifies it.`;
   const refuse = (trace: string, hint: string): AwbsError =>

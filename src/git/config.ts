@@ -1,21 +1,35 @@
 import { shellWord } from "../base/text.js";
+import type { Sharing } from "../system/sharing.js";
 import type { Git } from "./run.js";
+
+/** The settings that name a file which we open ourselves. */
+const PATH_SETTINGS = /^core\.(excludesfile|attributesfile)$/;
+
+const INTEGER = /^\s*([-+]?)(0x[0-9a-f]+|0[0-7]*|[1-9]\d*)([kmg]?)$/i;
+
+async function settings(git: Git, ...question: string[]): Promise<[name: string, value: string][]> {
+  const { stdout } = await git.run(["config", "-z", ...question], { plain: true, allow: [1] });
+  return stdout
+    .toString()
+    .split("\0")
+    .slice(0, -1)
+    .map((item) => {
+      const split = item.indexOf("\n");
+      return split < 0 ? [item, "true"] : [item.slice(0, split), item.slice(split + 1)];
+    });
+}
 
 /** Git's configuration as it stood when it was read. Section and variable names are in lower case. */
 export class GitConfig {
   private constructor(private readonly values: ReadonlyMap<string, string>) {}
 
   static async read(git: Git): Promise<GitConfig> {
-    const { stdout } = await git.run(["config", "--list", "-z"], { plain: true });
-    const pairs = stdout
-      .toString()
-      .split("\0")
-      .slice(0, -1)
-      .map((item): [string, string] => {
-        const split = item.indexOf("\n");
-        return split < 0 ? [item, "true"] : [item.slice(0, split), item.slice(split + 1)];
-      });
-    return new GitConfig(new Map(pairs));
+    const all = await settings(git, "--list");
+    // Only Git knows all that a path may start with, such as `~user/`, `%(prefix)/` and `:(optional)`.
+    if (!all.some(([name, value]) => PATH_SETTINGS.test(name) && /^\W/.test(value) && value[0] !== "/"))
+      return new GitConfig(new Map(all));
+    const paths = await settings(git, "--type=path", "--get-regexp", PATH_SETTINGS.source);
+    return new GitConfig(new Map([...all.filter(([name]) => !PATH_SETTINGS.test(name)), ...paths]));
   }
 
   get(name: string): string | undefined {
@@ -24,7 +38,25 @@ export class GitConfig {
 
   isOn(name: string, fallback = false): boolean {
     const value = this.values.get(name);
-    return value === undefined ? fallback : !/^(false|no|off|0|)$/i.test(value);
+    return value === undefined ? fallback : !/^(false|no|off|)$/i.test(value) && this.integer(name) !== 0;
+  }
+
+  /** As Git reads one: decimal, octal or hexadecimal, with k, m or g. Undefined for anything else. */
+  integer(name: string): number | undefined {
+    const [, sign, digits, unit] = INTEGER.exec(this.values.get(name) ?? "") ?? [];
+    if (digits === undefined) return undefined;
+    const size = Number(digits.replace(/^0(?=\d)/, "0o")) * 1024 ** " kmg".indexOf(unit!.toLowerCase());
+    return sign === "-" ? 0 - size : size;
+  }
+
+  /** What `core.sharedRepository` asks for; undefined when it leaves permissions to the umask. */
+  get sharing(): Sharing | undefined {
+    const name = "core.sharedrepository";
+    const value = this.values.get(name) ?? "umask";
+    const octal = /^[0-7]+$/.test(value) ? Number.parseInt(value, 8) : undefined;
+    if (octal !== undefined && octal > 2) return { bits: octal & 0o666, exact: true };
+    if (octal === 2 || /^(all|world|everybody)$/.test(value)) return { bits: 0o664, exact: false };
+    return value !== "umask" && this.isOn(name) ? { bits: 0o660, exact: false } : undefined;
   }
 
   matching(names: RegExp): [name: string, value: string][] {

@@ -5,9 +5,10 @@ import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { chunks } from "../base/collections.js";
 import { AwbsError } from "../base/errors.js";
-import { byPath, childOf, directoriesOf, nulSeparated, onDisk } from "../base/paths.js";
+import { byPath, childOf, directoriesOf, nulSeparated, onDisk, splitNul } from "../base/paths.js";
 import { lstat, makeDirectory } from "../system/files.js";
 import { filterWord } from "./config.js";
+import { requireHonouredExtensions } from "./extensions.js";
 import { encodeIndex, parseIndex } from "./index-file.js";
 import { isLfsFilter } from "./lfs.js";
 import type { Objects } from "./objects.js";
@@ -82,6 +83,29 @@ function withIndex<T>(
   });
 }
 
+/**
+ * The attributes `names` that Git gives each of `paths`, leaving out those that are unspecified. `known` holds the
+ * `.gitattributes` that are not on disk in `directory`. Without a directory, only those count.
+ */
+export async function attributesOf(
+  repo: Repository,
+  directory: string | undefined,
+  paths: readonly string[],
+  { known, names }: { known: readonly TreeFile[]; names: readonly string[] },
+): Promise<Map<string, Record<string, string>>> {
+  const args = ["check-attr", ...(directory ? [] : ["--cached"]), "-z", "--stdin", ...names];
+  const { stdout } = await withIndex(repo, directory ?? repo.commonDir, known, (git) =>
+    git.run(args, { input: nulSeparated(paths) }),
+  );
+  const fields = splitNul(stdout);
+  const found = new Map<string, Record<string, string>>();
+  for (let at = 0; at < fields.length; at += 3) {
+    const [path, name, value] = fields.slice(at, at + 3) as [string, string, string];
+    if (value !== "unspecified") found.set(path, { ...found.get(path), [name]: value });
+  }
+  return found;
+}
+
 /** Writes `files` under `directory`, which must be ours alone. `attributes` are the `.gitattributes` above them. */
 export async function checkoutFiles(
   repo: Repository,
@@ -99,13 +123,12 @@ export async function checkoutFiles(
 /**
  * What `git add` would make of the files at `paths`. `known` holds their earlier versions and any
  * `.gitattributes` that is not on disk. The content is written to the repository only with `store`.
- * `plain` promises that none of them is converted.
  */
 export async function hashFiles(
   repo: Repository,
   directory: string,
   paths: readonly string[],
-  { known, store, plain }: { known: readonly TreeFile[]; store: boolean; plain?: boolean },
+  { known, store }: { known: readonly TreeFile[]; store: boolean; plain?: boolean },
 ): Promise<TreeFile[]> {
   if (paths.length === 0) return [];
   const add = (config: string[]): Promise<TreeFile[]> =>
@@ -127,11 +150,23 @@ export async function hashFiles(
       return files.map(({ path, mode, oid }) => ({ path, mode, oid }));
     });
   if (!store) return add([]);
+  requireHonouredExtensions(repo.config);
   // Git streams what it takes for large files into one pack, unless it must convert them. Such a pack cannot be
   // written in the mode that syncs loose objects together.
-  const streamed = plain && paths.length >= UNPACK_LIMIT ? 0 : STREAMED_BYTES;
+  const isMany = paths.length >= UNPACK_LIMIT;
+  const streamed = isMany && (await convertsNone(repo, directory, paths, known)) ? 0 : STREAMED_BYTES;
   const threshold = `core.bigFileThreshold=${streamed}`;
   const makesPack = paths.some((path) => (lstat(onDisk(directory, path))?.size ?? 0) > streamed);
   if (makesPack) return add([threshold, "core.fsyncMethod=fsync"]);
   return withOneSync(repo.objects, (config) => add([threshold, ...config]));
+}
+
+async function convertsNone(
+  repo: Repository,
+  directory: string,
+  paths: readonly string[],
+  known: readonly TreeFile[],
+): Promise<boolean> {
+  const names = ["text", "eol", "crlf", "filter", "ident", "working-tree-encoding"];
+  return !repo.config.isOn("core.autocrlf") && (await attributesOf(repo, directory, paths, { known, names })).size === 0;
 }

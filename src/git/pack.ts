@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { mapInChunks } from "../base/collections.js";
 import { hasCode } from "../base/errors.js";
+import { requireHonouredExtensions } from "./extensions.js";
 import { storeLooseObjects } from "./loose.js";
 import type { GitObject, ObjectBatch, Objects } from "./objects.js";
 import type { Repository } from "./repository.js";
@@ -53,13 +54,14 @@ export function encodePack(batch: ObjectBatch): Buffer {
 
 /** Writes the batch to the repository and syncs it to disk. */
 export async function storeObjects(repo: Repository, batch: ObjectBatch): Promise<void> {
+  requireHonouredExtensions(repo.config);
   if (!(await storeFew(repo, batch))) await storeThroughGit(repo.git, batch);
   batch.staged.clear();
 }
 
 /** False when Git must do it: it knows a shared repository's modes, and a gc may remove a directory under us. */
 async function storeFew({ commonDir, config }: Repository, batch: ObjectBatch): Promise<boolean> {
-  if (batch.staged.size > FEW || config.get("core.sharedrepository") !== undefined) return false;
+  if (batch.staged.size > FEW || config.sharing) return false;
   try {
     await storeLooseObjects(join(commonDir, "objects"), batch);
     return true;

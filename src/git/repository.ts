@@ -1,21 +1,25 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { AwbsError } from "../base/errors.js";
 import type { ProgressListener } from "../base/progress.js";
-import { printable } from "../base/text.js";
+import { printable, shellWord } from "../base/text.js";
 import type { Author } from "../format/types.js";
 import { lstat, makeDirectory, realPath } from "../system/files.js";
 import { withScratchPath } from "../system/scratch.js";
+import { shareBelow } from "../system/sharing.js";
 import { CatFile } from "./cat-file.js";
 import { OWN_IDENTITY } from "./commit.js";
 import { GitConfig } from "./config.js";
 import { neutralLfsFilters } from "./lfs.js";
+import { startMaintenance } from "./maintenance.js";
 import { Objects, type ObjectFormat } from "./objects.js";
 import { Refs } from "./refs.js";
-import { Git, gitFailure } from "./run.js";
+import { Git, gitFailure, type GitResult } from "./run.js";
 import { unreadableOutput } from "./unreadable-output.js";
 import { WriteLock } from "./write-lock.js";
 
 const MAINTENANCE_PAUSE_MS = 5000;
+const NO_REPOSITORY = /not a git repository \(or any/;
+const IMPLICIT_BARE = /cannot use bare repository '(.+)' \(safe/;
 
 export interface RepositorySettings {
   env: NodeJS.ProcessEnv;
@@ -63,6 +67,7 @@ export class Repository {
     ({ gitDir: this.gitDir, commonDir: this.commonDir, workTree: this.workTree } = layout);
     ({ env: this.env, onProgress: this.onProgress } = settings);
     this.localDirectory = localDirectoryOf(this.commonDir);
+    shareBelow(this.localDirectory, config.sharing);
     this.reftable = config.get("extensions.refstorage") === "reftable";
     // Since Git 2.54 the configuration can name hooks, and core.hooksPath does not turn those off.
     const hooksOff = config.matching(/^hook\..+\.event$/).map(([name]) => `${name}=`);
@@ -81,7 +86,8 @@ export class Repository {
   static async open(directory: string, settings: RepositorySettings): Promise<Repository> {
     if (settings.create) makeDirectory(directory);
     if (!lstat(directory)?.isDirectory()) throw notARepository(directory);
-    const git = new Git(directory, settings.env, settings.location);
+    const location = settings.location?.GIT_DIR ? settings.location : { ...settings.location, ...(await ownPlace(directory, settings.env)) };
+    const git = new Git(directory, settings.env, location);
     const [layout, config] = await Promise.all([readLayout(git), GitConfig.read(git)]);
     if (layout) return new Repository(layout, config, settings);
     if (!settings.create) throw notARepository(directory);
@@ -147,8 +153,7 @@ export class Repository {
     const off = !this.config.isOn("maintenance.auto", true);
     if (off || performance.now() - this.maintainedAt < MAINTENANCE_PAUSE_MS) return;
     this.maintainedAt = performance.now();
-    // Without cruft packs, landed changesets turn into loose objects, and enough of those switch gc off.
-    this.git.detach(["maintenance", "run", "--auto", "--quiet"], { config: ["gc.cruftPacks=true"] });
+    startMaintenance(this.git, this.config);
   }
 
   async close(): Promise<void> {
@@ -162,6 +167,21 @@ const notARepository = (directory: string): AwbsError =>
     `${printable(directory)} is not in a Git repository.`,
     "Change to your repository, or start one there with `git awbs init`.",
   );
+
+/**
+ * Under `safe.bareRepository=explicit`, Git finds no bare repository by itself. That guards against one that came
+ * with a project's files, so one that the user stands in, and that lies in no other repository, is named to Git.
+ */
+async function ownPlace(directory: string, env: NodeJS.ProcessEnv): Promise<NodeJS.ProcessEnv> {
+  const isBare = ["HEAD", "objects", "refs"].every((name) => lstat(join(directory, name)));
+  if (!isBare || basename(directory) === ".git" || lstat(join(directory, ".git"))) return {};
+  const find = (from: string): Promise<GitResult> =>
+    new Git(from, env).run(["rev-parse", "--git-dir"], { allow: [128] });
+  const [here, above] = await Promise.all([find(directory), find(dirname(directory))]);
+  // Naming a repository also lifts Git's check of its owner, so it must be this user's.
+  const isOwn = lstat(directory)!.uid === process.getuid!();
+  return isOwn && IMPLICIT_BARE.test(here.stderr) && NO_REPOSITORY.test(above.stderr) ? { GIT_DIR: directory } : {};
+}
 
 async function readLayout(git: Git): Promise<Layout | undefined> {
   const questions = ["--show-object-format", "--git-dir", "--git-common-dir", "--show-toplevel"];
@@ -179,6 +199,14 @@ async function readLayout(git: Git): Promise<Layout | undefined> {
       workTree: workTree ? realPath(workTree) : null,
     };
   }
-  if (/not a git repository \(or any/.test(stderr)) return undefined;
+  if (NO_REPOSITORY.test(stderr)) return undefined;
+  const bare = IMPLICIT_BARE.exec(stderr)?.[1];
+  if (bare) {
+    throw new AwbsError(
+      "E_NOT_A_REPOSITORY",
+      `Git uses the bare repository ${printable(bare)} only when it is named, because safe.bareRepository is "explicit".`,
+      `If you trust it, run the command as \`git --git-dir=${shellWord(bare)} awbs …\`.`,
+    );
+  }
   throw gitFailure("rev-parse", stderr);
 }

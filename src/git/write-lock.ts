@@ -12,6 +12,7 @@ import type { Journal } from "../format/types.js";
 import { ifPresent, listDirectory, lstat, makeDirectory, remove } from "../system/files.js";
 import { pidOf, processName, processState } from "../system/process-identity.js";
 import { scratchPath } from "../system/scratch.js";
+import { share } from "../system/sharing.js";
 import { parseJournal, removeLocksOfDeadWriter } from "./journal.js";
 
 const FREE = "free";
@@ -61,6 +62,11 @@ export class WriteSession {
     }
   }
 
+  /** Shows that this writer lives. Only a file's owner may set its times, and in a shared repository that is another user. */
+  touch(): void {
+    fs.ftruncateSync(this.descriptor, fs.fstatSync(this.descriptor).size);
+  }
+
   /** Leaves only what the next writer has to finish. */
   finish(): void {
     succeeds(() =>
@@ -106,7 +112,7 @@ export class WriteLock {
     work: (session: WriteSession) => Promise<T>,
   ): Promise<T> {
     const session = new WriteSession(token, this.inherit(fs.readFileSync(token, "utf8"), diedAt));
-    const beat = (): boolean => succeeds(() => fs.utimesSync(token, new Date(), new Date()));
+    const beat = (): boolean => succeeds(() => session.touch());
     const heartbeat = setInterval(beat, HEARTBEAT_MS).unref();
     try {
       beat();
@@ -170,6 +176,7 @@ export class WriteLock {
     try {
       makeDirectory(draft);
       fs.writeFileSync(join(draft, FREE), "");
+      share(join(draft, FREE));
       fs.renameSync(draft, this.directory);
     } catch (error) {
       remove(draft);

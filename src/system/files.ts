@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve, sep } from "node:path";
 import { AwbsError, hasCode } from "../base/errors.js";
 import { decodePath } from "../base/paths.js";
 import { printable } from "../base/text.js";
+import { share } from "./sharing.js";
 
 /** The result of `read`, or undefined when what it reads is not there. */
 export function ifPresent<T>(read: () => T): T | undefined {
@@ -64,6 +65,7 @@ export function makeDirectory(path: string | Buffer, mode?: number): string | un
     if (hasCode(error, "EEXIST") && isDirectory(path)) return first;
     throw error;
   }
+  if (mode === undefined && typeof path === "string") share(path);
   return first ?? path.toString();
 }
 
@@ -92,6 +94,7 @@ export function replaceFile(path: string, content: string | Uint8Array, options:
   makeDirectory(dirname(path));
   try {
     fs.writeFileSync(temporary, content, { flag: "wx", mode: options.mode, flush: options.durable ?? false });
+    if (options.mode === undefined) share(temporary);
     fs.renameSync(temporary, path);
   } catch (error) {
     remove(temporary);

@@ -11,7 +11,6 @@ import { entryAt, type FileEdit } from "../git/tree-walk.js";
 import { Scope } from "../scope/scope.js";
 import { readUntrustedFile } from "../system/files.js";
 import { conflictViolation, unresolved } from "./conflicts.js";
-import { arePlain, hashPlainFiles } from "./plain-files.js";
 import { project } from "./projection.js";
 import type { Registry } from "./registry.js";
 import { scanWorkspace, type Scan } from "./scan.js";
@@ -91,10 +90,7 @@ export async function readEdits(
     ...before.values(),
   ];
   repo.onProgress({ task: `Reading changed files (${formatNumber(suspects.length)})` });
-  const plain = await arePlain(repo, record.path, suspects, attributes);
-  const hashed =
-    (plain && (await hashPlainFiles(repo, record.path, scan.suspects, store))) ||
-    (await hashFiles(repo, record.path, suspects, { known, store, plain }));
+  const hashed = await hashFiles(repo, record.path, suspects, { known, store });
 
   // Git calls a file modified when it was committed against its attributes, such as CRLF under `* text`. Where
   // the view may not write, that would be a violation which no edit can undo.

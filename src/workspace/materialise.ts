@@ -9,7 +9,6 @@ import { stampOf, type IndexEntry } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
 import { isRegular, sameEntry, type TreeFile } from "../git/tree.js";
 import { lstat } from "../system/files.js";
-import { writePlainFiles } from "./plain-files.js";
 import type { Projection } from "./projection.js";
 import { discardSnapshot, snapshotFor, type Snapshot } from "./snapshots.js";
 
@@ -38,7 +37,6 @@ export async function materialise(
       mkdirSync(onDisk(directory, path), { recursive: true });
   }
   const writeFromObjects = async (): Promise<void> => {
-    if (!(await writePlainFiles(repo, directory, fromGit, attributes)))
       await checkoutFiles(repo, directory, fromGit, attributes);
   };
   const onCopied = (): void => void (++progress.done % 512 === 0 && repo.onProgress({ ...progress }));
