@@ -8,6 +8,7 @@ import type { AuthorityRequest, Outcome, Receipt, Schemas } from "../format/type
 import { checkInput, type ValidatedName } from "../format/validate.js";
 import { encodeCommit, identityLine, OWN_IDENTITY } from "../git/commit.js";
 import { requireFsckClean } from "../git/fsck-content.js";
+import { requireLfsContent } from "../git/lfs-content.js";
 import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { addSignedCommit, appendEntry } from "../ledger/append.js";
@@ -73,7 +74,14 @@ export class Transaction {
     );
     if (replay) return this.outcome(replay, { replayed: true });
     if (expect !== undefined && expect !== trusted) throw unexpected(expect, trusted);
-    if (operation && isLanding(operation)) await requireFsckClean(repo, operation.changes, operation.type);
+    if (operation && isLanding(operation)) {
+      await requireFsckClean(repo, operation.changes, operation.type);
+      // A revert brings back pointers that have landed before, and Git LFS prunes only what a server has.
+      if (operation.type !== "revert") {
+        const arrival = { parent: trusted, tree: commit!.tree, edits: operation.changes };
+        await requireLfsContent(repo, batch, { ...arrival, fetched: commit!.mergedParents?.[0] });
+      }
+    }
     if (!operation || dryRun) return this.outcome(null, { operation, dropped, statement });
 
     const signer = await this.signerFor(state);

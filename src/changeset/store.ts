@@ -5,6 +5,7 @@ import { firstLine } from "../base/text.js";
 import type { ChangesetManifest } from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
 import { encodeCommit, ownCommit } from "../git/commit.js";
+import { holdLfsContent, pointersOf, releaseLfsContent, restoreLfsContent } from "../git/lfs-content.js";
 import type { ObjectBatch, Objects } from "../git/objects.js";
 import { storeObjects } from "../git/pack.js";
 import type { Repository } from "../git/repository.js";
@@ -52,11 +53,19 @@ export async function readChangeset(
   return { commit, tree, manifest };
 }
 
-/** The changeset under a pending or a closed ref. */
+const commitOf = async ({ refs }: Repository, changesetId: string): Promise<string | null> =>
+  (await refs.read(PENDING_REFS + changesetId)) ?? refs.read(CLOSED_REFS + changesetId);
+
+/** Frees the LFS content that was held for changesets which have no ref any more. It needs the write lock. */
+export const releaseSettledContent = (repo: Repository): Promise<void> =>
+  releaseLfsContent(repo, async (id) => (await commitOf(repo, id)) !== null);
+
+/** The changeset under a pending or a closed ref, with its LFS content in the store. */
 export async function findChangeset(repo: Repository, changesetId: string): Promise<Changeset | undefined> {
-  const commit =
-    (await repo.refs.read(PENDING_REFS + changesetId)) ?? (await repo.refs.read(CLOSED_REFS + changesetId));
-  return commit ? readChangeset(repo.objects, changesetId, commit) : undefined;
+  const commit = await commitOf(repo, changesetId);
+  if (!commit) return undefined;
+  await restoreLfsContent(repo, changesetId);
+  return readChangeset(repo.objects, changesetId, commit);
 }
 
 export async function requireChangeset(repo: Repository, changesetId: string): Promise<Changeset> {
@@ -92,15 +101,18 @@ export async function resolveChangesetId(
 export async function saveChangeset(
   repo: Repository,
   batch: ObjectBatch,
-  { commit, manifest }: Changeset,
+  { commit, tree, manifest }: Changeset,
 ): Promise<void> {
   const ref = PENDING_REFS + manifest.changesetId;
   repo.refs.warm();
   await storeObjects(repo, batch);
+  const pointers = await pointersOf(repo, tree, manifest.baseCommit);
   await repo.writeLock.hold(async (session) => {
     const head = await repo.refs.read(LEDGER_REF);
     const state = new LedgerState(repo.objects, head ? await repo.objects.treeOf(head) : undefined);
     if (await state.blobOf("changesets", manifest.changesetId)) return;
+    await releaseSettledContent(repo);
+    holdLfsContent(repo, manifest.changesetId, pointers);
     await repo.refs.update(session, [{ ref, from: await repo.refs.read(ref), to: commit }]);
     repo.refs.makeDurable(ref);
   });

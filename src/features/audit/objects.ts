@@ -4,6 +4,7 @@ import { AwbsError, catching } from "../../base/errors.js";
 import { listSome, shellWord } from "../../base/text.js";
 import type { Finding } from "../../format/types.js";
 import { findDamage, type Damage } from "../../git/integrity.js";
+import { lostLfsFiles } from "../../git/lfs-content.js";
 import type { Repository } from "../../git/repository.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { readText } from "../../system/files.js";
@@ -16,7 +17,21 @@ export async function auditObjects(repo: Repository, { head }: Snapshot): Promis
       ? [{ path: ".", error: tree }]
       : await findDamage(repo, tree, "Rehashing the trusted tree");
   const state = await findDamage(repo, head.tree, "Rehashing the state");
-  return [...damageFinding("trusted tree", data), ...damageFinding("ledger's state", state)];
+  const damaged = [...damageFinding("trusted tree", data), ...damageFinding("ledger's state", state)];
+  return damaged.length > 0 ? damaged : auditLfs(repo, head.entry.trustedCommit);
+}
+
+async function auditLfs(repo: Repository, trusted: string): Promise<Finding[]> {
+  const paths = await lostLfsFiles(repo, trusted);
+  if (paths.length === 0) return [];
+  return [
+    {
+      code: "LFS_CONTENT_MISSING",
+      message: `These files are Git LFS pointers whose content is not here, and was never pushed from here: ${listSome(paths)}.`,
+      hint: "If a server has the content, get it with `git lfs fetch --all`. If you have the real file, `git lfs clean <FILE` stores it. Otherwise remove the pointer with `git rm` and `git awbs commit`.",
+      paths,
+    },
+  ];
 }
 
 function damageFinding(place: string, damage: readonly Damage[]): Finding[] {

@@ -1,0 +1,139 @@
+// A pointer of Git LFS is worth nothing without its content, which lies outside Git's objects.
+import { constants, copyFileSync, linkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { mapInChunks } from "../base/collections.js";
+import { AwbsError, hasCode } from "../base/errors.js";
+import { listSome } from "../base/text.js";
+import { listDirectory, lstat, makeDirectory, remove } from "../system/files.js";
+import { ATTRIBUTES_FILE, attributesOf, ruleFilesAbove } from "./convert.js";
+import { hasLfs, keepLfs, lfsObjectOf, lfsObjectPath, lfsObjectsIn, lfsStore, usesLfs } from "./lfs.js";
+import type { Objects } from "./objects.js";
+import type { Repository } from "./repository.js";
+import { isRegular, type TreeFile } from "./tree.js";
+import { diffTrees, type FileEdit } from "./tree-walk.js";
+
+export interface Pointer extends TreeFile {
+  /** The SHA-256 of the content. */
+  content: string;
+}
+
+const keptDirectory = (repo: Repository): string => join(repo.localDirectory, "lfs");
+
+const mayHoldLfs = (repo: Repository): boolean => usesLfs(repo) || lstat(lfsStore(repo)) !== undefined;
+
+/** The files that `edits` write and that read as pointers. */
+async function pointersAmong(repo: Repository, edits: readonly FileEdit[]): Promise<Pointer[]> {
+  if (!mayHoldLfs(repo)) return [];
+  const found = await mapInChunks(edits, async ({ path, after }) => {
+    const size = after && isRegular(after) ? await repo.objects.sizeOf(after.oid) : undefined;
+    const target = size === undefined ? undefined : await lfsObjectOf(repo.objects, after!.oid, size);
+    return target ? [{ path, mode: after!.mode, oid: after!.oid, content: target.oid }] : [];
+  });
+  return found.flat();
+}
+
+/** The pointers that `tree` brings to the commit `base`. */
+export async function pointersOf(repo: Repository, tree: string, base: string): Promise<Pointer[]> {
+  if (!mayHoldLfs(repo)) return [];
+  return pointersAmong(repo, await diffTrees(repo.objects, await repo.objects.treeOf(base), tree));
+}
+
+/** A second name costs no space. Only a store on another file system needs a copy. */
+function duplicate(from: string, to: string): void {
+  makeDirectory(dirname(to));
+  try {
+    linkSync(from, to);
+  } catch (error) {
+    if (!hasCode(error, "EEXIST")) copyFileSync(from, to, constants.COPYFILE_FICLONE);
+  }
+}
+
+/** `git lfs prune` does not know our refs, so a changeset holds on to its content in a directory of its own. */
+export function holdLfsContent(repo: Repository, changesetId: string, pointers: readonly Pointer[]): void {
+  for (const { content } of pointers.filter((pointer) => hasLfs(repo, pointer.content)))
+    duplicate(lfsObjectPath(repo, content), join(keptDirectory(repo), changesetId, content));
+}
+
+/** Puts back into the store what `git lfs prune` has taken from a changeset. */
+export async function restoreLfsContent(repo: Repository, changesetId: string): Promise<void> {
+  const kept = join(keptDirectory(repo), changesetId);
+  for (const content of listDirectory(kept).filter((name) => !hasLfs(repo, name))) {
+    await repo.withScratch(async (draft) => {
+      duplicate(join(kept, content), draft);
+      keepLfs(repo, content, draft);
+    });
+  }
+}
+
+/** Lets go of the content of each changeset that `isKept` denies. */
+export async function releaseLfsContent(
+  repo: Repository,
+  isKept: (changesetId: string) => Promise<boolean>,
+): Promise<void> {
+  for (const id of listDirectory(keptDirectory(repo)))
+    if (!(await isKept(id))) remove(join(keptDirectory(repo), id));
+}
+
+/** Those of `pointers` whose content is not here. A file that `tree` does not give to Git LFS is only text. */
+async function withoutContent(
+  repo: Repository,
+  objects: Objects,
+  tree: string,
+  pointers: readonly Pointer[],
+): Promise<Pointer[]> {
+  const lacking = pointers.filter(({ content }) => !hasLfs(repo, content));
+  if (lacking.length === 0) return [];
+  const paths = lacking.map(({ path }) => path);
+  const known = await ruleFilesAbove(objects, tree, ATTRIBUTES_FILE, paths);
+  const attributes = await attributesOf(repo, undefined, paths, { known, names: ["filter"] });
+  return lacking.filter(({ path }) => attributes.get(path)?.filter === "lfs");
+}
+
+/** Those of `pointers`, which `commit` holds, that no remote's branch has. A push sends the content along. */
+async function unpublished(repo: Repository, commit: string, pointers: Pointer[]): Promise<Pointer[]> {
+  if (pointers.length === 0) return [];
+  const published = [...(await repo.refs.list("refs/remotes/")).values()];
+  const onlyHere = new Set((await lfsObjectsIn(repo, [commit], published)).map(({ oid }) => oid));
+  return pointers.filter(({ content }) => onlyHere.has(content));
+}
+
+/** The paths of `commit` whose content is neither here nor known to be on a server. */
+export async function lostLfsFiles(repo: Repository, commit: string): Promise<string[]> {
+  if (!mayHoldLfs(repo)) return [];
+  const { objects } = repo;
+  const tree = await objects.treeOf(commit);
+  const pointers = await pointersAmong(repo, await diffTrees(objects, undefined, tree));
+  const lacking = await withoutContent(repo, objects, tree, pointers);
+  return (await unpublished(repo, commit, lacking)).map(({ path }) => path);
+}
+
+interface Arrival {
+  parent: string;
+  tree: string;
+  /** What leads from the commit `parent` to `tree`. */
+  edits: readonly FileEdit[];
+  /** The stored commit that the edits come from, which may have been fetched without its content. */
+  fetched?: string | undefined;
+}
+
+/** Refuses a landing that brings a pointer which leads nowhere. */
+export async function requireLfsContent(
+  repo: Repository,
+  objects: Objects,
+  { parent, tree, edits, fetched }: Arrival,
+): Promise<void> {
+  const lacking = await withoutContent(repo, objects, tree, await pointersAmong(repo, edits));
+  if (lacking.length === 0) return;
+  // A pointer that is only moved or copied is no worse than it was: its content may be on the server.
+  const files = await diffTrees(objects, undefined, await objects.treeOf(parent));
+  const present = new Set(files.map(({ after }) => after!.oid));
+  const strangers = lacking.filter(({ oid }) => !present.has(oid));
+  const paths = (fetched ? await unpublished(repo, fetched, strangers) : strangers).map(({ path }) => path);
+  if (paths.length === 0) return;
+  throw new AwbsError(
+    "E_CORRUPT",
+    `These files are Git LFS pointers whose content is not in this repository: ${listSome(paths)}. Nothing landed.`,
+    "If a server has the content, get it with `git lfs fetch --all`. Otherwise put the real files in place, and collect or stage them again.",
+    { paths },
+  );
+}
