@@ -61,12 +61,28 @@ awbs_is_guarded() {
 # OLD NEW REF. Stash and gc send updates that leave the ref as it is.
 awbs_changes_nothing() {
   awbs_now=
-  [ ! -f "$awbs_common/$3" ] || read -r awbs_now <"$awbs_common/$3"
+  { read -r awbs_now <"$awbs_common/$3"; } 2>/dev/null
   case $2 in
-  *[!0]*) [ "$2" = "${awbs_now:-$(git rev-parse --quiet --verify "$3")}" ] ;;
-  # gc removes the file of a ref that it has packed. A real deletion would also lock packed-refs.
-  *) [ "$1" = "$awbs_now" ] && [ ! -e "$awbs_common/packed-refs.lock" ] && grep -qsxF "$1 $3" "$awbs_common/packed-refs" ;;
+  *[!0]*)
+    [ "$2" = "${awbs_now:-$(git rev-parse --quiet --verify "$3")}" ] && return 0
+    # gc packs the value that it read, and a landing may have moved the ref since. The ref's own file still wins.
+    case $1 in *[!0]*) return 1 ;; esac
+    [ -n "$awbs_now" ] && grep -qsxF "$2 $3" "$awbs_common/packed-refs.new"
+    ;;
+  *) [ "$1" = "$awbs_now" ] && awbs_stays_packed "$1 $3" ;;
   esac
+}
+
+# gc removes the file of a ref that it has packed. A real deletion has also prepared a packed-refs without it.
+# Another command may be writing that draft just now, so a miss is tried again.
+awbs_stays_packed() {
+  grep -qsxF "$1" "$awbs_common/packed-refs" || return 1
+  for awbs_pause in 0.05 0.2 0.5; do
+    [ -e "$awbs_common/packed-refs.new" ] || return 0
+    grep -qsxF "$1" "$awbs_common/packed-refs.new" && return 0
+    sleep $awbs_pause
+  done
+  return 1
 }
 
 awbs_note_update() {
@@ -90,16 +106,24 @@ END
   [ -z "$awbs_updates" ] || printf '%s' "$awbs_updates" | awbs_ask prepared
 }
 
+# Sets awbs_ref to the branch that HEAD is on.
+awbs_read_branch() {
+  awbs_ref=''
+  [ ! -f "${GIT_DIR:-.git}/HEAD" ] || read -r awbs_old awbs_ref <"${GIT_DIR:-.git}/HEAD"
+  case $awbs_ref in '' | refs/heads/.invalid) awbs_ref=$(git symbolic-ref --quiet HEAD) ;; esac
+}
+
+# COMMIT, whose files a switch has just written. A landing may have moved the branch on meanwhile.
+awbs_finish_switch() {
+  awbs_read_branch
+  [ -z "$awbs_ref" ] || awbs_changes_nothing "$1" "$1" "$awbs_ref" || awbs_ask -- "$awbs_ref" "$1" </dev/null
+}
+
 # For the hooks that run before Git has changed anything. Only pre-rebase has arguments: UPSTREAM [BRANCH].
 awbs_check_branch() {
   [ "$AWBS_COMMITTING" != 1 ] || return 0
-  awbs_ref='' awbs_all=''
-  if [ -n "$2" ]; then
-    awbs_ref=refs/heads/${2#refs/heads/}
-  else
-    [ ! -f "${GIT_DIR:-.git}/HEAD" ] || read -r awbs_old awbs_ref <"${GIT_DIR:-.git}/HEAD"
-    case $awbs_ref in '' | refs/heads/.invalid) awbs_ref=$(git symbolic-ref --quiet HEAD) ;; esac
-  fi
+  awbs_all=''
+  if [ -n "$2" ]; then awbs_ref=refs/heads/${2#refs/heads/}; else awbs_read_branch; fi
   awbs_is_guarded "$awbs_ref" || return 0
   awbs_ask -- "$awbs_ref" ${1:+"$1"} </dev/null
 }

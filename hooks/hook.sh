@@ -43,6 +43,10 @@ pre-commit:* | pre-merge-commit:* | pre-applypatch:* | pre-rebase:*)
   . "$awbs_dir/awbs/guard.sh"
   awbs_check_branch "$@" || exit 1
   ;;
+post-checkout:*)
+  . "$awbs_dir/awbs/guard.sh"
+  [ "$3" != 1 ] || awbs_finish_switch "$2"
+  ;;
 pre-push:*)
   . "$awbs_dir/awbs/guard.sh"
   awbs_keep_input

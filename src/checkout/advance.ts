@@ -8,13 +8,22 @@ import { storeObjects } from "../git/pack.js";
 import type { Repository } from "../git/repository.js";
 import { LOCK_WAIT_MS, lockedError } from "../git/run.js";
 import { diffTrees, editTree } from "../git/tree-walk.js";
-import { commandUnderWay, gitIn, isCheckedOut, workTreeOn, type WorkTree } from "../git/worktrees.js";
+import {
+  commandUnderWay,
+  gitIn,
+  isCheckedOut,
+  listWorkTrees,
+  workTreeOn,
+  type WorkTree,
+} from "../git/worktrees.js";
 import type { WriteSession } from "../git/write-lock.js";
 import { lstat } from "../system/files.js";
 import { updateFewFiles } from "./few-files.js";
 import { mergeOverlaps } from "./merge-overlaps.js";
 import { diagnose, occupiesNewPaths } from "./obstacles.js";
 import { setAsideTornFiles } from "./torn-files.js";
+
+const SWITCH_ENDING_MS = 50;
 
 export interface Advance {
   /** A full ref name. */
@@ -42,7 +51,9 @@ export async function advanceCheckout(
 ): Promise<CheckoutReport> {
   const { branch, to } = advance;
   try {
-    const [from, workTree] = await Promise.all([repo.refs.read(branch), workTreeOn(repo, branch)]);
+    let [from, workTree] = await Promise.all([repo.refs.read(branch), workTreeOn(repo, branch)]);
+    if (!workTree && from && from !== to && (await waitForSwitches(repo)))
+      [from, workTree] = await Promise.all([repo.refs.read(branch), workTreeOn(repo, branch)]);
     if (from && from !== advance.after && !(await repo.isAncestor(from, to))) {
       return { state: "diverged", paths: [], reason: "the branch holds a commit from outside the chain" };
     }
@@ -56,6 +67,11 @@ export async function advanceCheckout(
     await repo.refs.update(session, [{ ref: branch, from, to }], async () => {
       if (workTree && from !== to) merged = await moveWorkTree(repo, session, workTree, { ...advance, from });
     });
+    if (!workTree && from && from !== to) {
+      // A switch may have ended between the look at HEAD and the move.
+      workTree = await workTreeOn(repo, branch);
+      if (workTree) await moveWorkTree(repo, session, workTree, { ...advance, from });
+    }
     return { state: workTree ? "updated" : "none", paths: [], reason: null, ...merged };
   } catch (error) {
     if (error instanceof Blocked) return { state: "behind", paths: error.paths, reason: error.message };
@@ -63,6 +79,36 @@ export async function advanceCheckout(
   } finally {
     if (!session.journal.checkout?.diedAt) session.journal.checkout = undefined;
   }
+}
+
+/**
+ * `git switch` reads the branch, writes the files with the index locked, and sets HEAD last. Moving the branch
+ * meanwhile would leave the inverse of what landed staged. Returns whether there was anything to wait for.
+ */
+async function waitForSwitches(repo: Repository): Promise<boolean> {
+  const locks = listWorkTrees(repo).map(({ gitDir }) => join(gitDir, "index.lock"));
+  const deadline = Date.now() + LOCK_WAIT_MS;
+  let waited = false;
+  for (let lock; (lock = locks.find((path) => lstat(path))); await sleep(SWITCH_ENDING_MS)) {
+    // A lock that has stood for long, as while an editor is open, is not waited for again by every landing.
+    if (Date.now() > Math.min(deadline, (lstat(lock)?.mtimeMs ?? Infinity) + LOCK_WAIT_MS))
+      throw new Blocked(`a Git command that may be switching to the branch holds ${lock}`);
+    waited = true;
+  }
+  return waited;
+}
+
+/** Brings up to date a work tree that a switch has filled from `seen`, while `branch` moved on. */
+export async function finishSwitch(
+  repo: Repository,
+  session: WriteSession,
+  branch: string,
+  seen: string,
+): Promise<void> {
+  const [to, workTree] = await Promise.all([repo.refs.read(branch), workTreeOn(repo, branch)]);
+  if (!to || !workTree || to === seen) return;
+  await moveWorkTree(repo, session, workTree, { branch, from: seen, to, merge: true });
+  session.journal.checkout = undefined;
 }
 
 async function moveWorkTree(

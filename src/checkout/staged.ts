@@ -5,13 +5,17 @@ import { stripVTControlCharacters } from "node:util";
 import { AwbsError } from "../base/errors.js";
 import { splitNul } from "../base/paths.js";
 import { decodeText, listSome, printableLines, tidyMessage } from "../base/text.js";
+import { storeObjects } from "../git/pack.js";
 import type { Repository } from "../git/repository.js";
 import { Git } from "../git/run.js";
+import { diffTrees, editTree } from "../git/tree-walk.js";
 import { commandUnderWay, gitIn, type WorkTree } from "../git/worktrees.js";
 import { ifPresent, makeDirectory, replaceFile } from "../system/files.js";
 import { inIndexStep } from "./advance.js";
 
 export interface Staged {
+  /** The commit that HEAD named when the index was read. */
+  base: string;
   tree: string;
   message: string;
   hookOutput: string;
@@ -19,8 +23,6 @@ export interface Staged {
 
 interface Terms {
   message: string;
-  /** The commit that HEAD named before the index was read. */
-  base: string;
   all?: boolean | undefined;
   noVerify?: boolean | undefined;
   dryRun?: boolean | undefined;
@@ -33,43 +35,50 @@ export async function readStaged(repo: Repository, workTree: WorkTree, terms: Te
     // Git works on a copy, so that neither a refusal nor a crash changes or locks the real index.
     const [index, copy] = [join(workTree.gitDir, "index"), join(scratch, "index")];
     const onCopy = { env: { GIT_INDEX_FILE: copy } };
-    const takeCopy = (): void => ifPresent(() => cpSync(index, copy, { preserveTimestamps: true }));
+    // A landing moves the files, the index and HEAD one after another, so they are read while none can.
+    const takeCopy = (): Promise<string> =>
+      repo.writeLock.hold(async () => {
+        ifPresent(() => cpSync(index, copy, { preserveTimestamps: true }));
+        if (terms.all) await git.run(["add", "--update"], onCopy);
+        return repo.resolveCommit("HEAD");
+      });
     makeDirectory(scratch);
-    takeCopy();
-    if (terms.all) await git.run(["add", "--update"], onCopy);
+    const base = await takeCopy();
     const tree = await git.text(["write-tree"], onCopy).catch(async (error: unknown) => {
       await requireResolved(git);
       throw error;
     });
-    const staged = { tree, message: terms.message, hookOutput: "" };
+    const staged = { base, tree, message: terms.message, hookOutput: "" };
     if (terms.dryRun) return staged;
-    if (!terms.noVerify && staged.tree !== (await repo.objects.treeOf(terms.base))) {
+    if (!terms.noVerify && tree !== (await repo.objects.treeOf(base))) {
       const hooksIndex = terms.all ? copy : index;
       staged.hookOutput += await runHook(repo, workTree, hooksIndex, "pre-commit");
-      if (!terms.all) takeCopy();
+      if (!terms.all) staged.base = await takeCopy();
       staged.tree = await git.text(["write-tree"], onCopy);
       const messageFile = join(workTree.gitDir, "COMMIT_EDITMSG");
       replaceFile(messageFile, `${terms.message}\n`);
       staged.hookOutput += await runHook(repo, workTree, hooksIndex, "commit-msg", messageFile);
       staged.message = tidyMessage(decodeText(readFileSync(messageFile)));
     }
-    await repo.writeLock.hold(async (session) => {
-      await requireHeadAt(repo, terms.base);
-      if (terms.all)
-        await inIndexStep(repo, session, workTree, () => git.run(["read-tree", "--reset", staged.tree]));
-    });
+    if (terms.all) await stageForReal(repo, workTree, staged);
     return staged;
   });
 }
 
-/** An apply may have moved the checkout while the hooks ran. Putting the copy back would stage that apply's inverse. */
-async function requireHeadAt(repo: Repository, base: string): Promise<void> {
-  if ((await repo.resolveCommit("HEAD")) === base) return;
-  throw new AwbsError(
-    "E_CONFLICT",
-    "HEAD moved while the commit was being prepared.",
-    "Run the command again.",
-  );
+/** Agents may have landed while the hooks ran, so the user's changes go on top of what HEAD is now. */
+function stageForReal(repo: Repository, workTree: WorkTree, { base, tree }: Staged): Promise<void> {
+  return repo.writeLock.hold(async (session) => {
+    const batch = repo.objects.batch();
+    const [before, now] = await Promise.all([
+      batch.treeOf(base),
+      batch.treeOf(await repo.resolveCommit("HEAD")),
+    ]);
+    const staged = now === before ? tree : await editTree(batch, now, await diffTrees(batch, before, tree));
+    await storeObjects(repo, batch);
+    await inIndexStep(repo, session, workTree, () =>
+      gitIn(repo, workTree).run(["read-tree", "--reset", staged]),
+    );
+  });
 }
 
 async function requireResolved(git: Git): Promise<void> {

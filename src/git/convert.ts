@@ -168,5 +168,8 @@ async function convertsNone(
   known: readonly TreeFile[],
 ): Promise<boolean> {
   const names = ["text", "eol", "crlf", "filter", "ident", "working-tree-encoding"];
-  return !repo.config.isOn("core.autocrlf") && (await attributesOf(repo, directory, paths, { known, names })).size === 0;
+  return (
+    !repo.config.isOn("core.autocrlf") &&
+    (await attributesOf(repo, directory, paths, { known, names })).size === 0
+  );
 }

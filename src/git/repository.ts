@@ -86,7 +86,9 @@ export class Repository {
   static async open(directory: string, settings: RepositorySettings): Promise<Repository> {
     if (settings.create) makeDirectory(directory);
     if (!lstat(directory)?.isDirectory()) throw notARepository(directory);
-    const location = settings.location?.GIT_DIR ? settings.location : { ...settings.location, ...(await ownPlace(directory, settings.env)) };
+    const location = settings.location?.GIT_DIR
+      ? settings.location
+      : { ...settings.location, ...(await ownPlace(directory, settings.env)) };
     const git = new Git(directory, settings.env, location);
     const [layout, config] = await Promise.all([readLayout(git), GitConfig.read(git)]);
     if (layout) return new Repository(layout, config, settings);
@@ -180,7 +182,9 @@ async function ownPlace(directory: string, env: NodeJS.ProcessEnv): Promise<Node
   const [here, above] = await Promise.all([find(directory), find(dirname(directory))]);
   // Naming a repository also lifts Git's check of its owner, so it must be this user's.
   const isOwn = lstat(directory)!.uid === process.getuid!();
-  return isOwn && IMPLICIT_BARE.test(here.stderr) && NO_REPOSITORY.test(above.stderr) ? { GIT_DIR: directory } : {};
+  return isOwn && IMPLICIT_BARE.test(here.stderr) && NO_REPOSITORY.test(above.stderr)
+    ? { GIT_DIR: directory }
+    : {};
 }
 
 async function readLayout(git: Git): Promise<Layout | undefined> {

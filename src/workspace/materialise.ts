@@ -37,7 +37,7 @@ export async function materialise(
       mkdirSync(onDisk(directory, path), { recursive: true });
   }
   const writeFromObjects = async (): Promise<void> => {
-      await checkoutFiles(repo, directory, fromGit, attributes);
+    await checkoutFiles(repo, directory, fromGit, attributes);
   };
   const onCopied = (): void => void (++progress.done % 512 === 0 && repo.onProgress({ ...progress }));
   await allFinished([writeFromObjects(), snapshot && copyFiles(snapshot, directory, copied, onCopied)]);

@@ -18,6 +18,7 @@ export const CLIENT_HOOKS = [
   "pre-applypatch",
   "pre-rebase",
   "pre-push",
+  "post-checkout",
   "reference-transaction",
 ];
 

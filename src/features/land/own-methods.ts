@@ -32,11 +32,11 @@ export const commit = method({
       );
     }
     const typedMessage = requireMessage(options.message);
-    const [{ head, state }, base] = await Promise.all([ledger.read(), repo.resolveCommit("HEAD")]);
-    const { tree, message, hookOutput } = await readStaged(
+    const { head, state } = await ledger.read();
+    const { base, tree, message, hookOutput } = await readStaged(
       repo,
       { path: repo.workTree, gitDir: repo.gitDir },
-      { ...options, message: typedMessage, base },
+      { ...options, message: typedMessage },
     );
     const author = identityLine(repo.user, context.now());
     const batch = repo.objects.batch();

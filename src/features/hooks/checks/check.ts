@@ -1,4 +1,5 @@
 import { AwbsError, hasCode } from "../../../base/errors.js";
+import { finishSwitch } from "../../../checkout/advance.js";
 import type { HooksCheckOptions } from "../../../format/types.js";
 import type { Ledger } from "../../../ledger/ledger.js";
 import { checkEarly } from "./early.js";
@@ -29,6 +30,10 @@ function dispatch(
       return args[0] === "committed" ? takeFetchedLedger(ledger) : checkTransaction(ledger, updates);
     case "pre-push":
       return checkPush(ledger, args.at(-1) ?? "origin", updates);
+    case "post-checkout":
+      return ledger.repo.writeLock.hold((session) =>
+        finishSwitch(ledger.repo, session, args[0] ?? "", args[1] ?? ""),
+      );
     case "pre-receive":
       if (!trust) throw new AwbsError("E_USAGE", "pre-receive needs --trust.", "Give it the chain id.");
       return checkReceive(ledger.repo, trust, updates);
