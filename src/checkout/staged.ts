@@ -69,10 +69,8 @@ export async function readStaged(repo: Repository, workTree: WorkTree, terms: Te
 function stageForReal(repo: Repository, workTree: WorkTree, { base, tree }: Staged): Promise<void> {
   return repo.writeLock.hold(async (session) => {
     const batch = repo.objects.batch();
-    const [before, now] = await Promise.all([
-      batch.treeOf(base),
-      batch.treeOf(await repo.resolveCommit("HEAD")),
-    ]);
+    const head = await repo.resolveCommit("HEAD");
+    const [before, now] = await Promise.all([batch.treeOf(base), batch.treeOf(head)]);
     const staged = now === before ? tree : await editTree(batch, now, await diffTrees(batch, before, tree));
     await storeObjects(repo, batch);
     await inIndexStep(repo, session, workTree, () =>

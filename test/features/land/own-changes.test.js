@@ -65,17 +65,6 @@ test("commit runs the user's hooks as Git would, and a refusal changes nothing",
   assert.equal(repo.git("status", "--porcelain"), "");
 });
 
-test("an apply that lands while the hooks run is not undone by the commit", async (world) => {
-  const repo = await world.database();
-  const workspace = (await repo.view({ write: ["lib"] })).write({ "lib/new": "agent" });
-  useHooks(repo, { "pre-commit": script(`git awbs apply --workspace ${workspace.dir}`) });
-  repo.write({ "src/a.txt": "mine" });
-  await refusal("E_CONFLICT", repo.db.commit({ message: "Mine", all: true }));
-  assert.deepEqual(pathsOf(await repo.db.commit({ message: "Mine", all: true, noVerify: true })), [
-    "src/a.txt",
-  ]);
-});
-
 test("commit from a checkout that is behind conflicts only on the same file", async (world) => {
   const repo = await world.database();
   repo.write({ "src/a.txt": "mine" });

@@ -1,0 +1,56 @@
+import assert from "node:assert/strict";
+import { readdirSync, rmSync } from "node:fs";
+import { findingCodes } from "../support/hooks.js";
+import { which } from "../support/programs.js";
+import { test } from "../support/suite.js";
+import { refusal, SAMPLE } from "../support/world.js";
+
+const POINTER = `version https://git-lfs.github.com/spec/v1\noid sha256:${"5".repeat(64)}\nsize 9\n`;
+
+const testWithLfs = (name, body) =>
+  test.needs("git-lfs", which("git-lfs"), name, async (world) => {
+    world.place().git("lfs", "install", "--skip-repo");
+    await body(await world.database({ ...SAMPLE, ".gitattributes": "*.bin filter=lfs -text\n" }));
+  });
+
+async function collect(repo, files) {
+  const workspace = (await repo.view({ write: ["src"] })).write(files);
+  return (await repo.db.collect({ workspace: workspace.dir })).changesetId;
+}
+
+testWithLfs("a pending changeset keeps its content through `git lfs prune`", async (repo) => {
+  const changesetId = await collect(repo, { "src/model.bin": "weights\n" });
+  repo.git("lfs", "prune", "--recent");
+  await repo.db.apply({ changesetId });
+  assert.equal(repo.read("src/model.bin"), "weights\n");
+  assert.match(repo.trusted("src/model.bin"), /^version /);
+  const next = await collect(repo, { "src/next.bin": "more\n" });
+  assert.deepEqual(readdirSync(repo.path(".git/awbs/lfs")), [next]);
+});
+
+testWithLfs(
+  "a pointer without content does not land, though the same text may in a plain file",
+  async (repo) => {
+    const error = await refusal("E_CORRUPT", repo.land({ "src/model.bin": POINTER }));
+    assert.deepEqual(error.details.paths, ["src/model.bin"]);
+    repo.write({ "src/mine.bin": POINTER }).git("add", "src/mine.bin");
+    await refusal("E_CORRUPT", repo.db.commit({ message: "Mine" }));
+    repo.git("rm", "--quiet", "--force", "src/mine.bin");
+    await repo.land({ "src/sample.txt": POINTER });
+    assert.deepEqual(await findingCodes(repo), []);
+  },
+);
+
+testWithLfs(
+  "the audit reports a pointer whose content is lost, but not one that a remote has",
+  async (repo) => {
+    await repo.land({ "src/model.bin": "weights\n" });
+    const { findings } = await repo.db.audit();
+    assert.deepEqual(findings, []);
+    repo.git("switch", "--quiet", "--detach");
+    rmSync(repo.path(".git/lfs/objects"), { recursive: true });
+    assert.deepEqual(await findingCodes(repo), ["LFS_CONTENT_MISSING"]);
+    repo.git("update-ref", "refs/remotes/origin/main", "main");
+    assert.deepEqual(await findingCodes(repo), []);
+  },
+);
