@@ -67,10 +67,17 @@ test("the authority believes nothing in a manifest", async (world) => {
   assert.deepEqual(repo.files(), SAMPLE);
 });
 
-for (const [isolation, expected] of Object.entries({ file: "..x", scope: ".xx", serializable: "xxx" })) {
+// The view reads docs, may write src, and edits src/a.txt. Each list holds the paths on which another landing conflicts.
+const CONFLICTING_PATHS = {
+  file: ["src/a.txt"],
+  scope: ["src/b.txt", "src/a.txt"],
+  serializable: ["docs/guide.md", "src/b.txt", "src/a.txt"],
+};
+
+for (const [isolation, expected] of Object.entries(CONFLICTING_PATHS)) {
   test(`${isolation} isolation conflicts on what it covers, and only that`, async (world) => {
     const repo = await world.database();
-    let seen = "";
+    const conflicting = [];
     for (const path of ["lib/c.txt", "docs/guide.md", "src/b.txt", "src/a.txt"]) {
       const ws = (await repo.view({ read: ["docs"], write: ["src"], isolation })).write({
         "src/a.txt": `mine, beside ${path}`,
@@ -80,8 +87,8 @@ for (const [isolation, expected] of Object.entries({ file: "..x", scope: ".xx", 
         () => undefined,
         (thrown) => thrown,
       );
-      seen += error ? "x" : ".";
       if (!error) continue;
+      conflicting.push(path);
       assert.equal(error.code, "E_CONFLICT");
       assert.deepEqual(
         error.details.conflicts.map((found) => [found.path, found.commit, found.viewId]),
@@ -89,7 +96,7 @@ for (const [isolation, expected] of Object.entries({ file: "..x", scope: ".xx", 
       );
       assert.equal(repo.git("rev-parse", "main"), other.commit);
     }
-    assert.equal(seen, `.${expected}`);
+    assert.deepEqual(conflicting, expected);
   });
 }
 
