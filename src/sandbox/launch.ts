@@ -1,17 +1,19 @@
 // Starts the command in a session of its own, so that it cannot type into the user's terminal, and stands between.
-import { spawn, type ChildProcess } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, existsSync, writeFileSync } from "node:fs";
+import { closeSync, writeFileSync } from "node:fs";
 import { constants } from "node:os";
-import { delimiter, isAbsolute, join } from "node:path";
+import { join } from "node:path";
 import type { Writable } from "node:stream";
 import { isatty } from "node:tty";
 import { shellWord } from "../base/text.js";
 import type { RunRecord } from "../format/types.js";
-import { readText } from "../system/files.js";
 import { runTool } from "../workspace/overlay.js";
+import { signalCommand } from "./command-process.js";
 import { confinedInput } from "./input.js";
 import { Output } from "./output.js";
+import { suspendWith, withoutTerminal } from "./suspension.js";
+import { CommandTerminal } from "./terminal.js";
 
 /** How the command is joined to its caller. By default it has no input, and its output goes to the log alone. */
 export interface Attachment {
@@ -45,12 +47,6 @@ const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 const SIGNALS_BEFORE_KILL = 3;
 const KILL_AFTER_MS = 5000;
 
-export const findProgram = (host: NodeJS.ProcessEnv, name: string): string | undefined =>
-  (host.PATH ?? "")
-    .split(delimiter)
-    .map((directory) => join(directory, name))
-    .find((path) => isAbsolute(path) && existsSync(path));
-
 export async function launch(
   { script, env, host, stage, log, sandboxed }: Launch,
   attachment: Attachment,
@@ -59,11 +55,12 @@ export async function launch(
   const shell = env.SHELL === undefined ? "unset SHELL" : `SHELL=${shellWord(env.SHELL)}`;
   writeFileSync(join(stage, "start"), `echo $$ >pid\n${shell}\n${script}\n`, { mode: 0o600 });
   // Node's own pipes are sockets, which a command could not open as /dev/stdout.
-  await runTool(["mkfifo", "out", "err"], { cwd: stage, env: host });
+  await runTool(["mkfifo", "out", "err", CommandTerminal.PIPE], { cwd: stage, env: host });
   const isTerminal = (stream: Writable | undefined): boolean =>
     !!stream && "isTTY" in stream && !!stream.isTTY;
-  const relay = foreground && isatty(0) && isTerminal(stdout) && isTerminal(stderr) && terminalRelay(host);
-  const [program, ...args] = relay || ["/bin/sh", "start"];
+  const onTerminal = foreground && isatty(0) && isTerminal(stdout) && isTerminal(stderr);
+  const terminal = onTerminal ? CommandTerminal.prepare(stage, host) : undefined;
+  const [program, ...args] = terminal?.words ?? ["/bin/sh", "start"];
   const input = !foreground ? "ignore" : sandboxed ? await confinedInput(stage) : "inherit";
   const output = new Output(log);
   const pipes = [output.open(join(stage, "out"), stdout), output.open(join(stage, "err"), stderr)];
@@ -72,16 +69,20 @@ export async function launch(
   const child = spawn(program!, args, {
     cwd: stage,
     env: { ...env, SHELL: "/bin/sh" },
-    detached: !relay,
+    detached: !terminal,
     stdio: [input, ...pipes],
   });
   for (const pipe of pipes) closeSync(pipe);
   if (typeof input === "number") closeSync(input);
+  terminal?.attach(child);
+  const stopSuspending = foreground ? suspendWith(terminal ?? withoutTerminal(stage)) : undefined;
 
-  const send = (name: NodeJS.Signals): void => signalGroup(child, stage, name);
+  const send = (name: NodeJS.Signals): void => void (signalCommand(stage, name) || child.kill(name));
   const received: NodeJS.Signals[] = [];
-  const interrupt = (name: NodeJS.Signals): void =>
+  const interrupt = (name: NodeJS.Signals): void => {
     send(received.push(name) > SIGNALS_BEFORE_KILL ? "SIGKILL" : name);
+    terminal?.wake();
+  };
   let timer: NodeJS.Timeout | undefined;
   const abort = (): void => {
     interrupt("SIGTERM");
@@ -99,6 +100,9 @@ export async function launch(
     // What it left running would go on changing the files that are about to be collected.
     send("SIGKILL");
     clearTimeout(timer);
+    stopSuspending?.();
+    const typed = terminal?.close();
+    if (typed) received.push(typed);
     signal?.removeEventListener("abort", abort);
     outputHash = await output.finish();
     for (const name of forwarded) process.off(name, interrupt);
@@ -108,22 +112,4 @@ export async function launch(
     run: { exitStatus, durationMs: Math.round(performance.now() - started), outputHash },
     interrupted: received[0] ?? null,
   };
-}
-
-/** The words that give the command a terminal of its own, and relay it to ours. */
-function terminalRelay(host: NodeJS.ProcessEnv): string[] | undefined {
-  if (process.platform === "darwin") return ["/usr/bin/script", "-q", "/dev/null", "/bin/sh", "start"];
-  const [setpriv, script] = [findProgram(host, "setpriv"), findProgram(host, "script")];
-  if (!setpriv || !script) return undefined;
-  return [setpriv, "--pdeathsig", "KILL", script, "-qefc", "exec /bin/sh start", "/dev/null"];
-}
-
-function signalGroup(child: ChildProcess, stage: string, name: NodeJS.Signals): void {
-  const leader = Number(readText(join(stage, "pid")));
-  try {
-    if (leader > 1) process.kill(-leader, name);
-    else child.kill(name);
-  } catch {
-    // It has ended already.
-  }
 }

@@ -1,0 +1,9 @@
+import { existsSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
+
+/** Where `name` is on the PATH of `env`. Relative entries are passed over. */
+export const findProgram = (env: NodeJS.ProcessEnv, name: string): string | undefined =>
+  (env.PATH ?? "")
+    .split(delimiter)
+    .map((directory) => join(directory, name))
+    .find((path) => isAbsolute(path) && existsSync(path));
