@@ -45,7 +45,23 @@ function loadDefinitions() {
     if (!$defs) folders[title] = posix.dirname(file);
     if (folders[title] === "results") dropEnvelope(body);
   }
+  for (const title of Object.keys(folders)) flatten(definitions[title], definitions);
   return { definitions, folders };
+}
+
+/**
+ * A schema takes over the fields of those that its `allOf` names. JSON Schema cannot close either side against unknown
+ * fields, so that is done here.
+ */
+function flatten(schema, definitions) {
+  const parts = (schema.allOf ?? []).map(({ $ref }) => definitions[posix.basename($ref)]);
+  delete schema.allOf;
+  for (const part of parts) {
+    flatten(part, definitions);
+    schema.properties = { ...schema.properties, ...part.properties, ...schema.properties };
+    if (part.required) schema.required = [...(schema.required ?? []), ...part.required];
+    schema.additionalProperties = part.additionalProperties = false;
+  }
 }
 
 /** The command line adds `ok` and `error` around what the library returns. */
@@ -111,6 +127,7 @@ export async function generateFormat() {
     types: await typesOf(definitions),
     validators: validatorsOf(definitions, within(".", "state", "local", "requests", "options")),
     options: tableOf("Options", within("options"), definitions),
+    terms: `export const VIEW_TERMS = ${JSON.stringify(Object.keys(definitions.ViewTerms.properties))} as const;\n`,
     results: tableOf("Result", within("results"), definitions),
   };
   mkdirSync(OUT, { recursive: true });

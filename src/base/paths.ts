@@ -88,38 +88,54 @@ export const isWithin = (path: string, directory: string): boolean =>
 export const foldName = (name: string): string => name.normalize("NFD").toUpperCase().toLowerCase();
 
 const HFS_INVISIBLE = /[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]/g;
-const GIT_DIRECTORY = /(?:^|[/\\])(?:\.git|git~1)[. ]*(?:$|[/\\:])/i;
-const OWN_NAMES = /^(?:\.awbs|\.awbs-view\.json|awbs~1|awbs-v~1\.jso)[. ]*(?:$|[/\\:])/i;
-const GIT_MODULES = /(?:^|[/\\])(?:\.gitmodules|gitmod~[1-4]|gi7eba~\d)[. ]*(?:$|:)/i;
 const READ_BY_FSCK = /(?:^|\\)(?:\.gitmodules|\.gitattributes|gi\w{0,4}~\d+|g?~\d{6,7})[. ]*(?:$|:)/i;
 
 /** True for every name that Git takes for `.gitmodules` or `.gitattributes`, and a few more. */
 export const mayBeReadByFsck = (name: string): boolean => READ_BY_FSCK.test(name.replace(HFS_INVISIBLE, ""));
 
+/** Which paths the database cannot hold. */
+export interface NameRules extends Record<"pathBytes" | "nameBytes" | "pathDepth", number> {
+  /** The characters that a file system passes over when it compares names. */
+  invisible: RegExp;
+  reserved: readonly RegExp[];
+  reservedForLinks: RegExp;
+}
+
+/** What is refused today. It may grow stricter, because stored entries are judged by `src/rules/formats.ts`. */
+const NAMES: NameRules = {
+  ...LIMITS,
+  invisible: HFS_INVISIBLE,
+  reserved: [
+    /(?:^|[/\\])(?:\.git|git~1)[. ]*(?:$|[/\\:])/i,
+    /^(?:\.awbs|\.awbs-view\.json|awbs~1|awbs-v~1\.jso)[. ]*(?:$|[/\\:])/i,
+  ],
+  reservedForLinks: /(?:^|[/\\])(?:\.gitmodules|gitmod~[1-4]|gi7eba~\d)[. ]*(?:$|:)/i,
+};
+
 /** `.git` at any depth and our own top-level names, in every spelling that NTFS or HFS+ takes for them. */
-export function isReserved(path: string): boolean {
-  const visible = path.replace(HFS_INVISIBLE, "");
-  return GIT_DIRECTORY.test(visible) || OWN_NAMES.test(visible);
+export function isReserved(path: string, rules = NAMES): boolean {
+  const visible = path.replace(rules.invisible, "");
+  return rules.reserved.some((pattern) => pattern.test(visible));
 }
 
 /** Why `path` can never be written to the database, if so. */
-export function pathProblem(path: string, isLink = false): string | undefined {
+export function pathProblem(path: string, isLink = false, rules = NAMES): string | undefined {
   const names = path.split("/");
   if (names.some((name) => name === "" || name === "." || name === "..") || path.includes("\0")) {
     return "not a valid path";
   }
-  if (isReserved(path)) return "a reserved name";
-  if (isLink && GIT_MODULES.test(path.replace(HFS_INVISIBLE, ""))) return "Git refuses a link with this name";
+  if (isReserved(path, rules)) return "a reserved name";
+  if (isLink && rules.reservedForLinks.test(path.replace(rules.invisible, ""))) return "Git refuses a link with this name";
   if (!path.isWellFormed()) return "its name is not UTF-8";
-  return pathExcess(path, names);
+  return pathExcess(path, names, rules);
 }
 
 /** The limit that `path` is past, if any. */
-export function pathExcess(path: string, names = path.split("/")): string | undefined {
-  if (names.length > LIMITS.pathDepth) return `more than ${LIMITS.pathDepth} directories deep`;
-  if (Buffer.byteLength(path) > LIMITS.pathBytes) return `longer than ${LIMITS.pathBytes} bytes`;
-  if (names.some((name) => Buffer.byteLength(name) > LIMITS.nameBytes)) {
-    return `holds a name longer than ${LIMITS.nameBytes} bytes`;
+export function pathExcess(path: string, names = path.split("/"), rules = NAMES): string | undefined {
+  if (names.length > rules.pathDepth) return `more than ${rules.pathDepth} directories deep`;
+  if (Buffer.byteLength(path) > rules.pathBytes) return `longer than ${rules.pathBytes} bytes`;
+  if (names.some((name) => Buffer.byteLength(name) > rules.nameBytes)) {
+    return `holds a name longer than ${rules.nameBytes} bytes`;
   }
   return undefined;
 }

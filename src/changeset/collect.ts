@@ -12,8 +12,8 @@ import { editTree } from "../git/tree-walk.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import { Scope } from "../scope/scope.js";
 import type { WorkspaceEdits } from "../workspace/edits.js";
-import { changesBetween, changesetIdOf, describeChanges } from "./changes.js";
-import { budgetProblem, checkChanges, mergeViolations } from "./check.js";
+import { changesBetween, changesetIdOf, describeChanges } from "../rules/changes.js";
+import { budgetProblem, checkChanges, mergeViolations } from "../rules/contract.js";
 import { addChangeset, type Changeset } from "./store.js";
 
 /** The path under which a violation of the whole changeset is listed. */

@@ -7,7 +7,7 @@ import { landedCommit } from "../ledger/entry.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import type { LedgerState } from "../ledger/state.js";
 import { requireView } from "../ledger/views.js";
-import { changesBetween, changesetIdOf, describeChanges } from "./changes.js";
+import { changesBetween, changesetIdOf, describeChanges } from "../rules/changes.js";
 import { damagedChangeset, findChangeset, requireChangeset, saveChangeset, type Changeset } from "./store.js";
 
 export function changesetReport(

@@ -9,7 +9,6 @@ import { detachSignature } from "../git/commit.js";
 import type { Repository } from "../git/repository.js";
 import {
   aroundOperation,
-  isLanding,
   parseEntryCommit,
   readEntry,
   unsignedEntryCommit,
@@ -17,6 +16,7 @@ import {
 } from "./entry.js";
 import { invalidLedger } from "./errors.js";
 import { activeKeys, keysAfter } from "./keys.js";
+import { movesTrustedCommit } from "./operation-types.js";
 import { LedgerState } from "./state.js";
 
 const READ_AHEAD = 128;
@@ -116,12 +116,14 @@ function linkProblem({ entry }: Head, operationHash: string, previous: Head | un
     entry.parentTrustedCommit === (previous?.entry.trustedCommit ?? null) &&
     (entry.type === "genesis") === !previous;
   if (!follows) return "does not follow the entry before it";
+  if (previous && entry.formatVersion < previous.entry.formatVersion)
+    return "has an older format than the entry before it";
   if (entry.type !== operation.type || entry.operationHash !== operationHash)
     return "does not match its operation";
   const moved = entry.trustedCommit !== entry.parentTrustedCommit;
   return (
     previous !== undefined &&
-    moved !== isLanding(operation) &&
+    moved !== movesTrustedCommit(operation) &&
     "does not move the trusted commit as its type says"
   );
 }

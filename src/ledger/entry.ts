@@ -1,6 +1,6 @@
 // How an entry is stored as a commit.
 import { canonicalJson, sha256 } from "../base/hash.js";
-import { FORMAT_VERSION, type Entry, type Operation, type Receipt } from "../format/types.js";
+import { LEDGER_VERSION, type Entry, type Operation, type Receipt } from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
 import { encodeCommit, ownCommit } from "../git/commit.js";
 import type { Objects } from "../git/objects.js";
@@ -59,7 +59,7 @@ function withLazyOperation(json: string): Entry | undefined {
   const [start, end] = [json.indexOf(',"operation":'), json.lastIndexOf(',"operationHash":')];
   if (start < 0 || end < start) return undefined;
   const rest = JSON.parse(json.slice(0, start) + json.slice(end)) as Omit<Entry, "operation">;
-  if (rest.formatVersion !== FORMAT_VERSION) return undefined;
+  if (rest.formatVersion > LEDGER_VERSION) return undefined;
   let operation: Operation | undefined;
   return {
     ...rest,

@@ -5,7 +5,8 @@ import { encodeCommit, ownCommit } from "../git/commit.js";
 import type { ObjectBatch } from "../git/objects.js";
 import type { RefUpdate } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
-import { receiptOf, type Head } from "./entry.js";
+import type { Head } from "./entry.js";
+import { mirroredBy } from "./operation-types.js";
 import { CLOSED_REFS, idsUnder, NOTES_REF, PENDING_REFS, TRUSTED_REF, VIEW_REFS } from "./ref-names.js";
 import { LedgerState } from "./state.js";
 
@@ -22,18 +23,9 @@ export function mirrorUpdatesFor(
   batch: ObjectBatch,
   appended: readonly Head[],
 ): Promise<RefUpdate[]> {
-  const operations = appended.map(({ entry }) => entry.operation);
-  const predecessors = operations.map((operation) =>
-    "contract" in operation ? operation.contract.predecessor : undefined,
-  );
-  const viewIds = [...appended.map((head) => receiptOf(head).viewId), ...predecessors].filter(
-    (id) => id !== undefined,
-  );
-  const changesets = operations.flatMap((operation) =>
-    "changesetId" in operation
-      ? [[operation.changesetId, operation.type === "reject" || "dropped" in operation] as const]
-      : [],
-  );
+  const mirrored = appended.map(({ entry }) => mirroredBy(entry.operation));
+  const viewIds = mirrored.flatMap(({ views = [] }) => views.filter((id) => id !== undefined));
+  const changesets = mirrored.flatMap(({ changeset }) => (changeset ? [[changeset.id, changeset.keep] as const] : []));
   return plan(batch, appended.at(-1)!, {
     viewIds: new Set(viewIds),
     changesets,

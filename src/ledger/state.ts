@@ -1,7 +1,7 @@
 // The tree of an entry's commit: the state of the database once that entry has been applied.
 import { getOrCreate, mapInChunks } from "../base/collections.js";
 import { canonicalJson } from "../base/hash.js";
-import type { Contract, Receipt, Schemas } from "../format/types.js";
+import type { ClosedView, Contract, Schemas } from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
 import type { ObjectBatch, Objects } from "../git/objects.js";
 import { asDirectory, DIRECTORY, REGULAR } from "../git/tree.js";
@@ -33,8 +33,8 @@ export type TableRecord<T extends TableName> = Schemas[(typeof TABLES)[T]];
 const digitsOf = (table: TableName | typeof NOTES): number => (table === NOTES ? 2 : 1);
 
 export type ViewRecord =
-  | { contract: Contract; state: "open"; receipt?: undefined }
-  | { contract: Contract; state: "applied" | "revoked" | "refreshed"; receipt: Receipt };
+  | { contract: Contract; state: "open"; receipt?: undefined; revokedBy?: undefined }
+  | ClosedView;
 
 export class LedgerState {
   constructor(

@@ -3,7 +3,8 @@ import { matchPrefix, notFound, shortId } from "../base/ids.js";
 import type { Contract, ScopeRules, ViewState } from "../format/types.js";
 import type { LedgerState, ViewRecord } from "./state.js";
 
-export function viewState({ contract, state }: ViewRecord, now: string): ViewState {
+export function viewState({ contract, state, revokedBy }: ViewRecord, now: string): ViewState {
+  if (revokedBy) return "revoked";
   return state === "open" && contract.expiresAt !== undefined && contract.expiresAt <= now
     ? "expired"
     : state;
@@ -56,9 +57,9 @@ export function requireOpen(view: ViewRecord, now = ""): Contract {
   }
 }
 
-/** A view that has landed can be refreshed too, until it expires. */
-export const requireRefreshable = (view: ViewRecord, now: string): Contract =>
-  requireOpen(view.state === "applied" ? { contract: view.contract, state: "open" } : view, now);
+/** A view that has landed can be refreshed too, until it expires or is revoked. */
+export const requireRefreshable = (view: ViewRecord, now = ""): Contract =>
+  requireOpen(view.state === "applied" && !view.revokedBy ? { contract: view.contract, state: "open" } : view, now);
 
 /** A successor keeps its scope, but sees nothing that the policy hides today. */
 export function successorScope({ scope }: Contract, policyHidden: string[]): ScopeRules {

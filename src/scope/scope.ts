@@ -1,4 +1,4 @@
-import { directoriesOf, isReserved, parentOf } from "../base/paths.js";
+import { directoriesOf, isReserved, parentOf, type NameRules } from "../base/paths.js";
 import type { Policy, ScopeRules } from "../format/types.js";
 import { Patterns } from "./patterns.js";
 
@@ -22,6 +22,7 @@ export class Scope {
   constructor(
     readonly rules: ScopeRules,
     policy?: Pick<Policy, "readOnly" | "hidden">,
+    private readonly names?: NameRules,
   ) {
     for (const path of rules.write) this.literal.set(fromContractPath(path), "write");
     for (const path of rules.read) this.literal.set(fromContractPath(path), "read");
@@ -34,14 +35,14 @@ export class Scope {
   }
 
   access(path: string): Access {
-    if (isReserved(path) || this.hides(path)) return "hidden";
+    if (isReserved(path, this.names) || this.hides(path)) return "hidden";
     if (this.barred.some((patterns) => patterns.matches(path))) return "read";
     return this.selection(path);
   }
 
   /** Whether the workspace holds the file at `path`. */
   shows(path: string): boolean {
-    return this.selection(path) !== "none" && !isReserved(path) && !this.hides(path);
+    return this.selection(path) !== "none" && !isReserved(path, this.names) && !this.hides(path);
   }
 
   canWrite(path: string): boolean {

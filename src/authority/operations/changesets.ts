@@ -42,8 +42,9 @@ const apply = defineOperation({
     if (changesetIdOf(contract.chainId, contract.viewId, changes) !== changesetId) {
       throw damagedChangeset(changesetId, "its content is not what its id says");
     }
-    const scope = new Scope(contract.scope, await state.file("policy"));
-    // The manifest is heard only against itself: it lists what no tree can show, such as a nested repository.
+    const scope = new Scope(contract.scope, await state.file("policy"), context.rules.names);
+    // The manifest is untrusted, so it can add violations but never remove one. It lists those that no tree can
+    // show, such as a nested repository.
     const admitted = manifest.violations.filter(({ path }) => path !== WHOLE_VIEW);
     const { allowed, violations } = await checkChanges(
       batch,

@@ -1,6 +1,6 @@
 import { AwbsError } from "../../base/errors.js";
 import { canonicalJson } from "../../base/hash.js";
-import { FORMAT_VERSION, type Policy } from "../../format/types.js";
+import { LEDGER_VERSION, type Policy } from "../../format/types.js";
 import { requireRefreshable, requireView, successorScope } from "../../ledger/views.js";
 import { defineOperation } from "../plan.js";
 
@@ -21,7 +21,7 @@ const viewCreate = defineOperation({
     requireSameHidden(policy, terms.scope.policyHidden);
     const contract = {
       ...terms,
-      formatVersion: FORMAT_VERSION,
+      formatVersion: LEDGER_VERSION,
       chainId: head.chainId,
       mode: terms.mode ?? policy.defaultMode,
       isolation: terms.isolation ?? policy.defaultIsolation,
@@ -38,7 +38,7 @@ const viewRefresh = defineOperation({
   async plan({ state, time }, { policyHidden, ...names }) {
     requireSameHidden(await state.file("policy"), policyHidden);
     const terms = requireRefreshable(await requireView(state, names.predecessor), time);
-    const contract = { ...terms, ...names, scope: successorScope(terms, policyHidden), createdAt: time };
+    const contract = { ...terms, ...names, formatVersion: LEDGER_VERSION, scope: successorScope(terms, policyHidden), createdAt: time } as const;
     return { operation: { type: "view-refresh", contract } };
   },
 });
@@ -47,9 +47,8 @@ const viewRevoke = defineOperation({
   schema: "ViewRevokeRequest",
   async plan({ state }, params) {
     const view = await requireView(state, params.viewId);
-    return view.state === "revoked"
-      ? { replay: view.receipt }
-      : { operation: { type: "view-revoke", ...params } };
+    const replay = view.state === "revoked" ? view.receipt : view.revokedBy;
+    return replay ? { replay } : { operation: { type: "view-revoke", ...params } };
   },
 });
 

@@ -6,14 +6,34 @@ import type { RequeueReport } from "../../format/types.js";
 import type { RefUpdate } from "../../git/refs.js";
 import type { Head } from "../../ledger/entry.js";
 import type { Ledger } from "../../ledger/ledger.js";
+import type { RequeueStep } from "../../ledger/operation-types.js";
 import { PENDING_REFS } from "../../ledger/ref-names.js";
 import { archiveOf, entriesAfter, finishRequeue } from "./fork.js";
 import { reissueLandings } from "./reissue/landings.js";
 import { leaveKeys, leavePolicy } from "./reissue/rules.js";
 import { reissueSummaries } from "./reissue/summaries.js";
-import { citeAndCloseTasks, reopenTasks } from "./reissue/tasks.js";
-import { reissueRejections, reissueViews } from "./reissue/views.js";
+import { citeInTasks, closeTasks, reopenTasks } from "./reissue/tasks.js";
+import { reissueRejections, reissueRevocations, reissueViews } from "./reissue/views.js";
 import type { Requeue, Signing } from "./reissue/work.js";
+
+const STEPS: Record<RequeueStep, (work: Requeue) => Promise<void>> = {
+  tasks: reopenTasks,
+  summaries: reissueSummaries,
+  keys: leaveKeys,
+  policy: leavePolicy,
+  landings: reissueLandings,
+  revocations: reissueRevocations,
+  views: reissueViews,
+  rejections: reissueRejections,
+  citations: citeInTasks,
+  closings: closeTasks,
+};
+
+/** The steps that build on earlier ones, in order. */
+const LATER: RequeueStep[][] = [["landings"], ["revocations", "views"], ["rejections"], ["citations"], ["closings"]];
+
+/** The steps of one round run together, so their requests are signed and pushed together. */
+const ROUNDS = [(Object.keys(STEPS) as RequeueStep[]).filter((step) => !LATER.flat().includes(step)), ...LATER];
 
 export async function requeue(ledger: Ledger, fork: Head, signing: Signing): Promise<RequeueReport> {
   const taken = await ledger.read();
@@ -21,13 +41,8 @@ export async function requeue(ledger: Ledger, fork: Head, signing: Signing): Pro
   const entries = await entriesAfter(ledger, common.head, fork);
   const archive = `${archiveOf(fork)}ledger`;
   const report: RequeueReport = { archive, changesets: [], views: [], tasks: [], summaries: 0, left: [] };
-  const work = { ...signing, ledger, common, taken, archived: ledger.at(fork), entries, report };
-  // The requests of one line are made together, so they are signed and pushed together.
-  await allFinished([reopenTasks(work), reissueSummaries(work), leaveKeys(work), leavePolicy(work)]);
-  await reissueLandings(work);
-  await reissueViews(work);
-  await reissueRejections(work);
-  await citeAndCloseTasks(work);
+  const work = { ...signing, ledger, common, taken, archived: ledger.at(fork), entries, report, unfinishedTasks: new Set<string>() };
+  for (const round of ROUNDS) await allFinished(round.map((step) => STEPS[step](work)));
   await archiveOrphans(work);
   await finishRequeue(ledger, fork);
   report.left.sort((a, b) => a.sequence - b.sequence);

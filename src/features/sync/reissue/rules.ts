@@ -3,11 +3,11 @@ import { asFlags } from "../../../base/flags.js";
 import { canonicalJson } from "../../../base/hash.js";
 import type { Policy } from "../../../format/types.js";
 import { activeKeys } from "../../../ledger/keys.js";
-import { awbsAtTop, entriesOfType, leave, type Requeue } from "./work.js";
+import { awbsAtTop, entriesFor, leave, type Requeue } from "./work.js";
 
 export async function leaveKeys(work: Requeue): Promise<void> {
   const [theirs, ours] = await Promise.all([work.taken.state.file("keys"), work.archived.state.file("keys")]);
-  for (const { head } of entriesOfType(work, "key-add", "key-rotate", "key-revoke")) {
+  for (const { head } of entriesFor(work, "keys")) {
     const { sequence } = head.entry;
     const added = ours.find((key) => key.added === sequence && key.revoked === undefined);
     const revoked = ours.find((key) => key.revoked === sequence);
@@ -27,7 +27,7 @@ export async function leaveKeys(work: Requeue): Promise<void> {
 
 /** The commands name only what this side changed, so what the other side changed stays. */
 export async function leavePolicy(work: Requeue): Promise<void> {
-  const last = entriesOfType(work, "policy").at(-1);
+  const last = entriesFor(work, "policy").at(-1);
   if (!last) return;
   const ours = last.operation.policy;
   const [base, theirs] = await Promise.all([

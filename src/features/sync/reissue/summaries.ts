@@ -7,7 +7,7 @@ import { listSome, shellWord } from "../../../base/text.js";
 import type { Summary } from "../../../format/types.js";
 import { entryAt } from "../../../git/tree-walk.js";
 import { replaceFile } from "../../../system/files.js";
-import { awbsAtTop, entriesOfType, leave, type Requeue } from "./work.js";
+import { awbsAtTop, entriesFor, leave, type Requeue } from "./work.js";
 
 const LEFT = {
   contested: (paths: string) =>
@@ -17,7 +17,7 @@ const LEFT = {
 
 export async function reissueSummaries(work: Requeue): Promise<void> {
   const { ledger, submit, report } = work;
-  const entries = entriesOfType(work, "summary");
+  const entries = entriesFor(work, "summaries");
   const latest = new Map(
     entries.flatMap(({ operation }) => operation.summaries.map((one) => [one.path, one])),
   );

@@ -6,11 +6,11 @@ import { listSome, shellWord } from "../../../base/text.js";
 import type { Task } from "../../../format/types.js";
 import type { Head } from "../../../ledger/entry.js";
 import { requireTask } from "../../../ledger/tasks.js";
-import { awbsAtTop, entriesOfType, leave, type Requeue } from "./work.js";
+import { awbsAtTop, entriesFor, leave, type Requeue } from "./work.js";
 
 export async function reopenTasks(work: Requeue): Promise<void> {
   const opening = new Map<string, Promise<void>>();
-  for (const { operation } of entriesOfType(work, "task-open")) {
+  for (const { operation } of entriesFor(work, "tasks")) {
     const { taskId, goal, links } = operation;
     const open = async (): Promise<void> => {
       await Promise.all(links.map(async (link) => opening.get(link)));
@@ -23,23 +23,26 @@ export async function reopenTasks(work: Requeue): Promise<void> {
   await allFinished([...opening.values()]);
 }
 
-/** Call it last: a closed task takes no more steps. For that reason too, one with citations left stays open. */
-export async function citeAndCloseTasks(work: Requeue): Promise<void> {
+export async function citeInTasks(work: Requeue): Promise<void> {
   const { state } = await work.ledger.read();
-  const unfinished = new Set<string>();
   await allFinished(
-    entriesOfType(work, "task-cite").map(async ({ head, operation: { taskId, citations } }) => {
-      if (!(await cite(work, head, await requireTask(state, taskId), citations))) unfinished.add(taskId);
+    entriesFor(work, "citations").map(async ({ head, operation: { taskId, citations } }) => {
+      if (!(await cite(work, head, await requireTask(state, taskId), citations))) work.unfinishedTasks.add(taskId);
     }),
   );
+}
+
+/** Call it last, because a closed task takes no more steps or citations. */
+export async function closeTasks(work: Requeue): Promise<void> {
+  const { state } = await work.ledger.read();
   await allFinished(
-    entriesOfType(work, "task-close").map(async ({ head, operation: { taskId, note } }) => {
+    entriesFor(work, "closings").map(async ({ head, operation: { taskId, note } }) => {
       const task = await requireTask(state, taskId);
       if (task.closedBy) {
         if (note === undefined || note === task.note) return;
         const reason = `the other side closed task ${shortId(taskId)} too; this shows the local note`;
         leave(work, head, reason, `git show --no-patch ${head.commit}`);
-      } else if (unfinished.has(taskId)) {
+      } else if (work.unfinishedTasks.has(taskId)) {
         const command = `git awbs task close ${taskId} ${asFlags({ note })}`.trimEnd();
         leave(work, head, `task ${shortId(taskId)} stays open for its citations`, command);
       } else await work.submit("task-close", { taskId, note });

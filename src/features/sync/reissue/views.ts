@@ -4,27 +4,35 @@ import { asFlags } from "../../../base/flags.js";
 import { shortId } from "../../../base/ids.js";
 import { findChangeset } from "../../../changeset/store.js";
 import type { Contract } from "../../../format/types.js";
+import { viewTermsOf } from "../../../format/view-terms.js";
 import type { LedgerState } from "../../../ledger/state.js";
-import { awbsAtTop, entriesOfType, leave, openStep, type Requeue } from "./work.js";
+import { awbsAtTop, entriesFor, leave, openStep, type Requeue } from "./work.js";
+
+export async function reissueRevocations(work: Requeue): Promise<void> {
+  const { state } = await work.ledger.read();
+  await allFinished(
+    entriesFor(work, "revocations").map(async ({ operation: { viewId, reason } }) => {
+      const view = await state.view(viewId);
+      if (view?.state === "open" || view?.state === "applied") await work.submit("view-revoke", { viewId, reason });
+    }),
+  );
+}
 
 export async function reissueViews(work: Requeue): Promise<void> {
   const { ledger, archived, submit, report } = work;
   const { state } = await ledger.read();
-  const revoke = async (viewId: string | undefined, reason: string | undefined): Promise<void> => {
-    if (viewId && (await state.blobOf("open-views", viewId))) await submit("view-revoke", { viewId, reason });
-  };
-  await allFinished([
-    ...entriesOfType(work, "view-revoke").map(({ operation }) => revoke(operation.viewId, operation.reason)),
-    ...entriesOfType(work, "view-create", "view-refresh").map(async ({ head, operation: { contract } }) => {
+  await allFinished(
+    entriesFor(work, "views").map(async ({ head, operation: { contract } }) => {
       const { viewId, predecessor } = contract;
-      await revoke(predecessor, `Replaced by view ${viewId}`);
+      if (predecessor && (await state.blobOf("open-views", predecessor)))
+        await submit("view-revoke", { viewId: predecessor, reason: `Replaced by view ${viewId}` });
       if (!(await archived.state.blobOf("open-views", viewId))) return;
       const problem = await reopen(work, state, contract);
       if (!problem) return void report.views.push(viewId);
       const reason = `view ${shortId(viewId)} ${problem}; its workspace is untouched, so copy the work to a new view`;
       leave(work, head, reason, `${awbsAtTop(work)} view create ${flagsOf(contract)}`);
     }),
-  ]);
+  );
 }
 
 /** The view keeps its id and base, so its workspace and its pending changesets stay good. Returns why it cannot. */
@@ -33,22 +41,23 @@ async function reopen(
   state: LedgerState,
   contract: Contract,
 ): Promise<string | void> {
-  const { viewId, baseCommit, scope, mode, isolation, label, maxFiles, maxBytes, expiresAt } = contract;
+  // Every term is carried over but those that the authority fills in.
+  const { formatVersion: _version, chainId: _chain, createdAt: _time, predecessor: _replaced, expiresAt, ...terms } = contract;
+  const { viewId, baseCommit, scope } = terms;
   if (await state.view(viewId)) return;
   const ttlMs = expiresAt === undefined ? undefined : Date.parse(expiresAt) - Date.parse(now());
   if (ttlMs !== undefined && ttlMs <= 0) return "has expired";
   if (!(await state.hasTrusted(baseCommit))) return "starts from work that is pending again";
   if ((scope.policyHidden ?? []).join("\n") !== (await state.file("policy")).hidden.join("\n"))
     return "was made under a policy that hides other files";
-  const terms = { scope, mode, isolation, label, maxFiles, maxBytes, ttlMs };
-  await submit("view-create", { viewId, baseCommit, ...terms, task: await openStep(state, contract) });
+  await submit("view-create", { ...terms, ttlMs, task: await openStep(state, contract) });
 }
 
 function flagsOf(contract: Contract): string {
-  const { mode, isolation, label, maxFiles, maxBytes, createdAt, expiresAt } = contract;
+  const { label, createdAt, expiresAt } = contract;
   const { policyHidden: _fromPolicy, ...scope } = contract.scope;
   const ttl = expiresAt && `${Math.ceil((Date.parse(expiresAt) - Date.parse(createdAt)) / 1000)}s`;
-  return asFlags({ ...scope, mode, isolation, label, maxFiles, maxBytes, ttl });
+  return asFlags({ ...scope, ...viewTermsOf(contract), label, ttl });
 }
 
 /** A changeset whose view this chain lacks can never land, so it needs no rejection. */
@@ -56,7 +65,7 @@ export async function reissueRejections(work: Requeue): Promise<void> {
   const { ledger, submit } = work;
   const { state } = await ledger.read();
   await allFinished(
-    entriesOfType(work, "reject").map(async ({ head, operation: { viewId, changesetId, reason } }) => {
+    entriesFor(work, "rejections").map(async ({ head, operation: { viewId, changesetId, reason } }) => {
       const settled = await state.get("changesets", changesetId);
       if (settled?.state === "rejected" || !(await state.view(viewId))) return;
       if (settled) return leave(work, head, "the other side applied it", `git awbs revert ${changesetId}`);

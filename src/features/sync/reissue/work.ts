@@ -1,8 +1,9 @@
 // What the parts of a requeue share.
 import type { OperationName, ParamsOf } from "../../../authority/operations/index.js";
 import { shellWord } from "../../../base/text.js";
-import type { Contract, Operation, RequeueReport } from "../../../format/types.js";
-import type { Head, OperationOf } from "../../../ledger/entry.js";
+import type { Contract, RequeueReport } from "../../../format/types.js";
+import type { Head } from "../../../ledger/entry.js";
+import { OPERATION_TYPES, type RequeuedBy, type RequeueStep } from "../../../ledger/operation-types.js";
 import type { Ledger, Snapshot } from "../../../ledger/ledger.js";
 import type { LedgerState } from "../../../ledger/state.js";
 
@@ -21,15 +22,17 @@ export interface Requeue extends Signing {
   /** The archived side's own entries, oldest first. */
   entries: readonly Head[];
   report: RequeueReport;
+  /** Tasks that stay open, because some of their citations could not be carried over. */
+  unfinishedTasks: Set<string>;
 }
 
-export const entriesOfType = <T extends Operation["type"]>(
+export const entriesFor = <Step extends RequeueStep>(
   { entries }: Requeue,
-  ...types: T[]
-): { head: Head; operation: OperationOf<T> }[] =>
+  step: Step,
+): { head: Head; operation: RequeuedBy<Step> }[] =>
   entries
-    .filter(({ entry }) => types.includes(entry.type as T))
-    .map((head) => ({ head, operation: head.entry.operation as OperationOf<T> }));
+    .filter(({ entry }) => OPERATION_TYPES[entry.operation.type].requeue === step)
+    .map((head) => ({ head, operation: head.entry.operation as RequeuedBy<Step> }));
 
 /** Reports an entry, or a part of one, that was not reissued. */
 export function leave({ report }: Requeue, { entry }: Head, reason: string, command: string): void {

@@ -1,7 +1,7 @@
 // Whether changes are within a contract. Collect shows the answer; the authority works it out again.
 import { mapInChunks } from "../base/collections.js";
 import { AwbsError } from "../base/errors.js";
-import { ancestorsOf, byPath, directoriesOf, pathProblem } from "../base/paths.js";
+import { ancestorsOf, byPath, directoriesOf } from "../base/paths.js";
 import { count, listSome } from "../base/text.js";
 import type { Contract, PathReason } from "../format/types.js";
 import { lfsObjectOf } from "../git/lfs.js";
@@ -11,6 +11,7 @@ import type { FileChange } from "../git/tree-walk.js";
 import type { Scope } from "../scope/scope.js";
 import { aliasesOf } from "./aliases.js";
 import { describeChanges } from "./changes.js";
+import { SIGNING_RULES, type Rules } from "./formats.js";
 
 export interface Verdict {
   allowed: FileChange[];
@@ -18,8 +19,8 @@ export interface Verdict {
 }
 
 /** Why nobody, not even the controller, may make this change. */
-export function changeProblem({ path, after }: Pick<FileChange, "path" | "after">): string | undefined {
-  return pathProblem(path, after?.mode === SYMLINK);
+export function changeProblem({ path, after }: Pick<FileChange, "path" | "after">, rules = SIGNING_RULES): string | undefined {
+  return rules.pathProblem(path, after?.mode === SYMLINK);
 }
 
 /** The path that a new file at `path` would overwrite where letter case or Unicode form do not count. */
@@ -28,9 +29,10 @@ export async function collisionOf(
   trees: readonly string[],
   scope: Scope,
   path: string,
+  rules: Rules,
 ): Promise<string | undefined> {
   for (const tree of new Set(trees)) {
-    const alias = (await aliasesOf(objects, tree, path)).find((other) => !scope.canWrite(other));
+    const alias = (await aliasesOf(objects, tree, path, rules.foldName)).find((other) => !scope.canWrite(other));
     if (alias)
       return scope.access(alias) === "read"
         ? `differs only in case or Unicode form from ${alias}`
@@ -49,16 +51,17 @@ export async function checkChanges(
   trees: readonly string[],
   changes: readonly FileChange[],
   known: readonly PathReason[] = [],
+  rules = SIGNING_RULES,
 ): Promise<Verdict> {
   const barred = new Map(known.map(({ path, reason }) => [path, reason]));
   const reasons = await mapInChunks(changes, async (change) => {
     const { path, before, after } = change;
-    const problem = changeProblem(change) ?? barred.get(path);
+    const problem = changeProblem(change, rules) ?? barred.get(path);
     if (problem) return problem;
     const access = scope.access(path);
     if (access !== "write") return access === "read" ? "read-only" : "outside the write scope";
     if (before?.mode === GITLINK || after?.mode === GITLINK) return "a submodule, which a view cannot change";
-    return before ? undefined : collisionOf(objects, trees, scope, path);
+    return before ? undefined : collisionOf(objects, trees, scope, path, rules);
   });
   // A new file also fails when it needs the place of a file that has to stay.
   const staying = new Set(

@@ -9,8 +9,8 @@ import { asFile, sameEntry } from "../git/tree.js";
 import { diffCommits, entryAt, type FileEdit } from "../git/tree-walk.js";
 import { landedCommit } from "../ledger/entry.js";
 import { changesBetween } from "./changes.js";
-import { changeProblem } from "./check.js";
-import { land, type Ground, type Landed } from "./landing.js";
+import { changeProblem } from "./contract.js";
+import { landEdits, type Ground, type Landed } from "./landing.js";
 
 export interface OwnProposal {
   /** The commits that the edits were made on. Only a criss-cross merge has more than one. */
@@ -63,14 +63,14 @@ export async function landOwn(ground: Ground, { bases, edits, conflictHint }: Ow
   const tree = await batch.treeOf(trusted);
   const present = await mapInChunks(edits, ({ path }) => entryAt(batch, tree, path));
   const fresh = edits.filter(({ after }, index) => !sameEntry(asFile(present[index]), after));
-  requireStorable(fresh);
-  const landings = await mapInChunks(bases, (base) => land(ground, { base, edits: fresh, conflictHint }));
+  requireStorable(ground, fresh);
+  const landings = await mapInChunks(bases, (base) => landEdits(ground, { base, edits: fresh, conflictHint }));
   return landings[0]!;
 }
 
-function requireStorable(edits: readonly FileEdit[]): void {
+function requireStorable({ rules }: Ground, edits: readonly FileEdit[]): void {
   const violations = edits.flatMap((edit) => {
-    const reason = changeProblem(edit);
+    const reason = changeProblem(edit, rules);
     return reason ? [{ path: edit.path, reason }] : [];
   });
   if (violations.length === 0) return;

@@ -6,7 +6,8 @@ import type { Objects } from "../git/objects.js";
 import { asDirectory } from "../git/tree.js";
 import { entryAt, type FileChange, type FileEdit } from "../git/tree-walk.js";
 import { fromContractPath, type Scope } from "../scope/scope.js";
-import { changeProblem, collisionOf } from "./check.js";
+import { changeProblem, collisionOf } from "./contract.js";
+import type { Rules } from "./formats.js";
 
 export interface PlacedEdit extends FileEdit {
   source?: string;
@@ -56,6 +57,7 @@ export async function placeChanges(
   scope: Scope,
   map: PathMap,
   changes: readonly FileChange[],
+  rules: Rules,
 ): Promise<PlacedEdit[]> {
   if (map.length === 0) return changes.map(({ path, after }) => ({ path, after }));
   const destinations = destinationsOf(map);
@@ -79,9 +81,9 @@ export async function placeChanges(
     ];
     const isNew = !barred && !there;
     const reason =
-      changeProblem(edit) ??
+      changeProblem(edit, rules) ??
       barred ??
-      (isNew ? await collisionOf(objects, [tree], scope, edit.path) : undefined);
+      (isNew ? await collisionOf(objects, [tree], scope, edit.path, rules) : undefined);
     if (!reason) continue;
     const violations = [{ path: edit.path, reason }];
     throw new AwbsError(

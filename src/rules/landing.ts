@@ -10,7 +10,8 @@ import { GITLINK } from "../git/tree.js";
 import { diffTrees, editTree, type FileChange } from "../git/tree-walk.js";
 import type { LedgerState } from "../ledger/state.js";
 import type { Scope } from "../scope/scope.js";
-import { budgetProblem } from "./check.js";
+import { budgetProblem } from "./contract.js";
+import type { Rules } from "./formats.js";
 import { conflictError } from "./conflict.js";
 import { placeChanges, type PlacedEdit } from "./path-map.js";
 
@@ -18,7 +19,9 @@ import { placeChanges, type PlacedEdit } from "./path-map.js";
 export interface Ground {
   batch: ObjectBatch;
   state: LedgerState;
+  /** The commit that the changes land on. */
   trusted: string;
+  rules: Rules;
   onProgress: ProgressListener;
 }
 
@@ -35,7 +38,7 @@ interface Proposal {
   conflictHint: string;
 }
 
-export async function land(
+export async function landEdits(
   { batch, state, trusted, onProgress }: Ground,
   { base, edits, guard, conflictHint }: Proposal,
 ): Promise<Landed> {
@@ -104,9 +107,9 @@ export async function landView(
     scope: (path: string) => scope.canWrite(path),
     serializable: (path: string) => scope.shows(path),
   }[contract.isolation];
-  return land(ground, {
+  return landEdits(ground, {
     base: contract.baseCommit,
-    edits: await placeChanges(batch, await batch.treeOf(trusted), scope, map, changes),
+    edits: await placeChanges(batch, await batch.treeOf(trusted), scope, map, changes, ground.rules),
     guard: covers && { reaches: (directory) => scope.reaches(directory), covers },
     conflictHint: REFRESH,
   });

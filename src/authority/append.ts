@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { canonicalJson, sha256 } from "../base/hash.js";
 import type { Signer } from "../crypto/signature.js";
-import { FORMAT_VERSION, type Entry, type Operation } from "../format/types.js";
+import { LEDGER_VERSION, type Entry, type Operation } from "../format/types.js";
 import { checkInput } from "../format/validate.js";
 import { attachSignature } from "../git/commit.js";
 import type { ObjectBatch } from "../git/objects.js";
-import { aroundOperation, unsignedEntryCommit, type Head } from "./entry.js";
-import { nextState } from "./reduce.js";
+import { aroundOperation, unsignedEntryCommit, type Head } from "../ledger/entry.js";
+import { nextState } from "../rules/reduce.js";
 
 export interface Draft {
   operation: Operation;
@@ -29,7 +29,7 @@ export async function appendEntry(
   const operation = canonicalJson(draft.operation);
   const [before, after] = aroundOperation({
     ...draft,
-    formatVersion: FORMAT_VERSION,
+    formatVersion: LEDGER_VERSION,
     chainId: previous?.chainId ?? null,
     sequence: previous ? previous.entry.sequence + 1 : 0,
     type: draft.operation.type,

@@ -3,10 +3,10 @@ import { mapInChunks } from "../base/collections.js";
 import { AwbsError, hasCode } from "../base/errors.js";
 import { canonicalJson, hashJson } from "../base/hash.js";
 import { byPath } from "../base/paths.js";
-import { changesetIdOf } from "../changeset/changes.js";
-import { checkChanges, scopeViolation } from "../changeset/check.js";
-import { landView, type Ground, type Landed } from "../changeset/landing.js";
-import { inverseOf, landOwn } from "../changeset/own.js";
+import { changesetIdOf } from "./changes.js";
+import { checkChanges, scopeViolation } from "./contract.js";
+import { landView, type Ground, type Landed } from "./landing.js";
+import { inverseOf, landOwn } from "./own.js";
 import { isSignedBy } from "../crypto/signature.js";
 import { loadSodium } from "../crypto/sodium.js";
 import { detachSignature } from "../git/commit.js";
@@ -16,10 +16,11 @@ import { asFile, sameEntry } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
 import { isLanding, type Head, type Landing, type OperationOf } from "../ledger/entry.js";
 import { invalidLedger } from "../ledger/errors.js";
-import { nextState } from "../ledger/reduce.js";
+import { nextState } from "./reduce.js";
 import { LedgerState } from "../ledger/state.js";
 import { requireView } from "../ledger/views.js";
 import { Scope } from "../scope/scope.js";
+import { RULES } from "./formats.js";
 
 const broken = (problem: string): AwbsError => new AwbsError("E_LEDGER_INVALID", problem, "");
 
@@ -28,7 +29,9 @@ export function deepVerifier(repo: Repository): (head: Head, previous: Head | un
   const objects = repo.objects.uncached();
   return async (head, previous) => {
     try {
-      const { operation } = head.entry;
+      const { operation, formatVersion } = head.entry;
+      const rules = RULES[formatVersion];
+      if (!rules.canExpress(operation)) throw broken(`it uses a term that format ${formatVersion} does not have`);
       const batch = objects.batch();
       if ((await nextState(batch, previous, head)) !== head.tree)
         throw broken("its state is not what its operation gives");
@@ -37,6 +40,7 @@ export function deepVerifier(repo: Repository): (head: Head, previous: Head | un
       const ground = {
         batch,
         state,
+        rules,
         trusted: previous.entry.trustedCommit,
         onProgress: (): void => undefined,
       };
@@ -56,7 +60,7 @@ export function deepVerifier(repo: Repository): (head: Head, previous: Head | un
 }
 
 async function replayApply(ground: Ground, operation: OperationOf<"apply">): Promise<Landed> {
-  const { batch, state } = ground;
+  const { batch, state, rules } = ground;
   const { contract } = await requireView(state, operation.viewId);
   if (hashJson(contract) !== operation.contractHash)
     throw broken("it names another contract than its view's");
@@ -71,8 +75,8 @@ async function replayApply(ground: Ground, operation: OperationOf<"apply">): Pro
   if (landedWhole && changesetIdOf(contract.chainId, contract.viewId, proposed) !== operation.changesetId) {
     throw broken("its changes are not those of its changeset");
   }
-  const scope = new Scope(contract.scope, await state.file("policy"));
-  const { violations } = await checkChanges(batch, scope, trees, proposed);
+  const scope = new Scope(contract.scope, await state.file("policy"), rules.names);
+  const { violations } = await checkChanges(batch, scope, trees, proposed, [], rules);
   if (violations.length > 0) throw scopeViolation(violations);
   return landView(ground, contract, scope, proposed, operation.map ?? []);
 }

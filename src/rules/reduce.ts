@@ -5,12 +5,13 @@ import { sha256 } from "../base/hash.js";
 import { shortId } from "../base/ids.js";
 import type { Contract, Receipt, SettledChangeset, Task } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
-import { isLanding, receiptOf, stateParent, type Head } from "./entry.js";
-import { keysAfter } from "./keys.js";
+import { isLanding, receiptOf, stateParent, type Head } from "../ledger/entry.js";
+import { keysAfter } from "../ledger/keys.js";
 import { noteText } from "./note.js";
-import { LedgerState, StateWrites } from "./state.js";
+import { LedgerState, StateWrites } from "../ledger/state.js";
 import { tasksAfter, tasksAfterReject, tasksAfterView } from "./tasks.js";
-import { requireOpen, requireView } from "./views.js";
+import { requireOpen, requireRefreshable, requireView } from "../ledger/views.js";
+import { RULES } from "./formats.js";
 
 type NewEntry = Omit<Head, "commit" | "tree">;
 
@@ -59,12 +60,18 @@ async function reduce(step: Step, { entry, chainId }: NewEntry): Promise<void> {
       return openView(step, operation.contract);
     case "view-refresh": {
       const predecessor = await requireView(state, operation.contract.predecessor ?? "");
+      requireRefreshable(predecessor);
       if (predecessor.state === "applied") return openView(step, operation.contract);
-      closeView(step, requireOpen(predecessor), "refreshed");
+      closeView(step, predecessor.contract, "refreshed");
       return openView(step, operation.contract, predecessor.contract.viewId);
     }
-    case "view-revoke":
-      return closeView(step, requireOpen(await requireView(state, operation.viewId)), "revoked");
+    case "view-revoke": {
+      const view = await requireView(state, operation.viewId);
+      if (view.state !== "applied" || !RULES[entry.formatVersion].revokesLandedViews)
+        return closeView(step, requireOpen(view), "revoked");
+      requireRefreshable(view);
+      return writes.set("closed-views", operation.viewId, { ...view, revokedBy: receipt });
+    }
     case "apply": {
       const { changesetId, viewId, map, metadata, run } = operation;
       closeView(step, requireOpen(await requireView(state, viewId), entry.time), "applied");
@@ -91,6 +98,8 @@ async function reduce(step: Step, { entry, chainId }: NewEntry): Promise<void> {
       return writes.setFile("keys", keysAfter(await state.file("keys"), entry));
     case "rebuild":
       return;
+    default:
+      return operation satisfies never;
   }
 }
 

@@ -1,0 +1,106 @@
+// What each type of operation means to the log, the mirrors and a requeue. A type without a row does not compile.
+import { shortId } from "../base/ids.js";
+import { count, firstLine } from "../base/text.js";
+import type { Contract, Operation } from "../format/types.js";
+import type { Landing, OperationOf } from "./entry.js";
+
+/** The views and changesets whose refs an operation may move. */
+export interface Mirrored {
+  views?: (string | undefined)[];
+  /** `keep` says that the changeset's commit stays under a closed ref, because not all of it has landed. */
+  changeset?: { id: string; keep: boolean };
+}
+
+interface OperationType<O extends Operation> {
+  /** The line in `log`. A landing has none, because the subject of its commit is shown. */
+  text: O extends Landing ? null : (operation: O) => string;
+  mirrors: ((operation: O) => Mirrored) | null;
+  /** The step of `sync --requeue` that carries it over from an archived fork. */
+  requeue: string | null;
+  movesTrustedCommit?: true;
+}
+
+const detail = (text: string | undefined): string => (text ? `: ${firstLine(text)}` : "");
+
+const opensView = {
+  text: ({ contract: { viewId, predecessor, label } }: { contract: Contract }) =>
+    `Open view ${shortId(viewId)}${predecessor ? ` in place of ${shortId(predecessor)}` : ""}${detail(label)}`,
+  mirrors: ({ contract }: { contract: Contract }) => ({ views: [contract.viewId, contract.predecessor] }),
+  requeue: "views",
+} as const;
+
+const lands = { text: null, mirrors: null, requeue: "landings", movesTrustedCommit: true } as const;
+
+export const OPERATION_TYPES = {
+  genesis: {
+    text: ({ predecessor, policy }) =>
+      predecessor ? `Succeed chain ${shortId(predecessor.chainId)}` : `Start the chain on ${policy.protectedBranch}`,
+    mirrors: null,
+    requeue: null,
+  },
+  "view-create": opensView,
+  "view-refresh": opensView,
+  "view-revoke": {
+    text: ({ viewId, reason }) => `Revoke view ${shortId(viewId)}${detail(reason)}`,
+    mirrors: ({ viewId }) => ({ views: [viewId] }),
+    requeue: "revocations",
+  },
+  apply: {
+    ...lands,
+    mirrors: ({ viewId, changesetId: id, dropped }) => ({ views: [viewId], changeset: { id, keep: !!dropped } }),
+  },
+  commit: lands,
+  adopt: lands,
+  revert: lands,
+  reject: {
+    text: ({ changesetId, reason }) => `Reject changeset ${shortId(changesetId)}${detail(reason)}`,
+    mirrors: ({ changesetId: id }) => ({ changeset: { id, keep: true } }),
+    requeue: "rejections",
+  },
+  policy: { text: () => "Change the policy", mirrors: null, requeue: "policy" },
+  rebuild: { text: () => "Rebuild the directory", mirrors: null, requeue: null },
+  summary: {
+    text: ({ summaries }) => `Describe ${summaries.length === 1 ? summaries[0]!.path : count(summaries.length, "path")}`,
+    mirrors: null,
+    requeue: "summaries",
+  },
+  "task-open": {
+    text: ({ taskId, goal }) => `Open task ${shortId(taskId)}${detail(goal)}`,
+    mirrors: null,
+    requeue: "tasks",
+  },
+  "task-cite": {
+    text: ({ taskId, citations }) => `Cite ${count(citations.length, "path")} in task ${shortId(taskId)}`,
+    mirrors: null,
+    requeue: "citations",
+  },
+  "task-close": {
+    text: ({ taskId, note }) => `Close task ${shortId(taskId)}${detail(note)}`,
+    mirrors: null,
+    requeue: "closings",
+  },
+  "key-add": {
+    text: ({ publicKey, label }) => `Add key ${shortId(publicKey)}${detail(label)}`,
+    mirrors: null,
+    requeue: "keys",
+  },
+  "key-rotate": { text: ({ publicKey }) => `Rotate to key ${shortId(publicKey)}`, mirrors: null, requeue: "keys" },
+  "key-revoke": { text: ({ publicKey }) => `Revoke key ${shortId(publicKey)}`, mirrors: null, requeue: "keys" },
+} as const satisfies { [T in Operation["type"]]: OperationType<OperationOf<T>> };
+
+type Table = typeof OPERATION_TYPES;
+
+export type RequeueStep = NonNullable<Table[keyof Table]["requeue"]>;
+
+/** The operations that a step of a requeue carries over. */
+export type RequeuedBy<Step extends RequeueStep> = OperationOf<
+  { [T in keyof Table]: Table[T]["requeue"] extends Step ? T : never }[keyof Table]
+>;
+
+export const logText = (operation: Exclude<Operation, Landing>): string =>
+  OPERATION_TYPES[operation.type].text(operation as never);
+
+export const mirroredBy = (operation: Operation): Mirrored =>
+  OPERATION_TYPES[operation.type].mirrors?.(operation as never) ?? {};
+
+export const movesTrustedCommit = ({ type }: Operation): boolean => "movesTrustedCommit" in OPERATION_TYPES[type];
