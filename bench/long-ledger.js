@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { changesBetween, changesetIdOf } from "../dist/changeset/changes.js";
+import { changesBetween, changesetIdOf } from "../dist/rules/changes.js";
 import { addChangeset } from "../dist/changeset/store.js";
 import { openContext } from "../dist/context/context.js";
 import { storeObjects } from "../dist/git/pack.js";

@@ -4,7 +4,7 @@ import type { GenesisOperation, Policy } from "../format/types.js";
 import { OWN_IDENTITY } from "../git/commit.js";
 import { requireHonouredExtensions } from "../git/extensions.js";
 import type { WriteSession } from "../git/write-lock.js";
-import { appendEntry } from "../ledger/append.js";
+import { appendEntry } from "../authority/append.js";
 import { commitEntries } from "../ledger/commit-point.js";
 import type { Head } from "../ledger/entry.js";
 import { noLedger } from "../ledger/errors.js";

@@ -10,7 +10,7 @@ import { readEntry, type Head } from "../ledger/entry.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { LEDGER_REF } from "../ledger/ref-names.js";
 import { protectedRef } from "../ledger/state.js";
-import { deepVerifier } from "./deep-verify.js";
+import { deepVerifier } from "../rules/replay.js";
 import { asWriter } from "./writer.js";
 
 /** How this clone stands to another ledger. `head` is the other's, verified, when it holds anything new. */

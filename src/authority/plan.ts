@@ -1,5 +1,5 @@
 // What an operation of the authority is: a function from the ledger and a request to plain data.
-import type { Ground } from "../changeset/landing.js";
+import type { Ground } from "../rules/landing.js";
 import type { Author, Operation, PathReason, Receipt, Schemas } from "../format/types.js";
 import type { ValidatedName } from "../format/validate.js";
 import type { Repository } from "../git/repository.js";

@@ -1,4 +1,4 @@
-import { describeChanges } from "../changeset/changes.js";
+import { describeChanges } from "../rules/changes.js";
 import type { ApplyResult, LedgerAcceptResult, Outcome, ViewReport } from "../format/types.js";
 import { diffCommits } from "../git/tree-walk.js";
 import { isLanding, landedCommit, type Head } from "../ledger/entry.js";

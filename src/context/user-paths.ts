@@ -3,8 +3,8 @@ import { basename, dirname, isAbsolute, join, posix, relative } from "node:path"
 import { AwbsError } from "../base/errors.js";
 import { ancestorsOf, comparePaths, pathExcess, pathProblem } from "../base/paths.js";
 import { printable } from "../base/text.js";
-import { aliasesOf } from "../changeset/aliases.js";
-import { needsFileName } from "../changeset/path-map.js";
+import { aliasesOf } from "../rules/aliases.js";
+import { needsFileName } from "../rules/path-map.js";
 import type { Change, PathMap, Policy, Preset, ScopeRules } from "../format/types.js";
 import { asFile, GITLINK } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";

@@ -2,11 +2,11 @@ import { AwbsError } from "../../base/errors.js";
 import { canonicalJson, hashJson } from "../../base/hash.js";
 import { shortId } from "../../base/ids.js";
 import { count, listSome, printable, tidyMessage } from "../../base/text.js";
-import { changesBetween, changesetIdOf, describeChanges } from "../../changeset/changes.js";
-import { checkChanges, mergeViolations, scopeViolation } from "../../changeset/check.js";
+import { changesBetween, changesetIdOf, describeChanges } from "../../rules/changes.js";
+import { checkChanges, mergeViolations, scopeViolation } from "../../rules/contract.js";
 import { WHOLE_VIEW } from "../../changeset/collect.js";
-import { landView } from "../../changeset/landing.js";
-import { requireEveryMapUsed } from "../../changeset/path-map.js";
+import { landView } from "../../rules/landing.js";
+import { requireEveryMapUsed } from "../../rules/path-map.js";
 import { damagedChangeset, readChangeset, requireChangeset } from "../../changeset/store.js";
 import type {
   ApplyRequest,
@@ -15,7 +15,7 @@ import type {
   PathReason,
   SettledChangeset,
 } from "../../format/types.js";
-import { alreadySettled } from "../../ledger/reduce.js";
+import { alreadySettled } from "../../rules/reduce.js";
 import { requireOpen, requireView } from "../../ledger/views.js";
 import { Scope } from "../../scope/scope.js";
 import { defineOperation, type Plan } from "../plan.js";

@@ -2,7 +2,7 @@ import { constants } from "node:os";
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { count, firstLine, printable } from "../../base/text.js";
-import { scopeViolation } from "../../changeset/check.js";
+import { scopeViolation } from "../../rules/contract.js";
 import type { RunResult } from "../../format/types.js";
 import { command } from "../command.js";
 import { changeLines, id, landingLines, reasonLines } from "../render.js";

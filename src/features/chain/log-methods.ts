@@ -1,7 +1,7 @@
 import { notFound, shortId } from "../../base/ids.js";
 import { isWithin } from "../../base/paths.js";
 import { count, firstLine } from "../../base/text.js";
-import { describeChanges } from "../../changeset/changes.js";
+import { describeChanges } from "../../rules/changes.js";
 import type { LogEntry, Operation } from "../../format/types.js";
 import { nameIn } from "../../git/commit.js";
 import type { Objects } from "../../git/objects.js";

@@ -1,4 +1,4 @@
-import { deepVerifier } from "../../authority/deep-verify.js";
+import { deepVerifier } from "../../rules/replay.js";
 import { asWriter } from "../../authority/writer.js";
 import { AwbsError } from "../../base/errors.js";
 import { matchPrefix, notFound } from "../../base/ids.js";

@@ -2,7 +2,7 @@
 import { allFinished } from "../../base/collections.js";
 import { AwbsError } from "../../base/errors.js";
 import { listSome, printable, shellWord } from "../../base/text.js";
-import { describeChanges } from "../../changeset/changes.js";
+import { describeChanges } from "../../rules/changes.js";
 import {
   FORMAT_VERSION,
   type Contract,

@@ -2,7 +2,7 @@
 import { AwbsError, toAwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { printable, shellWord } from "../../base/text.js";
-import { scopeViolation } from "../../changeset/check.js";
+import { scopeViolation } from "../../rules/contract.js";
 import { saveChangeset } from "../../changeset/store.js";
 import type { RunResult, SavedRun } from "../../format/types.js";
 import { warningsOf } from "../../ledger/commit-point.js";

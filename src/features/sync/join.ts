@@ -1,6 +1,6 @@
 // Makes a plain clone a member: it fetches the ledger, verifies it from genesis, and pins it.
 import { blamingRemote, takeFromRemote } from "../../authority/catch-up.js";
-import { deepVerifier } from "../../authority/deep-verify.js";
+import { deepVerifier } from "../../rules/replay.js";
 import { forked, lastCommonEntry, otherChain, type Taken } from "../../authority/incoming.js";
 import { AwbsError } from "../../base/errors.js";
 import { readEntry, type Head } from "../../ledger/entry.js";

@@ -2,7 +2,7 @@
 import { getOrCreate, mapInChunks } from "../../base/collections.js";
 import { sha256 } from "../../base/hash.js";
 import { fromLedger } from "../../changeset/locate.js";
-import { ownChangesetId } from "../../changeset/own.js";
+import { ownChangesetId } from "../../rules/own.js";
 import type { Task, TaskReport, TaskShowResult, TaskStep } from "../../format/types.js";
 import { sameEntry } from "../../git/tree.js";
 import { entryAt } from "../../git/tree-walk.js";

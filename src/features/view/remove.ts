@@ -1,7 +1,7 @@
 // What a workspace holds that exists nowhere else, and removing it without losing that.
 import { AwbsError } from "../../base/errors.js";
 import { count, printable, shellWord } from "../../base/text.js";
-import { changesBetween } from "../../changeset/changes.js";
+import { changesBetween } from "../../rules/changes.js";
 import { saveChangeset } from "../../changeset/store.js";
 import type { ViewRemoveOptions, ViewRemoveResult, WorkspaceRecord } from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { appendEntry } from "../../../dist/ledger/append.js";
+import { appendEntry } from "../../../dist/authority/append.js";
 import { forgeEntry } from "../../support/forge.js";
 import { findingCodes, follow, rejected, testOnBothBackends } from "../../support/hooks.js";
 import { PROJECT } from "../../support/programs.js";

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { appendEntry, addSignedCommit } from "../../../dist/ledger/append.js";
+import { appendEntry, addSignedCommit } from "../../../dist/authority/append.js";
 import { encodeCommit, ownCommit } from "../../../dist/git/commit.js";
 import { forgeEntry } from "../../support/forge.js";
 import { follow } from "../../support/hooks.js";

@@ -6,7 +6,7 @@ import { createServer } from "node:net";
 import { relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { shellWord } from "../../../dist/base/text.js";
-import { appendEntry } from "../../../dist/ledger/append.js";
+import { appendEntry } from "../../../dist/authority/append.js";
 import { forgeEntry } from "../../support/forge.js";
 import { CURRENT_GIT, which } from "../../support/programs.js";
 import { cloneOf, ledgerOf, published, writerOf } from "../../support/remotes.js";

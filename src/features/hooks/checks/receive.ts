@@ -1,5 +1,5 @@
 // The pre-receive hook. A server has no pin, since anyone may push to it: its ledger was verified as it arrived.
-import { deepVerifier } from "../../../authority/deep-verify.js";
+import { deepVerifier } from "../../../rules/replay.js";
 import { AwbsError } from "../../../base/errors.js";
 import { printable } from "../../../base/text.js";
 import type { RefUpdate } from "../../../git/refs.js";
