@@ -3,7 +3,7 @@ import { limitError } from "../base/limits.js";
 import { printable } from "../base/text.js";
 import { validators, type ValidatedName } from "./generated/validators.js";
 import { jsonProblem } from "./json-problem.js";
-import { FORMAT_VERSION, type Schemas } from "./types.js";
+import { FORMAT_VERSION, LEDGER_VERSION, type Schemas } from "./types.js";
 
 export type { ValidatedName };
 
@@ -67,10 +67,11 @@ export function parseRecord<N extends ValidatedName>(
   const failure = failureOf(name, value);
   if (!failure) return value as Schemas[N];
   const version = (value as { formatVersion?: unknown } | null)?.formatVersion;
-  if (typeof version === "number" && version > FORMAT_VERSION) {
+  const newest = name === "Entry" || name === "Contract" ? LEDGER_VERSION : FORMAT_VERSION;
+  if (typeof version === "number" && version > newest) {
     throw new AwbsError(
       "E_FORMAT_TOO_NEW",
-      `A record has format version ${version}, and this git-awbs reads up to ${FORMAT_VERSION}.`,
+      `A record has format version ${version}, and this git-awbs reads up to ${newest}.`,
       "Upgrade with `npm install --global git-awbs`.",
     );
   }

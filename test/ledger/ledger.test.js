@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import { deflateSync } from "node:zlib";
 import { generateKey } from "../../dist/keys/files.js";
 import { hashJson } from "../../dist/base/hash.js";
-import { land } from "../../dist/rules/landing.js";
+import { landEdits } from "../../dist/rules/landing.js";
 import { encodeCommit, ownCommit } from "../../dist/git/commit.js";
 import { addSignedCommit, appendEntry } from "../../dist/authority/append.js";
 import { unsignedEntryCommit } from "../../dist/ledger/entry.js";
@@ -111,7 +111,7 @@ test("--deep catches a signed apply that breaks its contract", async (world) => 
   await forgeEntry(repo, async ({ head, state, batch, signer, time }) => {
     const trusted = head.entry.trustedCommit;
     const edits = [{ path: "docs/guide.md", after: null }];
-    const { tree, changes } = await land(
+    const { tree, changes } = await landEdits(
       { batch, state, trusted, onProgress() {} },
       { base: trusted, edits },
     );

@@ -6,7 +6,7 @@ import { shortId } from "../../base/ids.js";
 import type { Contract, WorkspaceInspectOptions } from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import type { ViewRecord } from "../../ledger/state.js";
-import { requireOpen } from "../../ledger/views.js";
+import { requireRefreshable } from "../../ledger/views.js";
 import { Scope } from "../../scope/scope.js";
 import { findWorkspace } from "../view/collect.js";
 import type { Context } from "../../context/context.js";
@@ -31,7 +31,7 @@ export async function liveView(
   const { record, view } = await findWorkspace(context, snapshot, workspace);
   if (viewId !== undefined) await requireSuccessor(snapshot, view.contract, viewId);
   // Work may go on after a view has landed, and a refresh carries it over.
-  requireOpen(view.state === "applied" ? { contract: view.contract, state: "open" } : view, context.now());
+  requireRefreshable(view, context.now());
   const files = new ViewFiles(record, new Scope(view.contract.scope, await snapshot.state.file("policy")));
   const baseTree = await repo.objects.treeOf(view.contract.baseCommit);
   return {

@@ -2,7 +2,7 @@
 import { AwbsError } from "../../base/errors.js";
 import { isWithin } from "../../base/paths.js";
 import { printable } from "../../base/text.js";
-import { changesBetween } from "../../changeset/changes.js";
+import { changesBetween } from "../../rules/changes.js";
 import type { WorkspaceInspectOptions, WorkspaceSearchResult } from "../../format/types.js";
 import { requireOpen } from "../../ledger/views.js";
 import { collectWorkspace } from "../view/collect.js";

@@ -4,8 +4,8 @@ import { AwbsError, hasCode } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { ancestorsOf, isWithin, nameOf, parentOf, pathProblem } from "../../base/paths.js";
 import { listSome, printable } from "../../base/text.js";
-import { changesBetween } from "../../changeset/changes.js";
-import { checkChanges } from "../../changeset/check.js";
+import { changesBetween } from "../../rules/changes.js";
+import { checkChanges } from "../../rules/contract.js";
 import type {
   PathReason,
   WorkspaceDeleteOptions,

@@ -1,20 +1,14 @@
-import { notFound, shortId } from "../../base/ids.js";
+import { notFound } from "../../base/ids.js";
 import { isWithin } from "../../base/paths.js";
-import { count, firstLine } from "../../base/text.js";
+import { firstLine } from "../../base/text.js";
 import { describeChanges } from "../../rules/changes.js";
-import type { LogEntry, Operation } from "../../format/types.js";
+import type { LogEntry } from "../../format/types.js";
 import { nameIn } from "../../git/commit.js";
 import type { Objects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { entriesBackFrom } from "../../ledger/chain.js";
-import {
-  isLanding,
-  landedCommit,
-  readEntry,
-  receiptOf,
-  type Head,
-  type Landing,
-} from "../../ledger/entry.js";
+import { isLanding, landedCommit, readEntry, receiptOf, type Head } from "../../ledger/entry.js";
+import { logText } from "../../ledger/operation-types.js";
 import type { LedgerState } from "../../ledger/state.js";
 import { method } from "../../context/method.js";
 import { repositoryPath } from "../../context/user-paths.js";
@@ -68,7 +62,7 @@ async function logEntry(objects: Objects, state: LedgerState, head: Head): Promi
   const taskId =
     receipt.taskId ?? (receipt.viewId && (await state.view(receipt.viewId))?.contract.task?.taskId);
   const common = { ...receipt, ...(taskId && { taskId }), signer, commit: landedCommit(head.entry) };
-  if (!isLanding(operation)) return { ...common, summary: summarise(operation), changes: [] };
+  if (!isLanding(operation)) return { ...common, summary: logText(operation), changes: [] };
   const { message, author } = await objects.commit(trustedCommit);
   return {
     ...common,
@@ -78,39 +72,3 @@ async function logEntry(objects: Objects, state: LedgerState, head: Head): Promi
   };
 }
 
-function summarise(operation: Exclude<Operation, Landing>): string {
-  const detail = (text: string | undefined): string => (text ? `: ${firstLine(text)}` : "");
-  switch (operation.type) {
-    case "genesis":
-      return operation.predecessor
-        ? `Succeed chain ${shortId(operation.predecessor.chainId)}`
-        : `Start the chain on ${operation.policy.protectedBranch}`;
-    case "view-create":
-    case "view-refresh": {
-      const { viewId, predecessor, label } = operation.contract;
-      return `Open view ${shortId(viewId)}${predecessor ? ` in place of ${shortId(predecessor)}` : ""}${detail(label)}`;
-    }
-    case "view-revoke":
-      return `Revoke view ${shortId(operation.viewId)}${detail(operation.reason)}`;
-    case "reject":
-      return `Reject changeset ${shortId(operation.changesetId)}${detail(operation.reason)}`;
-    case "policy":
-      return "Change the policy";
-    case "rebuild":
-      return "Rebuild the directory";
-    case "summary":
-      return `Describe ${operation.summaries.length === 1 ? operation.summaries[0]!.path : count(operation.summaries.length, "path")}`;
-    case "task-open":
-      return `Open task ${shortId(operation.taskId)}${detail(operation.goal)}`;
-    case "task-cite":
-      return `Cite ${count(operation.citations.length, "path")} in task ${shortId(operation.taskId)}`;
-    case "task-close":
-      return `Close task ${shortId(operation.taskId)}${detail(operation.note)}`;
-    case "key-add":
-      return `Add key ${shortId(operation.publicKey)}${detail(operation.label)}`;
-    case "key-rotate":
-      return `Rotate to key ${shortId(operation.publicKey)}`;
-    case "key-revoke":
-      return `Revoke key ${shortId(operation.publicKey)}`;
-  }
-}

@@ -1,6 +1,6 @@
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
-import { requireOpen, requireView } from "../../ledger/views.js";
+import { requireRefreshable, requireView } from "../../ledger/views.js";
 import { findView } from "../view/collect.js";
 import { method } from "../../context/method.js";
 import { earlierReceipt } from "../../context/signing.js";
@@ -27,7 +27,7 @@ export const refreshView = method({
     }
     if (record) return refreshWorkspace(context, snapshot, record.path, options);
     const view = await requireView(state, viewId);
-    if (view.state !== "applied") requireOpen(view);
+    requireRefreshable(view);
     throw new AwbsError(
       "E_WORKSPACE",
       `View ${shortId(viewId)} has no workspace here: it was removed, or has been refreshed already.`,

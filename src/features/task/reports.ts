@@ -58,7 +58,7 @@ export function stepReports(
     const view = await requireView(state, viewId);
     const { label, baseCommit, scope } = view.contract;
     const standing = viewState(view, now());
-    const landed = standing === "applied" ? [view.receipt!.changesetId!] : [];
+    const landed = view.state === "applied" ? [view.receipt.changesetId!] : [];
     const unlanded = task.closedBy || standing === "refreshed" ? "unfinished" : standing;
     const settled = await mapInChunks([...rejected, ...landed], settledReport);
     const isUndone = landed.length > 0 && (await isReverted(snapshot, landed[0]!));

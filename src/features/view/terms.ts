@@ -3,6 +3,7 @@ import { parseDuration } from "../../base/duration.js";
 import { AwbsError } from "../../base/errors.js";
 import { listSome, printable } from "../../base/text.js";
 import type { Policy, Preset, ViewCreateOptions, ViewCreateRequest } from "../../format/types.js";
+import { viewTermsOf } from "../../format/view-terms.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import type { LedgerState } from "../../ledger/state.js";
 import { resolveTaskId } from "../../ledger/tasks.js";
@@ -62,11 +63,8 @@ export async function viewTerms(
   return {
     terms: {
       scope,
-      mode: options.mode ?? preset.mode,
-      isolation: options.isolation ?? preset.isolation,
+      ...viewTermsOf(preset, options),
       label: options.label,
-      maxFiles: options.maxFiles ?? preset.maxFiles,
-      maxBytes: options.maxBytes ?? preset.maxBytes,
       ttlMs: ttl === undefined ? undefined : parseDuration(ttl),
       task: await taskOf(state, options),
     },
