@@ -11,10 +11,11 @@ import { requireFsckClean } from "../git/fsck-content.js";
 import { requireLfsContent } from "../git/lfs-content.js";
 import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
-import { addSignedCommit, appendEntry } from "../ledger/append.js";
+import { addSignedCommit, appendEntry } from "./append.js";
 import { isLanding, receiptOf, type Head } from "../ledger/entry.js";
 import { activeKeys } from "../ledger/keys.js";
 import { LedgerState } from "../ledger/state.js";
+import { SIGNING_RULES } from "../rules/formats.js";
 import type { HeldKey } from "../keys/files.js";
 import { OPERATIONS, type OperationName } from "./operations/index.js";
 import type { DataCommit, OperationDefinition } from "./plan.js";
@@ -65,6 +66,7 @@ export class Transaction {
         state,
         head,
         trusted,
+        rules: SIGNING_RULES,
         time,
         dryRun,
         onProgress: repo.onProgress,

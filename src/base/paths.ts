@@ -125,7 +125,8 @@ export function pathProblem(path: string, isLink = false, rules = NAMES): string
     return "not a valid path";
   }
   if (isReserved(path, rules)) return "a reserved name";
-  if (isLink && rules.reservedForLinks.test(path.replace(rules.invisible, ""))) return "Git refuses a link with this name";
+  if (isLink && rules.reservedForLinks.test(path.replace(rules.invisible, "")))
+    return "Git refuses a link with this name";
   if (!path.isWellFormed()) return "its name is not UTF-8";
   return pathExcess(path, names, rules);
 }

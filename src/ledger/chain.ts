@@ -7,13 +7,7 @@ import { loadSodium, type Sodium } from "../crypto/sodium.js";
 import type { KeyRing } from "../format/types.js";
 import { detachSignature } from "../git/commit.js";
 import type { Repository } from "../git/repository.js";
-import {
-  aroundOperation,
-  parseEntryCommit,
-  readEntry,
-  unsignedEntryCommit,
-  type Head,
-} from "./entry.js";
+import { aroundOperation, parseEntryCommit, readEntry, unsignedEntryCommit, type Head } from "./entry.js";
 import { invalidLedger } from "./errors.js";
 import { activeKeys, keysAfter } from "./keys.js";
 import { movesTrustedCommit } from "./operation-types.js";

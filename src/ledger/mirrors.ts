@@ -25,7 +25,9 @@ export function mirrorUpdatesFor(
 ): Promise<RefUpdate[]> {
   const mirrored = appended.map(({ entry }) => mirroredBy(entry.operation));
   const viewIds = mirrored.flatMap(({ views = [] }) => views.filter((id) => id !== undefined));
-  const changesets = mirrored.flatMap(({ changeset }) => (changeset ? [[changeset.id, changeset.keep] as const] : []));
+  const changesets = mirrored.flatMap(({ changeset }) =>
+    changeset ? [[changeset.id, changeset.keep] as const] : [],
+  );
   return plan(batch, appended.at(-1)!, {
     viewIds: new Set(viewIds),
     changesets,

@@ -34,7 +34,9 @@ const lands = { text: null, mirrors: null, requeue: "landings", movesTrustedComm
 export const OPERATION_TYPES = {
   genesis: {
     text: ({ predecessor, policy }) =>
-      predecessor ? `Succeed chain ${shortId(predecessor.chainId)}` : `Start the chain on ${policy.protectedBranch}`,
+      predecessor
+        ? `Succeed chain ${shortId(predecessor.chainId)}`
+        : `Start the chain on ${policy.protectedBranch}`,
     mirrors: null,
     requeue: null,
   },
@@ -47,7 +49,10 @@ export const OPERATION_TYPES = {
   },
   apply: {
     ...lands,
-    mirrors: ({ viewId, changesetId: id, dropped }) => ({ views: [viewId], changeset: { id, keep: !!dropped } }),
+    mirrors: ({ viewId, changesetId: id, dropped }) => ({
+      views: [viewId],
+      changeset: { id, keep: !!dropped },
+    }),
   },
   commit: lands,
   adopt: lands,
@@ -60,7 +65,8 @@ export const OPERATION_TYPES = {
   policy: { text: () => "Change the policy", mirrors: null, requeue: "policy" },
   rebuild: { text: () => "Rebuild the directory", mirrors: null, requeue: null },
   summary: {
-    text: ({ summaries }) => `Describe ${summaries.length === 1 ? summaries[0]!.path : count(summaries.length, "path")}`,
+    text: ({ summaries }) =>
+      `Describe ${summaries.length === 1 ? summaries[0]!.path : count(summaries.length, "path")}`,
     mirrors: null,
     requeue: "summaries",
   },
@@ -84,8 +90,16 @@ export const OPERATION_TYPES = {
     mirrors: null,
     requeue: "keys",
   },
-  "key-rotate": { text: ({ publicKey }) => `Rotate to key ${shortId(publicKey)}`, mirrors: null, requeue: "keys" },
-  "key-revoke": { text: ({ publicKey }) => `Revoke key ${shortId(publicKey)}`, mirrors: null, requeue: "keys" },
+  "key-rotate": {
+    text: ({ publicKey }) => `Rotate to key ${shortId(publicKey)}`,
+    mirrors: null,
+    requeue: "keys",
+  },
+  "key-revoke": {
+    text: ({ publicKey }) => `Revoke key ${shortId(publicKey)}`,
+    mirrors: null,
+    requeue: "keys",
+  },
 } as const satisfies { [T in Operation["type"]]: OperationType<OperationOf<T>> };
 
 type Table = typeof OPERATION_TYPES;
@@ -103,4 +117,5 @@ export const logText = (operation: Exclude<Operation, Landing>): string =>
 export const mirroredBy = (operation: Operation): Mirrored =>
   OPERATION_TYPES[operation.type].mirrors?.(operation as never) ?? {};
 
-export const movesTrustedCommit = ({ type }: Operation): boolean => "movesTrustedCommit" in OPERATION_TYPES[type];
+export const movesTrustedCommit = ({ type }: Operation): boolean =>
+  "movesTrustedCommit" in OPERATION_TYPES[type];

@@ -33,8 +33,7 @@ export type TableRecord<T extends TableName> = Schemas[(typeof TABLES)[T]];
 const digitsOf = (table: TableName | typeof NOTES): number => (table === NOTES ? 2 : 1);
 
 export type ViewRecord =
-  | { contract: Contract; state: "open"; receipt?: undefined; revokedBy?: undefined }
-  | ClosedView;
+  { contract: Contract; state: "open"; receipt?: undefined; revokedBy?: undefined } | ClosedView;
 
 export class LedgerState {
   constructor(

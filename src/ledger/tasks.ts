@@ -26,4 +26,3 @@ export async function requireOpenTask(state: LedgerState, taskId: string): Promi
   if (!task.closedBy) return task;
   throw new AwbsError("E_USAGE", `Task ${shortId(taskId)} is closed.`, continueHint(taskId));
 }
-

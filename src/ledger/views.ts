@@ -59,7 +59,10 @@ export function requireOpen(view: ViewRecord, now = ""): Contract {
 
 /** A view that has landed can be refreshed too, until it expires or is revoked. */
 export const requireRefreshable = (view: ViewRecord, now = ""): Contract =>
-  requireOpen(view.state === "applied" && !view.revokedBy ? { contract: view.contract, state: "open" } : view, now);
+  requireOpen(
+    view.state === "applied" && !view.revokedBy ? { contract: view.contract, state: "open" } : view,
+    now,
+  );
 
 /** A successor keeps its scope, but sees nothing that the policy hides today. */
 export function successorScope({ scope }: Contract, policyHidden: string[]): ScopeRules {

@@ -22,7 +22,12 @@ function namesLike(tree: Tree, name: string, fold: Fold): string[] {
  * The other spellings in `root` of a path that is about to be added: existing files that it would be, and
  * its place in existing directories that one of its new directories would be.
  */
-export async function aliasesOf(objects: Objects, root: string, path: string, fold = foldName): Promise<string[]> {
+export async function aliasesOf(
+  objects: Objects,
+  root: string,
+  path: string,
+  fold = foldName,
+): Promise<string[]> {
   const names = path.split("/");
   const aliases: string[] = [];
   const visit = async (oid: string, spelled: string, depth: number, exact: boolean): Promise<void> => {

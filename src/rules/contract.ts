@@ -19,7 +19,10 @@ export interface Verdict {
 }
 
 /** Why nobody, not even the controller, may make this change. */
-export function changeProblem({ path, after }: Pick<FileChange, "path" | "after">, rules = SIGNING_RULES): string | undefined {
+export function changeProblem(
+  { path, after }: Pick<FileChange, "path" | "after">,
+  rules = SIGNING_RULES,
+): string | undefined {
   return rules.pathProblem(path, after?.mode === SYMLINK);
 }
 
@@ -32,7 +35,9 @@ export async function collisionOf(
   rules: Rules,
 ): Promise<string | undefined> {
   for (const tree of new Set(trees)) {
-    const alias = (await aliasesOf(objects, tree, path, rules.foldName)).find((other) => !scope.canWrite(other));
+    const alias = (await aliasesOf(objects, tree, path, rules.foldName)).find(
+      (other) => !scope.canWrite(other),
+    );
     if (alias)
       return scope.access(alias) === "read"
         ? `differs only in case or Unicode form from ${alias}`

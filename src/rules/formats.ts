@@ -33,7 +33,7 @@ const names: NameRules = {
  * characters, and these ranges have no gaps, so every version of Node folds them alike.
  */
 const SETTLED_CHARACTERS =
-  /[ -\u0377\u0384-\u038a\u038c\u038e-\u03a1\u03a3-\u052f\u1100-\u11ff\u1e00-\u1eff\u3041-\u3096\u3099-\u30ff\uac00-\ud7a3]+/g;
+  /[\u3099-\u30ff -\u0377\u0384-\u038a\u038c\u038e-\u03a1\u03a3-\u052f\u1100-\u11ff\u1e00-\u1eff\u3041-\u3096\uac00-\ud7a3]+/g;
 
 /** Every type of operation, and every field of an operation, contract, policy or preset, that format 1 has. */
 const WORDS_OF_FORMAT_1 = new Set(
@@ -56,7 +56,8 @@ function isInFormat1(operation: Operation): boolean {
 const format1: Rules = {
   names,
   pathProblem: (path, isLink) => pathProblem(path, isLink, names),
-  foldName: (name) => name.replace(SETTLED_CHARACTERS, (run) => run.normalize("NFD").toUpperCase().toLowerCase()),
+  foldName: (name) =>
+    name.replace(SETTLED_CHARACTERS, (run) => run.normalize("NFD").toUpperCase().toLowerCase()),
   canExpress: isInFormat1,
   revokesLandedViews: false,
 };

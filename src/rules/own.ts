@@ -64,7 +64,9 @@ export async function landOwn(ground: Ground, { bases, edits, conflictHint }: Ow
   const present = await mapInChunks(edits, ({ path }) => entryAt(batch, tree, path));
   const fresh = edits.filter(({ after }, index) => !sameEntry(asFile(present[index]), after));
   requireStorable(ground, fresh);
-  const landings = await mapInChunks(bases, (base) => landEdits(ground, { base, edits: fresh, conflictHint }));
+  const landings = await mapInChunks(bases, (base) =>
+    landEdits(ground, { base, edits: fresh, conflictHint }),
+  );
   return landings[0]!;
 }
 

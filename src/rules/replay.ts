@@ -31,7 +31,8 @@ export function deepVerifier(repo: Repository): (head: Head, previous: Head | un
     try {
       const { operation, formatVersion } = head.entry;
       const rules = RULES[formatVersion];
-      if (!rules.canExpress(operation)) throw broken(`it uses a term that format ${formatVersion} does not have`);
+      if (!rules.canExpress(operation))
+        throw broken(`it uses a term that format ${formatVersion} does not have`);
       const batch = objects.batch();
       if ((await nextState(batch, previous, head)) !== head.tree)
         throw broken("its state is not what its operation gives");

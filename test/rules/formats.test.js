@@ -13,8 +13,12 @@ import { refusal } from "../support/world.js";
 /** A copy of the built library in which `file` has `from` replaced, as a later release might have it. */
 async function laterRelease(world, file, from, to) {
   const root = world.freshPath("release");
-  fs.cpSync(join(PROJECT, "dist"), join(root, "dist"), { recursive: true, filter: (path) => !path.includes("bundle") });
-  for (const name of ["node_modules", "package.json", "hooks", "templates"]) fs.symlinkSync(join(PROJECT, name), join(root, name));
+  fs.cpSync(join(PROJECT, "dist"), join(root, "dist"), {
+    recursive: true,
+    filter: (path) => !path.includes("bundle"),
+  });
+  for (const name of ["node_modules", "package.json", "hooks", "templates"])
+    fs.symlinkSync(join(PROJECT, name), join(root, name));
   const source = fs.readFileSync(join(root, "dist", file), "utf8");
   assert.ok(source.includes(from));
   fs.writeFileSync(join(root, "dist", file), source.replace(from, to));
@@ -45,7 +49,12 @@ test("names that later Unicode tables take for one do not make an old entry inva
     return repo.db.apply({ workspace: workspace.write({ [name]: "new\n" }).dir });
   };
   await add("src/乙.txt");
-  const open = await laterRelease(world, "base/paths.js", 'name.normalize("NFD")', 'name.replace(/[乙丙]/g, "甲")');
+  const open = await laterRelease(
+    world,
+    "base/paths.js",
+    'name.normalize("NFD")',
+    'name.replace(/[乙丙]/g, "甲")',
+  );
   repo.db = await open(repo);
 
   assert.equal((await repo.db.verifyLedger({ deep: true })).entries, 3);
@@ -54,20 +63,30 @@ test("names that later Unicode tables take for one do not make an old entry inva
 
 test("the stored rules fold names alike on every version of Node, and rest on pinned libraries", () => {
   const characters = Array.from({ length: 0xd800 }, (_, code) => String.fromCharCode(code));
-  assert.equal(sha256(characters.map(RULES[1].foldName).join(" ")), "FOLDHASH");
+  assert.equal(
+    sha256(characters.map(RULES[1].foldName).join(" ")),
+    "c06661379e203a51104c9fd21e3b398583c674ff5d7ea130be49c897f396c9f1",
+  );
   // Another version may match patterns or order keys differently. To upgrade one, keep this version for the rules.
   const { dependencies } = JSON.parse(fs.readFileSync(join(PROJECT, "package.json"), "utf8"));
-  assert.deepEqual([dependencies.ignore, dependencies.canonicalize], ["7.0.18", "CANON"]);
+  assert.deepEqual([dependencies.ignore, dependencies.canonicalize], ["7.0.18", "3.0.0"]);
 });
 
 test("an entry cannot go back to an older format, and one of a newer format asks for an upgrade", async (world) => {
-  for (const [formatVersion, code] of [[1, "E_LEDGER_INVALID"], [3, "E_FORMAT_TOO_NEW"]]) {
+  for (const [formatVersion, code] of [
+    [1, "E_LEDGER_INVALID"],
+    [3, "E_FORMAT_TOO_NEW"],
+  ]) {
     const repo = await world.database();
     await forgeEntry(repo, async ({ head, batch, signer, time }) => {
       const draft = { operation: { type: "rebuild" }, trustedCommit: head.entry.trustedCommit, time };
       const { entry, tree } = await appendEntry(batch, head, draft, signer);
       const json = canonicalJson({ ...entry, formatVersion });
-      return addSignedCommit(batch, unsignedEntryCommit({ entry, tree, hash: sha256(json) }, json, head), signer);
+      return addSignedCommit(
+        batch,
+        unsignedEntryCommit({ entry, tree, hash: sha256(json) }, json, head),
+        signer,
+      );
     });
     await refusal(code, repo.db.verifyLedger());
   }

@@ -38,7 +38,13 @@ const viewRefresh = defineOperation({
   async plan({ state, time }, { policyHidden, ...names }) {
     requireSameHidden(await state.file("policy"), policyHidden);
     const terms = requireRefreshable(await requireView(state, names.predecessor), time);
-    const contract = { ...terms, ...names, formatVersion: LEDGER_VERSION, scope: successorScope(terms, policyHidden), createdAt: time } as const;
+    const contract = {
+      ...terms,
+      ...names,
+      formatVersion: LEDGER_VERSION,
+      scope: successorScope(terms, policyHidden),
+      createdAt: time,
+    } as const;
     return { operation: { type: "view-refresh", contract } };
   },
 });

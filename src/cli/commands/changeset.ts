@@ -3,7 +3,7 @@ import { Readable } from "node:stream";
 import { formatDuration } from "../../base/duration.js";
 import { shortId } from "../../base/ids.js";
 import { count, firstLine } from "../../base/text.js";
-import { scopeViolation } from "../../changeset/check.js";
+import { scopeViolation } from "../../rules/contract.js";
 import type { ChangesetInspectResult, ReviewComment } from "../../format/types.js";
 import { command } from "../command.js";
 import { age, changeLines, didOrWould, id, landingLines, reasonLines } from "../render.js";

@@ -71,4 +71,3 @@ async function logEntry(objects: Objects, state: LedgerState, head: Head): Promi
     changes: describeChanges(operation.changes),
   };
 }
-

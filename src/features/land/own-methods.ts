@@ -2,7 +2,7 @@ import type { ParamsOf } from "../../authority/operations/index.js";
 import { operationIdConflict } from "../../authority/transaction.js";
 import { AwbsError, catching } from "../../base/errors.js";
 import { tidyMessage } from "../../base/text.js";
-import { ownChangesetId } from "../../changeset/own.js";
+import { ownChangesetId } from "../../rules/own.js";
 import { resolveChangesetId } from "../../changeset/store.js";
 import { readStaged } from "../../checkout/staged.js";
 import type { AdoptResult, Outcome } from "../../format/types.js";

@@ -30,10 +30,19 @@ const STEPS: Record<RequeueStep, (work: Requeue) => Promise<void>> = {
 };
 
 /** The steps that build on earlier ones, in order. */
-const LATER: RequeueStep[][] = [["landings"], ["revocations", "views"], ["rejections"], ["citations"], ["closings"]];
+const LATER: RequeueStep[][] = [
+  ["landings"],
+  ["revocations", "views"],
+  ["rejections"],
+  ["citations"],
+  ["closings"],
+];
 
 /** The steps of one round run together, so their requests are signed and pushed together. */
-const ROUNDS = [(Object.keys(STEPS) as RequeueStep[]).filter((step) => !LATER.flat().includes(step)), ...LATER];
+const ROUNDS = [
+  (Object.keys(STEPS) as RequeueStep[]).filter((step) => !LATER.flat().includes(step)),
+  ...LATER,
+];
 
 export async function requeue(ledger: Ledger, fork: Head, signing: Signing): Promise<RequeueReport> {
   const taken = await ledger.read();
@@ -41,7 +50,16 @@ export async function requeue(ledger: Ledger, fork: Head, signing: Signing): Pro
   const entries = await entriesAfter(ledger, common.head, fork);
   const archive = `${archiveOf(fork)}ledger`;
   const report: RequeueReport = { archive, changesets: [], views: [], tasks: [], summaries: 0, left: [] };
-  const work = { ...signing, ledger, common, taken, archived: ledger.at(fork), entries, report, unfinishedTasks: new Set<string>() };
+  const work = {
+    ...signing,
+    ledger,
+    common,
+    taken,
+    archived: ledger.at(fork),
+    entries,
+    report,
+    unfinishedTasks: new Set<string>(),
+  };
   for (const round of ROUNDS) await allFinished(round.map((step) => STEPS[step](work)));
   await archiveOrphans(work);
   await finishRequeue(ledger, fork);

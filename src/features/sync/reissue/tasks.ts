@@ -27,7 +27,8 @@ export async function citeInTasks(work: Requeue): Promise<void> {
   const { state } = await work.ledger.read();
   await allFinished(
     entriesFor(work, "citations").map(async ({ head, operation: { taskId, citations } }) => {
-      if (!(await cite(work, head, await requireTask(state, taskId), citations))) work.unfinishedTasks.add(taskId);
+      if (!(await cite(work, head, await requireTask(state, taskId), citations)))
+        work.unfinishedTasks.add(taskId);
     }),
   );
 }

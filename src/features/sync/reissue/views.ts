@@ -13,7 +13,8 @@ export async function reissueRevocations(work: Requeue): Promise<void> {
   await allFinished(
     entriesFor(work, "revocations").map(async ({ operation: { viewId, reason } }) => {
       const view = await state.view(viewId);
-      if (view?.state === "open" || view?.state === "applied") await work.submit("view-revoke", { viewId, reason });
+      if (view?.state === "open" || view?.state === "applied")
+        await work.submit("view-revoke", { viewId, reason });
     }),
   );
 }
@@ -42,7 +43,14 @@ async function reopen(
   contract: Contract,
 ): Promise<string | void> {
   // Every term is carried over but those that the authority fills in.
-  const { formatVersion: _version, chainId: _chain, createdAt: _time, predecessor: _replaced, expiresAt, ...terms } = contract;
+  const {
+    formatVersion: _version,
+    chainId: _chain,
+    createdAt: _time,
+    predecessor: _replaced,
+    expiresAt,
+    ...terms
+  } = contract;
   const { viewId, baseCommit, scope } = terms;
   if (await state.view(viewId)) return;
   const ttlMs = expiresAt === undefined ? undefined : Date.parse(expiresAt) - Date.parse(now());
