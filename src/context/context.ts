@@ -84,7 +84,7 @@ export async function openContext(
   return {
     repo,
     ledger,
-    registry: new Registry(repo),
+    registry: new Registry(repo, home),
     keys,
     authority: new LocalAuthority(
       ledger,

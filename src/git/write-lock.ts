@@ -10,8 +10,9 @@ import { AwbsError, hasCode } from "../base/errors.js";
 import type { ProgressListener } from "../base/progress.js";
 import type { Journal } from "../format/types.js";
 import { ifPresent, listDirectory, lstat, makeDirectory, remove } from "../system/files.js";
-import { pidOf, processName, processState } from "../system/process-identity.js";
-import { scratchPath } from "../system/scratch.js";
+import { isDead } from "../system/heartbeat.js";
+import { pidOf, processName } from "../system/process-identity.js";
+import { ownerOf, scratchPath } from "../system/scratch.js";
 import { share } from "../system/sharing.js";
 import { parseJournal, removeLocksOfDeadWriter } from "./journal.js";
 
@@ -141,6 +142,8 @@ export class WriteLock {
   private async acquire(token: string): Promise<number | undefined> {
     const take = (owner: string): boolean =>
       ifPresent(() => (fs.renameSync(join(this.directory, owner), token), true)) ?? false;
+    // A rename keeps the time, and with an old one another container would take the new owner for dead.
+    succeeds(() => fs.utimesSync(join(this.directory, FREE), new Date(), new Date()));
     for (const started = performance.now(); !take(FREE);) {
       const [owner] = listDirectory(this.directory);
       if (owner === basename(token)) break;
@@ -148,8 +151,7 @@ export class WriteLock {
       if (owner === undefined || owner === FREE) continue;
       const lastBeat = lstat(join(this.directory, owner))?.mtimeMs;
       if (lastBeat === undefined) continue;
-      const state = processState(owner.split(".")[0]!);
-      if (state === "gone" || (state === "unknown" && Date.now() - lastBeat > SILENCE_MS)) {
+      if (isDead(ownerOf(owner), join(this.directory, owner), SILENCE_MS)) {
         // Its Git may have outlived it by a moment.
         await sleep(Math.max(0, Math.min(HEARTBEAT_MS, lastBeat + HEARTBEAT_MS - Date.now())));
         if (take(owner)) return lastBeat + AFTERLIFE_MS;

@@ -1,18 +1,23 @@
 // Takes a workspace apart. Only what is known to exist elsewhere is deleted; all the rest goes to the trash.
-import { renameSync, type Stats } from "node:fs";
+import type { Stats } from "node:fs";
 import { dirname, join } from "node:path";
 import { hasCode } from "../base/errors.js";
-import { childOf, comparePaths, directoriesOf, onDisk, VIEW_MANIFEST } from "../base/paths.js";
+import { ancestorsOf, childOf, comparePaths, directoriesOf, onDisk, VIEW_MANIFEST } from "../base/paths.js";
 import type { WorkspaceRecord } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
 import { copyTree } from "../system/copy-tree.js";
 import { ifInReach, listDirectory, lstat, makeDirectory } from "../system/files.js";
+import { mountPointsIn } from "../system/mount-points.js";
 import {
+  ifAllowed,
   isDeep,
+  isRefusal,
   liftDeepDirectories,
-  makeWritable,
   newTrashDirectory,
   removeOwnTree,
+  removeWhatCanGo,
+  renameIfSameDisk,
+  unlockDirectory,
 } from "../system/trash.js";
 import { holdsOwnWork } from "./own-repository.js";
 import type { Registry } from "./registry.js";
@@ -32,16 +37,17 @@ export function findLeftovers(record: WorkspaceRecord, spent: ReadonlySet<string
     const isAdded = inAddition || added.has(path);
     if (!stats?.isDirectory() && (spent.has(path) || path === VIEW_MANIFEST)) return [];
     if (!stats?.isDirectory()) return holdsContent(stats) && !(isAdded && isAsAdded(stats!)) ? [path] : [];
-    const below = listDirectory(onDisk(root, path)).flatMap((name) =>
-      ifInReach(
-        () => visit(childOf(path, name), isAdded),
-        () => [childOf(path, name)],
-      ),
-    );
+    const below = listDirectory(onDisk(root, path)).flatMap((name) => inspect(childOf(path, name), isAdded));
     return below.length === 0 || ((isAdded || shared.has(path)) && !isDeep(path)) ? below : [path];
   };
+  // What cannot be looked at may be anything.
+  const inspect = (path: string, inAddition: boolean): string[] =>
+    ifInReach(
+      () => ifAllowed(() => visit(path, inAddition)),
+      () => undefined,
+    ) ?? [path];
   return listDirectory(root)
-    .flatMap((name) => visit(name, false))
+    .flatMap((name) => inspect(name, false))
     .sort(comparePaths);
 }
 
@@ -55,11 +61,21 @@ export async function dismantle(
   record: WorkspaceRecord,
   leftovers: readonly string[],
 ): Promise<string | null> {
-  const trash =
-    leftovers.length > 0 ? newTrashDirectory(repo.localDirectory, record.viewId.slice(0, 8)) : null;
-  if (trash) makeWritable(record.path);
-  for (const path of leftovers) await moveToTrash(record.path, trash!, path);
-  removeOwnTree(record.path);
+  const root = record.path;
+  let trash: string | null = null;
+  const inTrash = (): string => (trash ??= newTrashDirectory(repo.localDirectory, record.viewId.slice(0, 8)));
+  const immovable: string[] = [];
+  for (const path of leftovers) {
+    for (const directory of ["", ...ancestorsOf(path).reverse(), path]) unlockDirectory(onDisk(root, directory));
+    await moveToTrash(root, inTrash(), path).catch((error: unknown) => {
+      if (!isRefusal(error)) throw error;
+      immovable.push(`${root}/${path}`);
+    });
+  }
+  removeWhatCanGo(root, immovable);
+  // Another user's files, such as a container leaves, can be neither deleted nor moved, but the directory around them can.
+  if (lstat(root) && listDirectory(root).length > 0 && mountPointsIn(root).length === 0)
+    ifAllowed(() => renameIfSameDisk(root, join(inTrash(), "undeletable")));
   await forgetWorkspace(repo, registry, record);
   return trash;
 }
@@ -80,20 +96,16 @@ export function forgetWorkspace(
 /** On another file system, it leaves the original for the caller to delete. */
 export async function moveToTrash(root: string, trash: string, path: string): Promise<void> {
   makeDirectory(onDisk(trash, dirname(path)));
-  try {
-    renameSync(onDisk(root, path), onDisk(trash, path));
-  } catch (error) {
-    if (!hasCode(error, "EXDEV")) throw error;
+  if (!renameIfSameDisk(onDisk(root, path), onDisk(trash, path)))
     await copyToTrash(`${root}/${path}`, `${trash}/${path}`);
-  }
 }
 
-/** Paths that are too long to copy lose their shape, but not their content. */
+/** Locked directories are opened. Paths that are too long to copy lose their shape, but not their content. */
 async function copyToTrash(from: string, to: string): Promise<void> {
   try {
     await copyTree(from, to);
   } catch (error) {
-    if (!hasCode(error, "ENAMETOOLONG")) throw error;
+    if (!hasCode(error, "ENAMETOOLONG", "EACCES")) throw error;
     removeOwnTree(to);
     liftDeepDirectories(from);
     await copyTree(from, to);
@@ -102,9 +114,9 @@ async function copyToTrash(from: string, to: string): Promise<void> {
 
 /** The bytes in the files under `root`. */
 export function sizeOnDisk(root: string, directory = ""): number {
-  return listDirectory(onDisk(root, directory)).reduce((sum, name) => {
+  return (ifAllowed(() => listDirectory(onDisk(root, directory))) ?? []).reduce((sum, name) => {
     const stats = ifInReach(
-      () => lstat(onDisk(root, childOf(directory, name))),
+      () => ifAllowed(() => lstat(onDisk(root, childOf(directory, name)))),
       () => undefined,
     );
     return sum + (stats?.isDirectory() ? sizeOnDisk(root, childOf(directory, name)) : (stats?.size ?? 0));

@@ -12,23 +12,18 @@ import {
   directoryIdentity,
   ifPresent,
   listDirectory,
+  lstat,
   realPath,
   remove,
   replaceFile,
   upFrom,
 } from "../system/files.js";
-import { pidOf, processState } from "../system/process-identity.js";
+import { isAlive, startBeating, stopBeating } from "../system/heartbeat.js";
+import { homeDirectory } from "../system/home.js";
+import { pidOf, processName } from "../system/process-identity.js";
+import { ifAllowed } from "../system/trash.js";
 import { readManifest } from "./manifest.js";
-
-/** A workspace must not be changed under the command that `run` started in it. */
-export function requireNoRunner({ path, runner }: WorkspaceRecord): void {
-  if (!runner || processState(runner) !== "running") return;
-  throw new AwbsError(
-    "E_LOCKED",
-    `A command is running in ${printable(path)}.`,
-    `Wait for \`git awbs run\` (process ${pidOf(runner)}) to end, or stop it.`,
-  );
-}
+import { relocate } from "./relocation.js";
 
 const recordsIn = (localDirectory: string): string => join(localDirectory, "workspaces");
 
@@ -47,18 +42,26 @@ export function isWorkspaceOf(commonDir: string, path: string): boolean {
   return record !== undefined && record.identity === directoryIdentity(path);
 }
 
+const claims = (commonDir: string, path: string): boolean =>
+  !!ifAllowed(() => lstat(recordFile(recordsIn(localDirectoryOf(commonDir)), path)));
+
 export class Registry {
   private readonly directory: string;
+  private readonly making = new Set<string>();
   /** The baseline last used. A view's baseline never changes, and the next call is likely to want the same. */
   private latest: { viewId: string; entries: readonly IndexEntry[] } | undefined;
 
-  constructor(private readonly repo: Repository) {
+  constructor(
+    private readonly repo: Repository,
+    private readonly home = homeDirectory(repo.env),
+  ) {
     this.directory = recordsIn(repo.localDirectory);
   }
 
   /** The record filed under exactly this real path, whatever is there now. */
   filedAt(path: string): WorkspaceRecord | undefined {
-    return readRecord(this.fileFor(path));
+    const record = this.read(this.fileFor(path));
+    return record?.path === path ? record : undefined;
   }
 
   /** The workspace that is the directory `path`, following it if it was renamed. */
@@ -66,12 +69,17 @@ export class Registry {
     const identity = directoryIdentity(path);
     const filed = this.filedAt(path);
     if (!identity || filed?.identity === identity) return identity ? filed : undefined;
-    const moved = identity.endsWith(":0")
-      ? undefined
-      : this.all().find((record) => record.identity === identity);
+    const all = this.all();
+    const moved = all.find(
+      (record) => record.identity === identity && (record.path === path || !identity.endsWith(":0")),
+    );
     if (moved) return this.refile(moved, path);
+    const viewId = readManifest(path)?.viewId;
     // A directory that was replaced by a copy of itself is still that workspace; an unrelated one is not.
-    return filed && readManifest(path)?.viewId === filed.viewId ? filed : undefined;
+    if (filed) return viewId === filed.viewId ? filed : undefined;
+    // A repository that was restored elsewhere may be shown where a workspace that it misses has gone.
+    const missed = all.find((record) => record.viewId === viewId && record.database !== this.repo.commonDir);
+    return missed && !directoryIdentity(missed.path) ? this.refile(missed, path) : undefined;
   }
 
   /** The workspace that is, or holds, `directory`. */
@@ -93,7 +101,7 @@ export class Registry {
   all(): WorkspaceRecord[] {
     return listDirectory(this.directory).flatMap((name) => {
       try {
-        return (name.endsWith(".json") && readRecord(join(this.directory, name))) || [];
+        return (name.endsWith(".json") && this.read(join(this.directory, name))) || [];
       } catch (error) {
         if (error instanceof AwbsError) return [];
         throw error;
@@ -102,10 +110,41 @@ export class Registry {
   }
 
   save(record: WorkspaceRecord): void {
-    writeRecordFile(this.fileFor(record.path), record);
+    const file = this.fileFor(record.path);
+    writeRecordFile(file, { ...record, database: this.repo.commonDir });
+    if (record.runner === processName()) startBeating(file);
+    else if (!this.making.has(file)) stopBeating(file);
+  }
+
+  /** Shows other containers that this process is at work on `record`, until the returned function is called. */
+  beginMaking({ path }: WorkspaceRecord): () => void {
+    const file = this.fileFor(path);
+    this.making.add(file);
+    startBeating(file);
+    return () => {
+      this.making.delete(file);
+      if (this.filedAt(path)?.runner !== processName()) stopBeating(file);
+    };
+  }
+
+  /** Whether the record's `runner` or `creator` lives. To be sure of one in another container can take seconds. */
+  async isAtWork(record: WorkspaceRecord, role: "runner" | "creator"): Promise<boolean> {
+    const name = record[role];
+    return name !== undefined && isAlive(name, this.fileFor(record.path));
+  }
+
+  /** A workspace must not be changed under the command that `run` started in it. */
+  async requireNoRunner(record: WorkspaceRecord): Promise<void> {
+    if (!(await this.isAtWork(record, "runner"))) return;
+    throw new AwbsError(
+      "E_LOCKED",
+      `A command is running in ${printable(record.path)}.`,
+      `Wait for \`git awbs run\` (process ${pidOf(record.runner!)}) to end, or stop it.`,
+    );
   }
 
   forget({ path, viewId }: WorkspaceRecord): void {
+    stopBeating(this.fileFor(path));
     remove(this.fileFor(path));
     this.forgetBaseline(viewId);
     remove(this.refreshDirectory(viewId));
@@ -143,8 +182,24 @@ export class Registry {
     remove(this.baselineFile(viewId));
   }
 
+  /** Undefined also for a record that came with a copy of the repository, and names the original's workspace. */
+  private read(file: string): WorkspaceRecord | undefined {
+    const record = readRecord(file);
+    const { commonDir } = this.repo;
+    if (!record || record.database === commonDir) return record;
+    const path = relocate(record, { commonDir, home: this.home, claims });
+    if (path === undefined) return undefined;
+    if (path !== record.path) return this.refile(record, path);
+    // A record of version 0.1.0 stays as it is, and so does one whose directory may yet turn up.
+    if (record.database === undefined || !directoryIdentity(path)) return record;
+    const taken = { ...record, database: commonDir };
+    this.save(taken);
+    return taken;
+  }
+
   private refile(record: WorkspaceRecord, path: string): WorkspaceRecord {
-    const moved = { ...record, path };
+    if (record.path === path) return record;
+    const moved = { ...record, path, identity: directoryIdentity(path)!, database: this.repo.commonDir };
     this.save(moved);
     remove(this.fileFor(record.path));
     return moved;

@@ -20,7 +20,7 @@ import {
   replaceFile,
   upFrom,
 } from "../system/files.js";
-import { processName, processState } from "../system/process-identity.js";
+import { processName } from "../system/process-identity.js";
 import { newTrashDirectory } from "../system/trash.js";
 import { onDisk } from "../base/paths.js";
 import type { Registry } from "./registry.js";
@@ -36,13 +36,15 @@ export interface Site {
   record: WorkspaceRecord;
   /** Removes all that was made for the workspace. */
   abandon: () => void;
+  /** To be called when the view is made or abandoned. */
+  finish: () => void;
   warnings: ErrorReport[];
 }
 
 type Terms = Pick<WorkspaceRecord, "path" | "viewId" | "git" | "uncollected">;
 
 /** Under the write lock, so that two views cannot claim one directory. */
-export function claimSite(
+export async function claimSite(
   repo: Repository,
   registry: Registry,
   readState: () => Promise<LedgerState>,
@@ -55,15 +57,18 @@ export function claimSite(
   if (lstat(path)?.isDirectory() === false) throw unusable(path, "is not a directory");
   const outer = upFrom(dirname(path)).find((above) => registry.filedAt(above) && registry.find(above));
   if (outer) throw unusable(path, `is inside the workspace ${printable(outer)}`);
+  const isUnfinished = async (record: WorkspaceRecord): Promise<boolean> =>
+    record.creator !== undefined &&
+    record.identity === directoryIdentity(path) &&
+    !(await (await readState()).view(record.viewId));
+  // This can take seconds, so it is not done under the lock.
+  const seen = registry.filedAt(path);
+  const isAbandoned = seen && (await isUnfinished(seen)) && !(await registry.isAtWork(seen, "creator"));
   return repo.writeLock.hold(async () => {
     const earlier = registry.filedAt(path);
     let warnings: ErrorReport[] = [];
-    if (
-      earlier?.creator &&
-      earlier.identity === directoryIdentity(path) &&
-      !(await (await readState()).view(earlier.viewId))
-    ) {
-      if (processState(earlier.creator) !== "gone")
+    if (earlier && (await isUnfinished(earlier))) {
+      if (!isAbandoned || earlier.viewId !== seen.viewId)
         throw unusable(path, "is being made into a workspace by another command");
       warnings = setAside(repo, path);
     }
@@ -89,7 +94,7 @@ export function claimSite(
       abandon();
       throw error;
     }
-    return { record, abandon, warnings };
+    return { record, abandon, finish: registry.beginMaking(record), warnings };
   });
 }
 

@@ -5,7 +5,8 @@ import { readRecordFile, writeRecordFile } from "../../format/record-file.js";
 import type { RefreshJournal, WorkspaceRecord } from "../../format/types.js";
 import type { IndexEntry } from "../../git/index-file.js";
 import { move, remove } from "../../system/files.js";
-import { processName, processState } from "../../system/process-identity.js";
+import { isAlive, startBeating, stopBeating } from "../../system/heartbeat.js";
+import { processName } from "../../system/process-identity.js";
 import { finishRefresh, refreshParts } from "./finish.js";
 import type { Context } from "../../context/context.js";
 import { manifestOf } from "../view/create.js";
@@ -26,7 +27,7 @@ export async function requireUnclaimed(context: Context, record: WorkspaceRecord
   const other = record.removing ? undefined : readJournal(context, record);
   const isRefreshing =
     other &&
-    ((other.owner && processState(other.owner) === "running") ||
+    ((other.owner && (await isAlive(other.owner, journalFile(context, record)))) ||
       (await (await context.ledger.read()).state.view(other.viewId)));
   if (!isRefreshing && current?.viewId === record.viewId && current.removing === record.removing) return;
   throw new AwbsError(
@@ -49,11 +50,13 @@ export function beginRefresh(
     await requireUnclaimed(context, record);
     remove(registry.refreshDirectory(record.viewId));
     move(draft, registry.refreshDirectory(record.viewId));
+    startBeating(journalFile(context, record));
   });
 }
 
 /** The journal stays: a remote authority may have signed although its answer was lost. */
 export function releaseRefresh(context: Context, record: WorkspaceRecord, journal: RefreshJournal): void {
+  stopBeating(journalFile(context, record));
   if (readJournal(context, record)?.viewId === journal.viewId)
     writeRecordFile(journalFile(context, record), journal);
 }
@@ -70,6 +73,7 @@ export function finishSignedRefresh(
     const journal = readJournal(context, current);
     const contract = journal && (await (await ledger.read()).state.view(journal.viewId))?.contract;
     if (!contract) return current;
+    stopBeating(journalFile(context, current));
     return finishRefresh(repo, registry, current, {
       contract,
       manifest: manifestOf(context, contract),

@@ -11,7 +11,6 @@ import { requireRefreshable, successorScope } from "../../ledger/views.js";
 import { conflictViolation, unresolved } from "../../workspace/conflicts.js";
 import { readManifest, replaceManifest } from "../../workspace/manifest.js";
 import { commandUnderWay } from "../../workspace/own-branch.js";
-import { requireNoRunner } from "../../workspace/registry.js";
 import { findWorkspace } from "../view/collect.js";
 import type { Context } from "../../context/context.js";
 import { finishSignedRefresh, releaseRefresh } from "./journal.js";
@@ -69,7 +68,7 @@ export async function refreshWorkspace(
       );
     return unchanged(outcome, null);
   }
-  requireNoRunner(record);
+  await context.registry.requireNoRunner(record);
   requireIdleCopy(record);
 
   const { journal, entries, changes, merged } = await prepareRefresh(

@@ -64,7 +64,7 @@ export async function makeView(
   if (options.out === undefined) makeDirectory(join(context.home, "workspaces"), 0o700);
   const path = realPath(options.out ?? join(context.home, "workspaces", viewId));
   const git = options.noGit ? "none" : options.standalone ? "standalone" : "shared";
-  const { record, abandon, warnings } = await claimSite(
+  const { record, abandon, finish, warnings } = await claimSite(
     repo,
     registry,
     async () => (await ledger.read()).state,
@@ -97,6 +97,8 @@ export async function makeView(
   } catch (error) {
     abandon();
     throw error;
+  } finally {
+    finish();
   }
   abandon();
   return withoutNewWorkspace(context, request, outcome, options);
