@@ -66,7 +66,8 @@ export async function dismantle(
   const inTrash = (): string => (trash ??= newTrashDirectory(repo.localDirectory, record.viewId.slice(0, 8)));
   const immovable: string[] = [];
   for (const path of leftovers) {
-    for (const directory of ["", ...ancestorsOf(path).reverse(), path]) unlockDirectory(onDisk(root, directory));
+    for (const directory of ["", ...ancestorsOf(path).reverse(), path])
+      unlockDirectory(onDisk(root, directory));
     await moveToTrash(root, inTrash(), path).catch((error: unknown) => {
       if (!isRefusal(error)) throw error;
       immovable.push(`${root}/${path}`);

@@ -1,5 +1,5 @@
 // What a workspace holds that exists nowhere else, and removing it without losing that.
-import { AwbsError } from "../../base/errors.js";
+import { AwbsError, toAwbsError } from "../../base/errors.js";
 import { count, printable, shellWord } from "../../base/text.js";
 import { changesBetween } from "../../rules/changes.js";
 import { saveChangeset } from "../../changeset/store.js";
@@ -8,10 +8,9 @@ import type { Snapshot } from "../../ledger/ledger.js";
 import { PENDING_REFS } from "../../ledger/ref-names.js";
 import { viewState } from "../../ledger/views.js";
 import { directoryIdentity, listDirectory } from "../../system/files.js";
-import { processState } from "../../system/process-identity.js";
+import { unlockDirectory } from "../../system/trash.js";
 import { dismantle, findLeftovers, forgetWorkspace } from "../../workspace/dismantle.js";
 import { readManifest } from "../../workspace/manifest.js";
-import { requireNoRunner } from "../../workspace/registry.js";
 import { collectWorkspace, type Collected } from "./collect.js";
 import type { Context } from "../../context/context.js";
 import { requireUnclaimed } from "../refresh/journal.js";
@@ -52,14 +51,17 @@ export async function removeWorkspace(
     if (!dryRun) await forgetWorkspace(repo, registry, record);
     return { ...named, leftovers: [], trash: null, changesetId: null };
   }
-  requireNoRunner(record);
+  await registry.requireNoRunner(record);
+  if (!dryRun) unlockDirectory(record.path);
   const isMade = (await snapshot.state.view(record.viewId)) !== undefined;
-  if (!isMade && !record.removing) requireAbandoned(record, options);
-  // What an interrupted command left cannot be told from work, so all of it is kept.
-  const { leftovers, changesetId } =
-    isMade && !record.removing
-      ? await secureWork(context, snapshot, record.path, options)
-      : { leftovers: listDirectory(record.path).sort(), changesetId: null };
+  if (!isMade && !record.removing) await requireAbandoned(context, record, options);
+  const isCollectable = isMade && !record.removing;
+  const secured = isCollectable ? await secureWork(context, snapshot, record.path, options) : undefined;
+  // What an interrupted command left, or what cannot be collected, may be work, so all of it is kept.
+  const { leftovers, changesetId } = secured ?? {
+    leftovers: listDirectory(record.path).sort(),
+    changesetId: null,
+  };
   if (dryRun) return { ...named, leftovers, trash: null, changesetId };
   await repo.writeLock.hold(async () => {
     await requireUnclaimed(context, record);
@@ -69,13 +71,18 @@ export async function removeWorkspace(
   return {
     ...named,
     leftovers,
-    trash: await dismantle(repo, registry, record, discard ? [] : leftovers),
+    trash: await dismantle(repo, registry, record, discard && (secured || !isCollectable) ? [] : leftovers),
     changesetId,
   };
 }
 
 /** For a directory whose view the ledger lacks. */
-function requireAbandoned({ path, creator }: WorkspaceRecord, { force }: RemovalTerms): void {
+async function requireAbandoned(
+  { registry }: Context,
+  record: WorkspaceRecord,
+  { force }: RemovalTerms,
+): Promise<void> {
+  const { path } = record;
   if (!force && readManifest(path)) {
     throw new AwbsError(
       "E_UNCOLLECTED_WORK",
@@ -83,7 +90,7 @@ function requireAbandoned({ path, creator }: WorkspaceRecord, { force }: Removal
       "With --force, the whole directory goes to the trash.",
     );
   }
-  if (!force && creator && processState(creator) !== "gone")
+  if (!force && (await registry.isAtWork(record, "creator")))
     throw new AwbsError(
       "E_LOCKED",
       `Another command is still making ${printable(path)}.`,
@@ -91,14 +98,29 @@ function requireAbandoned({ path, creator }: WorkspaceRecord, { force }: Removal
     );
 }
 
+/** Whether collecting failed on what the workspace holds, and not on the machine, so that it would fail again. */
+const isUncollectable = ({ code, message }: AwbsError): boolean =>
+  ["E_LIMIT", "E_IO", "E_GIT"].includes(code) &&
+  !/ENOSPC|EDQUOT|EIO|EMFILE|No space left|quota exceeded|Input\/output/i.test(message);
+
+/** Undefined when the work cannot be collected, and `force` allows the removal all the same. */
 async function secureWork(
   context: Context,
   snapshot: Snapshot,
   workspace: string,
   { force = false, dryRun, collected: given }: RemovalTerms,
-): Promise<Pick<Removal, "leftovers" | "changesetId">> {
-  const collected =
-    given ?? (await collectWorkspace(context, snapshot, { workspace, store: force && !dryRun }));
+): Promise<Pick<Removal, "leftovers" | "changesetId"> | undefined> {
+  let collected: Collected;
+  try {
+    collected = given ?? (await collectWorkspace(context, snapshot, { workspace, store: force && !dryRun }));
+  } catch (thrown) {
+    const error = toAwbsError(thrown);
+    if (!isUncollectable(error)) throw error;
+    if (force) return undefined;
+    const command = `git awbs view remove --force --workspace ${printable(shellWord(workspace))}`;
+    const hint = `The work there cannot be collected. \`${command}\` moves all of it to the trash.`;
+    throw new AwbsError(error.code, error.message, hint, error.details);
+  }
   const { record, view, changeset, batch, edits } = collected;
   const { changesetId, changes, violations, baseCommit } = changeset.manifest;
   const uncollected = await isUncollected(context, snapshot, collected);
