@@ -14,6 +14,10 @@ export interface Openings {
   /** Absolute paths. */
   allowRead: string[];
   allowWrite: string[];
+  /** Paths that must lead where they do outside, through whatever links lie on the way. That opens nothing. */
+  links: string[];
+  /** As `--allow-host` takes them. */
+  allowHost: string[];
   /** Relative to the home directory. */
   copy: string[];
   env: string[];
@@ -38,16 +42,19 @@ export function openingsOf(host: NodeJS.ProcessEnv, options: RunOptions): Openin
   const openings: Openings = {
     allowRead: given(options.allowRead),
     allowWrite: given(options.allowWrite),
+    links: [],
+    allowHost: [],
     copy: [],
     env: [],
   };
   for (const name of options.profile ?? []) {
     const file = profileFile(name);
-    const { allowRead = [], allowWrite = [], copy = [], env = [] } = readProfile(file);
+    const { allowRead = [], allowWrite = [], allowHost = [], copy = [], env = [] } = readProfile(file);
     for (const path of allowWrite)
       if (path.endsWith("/") && !options.dryRun) makeDirectory(absolute(dirname(file), path), 0o700);
     openings.allowRead.push(...allowRead.map((path) => absolute(dirname(file), path)));
     openings.allowWrite.push(...allowWrite.map((path) => absolute(dirname(file), path)));
+    openings.allowHost.push(...allowHost);
     openings.copy.push(...copy.map((path) => posix.normalize(path.slice(1)).slice(1)));
     openings.env.push(...env);
   }
@@ -76,6 +83,6 @@ const readProfile = (file: string): SandboxProfile =>
       new AwbsError(
         "E_USAGE",
         `${printable(file)} is not a profile: ${problem}.`,
-        "A profile is a JSON object with the lists allowRead, allowWrite, copy and env.",
+        "A profile is a JSON object with the lists allowRead, allowWrite, allowHost, copy and env.",
       ),
   );

@@ -55,7 +55,7 @@ export const homeOf = (host: NodeJS.ProcessEnv): string =>
 export function planReach(
   host: NodeJS.ProcessEnv,
   { sealed, copies: checkedOut, sockets }: Guarded,
-  { allowRead, allowWrite, copy }: Openings,
+  { allowRead, allowWrite, links: linked, copy }: Openings,
   { network, needed, programs, places }: Needs,
 ): Reach {
   const access = new Map<string, Access>();
@@ -98,7 +98,9 @@ export function planReach(
   for (const place of places) access.set(place, "view");
 
   const rules = fewestRules(access);
-  const opened = [...harmless, ...allowRead, ...allowWrite].filter((named) => existing(named).length > 0);
+  const opened = [...harmless, ...allowRead, ...allowWrite, ...linked].filter(
+    (named) => existing(named).length > 0,
+  );
   const links = [...new Set(opened.flatMap(linksOnTheWay))].filter((path) => isBlank(accessAt(rules, path)));
   return {
     rules: Array.from(rules, ([path, kind]) => ({ path, access: kind })),

@@ -8,6 +8,7 @@ import { command, ownCommand, type Invocation } from "../command.js";
 import { usageError } from "../syntax.js";
 import { cyan, dim, green, table } from "../text.js";
 import { untilStopped } from "../until-stopped.js";
+import { checkEdit } from "./edit-hook.js";
 
 /** A ledger that does not verify is no reason to keep from serving: that is for the client to show. */
 async function isInWorkspace(db: Database): Promise<boolean> {
@@ -112,4 +113,4 @@ const install = command({
     ),
 });
 
-export const commands = [mcp, ui, install];
+export const commands = [mcp, ui, install, checkEdit];

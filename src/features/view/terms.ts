@@ -10,15 +10,13 @@ import { resolveTaskId } from "../../ledger/tasks.js";
 import { Scope, toContractPath } from "../../scope/scope.js";
 import { planAdditions, type Additions } from "../../workspace/additions.js";
 import type { Context } from "../../context/context.js";
+import type { AgentTerms } from "../agent-setup/workspace-files.js";
 import { refuseNearMisses } from "./near-misses.js";
 import { selectByQuery } from "./query-selection.js";
 import { repositoryPath, scopeRulesFor } from "../../context/user-paths.js";
 import { repositoryPattern } from "../../context/user-patterns.js";
 
-export interface MakeViewOptions extends ViewCreateOptions {
-  /** False where the agent cannot reach the database, so that `agent` sets up no MCP server. */
-  mcp?: boolean;
-}
+export type MakeViewOptions = ViewCreateOptions & AgentTerms;
 
 export async function viewTerms(
   context: Context,
@@ -47,18 +45,17 @@ export async function viewTerms(
   };
   for (const list of [typed.hide, typed.readGlob]) await refuseNearMisses(repo.objects, tree, list);
   const found = await selectByQuery(atTop, snapshot, { ...options, ...typed });
-  const scope = await scopeRulesFor(atTop, tree, policy, {
+  const selected = await scopeRulesFor(atTop, tree, policy, {
     ...typed,
     read: [...paths("read"), ...found.read].map(toContractPath),
     write: [...typed.write, ...found.write.map(toContractPath)],
   });
+  const { scope, files } =
+    options.agent || options.clients?.length
+      ? await (await import("../agent-setup/workspace-files.js")).planForAgents(repo, tree, selected, options)
+      : { scope: selected, files: [] };
   const additions = await planAdditions(repo, tree, new Scope(scope), paths("provide"));
-  const { agent, mcp } = options;
-  if (agent) {
-    const { planAgentFiles } = await import("../agent-setup/workspace-files.js");
-    for (const [path, content] of await planAgentFiles(repo.objects, tree, additions.scope, { agent, mcp }))
-      additions.written.set(path, content);
-  }
+  for (const [path, content] of files) additions.written.set(path, content);
   const ttl = options.ttl ?? preset.ttl;
   return {
     terms: {
