@@ -19,6 +19,8 @@ function usesColour(stream: NodeJS.WriteStream): boolean {
 export class Terminal {
   private progress: Progress | undefined;
   private drawnAt = 0;
+  /** How many programs may have a prompt on the line, which drawing would erase. */
+  private prompters = 0;
   private timer: NodeJS.Timeout | undefined;
   private readonly writesToFile = fstatSync(process.stdout.fd).isFile();
   private isBroken = false;
@@ -40,7 +42,12 @@ export class Terminal {
   }
 
   readonly onProgress = (progress: Progress): void => {
+    if (progress.mayPrompt !== undefined) this.prompters += progress.mayPrompt ? 1 : -1;
     if (!this.progress) return;
+    if (progress.mayPrompt && this.drawnAt > 0) {
+      process.stderr.write(CLEAR_LINE);
+      this.drawnAt = 0;
+    }
     this.progress = progress;
     this.drawProgress();
   };
@@ -107,7 +114,7 @@ export class Terminal {
 
   private drawProgress(): void {
     const now = performance.now();
-    if (!this.progress || now < QUIET_MS || now - this.drawnAt < REDRAW_MS / 2) return;
+    if (!this.progress || this.prompters > 0 || now < QUIET_MS || now - this.drawnAt < REDRAW_MS / 2) return;
     this.drawnAt = now;
     const { task, done, total } = this.progress;
     const amount =

@@ -18,6 +18,7 @@ import { unreadableOutput } from "./unreadable-output.js";
 import { WriteLock } from "./write-lock.js";
 
 const MAINTENANCE_PAUSE_MS = 5000;
+const PARTIAL_CLONE = /^(extensions\.partialclone|remote\..+\.promisor)$/;
 const NO_REPOSITORY = /not a git repository \(or any/;
 const IMPLICIT_BARE = /cannot use bare repository '(.+)' \(safe/;
 
@@ -56,6 +57,8 @@ export class Repository {
   readonly writeLock: WriteLock;
   readonly env: NodeJS.ProcessEnv;
   readonly onProgress: ProgressListener;
+  /** What else to end when the repository is closed. */
+  readonly onClose = new Set<() => Promise<void>>();
   private readonly catFile: CatFile;
   private maintainedAt = -Infinity;
 
@@ -74,6 +77,10 @@ export class Repository {
     this.git = new Git(this.commonDir, this.env, { GIT_DIR: this.commonDir, ...settings.quarantine }, [
       ...hooksOff,
       ...neutralLfsFilters(config),
+      // Git fetches for a partial clone by itself, where only this ends a wait for a silent host.
+      ...(this.isPartial && !config.get("http.lowspeedtime")
+        ? ["http.lowSpeedLimit=1", "http.lowSpeedTime=600"]
+        : []),
     ]);
     this.catFile = new CatFile(this.git);
     this.catFile.warm();
@@ -112,6 +119,11 @@ export class Repository {
     return this.mainWorkTree ?? this.commonDir;
   }
 
+  /** Whether Git fetches the objects that it lacks when they are read. */
+  get isPartial(): boolean {
+    return this.config.matching(PARTIAL_CLONE).length > 0;
+  }
+
   /** Who is at the keyboard, as Git would name them. */
   get user(): Author {
     const { env, config } = this;
@@ -120,6 +132,16 @@ export class Repository {
       email:
         env.GIT_AUTHOR_EMAIL || config.get("author.email") || config.get("user.email") || OWN_IDENTITY.email,
     };
+  }
+
+  /**
+   * The committer of what the authority signs. A host verifies a commit against the keys of the account that has
+   * the committer's address, so that is the user's.
+   */
+  get committer(): Author {
+    const { env, config } = this;
+    const email = env.GIT_COMMITTER_EMAIL || config.get("committer.email") || config.get("user.email");
+    return { name: OWN_IDENTITY.name, email: email || OWN_IDENTITY.email };
   }
 
   /** The commit that the user means by `revision` in the work tree that they opened; null if there is none. */
@@ -159,7 +181,7 @@ export class Repository {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.catFile.close(), this.refs.close()]);
+    await Promise.all([this.catFile.close(), this.refs.close(), ...Array.from(this.onClose, (end) => end())]);
   }
 }
 

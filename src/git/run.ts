@@ -1,6 +1,7 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { Readable } from "node:stream";
 import { AwbsError, ioError } from "../base/errors.js";
+import { endProcessTree } from "../system/process-tree.js";
 
 export const LOCK_WAIT_MS = 5000;
 
@@ -38,7 +39,7 @@ export interface GitOptions {
   /** Stops Git, and fails with the signal's reason. */
   signal?: AbortSignal;
   /** Called whenever Git writes anything. */
-  onOutput?: () => void;
+  onOutput?: (chunk: Buffer) => void;
   input?: string | Buffer | Readable;
   /** Exit statuses other than 0 that are answers, not failures. */
   allow?: readonly number[] | "any";
@@ -166,7 +167,9 @@ export class Git {
         for (const pipe of [child.stdout, child.stderr]) pipe.on("data", options.onOutput);
       options.signal?.addEventListener("abort", () => {
         reject(options.signal!.reason as Error);
-        child.kill();
+        // A transport that is left behind would go on reading the terminal.
+        if (options.detached || !child.pid) child.kill();
+        else endProcessTree(child.pid);
         // A transport that Git started may keep the other ends open.
         for (const pipe of child.stdio) pipe?.destroy();
       });

@@ -20,6 +20,7 @@ import {
   VIEW_REFS,
 } from "../ledger/ref-names.js";
 import { LedgerState } from "../ledger/state.js";
+import { rememberListing } from "./last-listing.js";
 import { sendLfs } from "./lfs.js";
 import type { Listing, PushUpdate, Remote } from "./remote.js";
 
@@ -30,6 +31,8 @@ const TRIES = 8;
 export interface Publication {
   /** What the remote held when it was last read. */
   listing: Listing;
+  /** The listing dates from an earlier command, so others may well have written since. */
+  remembered?: boolean;
   /** Stored here, and a descendant of the remote's ledger. */
   head: Head;
   /** The commits of pending changesets to send along, by id. */
@@ -44,13 +47,14 @@ export interface Published {
   warnings: ErrorReport[];
 }
 
-/** The push is a compare-and-swap, because the ledger ref is never forced. */
+/** The push is a compare-and-swap, because it names the ledger that it continues. */
 export async function publish(
   remote: Remote,
   session: WriteSession,
-  { listing, head, changesets = new Map() }: Publication,
+  publication: Publication,
 ): Promise<Published> {
   const { repo } = remote;
+  const { listing, head, changesets = new Map() } = publication;
   const state = new LedgerState(repo.objects, head.tree);
   const { trustedCommit } = head.entry;
   const { protectedBranch } = await state.file("policy");
@@ -58,21 +62,33 @@ export async function publish(
   const follows = !theirBranch || (await reaches(repo, trustedCommit, theirBranch));
   const warnings = follows ? [] : [outsideCommit(remote, protectedBranch, theirBranch)];
   const updates = [
-    { ref: LEDGER_REF, to: head.commit },
+    { ref: LEDGER_REF, to: head.commit, expected: listing.get(LEDGER_REF) },
     ...(follows ? [{ ref: branchRef(protectedBranch), to: trustedCommit }] : []),
     ...(await mirrorsOf(remote, state, head, listing)),
     ...Array.from(changesets, ([id, to]) => ({ ref: PENDING_REFS + id, to })),
   ].filter(({ ref, to }) => (listing.get(ref) ?? null) !== to);
-  if (updates.length === 0) return { landed: true, whole: true, warnings };
+  if (updates.length === 0) {
+    rememberListing(remote, listing);
+    return { landed: true, whole: true, warnings };
+  }
 
   const theirs = [listing.get(LEDGER_REF), theirBranch].filter((commit) => commit !== undefined);
   await sendLfs(remote, [trustedCommit, ...changesets.values()], theirs);
   const tracking = remote.trackingRef(protectedBranch);
   const locks = repo.reftable ? ["reftable/*.lock"] : tracking ? [`${tracking}.lock`] : [];
-  const landed = await session.step(locks, () =>
-    pushUntilSettled(remote, updates.slice(0, REFS_AT_ONCE), listing.get(LEDGER_REF), head),
-  );
+  const sent = updates.slice(0, REFS_AT_ONCE);
+  const landed = await session.step(locks, () => pushUntilSettled(remote, sent, publication));
+  if (landed) rememberListing(remote, listingAfter(listing, sent));
   return { landed, whole: updates.length <= REFS_AT_ONCE, warnings };
+}
+
+function listingAfter(listing: Listing, updates: readonly PushUpdate[]): Listing {
+  const after = new Map(listing);
+  for (const { ref, to } of updates) {
+    if (to) after.set(ref, to);
+    else after.delete(ref);
+  }
+  return after;
 }
 
 const reaches = async (repo: Repository, commit: string, ancestor: string): Promise<boolean> =>
@@ -84,18 +100,18 @@ async function mirrorsOf(
   head: Head,
   listing: Listing,
 ): Promise<PushUpdate[]> {
-  const [open, notes] = await Promise.all([
-    state.blobs("open-views"),
-    notesCommit(remote, state, head, listing),
-  ]);
+  const notes = await notesCommit(remote, state, head, listing);
   const settled = await mapInChunks(idsUnder(PENDING_REFS, listing), async (id) =>
     (await state.blobOf("changesets", id)) ? [{ ref: PENDING_REFS + id, to: null }] : [],
   );
-  const views = new Set([...open.keys(), ...idsUnder(VIEW_REFS, listing)]);
+  // View refs point at blobs, which a host may refuse, so none is sent. One that is there goes when its view closes.
+  const closed = await mapInChunks(idsUnder(VIEW_REFS, listing), async (id) =>
+    (await state.blobOf("open-views", id)) ? [] : [{ ref: VIEW_REFS + id, to: null }],
+  );
   return [
     { ref: TRUSTED_REF, to: head.entry.trustedCommit },
     { ref: NOTES_REF, to: notes },
-    ...Array.from(views, (id) => ({ ref: VIEW_REFS + id, to: open.get(id) ?? null })),
+    ...closed.flat(),
     ...settled.flat(),
   ].map((update) => ({ ...update, force: true }));
 }
@@ -133,19 +149,41 @@ async function notesCommit(
 async function pushUntilSettled(
   remote: Remote,
   updates: readonly PushUpdate[],
-  before: string | undefined,
-  head: Head,
+  { listing, head, remembered }: Publication,
 ): Promise<boolean> {
+  const before = listing.get(LEDGER_REF);
+  let inDoubt = false;
   for (let tries = 1; ; tries++) {
     const failure = await remote.push(updates);
     if (!failure) return true;
+    const { verdict, error } = failure;
+    inDoubt ||= verdict === "unknown" && before !== head.commit;
+    if (!inDoubt && verdict === "unreached") throw unreachable(error);
+    if (!inDoubt && verdict === "stale" && remembered) return false;
     const landed = await catching(readBack(remote, before, head), "E_REMOTE");
     if (typeof landed === "boolean") return landed;
-    if (failure.final && (tries === 1 || landed === undefined)) throw failure.error;
-    if (tries === TRIES || failure.timedOut)
-      throw before === head.commit ? failure.error : unsettled(failure.error);
+    const isSettled = landed === undefined && verdict === "refused";
+    if (isSettled || (!inDoubt && verdict !== "busy" && verdict !== "unknown")) throw refused(error, updates);
+    if (tries === TRIES || failure.timedOut) throw inDoubt ? unsettled(error) : error;
     await sleep(Math.random() * 10 * 2 ** tries);
   }
+}
+
+export const unreachable = ({ message, details }: AwbsError): AwbsError =>
+  new AwbsError(
+    "E_REMOTE",
+    message,
+    "Nothing changed: every write goes through that remote. Run the command again once it can be reached. " +
+      "To work without it, at the risk of a fork, run `git config --unset awbs.remote`.",
+    details,
+  );
+
+function refused({ message, hint, details }: AwbsError, updates: readonly PushUpdate[]): AwbsError {
+  const branch = updates.find(({ ref }) => ref.startsWith(branchRef("")))?.ref.slice(branchRef("").length);
+  const follow = branch
+    ? ` If ${printable(branch)} takes only pull requests there, follow it instead, with \`git awbs policy set --follow REMOTE/${printable(branch)}\`.`
+    : "";
+  return new AwbsError("E_REMOTE", message, `Nothing changed. ${hint}${follow}`, details);
 }
 
 /** Undefined while the remote's ledger has not moved. */

@@ -1,11 +1,14 @@
 // Moves objects and refs between this repository and another. Nothing here judges what arrives.
 import { join } from "node:path";
 import { AwbsError } from "../base/errors.js";
-import { printable, printableLines } from "../base/text.js";
+import { lendTerminal } from "../base/progress.js";
+import { printable } from "../base/text.js";
 import type { Repository } from "../git/repository.js";
 import type { GitOptions, GitResult } from "../git/run.js";
 import type { WriteSession } from "../git/write-lock.js";
 import { readText } from "../system/files.js";
+import { rememberingCredentials } from "./credentials.js";
+import { PROGRESS, readPushFailure, transferError, withoutPasswords, type PushVerdict } from "./failure.js";
 import { Patience } from "./patience.js";
 
 /** The value of each ref that a remote holds. */
@@ -17,12 +20,13 @@ export interface PushUpdate {
   to: string | null;
   /** Without it, the ref may only be created or fast-forwarded. */
   force?: boolean;
+  /** The push is called off unless the ref holds this. */
+  expected?: string | undefined;
 }
 
 export interface PushFailure {
   error: AwbsError;
-  /** The remote said no for a reason that another try will not change. */
-  final: boolean;
+  verdict: PushVerdict;
   /** It stalled, so another try would only hold the lock as long again. */
   timedOut: boolean;
 }
@@ -36,19 +40,12 @@ interface TransferOptions extends GitOptions {
 const SILENCE_SECONDS = 60;
 const SLOWEST_BYTES_A_SECOND = 1024 * 1024;
 
-/** The meters that Git and Git LFS show on both sides. Their words follow the user's language. */
-const PROGRESS =
-  /\d+ ?% \(\d+\/\d+\)|: \d+, \S+\.$|^(remote: )?(\w+ objects: \d+|Total \d+ \(|Delta compression)/;
-
-const FINAL_REFUSAL =
-  /hook declined|currently checked out|deny |denied|prohibited|not allowed|Authentication failed|error: 40[13]|support --atomic/;
-
 /** Git's `-c` settings stop at the transport. These variables of ours would reach the other side's hooks. */
 const OWN_VARIABLES = ["LC_ALL", "GIT_LITERAL_PATHSPECS", "GIT_OPTIONAL_LOCKS"];
 
-/** Over HTTP, a token often stands in the place of the user. */
-const withoutPasswords = (text: string): string =>
-  text.replace(/(https?:\/\/)[^/\s]*@|(:\/\/)[^/\s]*:[^/\s]*@/gi, "$1$2");
+/** Reads lines of `ls-remote`. */
+export const parseListing = (text: string): Listing =>
+  new Map(Array.from(text.matchAll(/^(\w+)\t(.+)$/gm), ([, oid, ref]) => [ref!, oid!]));
 
 /** What `awbs.remote` was while the repository's config file had this text. */
 const settings = new WeakMap<Repository, { text: string; name: Promise<string> }>();
@@ -88,35 +85,38 @@ export class Remote {
   /** The ref in which Git remembers this remote's `branch`, if it keeps one. */
   trackingRef(branch: string): string | undefined {
     const ref = `refs/remotes/${this.name}/${branch}`;
-    const destination = this.repo.config.get(`remote.${this.name}.fetch`)?.split(":")[1];
+    const destination = this.setting("fetch")?.split(":")[1];
     return destination?.replace("*", () => branch) === ref ? ref : undefined;
   }
 
   async list(): Promise<Listing> {
     const patterns = ["refs/awbs/*", "refs/notes/awbs", "refs/heads/*"];
     const { stdout } = await this.require("read", ["ls-remote", "--refs", this.name, ...patterns]);
-    return new Map(Array.from(stdout.toString().matchAll(/^(\w+)\t(.+)$/gm), ([, oid, ref]) => [ref!, oid!]));
+    return parseListing(stdout.toString());
   }
 
-  /** Stores the objects of `refs`. It writes no ref and no FETCH_HEAD, so it may run inside another Git command. */
-  async fetch(refs: readonly string[]): Promise<void> {
+  /**
+   * Stores the objects of `refs`, or those that they name `byId`. It writes no ref and no FETCH_HEAD, so it may run
+   * inside another Git command.
+   */
+  async fetch(refs: readonly string[], { byId = false } = {}): Promise<void> {
     if (refs.length === 0) return;
-    this.repo.onProgress({ task: `Fetching from ${this.label}` });
     const nothingElse = ["--no-tags", "--no-prune", "--no-recurse-submodules", "--no-auto-maintenance"];
     const args = ["fetch", "--progress", "--refmap=", "--no-write-fetch-head", ...nothingElse, "--stdin"];
+    // All that is new under our refs is read at once, so a partial clone gains nothing by leaving it out.
+    if (this.setting("promisor")) args.push(byId ? "--filter=blob:none" : "--no-filter");
     await this.repo.withScratch((trace) =>
       this.require("fetch from", [...args, this.name], {
         input: `${refs.join("\n")}\n`,
-        config: ["fetch.writeCommitGraph=false"],
+        config: ["fetch.writeCommitGraph=false", ...(byId ? ["fetch.negotiationAlgorithm=noop"] : [])],
         // Git shows no progress while it unpacks a few objects, however large, but it can copy what arrives.
         env: { GIT_TRACE_PACKFILE: trace },
       }),
     );
   }
 
-  /** Makes all of `updates` or none. After a failure that is not final, only reading back tells which. */
+  /** Makes all of `updates` or none. After a failure whose verdict is unknown, only reading back tells which. */
   async push(updates: readonly PushUpdate[]): Promise<PushFailure | undefined> {
-    this.repo.onProgress({ task: `Pushing to ${this.label}` });
     const refspecs = updates.map(({ ref, to, force }) => `${force && to ? "+" : ""}${to ?? ""}:${ref}`);
     const args = [
       "push",
@@ -125,6 +125,7 @@ export class Remote {
       "--progress",
       "--no-follow-tags",
       "--recurse-submodules=no",
+      ...updates.flatMap(({ ref, expected }) => (expected ? `--force-with-lease=${ref}:${expected}` : [])),
     ];
     const isMirror = this.repo.config.isOn(`remote.${this.name}.mirror`);
     const {
@@ -138,24 +139,23 @@ export class Remote {
       detached: this.isPath(),
     });
     if (status === 0) return undefined;
-    const [reason = ""] = /(?<=^!\t.*\t).*\((?!atomic push fail).*$/m.exec(stdout.toString()) ?? [];
-    return {
-      error: this.failure("push to", `${stderr.trim()}\n${reason}`),
-      final: FINAL_REFUSAL.test(reason + stderr),
-      timedOut,
-    };
+    const { verdict, output } = readPushFailure(stdout.toString(), stderr);
+    return { error: transferError(this.label, "push to", output), verdict, timedOut };
   }
 
   /** Runs a Git command that talks to this remote, and must succeed. `action` completes "Could not … REMOTE". */
   async require(action: string, args: readonly string[], options: TransferOptions = {}): Promise<GitResult> {
     const result = await this.run(args, options);
-    if (result.status !== 0) throw this.failure(action, result.stderr);
+    if (result.status !== 0) throw transferError(this.label, action, result.stderr);
     return result;
   }
 
   isPath(): boolean {
-    const setting = (name: string): string | undefined => this.repo.config.get(`remote.${this.name}.${name}`);
-    return /^(file:|\.{0,2}\/)/.test(setting("pushurl") ?? setting("url") ?? this.name);
+    return /^(file:|\.{0,2}\/)/.test(this.setting("pushurl") ?? this.setting("url") ?? this.name);
+  }
+
+  private setting(name: string): string | undefined {
+    return this.repo.config.get(`remote.${this.name}.${name}`);
   }
 
   private async run(
@@ -165,14 +165,22 @@ export class Remote {
     const { repo } = this;
     const seconds = this.silenceSeconds() + Math.floor(unreportedBytes / SLOWEST_BYTES_A_SECOND);
     const patience = new Patience(seconds, options.env?.GIT_TRACE_PACKFILE);
+    const takeTerminalBack = lendTerminal(repo.onProgress, `Talking to ${this.label}`);
+    const usersOwn = Object.fromEntries(OWN_VARIABLES.map((name) => [name, repo.env[name]]));
     try {
       return await repo.git.run(args, {
         ...options,
+        config: [...rememberingCredentials(repo), ...(options.config ?? [])],
         // A remote's relative path starts at the top of the work tree.
         cwd: repo.top,
-        env: { ...Object.fromEntries(OWN_VARIABLES.map((name) => [name, repo.env[name]])), ...options.env },
+        // LANGUAGE picks Git's messages, which we read, and leaves the rest of the locale alone.
+        env: { ...usersOwn, LANGUAGE: "en", ...options.env },
         signal: patience.signal,
-        onOutput: patience.renew,
+        onOutput(chunk) {
+          patience.renew();
+          // Once data moves, the questions are over.
+          if (PROGRESS.test(chunk.toString())) takeTerminalBack();
+        },
         allow: "any",
       });
     } catch (error) {
@@ -183,6 +191,7 @@ export class Remote {
       return { ...failed, stderr, timedOut: true };
     } finally {
       patience.end();
+      takeTerminalBack();
     }
   }
 
@@ -194,21 +203,6 @@ export class Remote {
       "E_USAGE",
       `awbs.remoteTimeout is "${printable(setting!)}", not a number of seconds above 0.`,
       `Run \`git config awbs.remoteTimeout ${SILENCE_SECONDS}\`.`,
-    );
-  }
-
-  private failure(action: string, output: string): AwbsError {
-    const lines = withoutPasswords(output)
-      .split(/[\r\n]+/)
-      .map((line) => line.replace(/^(fatal|error): /, "").trim())
-      .filter(
-        (line) => line && !PROGRESS.test(line) && !/^(hint:|remote:$|failed to push some refs)/.test(line),
-      );
-    return new AwbsError(
-      "E_REMOTE",
-      printableLines([`Could not ${action} ${this.label}:`, ...lines].join("\n  ")),
-      "Mend what is named above, then run the command again.",
-      { remote: this.label },
     );
   }
 }
