@@ -70,6 +70,13 @@ await build({
   define: { "import.meta.url": "bundleUrl" },
   banner: { js: '"use strict";const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },
 });
+await build({
+  entryPoints: ["dist/sandbox/network/holder.js"],
+  outfile: "dist/bundle/network-holder.cjs",
+  bundle: true,
+  platform: "node",
+  logLevel: "warning",
+});
 
 const { manPage } = await import("./reference.js");
 mkdirSync("man", { recursive: true });

@@ -29,6 +29,7 @@ export const ERROR_CODES = {
   E_CHECKOUT_BLOCKED: "The protected branch cannot catch up with the trusted commit.",
   E_UNCOLLECTED_WORK: "The workspace holds work that is in no changeset.",
   E_SANDBOX_UNAVAILABLE: "No sandbox can start on this machine.",
+  E_HOST_REFUSED: "The sandbox kept a command from connecting to a host.",
   E_COMMAND_FAILED: "The command that `run` started did not succeed.",
   E_HOOK_REJECTED: "A hook refused the change, or cannot be installed.",
   E_INDEX_UNAVAILABLE: "The index cannot be loaded on this machine.",

@@ -59,7 +59,8 @@ export function bubblewrap(confinement: Confinement): Wrapper {
   for (const path of blanked) words.push("--remount-ro", path);
   words.push(...flags, "--chdir", directory);
   const env = { HOME: reach.home, TMPDIR: "/tmp" };
-  if (!network) return { words: [...words, "--unshare-net"], env };
+  if (network === "none") return { words: [...words, "--unshare-net"], env };
+  if (network !== "host") return { words, env };
   // An abstract socket belongs to the network, not to the file system, so no mount can hide it.
   if (!/[:,]abstract=/.test(host.DBUS_SESSION_BUS_ADDRESS ?? "")) return { words, env };
   const extraInput = join(stage, "filter");

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { makeDirectory } from "../system/files.js";
+import type { OwnNetwork } from "./network/network.js";
 import type { Reach } from "./reach.js";
 
 /** A file or directory of ours, shown to the command at `target`. On macOS it is only opened where it is. */
@@ -19,6 +20,9 @@ export interface ViewMount {
   readOnly: readonly string[];
 }
 
+/** With "none" the command has only a loopback, and with "host" it shares this machine's network. */
+export type Network = "none" | "host" | OwnNetwork;
+
 /** What a sandbox is asked to do, whichever program does it. */
 export interface Confinement {
   reach: Reach;
@@ -31,7 +35,7 @@ export interface Confinement {
   mounts: readonly Mount[];
   /** More words for bubblewrap. */
   flags: readonly string[];
-  network: boolean;
+  network: Network;
   /** A directory of ours that lasts as long as the command. */
   stage: string;
   host: NodeJS.ProcessEnv;

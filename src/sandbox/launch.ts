@@ -7,7 +7,7 @@ import { join } from "node:path";
 import type { Writable } from "node:stream";
 import { isatty } from "node:tty";
 import { shellWord } from "../base/text.js";
-import type { RunRecord } from "../format/types.js";
+import type { PublishedPort, RunRecord } from "../format/types.js";
 import { runTool } from "../workspace/overlay.js";
 import { signalCommand } from "./command-process.js";
 import { confinedInput } from "./input.js";
@@ -24,7 +24,14 @@ export interface Attachment {
   /** Aborting sends it SIGTERM, and SIGKILL five seconds later. */
   signal?: AbortSignal | undefined;
   /** Called just before it starts. */
-  onStart?: (() => void) | undefined;
+  onStart?: ((started: Started) => void) | undefined;
+}
+
+export interface Started {
+  viewId: string;
+  /** The file that gets the output. */
+  log: string;
+  published: PublishedPort[];
 }
 
 export interface Launch {
@@ -34,7 +41,7 @@ export interface Launch {
   /** The caller's environment, in which our own tools are found. */
   host: NodeJS.ProcessEnv;
   stage: string;
-  log: string;
+  started: Started;
   sandboxed: boolean;
 }
 
@@ -48,7 +55,7 @@ const SIGNALS_BEFORE_KILL = 3;
 const KILL_AFTER_MS = 5000;
 
 export async function launch(
-  { script, env, host, stage, log, sandboxed }: Launch,
+  { script, env, host, stage, started, sandboxed }: Launch,
   attachment: Attachment,
 ): Promise<Ended> {
   const { stdout, stderr, foreground, signal, onStart } = attachment;
@@ -62,10 +69,10 @@ export async function launch(
   const terminal = onTerminal ? CommandTerminal.prepare(stage, host) : undefined;
   const [program, ...args] = terminal?.words ?? ["/bin/sh", "start"];
   const input = !foreground ? "ignore" : sandboxed ? await confinedInput(stage) : "inherit";
-  const output = new Output(log);
+  const output = new Output(started.log);
   const pipes = [output.open(join(stage, "out"), stdout), output.open(join(stage, "err"), stderr)];
-  onStart?.();
-  const started = performance.now();
+  onStart?.(started);
+  const startedAt = performance.now();
   const child = spawn(program!, args, {
     cwd: stage,
     env: { ...env, SHELL: "/bin/sh" },
@@ -109,7 +116,7 @@ export async function launch(
   }
   const exitStatus = status ?? 128 + constants.signals[killedBy!];
   return {
-    run: { exitStatus, durationMs: Math.round(performance.now() - started), outputHash },
+    run: { exitStatus, durationMs: Math.round(performance.now() - startedAt), outputHash },
     interrupted: received[0] ?? null,
   };
 }

@@ -57,13 +57,15 @@ export function confined(confinement: Confinement, { prelude, command, path }: I
   ];
   writeFileSync(entry.source, `${inside.join("\n")}\n`, { mode: 0o600 });
   const { words, env, extraInput } = bubblewrap({ ...confinement, mounts: [...confinement.mounts, entry] });
+  const { network, view } = confinement;
+  const outer = [...(typeof network === "string" ? [] : network.enter), ...view.outer];
   const script = [
     // A signal is for the command. Bubblewrap would die of it, and take the command along before it could tidy up.
     "trap '' INT TERM HUP QUIT",
     // The command's own PATH must not choose the programs that confine it.
     `PATH=${shellWord(confinement.host.PATH ?? "")}`,
     ...(extraInput ? [`exec 3<${shellWord(extraInput)}`] : []),
-    `exec ${line([...confinement.view.outer, ...words, "/bin/sh", entry.target])}`,
+    `exec ${line([...outer, ...words, "/bin/sh", entry.target])}`,
   ];
   return { script: script.join("\n"), env };
 }

@@ -2,7 +2,7 @@
 import { symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { isInside, lstat, makeDirectory } from "../system/files.js";
-import { newTemporaryDirectory, type Confinement, type Wrapper } from "./confinement.js";
+import { newTemporaryDirectory, type Confinement, type Network, type Wrapper } from "./confinement.js";
 import { SEATBELT } from "./probe.js";
 
 const quoted = (path: string): string => `"${path.replace(/["\\]/g, "\\$&")}"`;
@@ -15,6 +15,16 @@ const SERVICES = [
   "com.apple.coreservices.launchservicesd",
   "com.apple.coreservices.appleevents",
 ];
+
+function networkRules(network: Network): string[] {
+  if (network === "none") return [];
+  if (network === "host")
+    return ['(allow network* (local ip "*:*") (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))'];
+  return [
+    '(allow network-bind network-inbound (local ip "localhost:*"))',
+    ...network.ports.map((port) => `(allow network-outbound (remote ip "localhost:${port}"))`),
+  ];
+}
 
 /** It cannot mount, so home and the temporary directory are new ones, and what is opened in home is linked there. */
 export function seatbelt(confinement: Confinement): Wrapper {
@@ -41,10 +51,10 @@ export function seatbelt(confinement: Confinement): Wrapper {
     "(allow signal (target same-sandbox))",
     '(allow file-write* (regex #"^/dev/(null|zero|ptmx|tty.*|fd/.*)$"))',
     `(deny mach-lookup ${SERVICES.map((name) => `(global-name "${name}")`).join(" ")})`,
-    ...(network
-      ? ['(allow network* (local ip "*:*") (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))']
-      : []),
-    ...own.map((path) => `(allow network* (subpath ${quoted(path)}))`),
+    ...networkRules(network),
+    ...[...own, ...confinement.mounts.map((mount) => mount.source)].map(
+      (path) => `(allow network* (subpath ${quoted(path)}))`,
+    ),
     ...reach.rules.flatMap(rule),
     ...own.flatMap((path) => rule({ path, access: "write" })),
     ...confinement.mounts.flatMap(({ source: path, access }) => rule({ path, access })),

@@ -1,7 +1,7 @@
 // From a filled workspace to a command that has run in it.
 import { join } from "node:path";
 import type { Context } from "../../context/context.js";
-import type { ErrorReport } from "../../format/types.js";
+import type { ErrorReport, NetworkReport } from "../../format/types.js";
 import { withoutGitLocation } from "../../git/run.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import { allowedVariables, chosenVariables, pathsNamedIn } from "../../sandbox/environment.js";
@@ -14,15 +14,19 @@ import { isInside } from "../../system/files.js";
 import { mountWorkspace, showsDirectory } from "./files.js";
 import { guardedBy } from "./guarded.js";
 import type { Job, SandboxPlan } from "./job.js";
+import { addNetwork } from "./network.js";
 
 /** The features that add to a job's plan, in order. One that starts something stops it with `job.stage.defer`. */
-const FEATURES: ((context: Context, job: Job, plan: SandboxPlan) => unknown)[] = [];
+const FEATURES: ((context: Context, job: Job, plan: SandboxPlan) => unknown)[] = [addNetwork];
 
 /** Where the command finds its view when the repository has no path that the view could take. */
 const SPARE_PLACE = "/run/workspace";
 
 /** Runs the command, with its output added to the file `log`. */
-export type Execute = (log: string, attachment: Attachment) => Promise<Ended & { warnings: ErrorReport[] }>;
+export type Execute = (
+  log: string,
+  attachment: Attachment,
+) => Promise<Ended & { network?: NetworkReport; warnings: ErrorReport[] }>;
 
 /** Does all that can be refused. A new run calls it before its view is signed. */
 export async function planJob(context: Context, job: Job): Promise<Execute> {
@@ -36,7 +40,7 @@ export async function planJob(context: Context, job: Job): Promise<Execute> {
     mounts: [],
     flags: [],
     prelude: [],
-    hostNetwork: !options.noNetwork,
+    network: "none",
     afterwards: [],
     warnings: [],
   };
@@ -48,11 +52,14 @@ export async function planJob(context: Context, job: Job): Promise<Execute> {
     : await confine(context, job, plan, { directory, path: chosen.PATH });
   return async (log, attachment) => {
     const sandboxed = !options.noSandbox;
-    const start = { script, env: { ...env, ...chosen }, host, stage: stage.directory, log, sandboxed };
+    const own = typeof plan.network === "string" ? undefined : plan.network;
+    const started = { viewId: job.manifest.viewId, log, published: own?.report.published ?? [] };
+    const variables = { ...env, ...chosen, ...own?.env };
+    const start = { script, env: variables, host, stage: stage.directory, started, sandboxed };
     const ended = await launch(start, attachment);
     for (const finish of plan.afterwards)
       plan.warnings.push(...(await warningsOf(async () => void (await finish()))));
-    return { ...ended, warnings: plan.warnings };
+    return { ...ended, ...(own && { network: own.report }), warnings: plan.warnings };
   };
 }
 
@@ -72,12 +79,12 @@ async function confine(
   { directory, path }: { directory: string; path: string | undefined },
 ): Promise<Start> {
   const { options, record, home, stage } = job;
-  const { place, openings, mounts, flags, prelude, command, hostNetwork: network } = plan;
+  const { place, openings, mounts, flags, prelude, command, network } = plan;
   const host = context.repo.env;
   const allowed = allowedVariables(host);
   const places = options.out === undefined || isInside(record.path, place) ? [place] : [place, record.path];
   const reach = planReach(host, await guardedBy(context, job), openings, {
-    network,
+    network: network === "host",
     needed: pathsNamedIn(allowed),
     // The policy names the command of a check or of a preset's setup, and the ledger opens no path.
     programs: [process.execPath, ...(job.kind === "run" ? command.slice(0, 1) : [])],

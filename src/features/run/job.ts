@@ -1,6 +1,6 @@
 // One command in one workspace. A run, a setup and a check are all jobs.
 import type { ErrorReport, RunOptions, ViewManifest, WorkspaceRecord } from "../../format/types.js";
-import type { Mount } from "../../sandbox/confinement.js";
+import type { Mount, Network } from "../../sandbox/confinement.js";
 import type { Openings } from "../../sandbox/profiles.js";
 import type { Stage } from "./stage.js";
 
@@ -32,8 +32,7 @@ export interface SandboxPlan {
   flags: string[];
   /** Lines of shell text that run inside the sandbox before the command. */
   prelude: string[];
-  /** Whether the command shares this machine's network. */
-  hostNetwork: boolean;
+  network: Network;
   /** Each runs once the command has ended, before its work is collected. */
   afterwards: (() => unknown)[];
   /** They go into the result. `afterwards` may add more. */

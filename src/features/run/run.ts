@@ -7,9 +7,10 @@ import type { RunOptions, RunResult, ViewCreateResult } from "../../format/types
 import { warningsOf } from "../../ledger/commit-point.js";
 import { landedCommit } from "../../ledger/entry.js";
 import { requireView } from "../../ledger/views.js";
-import type { Attachment } from "../../sandbox/launch.js";
+import type { Attachment, Started } from "../../sandbox/launch.js";
 import { openingsOf } from "../../sandbox/profiles.js";
 import { applyTerms } from "../land/apply.js";
+import { checkNetworkOptions, namespaceFor } from "./network.js";
 import { openRun, type OpenRun } from "./open.js";
 import { newLog, saveRun } from "./saved-run.js";
 import { collectRun, settleRun } from "./settle.js";
@@ -22,6 +23,7 @@ export async function runInView(
 ): Promise<RunResult> {
   checkCombination(context, options);
   return withStage(context, async (stage) => {
+    if (!options.dryRun) namespaceFor(context, options, stage);
     const { view, run } = await openRun(context, options, stage);
     const report = blankReport(view, options, run?.record.mounted ?? false);
     if (!run) return view.replayed ? earlierRun(context, report) : report;
@@ -41,10 +43,24 @@ async function executeRun(
   attachment: Attachment,
 ): Promise<RunResult> {
   const log = newLog(context, saved.runId, saved.options.command);
-  const { run, interrupted, warnings } = await execute(log, attachment);
+  const onStart = (started: Started): void => {
+    const { published } = started;
+    if (published.length > 0)
+      saveRun(context, { ...saved, network: { published, reached: [], refused: [] } });
+    attachment.onStart?.(started);
+  };
+  const { run, interrupted, network, warnings } = await execute(log, { ...attachment, onStart });
+  saved.network = network;
   saved.ended = { at: context.now(), run, interrupted };
   const unsaved = await warningsOf(async () => saveRun(context, saved));
-  return { ...report, run, interrupted, log, warnings: [...report.warnings, ...warnings, ...unsaved] };
+  return {
+    ...report,
+    run,
+    interrupted,
+    log,
+    ...(network && { network }),
+    warnings: [...report.warnings, ...warnings, ...unsaved],
+  };
 }
 
 /** A workspace that outlives its run is no longer this process's. */
@@ -57,11 +73,11 @@ function release({ registry }: Context, { record: { path } }: OpenRun): void {
 
 /** Whatever can be refused is refused before the command has done any work. */
 function checkCombination(context: Context, options: RunOptions): void {
-  const { noSandbox, noNetwork, files, out, map, apply } = options;
+  const { noSandbox, files, out, map, apply } = options;
   const refuse = (message: string): never => {
     throw new AwbsError("E_USAGE", message, "See `git awbs run --help`.");
   };
-  if (noSandbox && noNetwork) refuse("--no-network needs the sandbox.");
+  checkNetworkOptions(options);
   if (files === "mount" && (noSandbox || out !== undefined))
     refuse("A view is mounted only in the sandbox, and not with --out.");
   if (map?.length && !apply) refuse("--map says where the work lands, so it needs --apply.");

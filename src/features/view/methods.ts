@@ -4,6 +4,8 @@ import type { Snapshot } from "../../ledger/ledger.js";
 import type { ViewRecord } from "../../ledger/state.js";
 import { requireView, resolveViewId } from "../../ledger/views.js";
 import { directoryIdentity } from "../../system/files.js";
+import { processState } from "../../system/process-identity.js";
+import { readRun } from "../run/saved-run.js";
 import { collectWorkspace, findWorkspace } from "./collect.js";
 import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
@@ -45,6 +47,7 @@ export const listViews = method({
     const views = [...open, ...(all ? await state.all("closed-views") : [])]
       .filter(({ contract }) => !own || own.includes(contract.viewId))
       .map((view) => viewReport(view, workspaces.get(view.contract.viewId), context.now()));
+    for (const view of views) Object.assign(view, publishedBy(context, view.workspace));
     for (const view of quick ? [] : views)
       Object.assign(view, await lookInto(context, snapshot, view.workspace));
     return {
@@ -55,6 +58,13 @@ export const listViews = method({
     };
   },
 });
+
+function publishedBy(context: Context, workspace: string | null): Pick<ViewReport, "published"> {
+  const { runId, runner } = (workspace && context.registry.filedAt(workspace)) || {};
+  if (!runId || !runner || context.workspace || processState(runner) === "gone") return {};
+  const published = readRun(context, runId)?.network?.published;
+  return published?.length ? { published } : {};
+}
 
 /** One workspace that cannot be read must not keep the others off the list. */
 async function lookInto(
