@@ -1,19 +1,19 @@
 import { mapInChunks } from "../base/collections.js";
-import { LIMITS } from "../base/limits.js";
-import { byPath, onDisk } from "../base/paths.js";
+import { byPath } from "../base/paths.js";
 import { formatNumber } from "../base/text.js";
 import type { Contract, WorkspaceRecord } from "../format/types.js";
 import { ATTRIBUTES_FILE, hashFiles, ruleFilesAbove } from "../git/convert.js";
 import type { IndexEntry } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
-import { asFile, sameEntry, type TreeFile } from "../git/tree.js";
+import { asFile, isRegular, sameEntry } from "../git/tree.js";
 import { entryAt, type FileEdit } from "../git/tree-walk.js";
 import { Scope } from "../scope/scope.js";
-import { readUntrustedFile } from "../system/files.js";
 import { conflictViolation, unresolved } from "./conflicts.js";
+import { oldFileViolation, outdatedPaths } from "./old-files.js";
 import { project } from "./projection.js";
 import type { Registry } from "./registry.js";
 import { scanWorkspace, type Scan } from "./scan.js";
+import { uneditedFiles } from "./unedited.js";
 import type { Upper } from "./upper.js";
 
 export interface WorkspaceEdits extends Pick<Scan, "violations" | "passedOver"> {
@@ -92,20 +92,24 @@ export async function readEdits(
   repo.onProgress({ task: `Reading changed files (${formatNumber(suspects.length)})` });
   const hashed = await hashFiles(repo, record.path, suspects, { known, store });
 
-  // Git calls a file modified when it was committed against its attributes, such as CRLF under `* text`. Where
-  // the view may not write, that would be a violation which no edit can undo.
-  const isAsCheckedOut = ({ path, mode }: TreeFile): boolean => {
+  const differing = hashed.filter((file) => !sameEntry(file, before.get(file.path)));
+  const doubts = differing.flatMap(({ path, mode, oid: added }) => {
     const version = before.get(path);
-    if (version?.mode !== mode || scope.canWrite(path)) return false;
-    const bytes = readUntrustedFile(onDisk(record.path, path), LIMITS.recordBytes);
-    return bytes !== undefined && objects.hash("blob", bytes) === version.oid;
-  };
+    return version?.mode === mode && isRegular(version) && !scan.resized.has(path)
+      ? [{ ...version, added }]
+      : [];
+  });
+  const unedited = await uneditedFiles(repo, record.path, baseTree, doubts);
   const edits: FileEdit[] = [
-    ...hashed
-      .filter((file) => !sameEntry(file, before.get(file.path)) && !isAsCheckedOut(file))
+    ...differing
+      .filter(({ path }) => !unedited.has(path))
       .map(({ path, mode, oid }) => ({ path, after: { mode, oid } })),
     ...missing.map(({ path }) => ({ path, after: null })),
   ];
+  if (contract.predecessor && !part && edits.length > 0) {
+    const outdated = await outdatedPaths(repo, record);
+    for (const edit of edits) if (outdated.has(edit.path)) violations.push(oldFileViolation(edit));
+  }
   const sizes = new Map(hashed.map(({ path, oid }) => [oid, scan.suspects.get(path)!.size]));
   return { edits: edits.sort(byPath), violations, passedOver, sizes, baseline, suspects: scan.suspects };
 }

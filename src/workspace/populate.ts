@@ -7,11 +7,13 @@ import { encodeIndex } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
 import { Scope } from "../scope/scope.js";
 import { makeDirectory } from "../system/files.js";
+import { writeGiven } from "./given.js";
 import { writeManifest } from "./manifest.js";
 import { materialise } from "./materialise.js";
 import { writeOwnRepository } from "./own-repository.js";
 import { project } from "./projection.js";
 import type { Registry } from "./registry.js";
+import { withEntries } from "./view-objects.js";
 
 /** Fills a claimed, empty directory with the view that `manifest` describes. Returns the number of files. */
 export async function populate(
@@ -25,15 +27,22 @@ export async function populate(
   const scope = new Scope(manifest.scope);
   const batch = repo.objects.batch();
   const projection = await project(batch, await batch.treeOf(baseCommit), scope);
-  const gitDir = record.git === "none" ? undefined : join(record.path, ".git");
-  const [entries] = await allFinished([
-    materialise(repo, record.path, manifest.scope, projection),
-    gitDir && writeOwnRepository(repo, gitDir, { projection, batch, baseCommit, time, record }),
+  const written = materialise(repo, record.path, manifest.scope, projection);
+  const checkedOut = (): Promise<string> => written.then(() => record.path);
+  const [entries, content] = await allFinished([
+    written,
+    writeGiven(repo, record.path, { batch, projection, baseCommit, scope, record }, { checkedOut }),
   ]);
   // A write path may be a file or a directory, but what lies above it is known.
   for (const path of scope.writePaths) makeDirectory(join(record.path, parentOf(path)));
   const index = encodeIndex(repo.objects.format, entries);
-  if (gitDir) writeFileSync(join(gitDir, "index"), index);
+  if (content) {
+    const gitDir = join(record.path, ".git");
+    await writeOwnRepository(repo, gitDir, { projection, content, baseCommit, time, record });
+    const { unfiltered } = content;
+    const own = unfiltered.length > 0 && encodeIndex(repo.objects.format, withEntries(entries, unfiltered));
+    writeFileSync(join(gitDir, "index"), own || index);
+  }
   registry.saveBaseline(record.viewId, index, entries);
   writeManifest(record.path, manifest);
   return entries.length;

@@ -17,12 +17,15 @@ import { asFile, GITLINK, SYMLINK } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
 import type { Scope } from "../scope/scope.js";
 import { ifInReach, listDirectory, lstat } from "../system/files.js";
+import { stagedFiles } from "./agent-git.js";
 import { IgnoreRules } from "./ignore-rules.js";
 import type { Upper } from "./upper.js";
 
 export interface Scan {
   /** Files and links that are new, or whose stamp differs from the baseline. */
   suspects: Map<string, Stats>;
+  /** Those of them that have certainly changed, since their size has. */
+  resized: Set<string>;
   missing: IndexEntry[];
   /** What can be in no changeset at all. */
   violations: PathReason[];
@@ -39,16 +42,26 @@ export interface ScanInput {
   upper?: Upper | undefined;
 }
 
+/** What the workspace's index lists. */
+type Added = Record<"files" | "directories", Set<string>>;
+
 const isStorable = (stats: Stats): boolean => stats.isFile() || stats.isSymbolicLink();
 
 class Scanner {
-  readonly scan: Scan = { suspects: new Map(), missing: [], violations: [], passedOver: [] };
+  readonly scan: Scan = {
+    suspects: new Map(),
+    resized: new Set(),
+    missing: [],
+    violations: [],
+    passedOver: [],
+  };
   private readonly unseen: Map<string, IndexEntry>;
   private readonly knownDirectories: Set<string>;
   private readonly notOurs: Set<string>;
   private readonly strangers: { path: string; stats: Stats }[] = [];
   private readonly ignoreRules: IgnoreRules;
   private readonly root: string;
+  private added: Promise<Added> | undefined;
 
   constructor(
     private readonly repo: Repository,
@@ -84,6 +97,7 @@ class Scanner {
       if (entry && (stats.isFile() || (stats.isSymbolicLink() && entry.mode === SYMLINK))) {
         this.unseen.delete(path);
         if (!sameStamp(entry.stamp, stats)) this.scan.suspects.set(path, stats);
+        if (entry.stamp && entry.stamp.size >>> 0 !== stats.size >>> 0) this.scan.resized.add(path);
       } else if (entry?.mode === GITLINK && stats.isDirectory()) this.visitSubmodule(path);
       else if (stats.isDirectory() && this.knownDirectories.has(path)) this.visitKnown(path);
       else this.strangers.push({ path, stats });
@@ -107,12 +121,7 @@ class Scanner {
     if (this.notOurs.has(path)) return;
     if (nameOf(path) === ".git") return this.reportRepository(parentOf(path));
     const isDirectory = stats.isDirectory();
-    if (
-      (await this.ignoreRules.ignores(path, isDirectory)) &&
-      (isDirectory || !(await this.isTracked(path)))
-    ) {
-      return this.passOver(path, "ignored", isDirectory);
-    }
+    if (await this.isPassedOver(path, isDirectory)) return this.passOver(path, "ignored", isDirectory);
     const problem = pathProblem(path, stats.isSymbolicLink());
     if (stats.isSymbolicLink()) this.unseen.delete(path);
     if (problem) this.scan.violations.push({ path, reason: problem });
@@ -129,7 +138,6 @@ class Scanner {
 
   private visitNewDirectory(directory: string): void {
     const names = listDirectory(onDisk(this.root, directory));
-    if (names.includes(".git")) return this.reportRepository(directory);
     if (names.length === 0) this.passOver(directory, "empty directory", true);
     for (const name of names) {
       const stats = this.statsOf(childOf(directory, name));
@@ -137,11 +145,21 @@ class Scanner {
     }
   }
 
-  /** A file outside the view that the agent wrote over is a change, even if a rule ignores it. */
-  private async isTracked(path: string): Promise<boolean> {
-    return asFile(await entryAt(this.repo.objects, this.input.baseTree, path)) !== null;
+  /** As in Git, no rule ignores a file that is tracked: by the base, outside the view, or since a `git add --force`. */
+  private async isPassedOver(path: string, isDirectory: boolean): Promise<boolean> {
+    if (!(await this.ignoreRules.ignores(path, isDirectory))) return false;
+    if (!isDirectory && asFile(await entryAt(this.repo.objects, this.input.baseTree, path))) return false;
+    const { files, directories } = await (this.added ??= this.findAdded());
+    return !(isDirectory ? directories : files).has(path);
   }
 
+  private async findAdded(): Promise<Added> {
+    const staged = await stagedFiles(this.repo, this.root);
+    const files = new Set(staged.map(({ path }) => path));
+    return { files, directories: directoriesOf(files) };
+  }
+
+  /** The files beside it are collected all the same, so that the changeset holds the whole work. */
   private reportRepository(directory: string): void {
     this.scan.violations.push({
       path: childOf(directory, ".git"),

@@ -26,6 +26,7 @@ import { settleStamps } from "../../workspace/materialise.js";
 import { advanceOwnRepository } from "../../workspace/own-branch.js";
 import { blockerAbove, carryStamps } from "./plan.js";
 import type { Registry } from "../../workspace/registry.js";
+import { withEntries } from "../../workspace/view-objects.js";
 
 /** The parts of a view's refresh directory. */
 export const refreshParts = (directory: string): Record<"journal" | "files" | "git", string> => ({
@@ -78,8 +79,11 @@ export async function finishRefresh(
     await settleStamps(root, entries);
   }
   const index = encodeIndex(repo.objects.format, entries);
-  if (record.git !== "none")
-    await advanceOwnRepository(repo, root, { staged: parts.git, tree: journal.tree, contract, index });
+  if (record.git !== "none") {
+    const own = journal.indexed && encodeIndex(repo.objects.format, withEntries(entries, journal.indexed));
+    const advance = { staged: parts.git, tree: journal.tree, contract, index: own ?? index };
+    await advanceOwnRepository(repo, root, advance);
+  }
   registry.saveBaseline(contract.viewId, index, entries);
   replaceManifest(root, manifest, directory);
   const successor: WorkspaceRecord = {

@@ -18,9 +18,10 @@ import type { Snapshot } from "../../ledger/ledger.js";
 import type { ViewRecord } from "../../ledger/state.js";
 import { Scope } from "../../scope/scope.js";
 import { baselineOf, readEdits } from "../../workspace/edits.js";
-import { writeOwnRepository } from "../../workspace/own-repository.js";
+import { CATCH_UP, outdatedPaths } from "../../workspace/old-files.js";
 import { project } from "../../workspace/projection.js";
 import { refreshParts } from "./finish.js";
+import { stageOwnRepository } from "./own-repository.js";
 import { planRefresh } from "./plan.js";
 import { stageFiles } from "./stage.js";
 import type { Workspace } from "../view/collect.js";
@@ -38,11 +39,11 @@ export async function prepareRefresh(
   const { contract } = view;
   const batch = repo.objects.batch();
   const tree = await batch.treeOf(baseCommit);
-  const [baseline, landed, projection, present] = await allFinished([
+  const [baseline, landed, projection] = await allFinished([
     baselineOf(repo, registry, contract),
     landedEdits(context, snapshot, view),
     project(batch, tree, new Scope(scope)),
-    record.git === "standalone" ? objectsOf(context, contract) : undefined,
+    refuseOldFiles(context, { record, view }),
   ]);
   const plan = await planRefresh({
     record,
@@ -60,26 +61,23 @@ export async function prepareRefresh(
 
   return repo.withScratch(async (draft) => {
     const parts = refreshParts(draft);
-    const own = {
-      git: record.git,
-      uncollected: record.uncollected.filter((path) => !displaced.includes(path)),
-    };
-    const [{ steps, conflicts, merged }] = await allFinished([
+    const uncollected = record.uncollected.filter((path) => !displaced.includes(path));
+    const [{ steps, conflicts, merged }, own] = await allFinished([
       stageFiles(repo, parts.files, { root: record.path, tree, projection }, plan),
       record.git !== "none" &&
-        writeOwnRepository(repo, parts.git, {
+        stageOwnRepository(repo, parts.git, {
+          record: { ...record, uncollected },
+          earlier: { contract, files: baseline },
+          baseCommit,
           projection,
           batch,
-          baseCommit,
           time: context.now(),
-          record: own,
-          present,
         }),
     ]);
     const journal: RefreshJournal = {
       formatVersion: FORMAT_VERSION,
       viewId,
-      tree: projection.tree,
+      ...(own || { tree: projection.tree }),
       displaced,
       steps,
       conflicts,
@@ -107,13 +105,18 @@ async function landedEdits(
   return diffCommits(repo.objects, parentTrustedCommit!, trustedCommit);
 }
 
-async function objectsOf({ repo }: Context, { baseCommit, scope }: Contract): Promise<Set<string>> {
-  const { files, sharedTrees } = await project(
-    repo.objects.batch(),
-    await repo.objects.treeOf(baseCommit),
-    new Scope(scope),
+/** Once a refresh has moved the agent's branch on, its old files could no longer be told from edits. */
+async function refuseOldFiles({ repo, registry }: Context, { record, view }: Workspace): Promise<void> {
+  const outdated = await outdatedPaths(repo, record);
+  if (outdated.size === 0) return;
+  const { edits } = await readEdits(repo, registry, { record, contract: view.contract, store: false });
+  const paths = edits.map(({ path }) => path).filter((path) => outdated.has(path));
+  if (paths.length === 0) return;
+  throw new AwbsError(
+    "E_WORKSPACE",
+    `${printable(record.path)} is on a commit older than its view, and holds old versions of ${listSome(paths)}.`,
+    `Commit any work there and run \`${CATCH_UP}\`; then refresh again.`,
   );
-  return new Set([...sharedTrees, ...files.map(({ oid }) => oid)]);
 }
 
 const bothChanged = ({ path }: WorkspaceRecord, paths: readonly string[]): AwbsError =>

@@ -63,7 +63,7 @@ export async function makeView(
 
   if (options.out === undefined) makeDirectory(join(context.home, "workspaces"), 0o700);
   const path = realPath(options.out ?? join(context.home, "workspaces", viewId));
-  const git = options.noGit ? "none" : options.standalone ? "standalone" : "shared";
+  const git = options.noGit ? "none" : "standalone";
   const { record, abandon, finish, warnings } = await claimSite(
     repo,
     registry,

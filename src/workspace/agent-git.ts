@@ -1,0 +1,110 @@
+// Reading a workspace's own repository, all of which is untrusted. Git never runs there. It runs in a directory of
+// ours that holds only the regular files which it needs, so no setting, hook, link or alternate of the agent's counts.
+import { symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { LIMITS } from "../base/limits.js";
+import { nameOf, parentOf, splitNul } from "../base/paths.js";
+import type { FileMode } from "../format/types.js";
+import { configFile } from "../git/config.js";
+import type { Repository } from "../git/repository.js";
+import type { TreeFile } from "../git/tree.js";
+import { inDirectory } from "../system/confined.js";
+import { listDirectory, lstat, makeDirectory, readUntrustedFile } from "../system/files.js";
+import { formatSettings, VIEW_REF } from "./own-repository.js";
+
+const PATIENCE_MS = 60_000;
+
+const inGitDirectory = <T>(root: string, directory: string, work: Parameters<typeof inDirectory<T>>[3]) =>
+  inDirectory(root, directory ? `.git/${directory}` : ".git", { create: false }, work);
+
+const readGitFile = (root: string, path: string): Buffer | undefined =>
+  inGitDirectory(root, parentOf(path), (at) => readUntrustedFile(at(nameOf(path)), LIMITS.recordBytes));
+
+const readGitText = (root: string, path: string): string | undefined =>
+  readGitFile(root, path)?.toString().trim();
+
+const asId = (text = ""): string | undefined => /^[0-9a-f]{40}([0-9a-f]{24})?$/.exec(text)?.[0];
+
+/** The commit that a branch or another ref of the workspace names. */
+export function readOwnRef(root: string, ref: string): string | undefined {
+  const packed = (): string | undefined =>
+    readGitText(root, "packed-refs")
+      ?.split("\n")
+      .find((line) => line.endsWith(` ${ref}`))
+      ?.split(" ")[0];
+  return asId(readGitText(root, ref) ?? packed());
+}
+
+/** The file that holds the current commit, and that commit. Undefined if the agent made the repository into something else. */
+export function currentBranch(root: string): { file: string; tip: string | undefined } | undefined {
+  const head = readGitText(root, "HEAD");
+  if (asId(head)) return { file: "HEAD", tip: head };
+  const ref = /^ref: (refs\/heads(?:\/[^./\s\0][^/\s\0]{0,200}){1,16})$/.exec(head ?? "")?.[1];
+  return ref ? { file: ref, tip: readOwnRef(root, ref) } : undefined;
+}
+
+/** The output of a Git command, or undefined if the agent's files are not as it needs them. */
+type Ask = (...args: string[]) => Promise<Buffer | undefined>;
+
+function withGit<T>(repo: Repository, work: (ask: Ask, gitDir: string) => Promise<T>): Promise<T> {
+  return repo.withScratch((gitDir) => {
+    for (const name of ["refs", "objects/info"]) makeDirectory(join(gitDir, name));
+    writeFileSync(join(gitDir, "HEAD"), "ref: refs/heads/none\n");
+    writeFileSync(join(gitDir, "config"), configFile(formatSettings(repo)));
+    const git = repo.git.at(gitDir, { GIT_DIR: gitDir });
+    return work(async (...args) => {
+      const ran = git.run(args, { signal: AbortSignal.timeout(PATIENCE_MS) });
+      return (await ran.catch(() => undefined))?.stdout;
+    }, gitDir);
+  });
+}
+
+/** The regular files in a directory of the workspace's repository. */
+const regularFiles = (root: string, directory: string): string[] =>
+  inGitDirectory(root, directory, (at) =>
+    listDirectory(at(".")).filter((name) => lstat(at(name))?.isFile()),
+  ) ?? [];
+
+/** The files and links in the workspace's index; nothing if it cannot be read. */
+export function stagedFiles(repo: Repository, root: string): Promise<TreeFile[]> {
+  const names = regularFiles(root, "").filter((name) => /^(index|sharedindex\.[0-9a-f]+)$/.test(name));
+  if (!names.includes("index")) return Promise.resolve([]);
+  return withGit(repo, async (ask, gitDir) => {
+    for (const name of names) writeFileSync(join(gitDir, name), readGitFile(root, name) ?? "");
+    const listed = await ask("ls-files", "--stage", "--sparse", "-z");
+    return splitNul(listed ?? Buffer.alloc(0)).flatMap((line) => {
+      const [, mode, oid, path] = /^(100644|100755|120000) (\w+) \d\t(.*)$/s.exec(line) ?? [];
+      return path ? [{ path, mode: mode as FileMode, oid: oid! }] : [];
+    });
+  });
+}
+
+export interface OwnHistory {
+  head: string;
+  /** The commit that holds the view as it is now. */
+  view: string;
+  ask: Ask;
+}
+
+/** Undefined if the agent is on the view's own commit, or has taken the repository apart. */
+export async function withOwnHistory<T>(
+  repo: Repository,
+  { path: root, history }: { path: string; history?: boolean | undefined },
+  work: (history: OwnHistory) => Promise<T>,
+): Promise<T | undefined> {
+  const [head, view] = [currentBranch(root)?.tip, readOwnRef(root, VIEW_REF)];
+  if (!head || !view || head === view) return undefined;
+  return withGit(repo, (ask, gitDir) => {
+    const objects = join(gitDir, "objects");
+    const directories = inGitDirectory(root, "objects", (at) => listDirectory(at("."))) ?? [];
+    for (const directory of directories.filter((name) => /^([0-9a-f]{2}|pack)$/.test(name))) {
+      makeDirectory(join(objects, directory));
+      for (const name of regularFiles(root, `objects/${directory}`))
+        if (/^([0-9a-f]+|[\w-]+\.(pack|idx))$/.test(name))
+          symlinkSync(join(root, ".git/objects", directory, name), join(objects, directory, name));
+    }
+    // The history of a mounted view is not in its directory.
+    if (history) writeFileSync(join(objects, "info/alternates"), `${join(repo.commonDir, "objects")}\n`);
+    return work({ head, view, ask });
+  });
+}

@@ -1,0 +1,125 @@
+// The objects of a workspace's repository: those of the files that its view shows, and no others. They are packed by
+// subtree, so views of any scope share the cached packs, and a new commit renews only the packs that it touches.
+import { availableParallelism } from "node:os";
+import { allFinished } from "../base/collections.js";
+import { sha256 } from "../base/hash.js";
+import { ancestorsOf, byPath, childOf } from "../base/paths.js";
+import type { IndexEntry } from "../git/index-file.js";
+import { writeLooseObjects } from "../git/loose.js";
+import type { ObjectBatch } from "../git/objects.js";
+import type { Repository } from "../git/repository.js";
+import { asDirectory, DIRECTORY, GITLINK, type TreeEntry, type TreeFile } from "../git/tree.js";
+import { editTree, entryAt } from "../git/tree-walk.js";
+import { cutByPath, placeCachedPart, type Destination } from "./cached-part.js";
+import { markAsGiven, packObjects } from "./given-objects.js";
+import type { Projection } from "./projection.js";
+import { TreeSizes } from "./tree-sizes.js";
+import { storeUnfiltered, type Unfiltered } from "./unfiltered.js";
+
+/** The files in an average pack. Each pack costs a start of Git, and each change costs writing one again. */
+const PACK_FILES = 600;
+
+export interface ViewContent extends Unfiltered {
+  /** The tree of the workspace's commit. */
+  tree: string;
+}
+
+export interface ObjectTerms {
+  /** Use hard links, as `Destination` describes. */
+  link?: boolean;
+  /** Resolves to a directory that holds the view's files as they were checked out. */
+  checkedOut?: () => Promise<string>;
+  /** The repository has the objects of an earlier view already, which differs at these paths. */
+  changed?: ReadonlySet<string> | undefined;
+}
+
+/** `batch` must read every tree of the projection, and have staged those that the database lacks. */
+export async function writeViewObjects(
+  repo: Repository,
+  directory: string,
+  batch: ObjectBatch,
+  projection: Pick<Projection, "tree" | "attributes">,
+  { link, checkedOut, changed }: ObjectTerms = {},
+): Promise<ViewContent> {
+  const loose = batch.batch();
+  const destination = { directory, link };
+  const [stored] = await allFinished([
+    storeUnfiltered(repo, batch, projection, destination, { checkedOut, changed }),
+    changed
+      ? addChanged(repo, loose, projection.tree, changed, directory)
+      : addAll(repo, batch, loose, projection.tree, destination),
+  ]);
+  const edits = stored.unfiltered.map((file) => ({ path: file.path, after: file }));
+  const tree = edits.length > 0 ? await editTree(loose, projection.tree, edits) : projection.tree;
+  writeLooseObjects(directory, loose);
+  markAsGiven(directory);
+  return { ...stored, tree };
+}
+
+/** The entries of the workspace's index: those of the view, with `others` put in. Each keeps the stamp of its path. */
+export function withEntries(entries: readonly IndexEntry[], others: readonly TreeFile[]): IndexEntry[] {
+  const merged = new Map(entries.map((entry) => [entry.path, entry]));
+  for (const file of others) merged.set(file.path, { ...file, stamp: merged.get(file.path)?.stamp });
+  return [...merged.values()].sort(byPath);
+}
+
+type Item = TreeEntry & { path: string; files: number };
+
+async function addAll(
+  repo: Repository,
+  batch: ObjectBatch,
+  loose: ObjectBatch,
+  root: string,
+  destination: Destination,
+): Promise<void> {
+  const sizes = new TreeSizes(repo, batch);
+  const items: Item[] = [];
+  const divide = async (path: string, entry: TreeEntry): Promise<void> => {
+    if (entry.mode === GITLINK) return;
+    const isTree = entry.mode === DIRECTORY;
+    const files = isTree ? await sizes.filesIn(entry.oid) : 1;
+    if (files <= PACK_FILES && !batch.staged.has(entry.oid))
+      return void items.push({ ...entry, path, files });
+    loose.add("tree", await batch.read(entry.oid, "tree"));
+    for (const [name, child] of await batch.tree(entry.oid)) await divide(childOf(path, name), child);
+  };
+  await divide("", { mode: DIRECTORY, oid: root });
+  sizes.save();
+
+  const objectsIn = async ({ mode, oid }: TreeEntry): Promise<string[]> => {
+    if (mode !== DIRECTORY) return mode === GITLINK ? [] : [oid];
+    return [oid, ...(await Promise.all(Array.from((await batch.tree(oid)).values(), objectsIn))).flat()];
+  };
+  const groups = cutByPath(items, ({ files }) => files / PACK_FILES).values();
+  const lane = async (): Promise<void> => {
+    for (const group of groups) {
+      await placeCachedPart(repo, sha256(group.map(({ oid }) => oid).join()), destination, async (draft) => {
+        await packObjects(repo, draft, (await Promise.all(group.map(objectsIn))).flat());
+        return [];
+      });
+    }
+  };
+  await allFinished(Array.from({ length: availableParallelism() }, lane));
+}
+
+/** Starting Git costs more than copying a few small blobs. */
+const [FEW_FILES, SMALL_BYTES] = [32, 256 * 1024];
+
+async function addChanged(
+  repo: Repository,
+  loose: ObjectBatch,
+  root: string,
+  changed: ReadonlySet<string>,
+  directory: string,
+): Promise<void> {
+  const blobs: string[] = [];
+  for (const path of new Set(["", ...[...changed].flatMap((file) => [file, ...ancestorsOf(file)])])) {
+    const entry = await entryAt(loose, root, path);
+    if (asDirectory(entry)) loose.add("tree", await loose.read(entry!.oid, "tree"));
+    else if (entry && entry.mode !== GITLINK) blobs.push(entry.oid);
+  }
+  const sizes = blobs.length <= FEW_FILES && (await Promise.all(blobs.map((oid) => loose.sizeOf(oid))));
+  if (sizes && sizes.every((size = Infinity) => size <= SMALL_BYTES))
+    for (const oid of blobs) loose.add("blob", await loose.read(oid, "blob"));
+  else await packObjects(repo, directory, blobs);
+}
