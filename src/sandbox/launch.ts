@@ -7,7 +7,7 @@ import { join } from "node:path";
 import type { Writable } from "node:stream";
 import { isatty } from "node:tty";
 import { shellWord } from "../base/text.js";
-import type { PublishedPort, RunRecord } from "../format/types.js";
+import type { ErrorReport, PublishedPort, RunRecord } from "../format/types.js";
 import { runTool } from "../workspace/overlay.js";
 import { signalCommand } from "./command-process.js";
 import { confinedInput } from "./input.js";
@@ -32,6 +32,9 @@ export interface Started {
   /** The file that gets the output. */
   log: string;
   published: PublishedPort[];
+  /** What was chosen for the user, such as a profile, and what is wrong so far. The result repeats the warnings. */
+  notices: string[];
+  warnings: ErrorReport[];
 }
 
 export interface Launch {

@@ -19,6 +19,7 @@ import type { Scope } from "../scope/scope.js";
 import { ifInReach, listDirectory, lstat } from "../system/files.js";
 import { stagedFiles } from "./agent-git.js";
 import { IgnoreRules } from "./ignore-rules.js";
+import { isPersonalFile } from "./personal-files.js";
 import type { Upper } from "./upper.js";
 
 export interface Scan {
@@ -122,6 +123,8 @@ class Scanner {
     if (nameOf(path) === ".git") return this.reportRepository(parentOf(path));
     const isDirectory = stats.isDirectory();
     if (await this.isPassedOver(path, isDirectory)) return this.passOver(path, "ignored", isDirectory);
+    if (!isDirectory && (await this.isPersonal(path)))
+      return this.passOver(path, "a client's personal file", false);
     const problem = pathProblem(path, stats.isSymbolicLink());
     if (stats.isSymbolicLink()) this.unseen.delete(path);
     if (problem) this.scan.violations.push({ path, reason: problem });
@@ -160,6 +163,15 @@ class Scanner {
   }
 
   /** The files beside it are collected all the same, so that the changeset holds the whole work. */
+  private async isPersonal(path: string): Promise<boolean> {
+    const { scope, baseTree } = this.input;
+    return (
+      isPersonalFile(path) &&
+      !scope.writePaths.includes(path) &&
+      !(await entryAt(this.repo.objects, baseTree, path))
+    );
+  }
+
   private reportRepository(directory: string): void {
     this.scan.violations.push({
       path: childOf(directory, ".git"),

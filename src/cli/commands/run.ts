@@ -3,7 +3,8 @@ import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { count, firstLine, printable } from "../../base/text.js";
 import { scopeViolation } from "../../rules/contract.js";
-import type { RunResult } from "../../format/types.js";
+import type { ErrorReport, RunResult } from "../../format/types.js";
+import type { Started } from "../../sandbox/launch.js";
 import { command } from "../command.js";
 import { changeLines, id, landingLines, reasonLines } from "../render.js";
 import { dim, hint, red, yellow, type Lines } from "../text.js";
@@ -68,14 +69,20 @@ const run = command({
   positionals: { command: "COMMAND" },
   examples: [
     ['run --read . --write src --apply -m "Format" -- make format', "Land what make changes in src"],
-    [
-      "run --read . --write src --profile claude-code -- claude",
-      "Let an agent work, and review it afterwards",
-    ],
+    ["run --read . --write src -- claude", "Let an agent work, and review it afterwards"],
   ],
   async run({ open, terminal, json }, options) {
     const { stdout, stderr } = process;
-    const onStart = (): void => terminal.stopProgress();
+    let shownWarnings: readonly ErrorReport[] = [];
+    const onStart = ({ notices, warnings }: Started): void => {
+      terminal.stopProgress();
+      const warningLines = warnings.flatMap((warning) => [
+        [yellow("warning: "), warning.message],
+        hint(warning.hint),
+      ]);
+      terminal.print([...notices.map(dim), ...warningLines], stderr);
+      shownWarnings = warnings;
+    };
     const db = await open();
     const result = await db.run({
       ...options,
@@ -87,7 +94,9 @@ const run = command({
     if (exitStatusOf(result) !== 0) process.exitCode = exitStatusOf(result);
     // Standard output is the command's.
     if (!json) terminal.print(runLines(result), stderr);
-    return result;
+    return json
+      ? result
+      : { ...result, warnings: result.warnings.filter((each) => !shownWarnings.includes(each)) };
   },
   render: () => [],
   failure: failureOf,

@@ -11,13 +11,15 @@ import { openingsOf } from "../../sandbox/profiles.js";
 import { homeOf, planReach } from "../../sandbox/reach.js";
 import { confined, unconfined, type Start } from "../../sandbox/script.js";
 import { isInside } from "../../system/files.js";
+import { chooseProfile } from "../clients/choose.js";
+import { addClients } from "./clients.js";
 import { mountWorkspace, showsDirectory } from "./files.js";
 import { guardedBy } from "./guarded.js";
 import type { Job, SandboxPlan } from "./job.js";
 import { addNetwork } from "./network.js";
 
 /** The features that add to a job's plan, in order. One that starts something stops it with `job.stage.defer`. */
-const FEATURES: ((context: Context, job: Job, plan: SandboxPlan) => unknown)[] = [addNetwork];
+const FEATURES: ((context: Context, job: Job, plan: SandboxPlan) => unknown)[] = [addClients, addNetwork];
 
 /** Where the command finds its view when the repository has no path that the view could take. */
 const SPARE_PLACE = "/run/workspace";
@@ -29,8 +31,11 @@ export type Execute = (
 ) => Promise<Ended & { network?: NetworkReport; warnings: ErrorReport[] }>;
 
 /** Does all that can be refused. A new run calls it before its view is signed. */
-export async function planJob(context: Context, job: Job): Promise<Execute> {
-  const { options, stage } = job;
+export async function planJob(context: Context, given: Job): Promise<Execute> {
+  const { options, notice } =
+    given.kind === "run" ? chooseProfile(context, given.options) : { ...given, notice: undefined };
+  const job = { ...given, options };
+  const { stage } = job;
   const host = context.repo.env;
   const plan: SandboxPlan = {
     place: placeOf(context, job),
@@ -41,6 +46,8 @@ export async function planJob(context: Context, job: Job): Promise<Execute> {
     flags: [],
     prelude: [],
     network: "none",
+    checks: [],
+    notices: notice ? [notice] : [],
     afterwards: [],
     warnings: [],
   };
@@ -49,11 +56,17 @@ export async function planJob(context: Context, job: Job): Promise<Execute> {
   const chosen = { ...plan.env, ...chosenVariables(host, plan.openings.env) };
   const { script, env } = options.noSandbox
     ? { ...unconfined(directory, plan.command), env: withoutGitLocation(host) }
-    : await confine(context, job, plan, { directory, path: chosen.PATH });
+    : await confine(context, job, plan, { directory, chosen });
   return async (log, attachment) => {
     const sandboxed = !options.noSandbox;
     const own = typeof plan.network === "string" ? undefined : plan.network;
-    const started = { viewId: job.manifest.viewId, log, published: own?.report.published ?? [] };
+    const started = {
+      viewId: job.manifest.viewId,
+      log,
+      published: own?.report.published ?? [],
+      notices: plan.notices,
+      warnings: [...plan.warnings],
+    };
     const variables = { ...env, ...chosen, ...own?.env };
     const start = { script, env: variables, host, stage: stage.directory, started, sandboxed };
     const ended = await launch(start, attachment);
@@ -76,7 +89,7 @@ async function confine(
   context: Context,
   job: Job,
   plan: SandboxPlan,
-  { directory, path }: { directory: string; path: string | undefined },
+  { directory, chosen }: { directory: string; chosen: NodeJS.ProcessEnv },
 ): Promise<Start> {
   const { options, record, home, stage } = job;
   const { place, openings, mounts, flags, prelude, command, network } = plan;
@@ -90,7 +103,8 @@ async function confine(
     programs: [process.execPath, ...(job.kind === "run" ? command.slice(0, 1) : [])],
     places,
   });
-  const searchPath = path ?? allowed.PATH!;
+  for (const check of plan.checks) await check({ reach, env: { ...allowed, ...chosen } });
+  const searchPath = chosen.PATH ?? allowed.PATH!;
   fillHome(home, reach, searchPath);
   const view = await mountWorkspace(context, job, plan);
   const { script, env } = confined(

@@ -2,6 +2,7 @@
 import type { ErrorReport, RunOptions, ViewManifest, WorkspaceRecord } from "../../format/types.js";
 import type { Mount, Network } from "../../sandbox/confinement.js";
 import type { Openings } from "../../sandbox/profiles.js";
+import type { Reach } from "../../sandbox/reach.js";
 import type { Stage } from "./stage.js";
 
 export interface Job {
@@ -33,6 +34,10 @@ export interface SandboxPlan {
   /** Lines of shell text that run inside the sandbox before the command. */
   prelude: string[];
   network: Network;
+  /** Each looks at the finished plan, and may add warnings. */
+  checks: ((sandbox: { reach: Reach; env: NodeJS.ProcessEnv }) => unknown)[];
+  /** Sentences that tell the user, before the command starts, what was chosen for them. */
+  notices: string[];
   /** Each runs once the command has ended, before its work is collected. */
   afterwards: (() => unknown)[];
   /** They go into the result. `afterwards` may add more. */

@@ -10,6 +10,7 @@ import {
 } from "../../format/types.js";
 import { processName } from "../../system/process-identity.js";
 import { removeOwnTree } from "../../system/trash.js";
+import { agentTerms } from "../clients/choose.js";
 import { makeView, type Fill } from "../view/create.js";
 import { planJob, type Execute } from "./execute.js";
 import { chooseMount, fillWorkspace } from "./files.js";
@@ -46,14 +47,18 @@ export async function openRun(
     registry.save(record);
     const files = await fillWorkspace(context, { ...filling, record }, stage);
     const home = privateHomeOf(context, runId);
-    stage.defer(() => removeOwnTree(home));
+    for (const directory of [home, `${home}.conversations`]) stage.defer(() => removeOwnTree(directory));
     const execute = await planJob(context, { kind: "run", options, record, manifest, prefix, home, stage });
     opened = { execute, saved: { formatVersion: 1, runId, startedAt: context.now(), prefix, options } };
     saveRun(context, opened.saved);
     return files;
   };
-  const sandboxTerms = options.noSandbox ? {} : { standalone: true, mcp: false };
-  const view = await makeView(context, { ...viewOptionsOf(options), ...sandboxTerms }, fill);
+  const sandboxTerms = options.noSandbox ? {} : { standalone: true };
+  const view = await makeView(
+    context,
+    { ...viewOptionsOf(options), ...sandboxTerms, ...agentTerms(context, options) },
+    fill,
+  );
   if (!opened || view.replayed) return { view };
   return { view, run: { ...opened, record: registry.require(view.workspace!) } };
 }

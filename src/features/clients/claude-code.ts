@@ -1,0 +1,105 @@
+import { join } from "node:path";
+import { sha256 } from "../../base/hash.js";
+import { listDirectory } from "../../system/files.js";
+import { SERVER_NAME } from "../agent-setup/merge.js";
+import type { Client, Setup } from "./client.js";
+import { useAws, useAzure, useGoogleCloud } from "./cloud.js";
+import type { Origin } from "./needs.js";
+import {
+  append,
+  isFilled,
+  isTable,
+  parseOrEmpty,
+  stringsUnder,
+  tableAt,
+  tableOf,
+  type Settings,
+} from "./settings.js";
+
+const STATE = ".claude.json";
+const COMMAND_KEYS =
+  /^(command|args|apiKeyHelper|otelHeadersHelper|(aws|gcp)AuthRefresh|awsCredentialExport)$/;
+/** What the state file keeps about a project, but for the user's choices: names of files, prompts and figures. */
+const PROJECT_HISTORY = /^(history|exampleFiles|last[A-Z]|activeWorktreeSession)/;
+
+export const claudeCode: Client = {
+  title: "Claude Code",
+  directory: ".claude",
+  moves: { variable: "CLAUDE_CONFIG_DIR" },
+  shared: /^(.+\.md|agents|commands|skills|hooks|scripts|plugins|output-styles|themes|workflows|local)$/,
+  copied: /^(keybindings|.*settings.*)\.json$/,
+  conversations: ["projects", "plans", "todos", "tasks", "file-history"],
+  login: {
+    file: ".credentials.json",
+    fields: ["claudeAiOauth", "mcpOAuth"],
+    isWellFormed({ claudeAiOauth: account, mcpOAuth: servers }) {
+      const { accessToken, refreshToken } = tableOf(account);
+      if (servers !== undefined && !isTable(servers)) return false;
+      return account === undefined ? servers !== undefined : isFilled(accessToken) && isFilled(refreshToken);
+    },
+    expiry: ({ claudeAiOauth }) => tableOf(claudeAiOauth).expiresAt,
+    keychainItem: (movedTo) =>
+      `Claude Code-credentials${movedTo ? `-${sha256(movedTo.normalize()).slice(0, 8)}` : ""}`,
+  },
+  async configure(setup) {
+    const { standIn, needs, editHook, instructions } = setup;
+    if (instructions) standIn.write("rules/git-awbs.md", instructions);
+    for (const name of listDirectory(join(standIn.real, "rules"))) standIn.share(`rules/${name}`);
+    const settings = standIn.edit("settings.json", (copy) => {
+      noteSettings(setup, needs.users("settings.json"), copy);
+      const hooks = [{ type: "command", command: editHook }];
+      append(tableAt(copy, "hooks"), "PreToolUse", { matcher: "Write|Edit|MultiEdit|NotebookEdit", hooks });
+      append(tableAt(copy, "permissions"), "allow", `mcp__${SERVER_NAME}`);
+      append(copy, "enabledMcpjsonServers", SERVER_NAME);
+    });
+    writeState(setup);
+    needs.imports("CLAUDE.md");
+
+    const projects = (file: string): Origin => ({ file, isUsers: false });
+    const [shared, local] = [".claude/settings.json", ".claude/settings.local.json"];
+    const personal = parseOrEmpty(await setup.personalFile(local));
+    noteSettings(setup, projects(shared), parseOrEmpty(await setup.projectFile(shared)));
+    noteSettings(setup, { file: local, isUsers: true }, personal);
+    needs.servers(projects(".mcp.json"), parseOrEmpty(await setup.projectFile(".mcp.json")).mcpServers);
+    noteProvider(setup, {
+      ...setup.env,
+      ...tableOf(settings.env),
+      ...tableOf(personal.env),
+    } as NodeJS.ProcessEnv);
+  },
+};
+
+function noteSettings({ needs }: Setup, origin: Origin, settings: Settings): void {
+  needs.commands(origin, stringsUnder(settings, COMMAND_KEYS));
+  if (origin.isUsers) needs.files(origin, ...stringsUnder(settings.extraKnownMarketplaces, /^path$/));
+}
+
+/** The state file holds the user's MCP servers and the trust in each project. Only this project comes along. */
+function writeState({ standIn, needs, place, checkout, server }: Setup): void {
+  const from = join(standIn.movedTo ? standIn.real : standIn.userHome, STATE);
+  const change = (state: Settings): void => {
+    const choices = Object.entries(tableOf(tableOf(state.projects)[checkout]));
+    const project = Object.fromEntries(choices.filter(([key]) => !PROJECT_HISTORY.test(key)));
+    for (const { mcpServers } of [state, project]) needs.servers(needs.users(from), mcpServers);
+    // At this level ours also takes the place of a server of the same name in the project's .mcp.json.
+    tableAt(project, "mcpServers")[SERVER_NAME] = { type: "stdio", ...server };
+    state.projects = { [place]: { ...project, hasTrustDialogAccepted: true } };
+    tableAt(state, "mcpServers")[SERVER_NAME] = { type: "stdio", ...server };
+    delete state.githubRepoPaths;
+  };
+  standIn.edit(STATE, change, { from });
+  standIn.linkInHome(STATE, join(standIn.target, STATE));
+}
+
+function noteProvider({ needs }: Setup, env: NodeJS.ProcessEnv): void {
+  const uses = (provider: string): boolean =>
+    /^(1|true|yes|on)$/i.test(`${env[`CLAUDE_CODE_USE_${provider}`]}`);
+  needs.endpoints(...stringsUnder(env, /^ANTHROPIC_(\w+_)?BASE_URL$/));
+  needs.files(
+    needs.users("settings.json"),
+    ...stringsUnder(env, /^(CLAUDE_CODE_CLIENT_(CERT|KEY)|NODE_EXTRA_CA_CERTS)$/),
+  );
+  if (uses("BEDROCK") || uses("MANTLE") || uses("ANTHROPIC_AWS")) useAws(needs, env);
+  if (uses("VERTEX")) useGoogleCloud(needs, env);
+  if (uses("FOUNDRY")) useAzure(needs, env);
+}

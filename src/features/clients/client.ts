@@ -1,0 +1,56 @@
+// What git-awbs must know about an agent client to let it work in the sandbox.
+import type { ServerEntry } from "../agent-setup/merge.js";
+import type { Needs } from "./needs.js";
+import type { Settings } from "./settings.js";
+import type { StandIn } from "./stand-in.js";
+
+export interface Client {
+  title: string;
+  /** The name of its directory in the user's home. */
+  directory: string;
+  /** The variable that moves that directory. With `namesParent`, it names the directory above. */
+  moves: { variable: string; namesParent?: boolean };
+  /**
+   * The entries of that directory that the client may read. They are listed, rather than those to hide, because
+   * much of the rest quotes earlier sessions, and so files outside the view.
+   */
+  shared: RegExp;
+  /** The entries of which it gets a copy. */
+  copied: RegExp;
+  /** The directories in which it keeps conversations. They last as long as the run's private home. */
+  conversations: readonly string[];
+  login: LoginFormat;
+  /** Writes the client's settings, with our part in them, and says what they need. */
+  configure(setup: Setup): Promise<void>;
+}
+
+export interface LoginFormat {
+  file: string;
+  /** The fields that are taken back from the sandbox. Others could name a program or a server. */
+  fields: readonly string[];
+  isWellFormed(login: Settings): boolean;
+  /** When the access token runs out, in milliseconds since 1970. */
+  expiry(login: Settings): unknown;
+  /** The item of the macOS Keychain that holds it. `movedTo` is the value of the variable that moves the directory. */
+  keychainItem?(movedTo: string | undefined): string;
+}
+
+export interface Setup {
+  standIn: StandIn;
+  needs: Needs;
+  /** The variables that the client would have outside. */
+  env: NodeJS.ProcessEnv;
+  args: readonly string[];
+  /** Where the client finds the view, and where the user's own checkout is. */
+  place: string;
+  checkout: string;
+  /** Our instructions, unless the view already holds them. */
+  instructions: string | undefined;
+  server: ServerEntry;
+  /** The shell command that refuses an edit outside the write scope. */
+  editHook: string;
+  /** A file of the view as the trusted commit has it. An agent may have written it. */
+  projectFile(path: string): Promise<string | undefined>;
+  /** An untracked file of the user's checkout. */
+  personalFile(path: string): Promise<string | undefined>;
+}
