@@ -9,7 +9,7 @@ import type { Ledger } from "../ledger/ledger.js";
 import { LedgerState, protectedRef } from "../ledger/state.js";
 import { Remote } from "../remote/remote.js";
 import { definitionOf, Transaction, type SignerSource } from "./transaction.js";
-import { asWriter, type Writer } from "./writer.js";
+import { asWriter, type Writer } from "../ledger/writer.js";
 
 const GROUP_SIZE = 256;
 const RACE_RETRIES = 20;
@@ -46,7 +46,7 @@ export class LocalAuthority {
       const { ledger } = this;
       const remote = await Remote.configured(ledger.repo);
       const head = await (remote
-        ? (await import("./catch-up.js")).peekRemote(ledger, remote)
+        ? (await import("../remote/follow.js")).peekRemote(ledger, remote)
         : ledger.head());
       return new Transaction(ledger.repo, head, this.signerSource).add(request, this.now(), offered);
     }
@@ -105,7 +105,7 @@ export class LocalAuthority {
     const remote = await Remote.configured(ledger.repo);
     const plan = (head: Head): Promise<Planned> => this.plan(head, jobs);
     const { base, transaction, answers, done } = await (remote
-      ? (await import("./shared-commit.js")).commitAtRemote(ledger, remote, writer, plan)
+      ? (await import("../remote/commit-point.js")).commitAtRemote(ledger, remote, writer, plan)
       : plan(writer.head));
     const { appended, batch } = transaction;
     const to = transaction.head.entry.trustedCommit;

@@ -4,9 +4,7 @@ import { runningSession } from "../keys/session/record.js";
 import { getOrCreate } from "../base/collections.js";
 import type { AuthorityRequest, Outcome } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
-import { Remote } from "../remote/remote.js";
 import type { Context } from "./context.js";
-import { latestSnapshot } from "./latest.js";
 
 export const serviceAddress = ({ repo }: Pick<Context, "repo">): string | undefined =>
   repo.config.get("awbs.authority") || undefined;
@@ -37,12 +35,4 @@ export async function execute(
   if (!record) return authority.execute(request, offered);
   const { executeInSession } = await import("../keys/session/client.js");
   return executeInSession({ repo, chainId, record, token }, request, offered);
-}
-
-/** Takes in what a service or a remote has landed, so that new work starts from the newest entry. */
-export async function catchUp(context: Context, { dryRun = false }: { dryRun?: boolean }): Promise<void> {
-  if (context.workspace) return;
-  const service = serviceOf(context);
-  if (service) await (await service).catchUp(context.controllerToken, !dryRun);
-  else if (await Remote.configured(context.repo)) await latestSnapshot(context, { dryRun });
 }

@@ -45,6 +45,8 @@ export interface Context {
   services: Map<string, Promise<ServiceClient>>;
   /** What to stop when the database is closed, before its Git processes. */
   onClose: Set<() => unknown>;
+  /** Present while a call assumes that this clone has the remote's newest entry. */
+  guess?: { state: "open" | "wrong" | "settled" };
   home: string;
   now(): string;
   /** The top of the workspace that the database was opened from, if it was. */

@@ -6,8 +6,8 @@ import type { ResultName } from "../format/generated/results.js";
 import type { Schemas } from "../format/types.js";
 import { checkInput } from "../format/validate.js";
 import { ADMISSIONS, type Access } from "./access.js";
-import { catchUp } from "./authority-route.js";
 import type { Context } from "./context.js";
+import { fromNewestEntry } from "./newest-entry.js";
 
 export interface ToolTerms {
   name: string;
@@ -90,10 +90,12 @@ export function method<
         "The command's --help, or the tool's input schema, lists the options.",
       );
       ADMISSIONS[descriptor.access](context);
-      // A new entry must start from the newest one.
-      if ("operationId" in optionsSchemas[descriptor.options].properties)
-        await catchUp(context, options as { dryRun?: boolean });
-      return await run(context, options, named as Extras);
+      const attempt = (current: Context): Promise<ResultOf<Name, Inferred>> =>
+        run(current, options, named as Extras);
+      const maySign = "operationId" in optionsSchemas[descriptor.options].properties;
+      return await (maySign
+        ? fromNewestEntry(context, options as { dryRun?: boolean }, attempt)
+        : attempt(context));
     } catch (error) {
       throw toAwbsError(error);
     }

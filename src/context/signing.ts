@@ -5,6 +5,7 @@ import { sha256 } from "../base/hash.js";
 import type { OperationName, ParamsOf } from "../authority/operations/index.js";
 import { runningSession } from "../keys/session/record.js";
 import type {
+  AuthorityRequest,
   AuthorityState,
   CheckoutReport,
   DbCheckoutResult,
@@ -37,7 +38,17 @@ export async function submit<N extends OperationName>(
   requireController(context);
   const isFullId = expect?.length === context.repo.objects.emptyTree.length && /^[0-9a-f]+$/.test(expect);
   const expected = expect === undefined || isFullId ? expect : await context.repo.resolveCommit(expect);
-  return execute(context, { name, params: { ...params }, operationId, expect: expected, dryRun }, offered);
+  const request: AuthorityRequest = { name, params: { ...params }, operationId, expect: expected, dryRun };
+  const { guess } = context;
+  if (guess?.state !== "open" || dryRun) return execute(context, request, offered);
+  guess.state = "settled";
+  // The authority works any other request out again on the newest entry, but a view's files are already written.
+  if (!("baseCommit" in params) || expected !== undefined) return execute(context, request, offered);
+  const { trustedCommit } = (await context.ledger.head()).entry;
+  return execute(context, { ...request, expect: trustedCommit }, offered).catch((error: unknown) => {
+    if (hasCode(error, "E_CONFLICT")) guess.state = "wrong";
+    throw error;
+  });
 }
 
 export async function authorityState(context: Context, snapshot: Snapshot): Promise<AuthorityState> {

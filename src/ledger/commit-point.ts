@@ -26,18 +26,27 @@ export async function commitEntries(
   { from, appended, batch }: Publication,
 ): Promise<ErrorReport[]> {
   const { repo } = ledger;
-  const head = appended.at(-1)!;
   const wasBehind = session.journal.mirrors;
   repo.refs.warm();
   const mirrors = await mirrorUpdatesFor(repo, batch, appended);
   await storeObjects(repo, batch);
-  session.note({ mirrors: true });
-  await repo.refs.update(session, [{ ref: LEDGER_REF, from, to: head.commit }]);
-  repo.refs.makeDurable(LEDGER_REF);
-  const moveMirrors = async (): Promise<void> => {
+  return swapLedger(ledger, session, { from, head: appended.at(-1)! }, async () => {
     await repo.refs.update(session, mirrors);
     session.note({ mirrors: wasBehind });
-  };
+  });
+}
+
+/** The one place where the ledger ref moves: from `from` to `head`, which is verified and stored. */
+export async function swapLedger(
+  ledger: Ledger,
+  session: WriteSession,
+  { from, head }: { from: string | null; head: Head },
+  moveMirrors = (): Promise<unknown> => repairMirrors(ledger.repo, session, head),
+): Promise<ErrorReport[]> {
+  const { refs } = ledger.repo;
+  session.note({ mirrors: true });
+  await refs.update(session, [{ ref: LEDGER_REF, from, to: head.commit }]);
+  refs.makeDurable(LEDGER_REF);
   return [...(await warningsOf(moveMirrors)), ...(await warningsOf(() => ledger.published(head)))];
 }
 

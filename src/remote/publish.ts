@@ -19,7 +19,7 @@ import {
   TRUSTED_REF,
   VIEW_REFS,
 } from "../ledger/ref-names.js";
-import { LedgerState } from "../ledger/state.js";
+import { LedgerState, protectedRef } from "../ledger/state.js";
 import { rememberListing } from "./last-listing.js";
 import { sendLfs } from "./lfs.js";
 import type { Listing, PushUpdate, Remote } from "./remote.js";
@@ -46,6 +46,9 @@ export interface Published {
   whole: boolean;
   warnings: ErrorReport[];
 }
+
+/** The branch that a remote moves together with its ledger. */
+export const sharedBranch = (state: LedgerState): Promise<string | undefined> => protectedRef(state);
 
 /** The push is a compare-and-swap, because it names the ledger that it continues. */
 export async function publish(

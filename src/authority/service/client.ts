@@ -20,13 +20,13 @@ import { entriesBackFrom } from "../../ledger/chain.js";
 import { readEntry, receiptOf, type Head } from "../../ledger/entry.js";
 import type { Ledger, Snapshot } from "../../ledger/ledger.js";
 import { protectedRef } from "../../ledger/state.js";
-import { takeVerified, type Taken } from "../incoming.js";
+import { takeVerified, type Taken } from "../../remote/incoming.js";
 import { parseAddress } from "../../rpc/address.js";
 import { answerIn, callAuthority, type CallOptions, type Transport } from "../../rpc/client.js";
 import { socketTransport } from "../../rpc/socket.js";
 import { SshTransport } from "../../rpc/ssh.js";
 import { definitionOf } from "../transaction.js";
-import { asWriter } from "../writer.js";
+import { asWriter } from "../../ledger/writer.js";
 import { heldWith, isComplete, lfsContent, objectsNamedIn, packOf, storeLfs, storePack } from "./transfer.js";
 
 const START_HINT = "Have its owner run `git awbs authority serve --socket PATH`, or mend awbs.authority.";
@@ -56,7 +56,7 @@ export class ServiceClient {
   }
 
   /** Fetches the service's new entries, verifies them deeply, and makes them this clone's. */
-  catchUp(token: Token, checkout: boolean): Promise<Taken & { head: Head }> {
+  takeNewEntries(token: Token, checkout: boolean): Promise<Taken & { head: Head }> {
     const { ledger } = this;
     const { repo } = ledger;
     return this.fetches.take(async () => {
@@ -86,7 +86,7 @@ export class ServiceClient {
       { token },
     );
     const { checkout: _theirs, ...outcome } = answerIn(reply, "outcome");
-    const taken = await this.catchUp(token, !request.dryRun).catch((error: unknown) => {
+    const taken = await this.takeNewEntries(token, !request.dryRun).catch((error: unknown) => {
       if (!(error instanceof AwbsError) || !outcome.receipt) throw error;
       const message = `The authority reports entry ${outcome.receipt.sequence} for this request, but this clone could not confirm it. ${error.message}`;
       throw new AwbsError(

@@ -1,4 +1,4 @@
-import { asWriter } from "../../authority/writer.js";
+import { asWriter } from "../../ledger/writer.js";
 import { advanceCheckout } from "../../checkout/advance.js";
 import { audit as runAudit } from "./audit.js";
 import { protectedRef } from "../../ledger/state.js";

@@ -1,4 +1,4 @@
-import { asWriter } from "../../authority/writer.js";
+import { asWriter } from "../../ledger/writer.js";
 import { requireSessionToken } from "../../context/session.js";
 import { auditMirrors } from "../audit/audit.js";
 import { repairMirrors as repair } from "../../ledger/commit-point.js";

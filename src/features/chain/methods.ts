@@ -1,5 +1,5 @@
 import { deepVerifier } from "../../rules/replay.js";
-import { asWriter } from "../../authority/writer.js";
+import { asWriter } from "../../ledger/writer.js";
 import { AwbsError } from "../../base/errors.js";
 import { matchPrefix, notFound } from "../../base/ids.js";
 import { listSome } from "../../base/text.js";

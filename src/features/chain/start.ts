@@ -1,5 +1,5 @@
 import { defaultPolicy, requireNoEarlierChain, startChain } from "../../authority/bootstrap.js";
-import { asWriter } from "../../authority/writer.js";
+import { asWriter } from "../../ledger/writer.js";
 import { AwbsError } from "../../base/errors.js";
 import { askSession } from "../../context/session.js";
 import type { InitResult, LedgerBootstrapOptions, LedgerBootstrapResult } from "../../format/types.js";
@@ -9,7 +9,7 @@ import type { Snapshot } from "../../ledger/ledger.js";
 import { LEDGER_REF } from "../../ledger/ref-names.js";
 import { requireOwnKeys } from "../../context/access.js";
 import type { Context } from "../../context/context.js";
-import { latestSnapshot } from "../../context/latest.js";
+import { latestSnapshot } from "../../context/newest-entry.js";
 import { authorityState } from "../../context/signing.js";
 
 /** Makes the first entry at HEAD, unless there is one or HEAD has no commit. Returns whether it did. */

@@ -14,7 +14,7 @@ import { handOver, putInPlace, replaceDirectory } from "./swap.js";
 import { remove } from "../../system/files.js";
 import { requireController } from "../../context/access.js";
 import { closeContext, openContext, type Context } from "../../context/context.js";
-import { latestSnapshot } from "../../context/latest.js";
+import { latestSnapshot } from "../../context/newest-entry.js";
 import { authorityState, signedFields, submit } from "../../context/signing.js";
 
 export async function rebuildDirectory(

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { renameSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { asWriter } from "../../authority/writer.js";
+import { asWriter } from "../../ledger/writer.js";
 import { AwbsError } from "../../base/errors.js";
 import { printable } from "../../base/text.js";
 import { writeRecordFile } from "../../format/record-file.js";

@@ -15,7 +15,7 @@ import { AwbsError } from "../../base/errors.js";
 import { notFound } from "../../base/ids.js";
 import { hasLfs } from "../../git/lfs.js";
 import { openContext, type Context } from "../../context/context.js";
-import { latestSnapshot } from "../../context/latest.js";
+import { latestSnapshot } from "../../context/newest-entry.js";
 import { ownKeyState } from "../../context/signing.js";
 import { ServedDatabase } from "./served-database.js";
 

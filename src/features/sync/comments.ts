@@ -1,5 +1,5 @@
 // Comments travel with their changesets. Each side takes those that it lacks.
-import type { Following } from "../../authority/catch-up.js";
+import type { Following } from "../../remote/follow.js";
 import { mapInChunks } from "../../base/collections.js";
 import { changesetOfComment, commentRefs, readComment } from "../../changeset/comments.js";
 import type { ErrorReport } from "../../format/types.js";

@@ -1,4 +1,4 @@
-import type { Following } from "../../authority/catch-up.js";
+import type { Following } from "../../remote/follow.js";
 import { currentBranch } from "../../git/worktrees.js";
 import { branchRef } from "../../ledger/ref-names.js";
 

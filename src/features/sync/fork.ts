@@ -1,6 +1,6 @@
 // Giving up the local side of a fork. It stays under a ref, and a second ref marks it until its work is reissued.
-import type { Following } from "../../authority/catch-up.js";
-import { asWriter } from "../../authority/writer.js";
+import type { Following } from "../../remote/follow.js";
+import { asWriter } from "../../ledger/writer.js";
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { entriesBackFrom } from "../../ledger/chain.js";

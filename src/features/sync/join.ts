@@ -1,7 +1,7 @@
 // Makes a plain clone a member: it fetches the ledger, verifies it from genesis, and pins it.
-import { blamingRemote, takeFromRemote } from "../../authority/catch-up.js";
+import { blamingRemote, fetchEntries, takeFromRemote } from "../../remote/follow.js";
 import { deepVerifier } from "../../rules/replay.js";
-import { forked, lastCommonEntry, otherChain, type Taken } from "../../authority/incoming.js";
+import { forked, lastCommonEntry, otherChain, type Taken } from "../../remote/incoming.js";
 import { AwbsError } from "../../base/errors.js";
 import { readEntry, type Head } from "../../ledger/entry.js";
 import type { Ledger } from "../../ledger/ledger.js";
@@ -27,7 +27,7 @@ export function joinChain(ledger: Ledger, remote: Remote, trust: string | undefi
         "Its owner publishes one with `git awbs sync`; `git push` does not send it.",
       );
     }
-    await remote.fetch([LEDGER_REF]);
+    await fetchEntries(remote, theirs, 0);
     const pin = pins.find();
     const ours = await repo.refs.read(LEDGER_REF);
     const tip = ours ? await blamingRemote(remote, newerOf(ledger, remote, ours, theirs)) : theirs;

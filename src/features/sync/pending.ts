@@ -1,5 +1,5 @@
 // Pending changesets travel on request, so that one machine can propose and another decide.
-import type { Following } from "../../authority/catch-up.js";
+import type { Following } from "../../remote/follow.js";
 import { mapInChunks } from "../../base/collections.js";
 import { AwbsError, catching } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";

@@ -1,5 +1,5 @@
 // Reissues the work of an archived fork on the chain that was taken in its place. Every step can be repeated.
-import { lastCommonEntry } from "../../authority/incoming.js";
+import { lastCommonEntry } from "../../remote/incoming.js";
 import { allFinished } from "../../base/collections.js";
 import { pendingChangesets, readChangeset } from "../../changeset/store.js";
 import type { RequeueReport } from "../../format/types.js";

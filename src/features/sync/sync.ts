@@ -6,9 +6,9 @@ import {
   takeFromRemote,
   type Fetched,
   type Following,
-} from "../../authority/catch-up.js";
-import type { Taken } from "../../authority/incoming.js";
-import { asWriter } from "../../authority/writer.js";
+} from "../../remote/follow.js";
+import type { Taken } from "../../remote/incoming.js";
+import { asWriter } from "../../ledger/writer.js";
 import { AwbsError, catching } from "../../base/errors.js";
 import { advanceCheckout } from "../../checkout/advance.js";
 import type { CheckoutReport, SyncOptions, SyncResult } from "../../format/types.js";

@@ -19,10 +19,10 @@ test("sync publishes the ledger and its mirrors, and join makes a plain clone a 
   const owner = await published(world);
   const { bare } = owner;
   assert.equal(owner.git("config", "awbs.remote"), "origin");
-  const open = await owner.view({ write: ["lib"] });
+  await owner.view({ write: ["lib"] });
   const { commit } = await owner.land({ "src/a.txt": "new\n" });
   assert.equal(bare.git("rev-parse", "main", "refs/awbs/trusted"), `${commit}\n${commit}`);
-  assert.equal(refsOf(bare, "refs/awbs/views"), `refs/awbs/views/${open.view.viewId}`);
+  assert.equal(refsOf(bare, "refs/awbs/views"), "");
   assert.match(bare.git("log", "-1", "--notes=awbs", "main"), /Operation: apply/);
 
   const clone = await cloneOf(owner);

@@ -1,7 +1,7 @@
 // The reference-transaction hook. Git holds its ref locks meanwhile, so the checks neither move the ledger nor take our lock.
 import { join } from "node:path";
-import { peekRemote } from "../../../authority/catch-up.js";
-import { takeVerified } from "../../../authority/incoming.js";
+import { peekRemote } from "../../../remote/follow.js";
+import { takeVerified } from "../../../remote/incoming.js";
 import { AwbsError, catching } from "../../../base/errors.js";
 import { shortId } from "../../../base/ids.js";
 import { OWN_IDENTITY } from "../../../git/commit.js";

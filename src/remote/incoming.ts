@@ -5,13 +5,12 @@ import type { CheckoutReport, ErrorReport } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
 import type { WriteSession } from "../git/write-lock.js";
 import { entriesBackFrom, verifyChain } from "../ledger/chain.js";
-import { repairMirrors, warningsOf } from "../ledger/commit-point.js";
+import { swapLedger } from "../ledger/commit-point.js";
 import { readEntry, type Head } from "../ledger/entry.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { LEDGER_REF } from "../ledger/ref-names.js";
 import { protectedRef } from "../ledger/state.js";
 import { deepVerifier } from "../rules/replay.js";
-import { asWriter } from "./writer.js";
+import { asWriter } from "../ledger/writer.js";
 
 /** How this clone stands to another ledger. `head` is the other's, verified, when it holds anything new. */
 export type Standing =
@@ -76,13 +75,7 @@ export async function takeLedger(
   const { repo } = ledger;
   const to = head.entry.trustedCommit;
   if (checkout) session.journal.checkout ??= { to };
-  session.note({ mirrors: true });
-  await repo.refs.update(session, [{ ref: LEDGER_REF, from, to: head.commit }]);
-  repo.refs.makeDurable(LEDGER_REF);
-  const warnings = [
-    ...(await warningsOf(() => ledger.published(head))),
-    ...(await warningsOf(() => repairMirrors(repo, session, head))),
-  ];
+  const warnings = await swapLedger(ledger, session, { from, head });
   repo.maintain();
   if (!checkout) return { warnings };
   const branch = await protectedRef(ledger.at(head).state);

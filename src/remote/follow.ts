@@ -6,10 +6,13 @@ import { warningsOf } from "../ledger/commit-point.js";
 import type { Head } from "../ledger/entry.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { branchRef, LEDGER_REF } from "../ledger/ref-names.js";
-import { fetchLfs } from "../remote/lfs.js";
-import type { Listing, Remote } from "../remote/remote.js";
+import { fetchLfs } from "./lfs.js";
+import type { Listing, Remote } from "./remote.js";
 import { examineLedger, forked, takeLedger, type Standing, type Taken } from "./incoming.js";
-import { asWriter } from "./writer.js";
+import { asWriter } from "../ledger/writer.js";
+import { rememberListing } from "./last-listing.js";
+import { fetchLandedContent } from "./partial-clone.js";
+import { unreachable } from "./publish.js";
 
 const RACE_PATIENCE_MS = 5 * 60_000;
 
@@ -20,20 +23,20 @@ export async function fetchLedger(ledger: Ledger, remote: Remote, local: Head): 
   const listing = await remote.list();
   const tip = listing.get(LEDGER_REF);
   if (!tip) return { relation: "ahead", head: local, listing };
-  if (tip !== local.commit) await remote.fetch([LEDGER_REF]);
+  if (tip !== local.commit) await fetchEntries(remote, tip, local.entry.sequence + 1);
   return { ...(await blamingRemote(remote, examineLedger(ledger, local, tip))), listing };
+}
+
+/** Stores the remote's ledger, whose head is `tip`, with all that verifying the entries after the first `verified` reads. */
+export async function fetchEntries(remote: Remote, tip: string, verified: number): Promise<void> {
+  await remote.fetch([LEDGER_REF]);
+  await blamingRemote(remote, fetchLandedContent(remote, tip, verified));
 }
 
 export async function fetchBeforeWriting(ledger: Ledger, remote: Remote, local: Head): Promise<Fetched> {
   const fetched = await catching(fetchLedger(ledger, remote, local), "E_REMOTE");
-  if (!(fetched instanceof AwbsError)) return fetched;
-  throw new AwbsError(
-    "E_REMOTE",
-    fetched.message,
-    "Nothing changed: every write goes through that remote. Run the command again once it can be reached. " +
-      "To work without it, at the risk of a fork, run `git config --unset awbs.remote`.",
-    fetched.details,
-  );
+  if (fetched instanceof AwbsError) throw unreachable(fetched);
+  return fetched;
 }
 
 /** Words a failed check so that nobody takes this clone's ledger for the broken one. */
@@ -76,6 +79,7 @@ export async function takeFromRemote(
   // Missing content must not stop the chain. Git LFS asks again when a file is checked out.
   const lfs = await warningsOf(() => fetchLfs(remote, [trustedCommit], local ? [local.commit] : []));
   const taken = await takeLedger(ledger, session, { from: local?.commit ?? null, head });
+  rememberListing(remote, listing);
   const { protectedBranch } = await ledger.at(head).state.file("policy");
   const ref = remote.trackingRef(protectedBranch);
   // Otherwise `git status` would call the branch ahead of the remote that it has just followed.
@@ -95,7 +99,7 @@ export async function follow(following: Following, local: Head, fetched: Fetched
 const waitingCatchUps = new WeakMap<Ledger, Promise<Head>>();
 
 /** Makes the remote's new entries local truth, and returns the head afterwards. Callers that wait together share one. */
-export function catchUp(ledger: Ledger, remote: Remote): Promise<Head> {
+export function followRemote(ledger: Ledger, remote: Remote): Promise<Head> {
   const waiting = waitingCatchUps.get(ledger);
   if (waiting) return waiting;
   const stopSharing = (): unknown => waitingCatchUps.get(ledger) === shared && waitingCatchUps.delete(ledger);

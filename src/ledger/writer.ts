@@ -1,9 +1,9 @@
 import { advanceCheckout } from "../checkout/advance.js";
 import type { ErrorReport } from "../format/types.js";
 import type { WriteSession } from "../git/write-lock.js";
-import { repairMirrors, warningsOf } from "../ledger/commit-point.js";
-import type { Ledger, Snapshot } from "../ledger/ledger.js";
-import { protectedRef } from "../ledger/state.js";
+import { repairMirrors, warningsOf } from "./commit-point.js";
+import type { Ledger, Snapshot } from "./ledger.js";
+import { protectedRef } from "./state.js";
 
 export interface Writer extends Snapshot {
   session: WriteSession;
