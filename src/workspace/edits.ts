@@ -14,6 +14,7 @@ import { project } from "./projection.js";
 import type { Registry } from "./registry.js";
 import { scanWorkspace, type Scan } from "./scan.js";
 import { uneditedFiles } from "./unedited.js";
+import { wronglyConverted } from "./unlanded-attributes.js";
 import type { Upper } from "./upper.js";
 
 export interface WorkspaceEdits extends Pick<Scan, "violations" | "passedOver"> {
@@ -106,6 +107,7 @@ export async function readEdits(
       .map(({ path, mode, oid }) => ({ path, after: { mode, oid } })),
     ...missing.map(({ path }) => ({ path, after: null })),
   ];
+  violations.push(...(await wronglyConverted(repo, record.path, scope, edits, { base: attributes, known })));
   if (contract.predecessor && !part && edits.length > 0) {
     const outdated = await outdatedPaths(repo, record);
     for (const edit of edits) if (outdated.has(edit.path)) violations.push(oldFileViolation(edit));

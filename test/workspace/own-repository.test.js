@@ -211,3 +211,11 @@ test("content that was only staged survives removal, and an untouched repository
   untouched.git("status");
   assert.equal((await repo.db.removeView({ workspace: untouched.dir })).trash, null);
 });
+
+test("a change to the attributes that cannot land does not make a secret land in plain text", async (world) => {
+  const repo = await filteredDatabase(world, FILTERS["a filter that never repeats itself"][1]);
+  const ws = await repo.view({ write: ["src"], mode: "lenient" });
+  ws.write({ ".gitattributes": "* text=auto\n", "src/k.sec": "plain", "src/a.txt": "edit" });
+  const { changes, violations } = await repo.db.collect({ workspace: ws.dir });
+  assert.deepEqual([paths(changes), paths(violations)], [["src/a.txt"], [".gitattributes", "src/k.sec"]]);
+});

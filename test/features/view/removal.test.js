@@ -66,7 +66,14 @@ test("what did not land goes to the trash, and no link is followed", async (worl
   });
   await repo.db.apply({ workspace: ws.dir });
   const { trash, leftovers } = await repo.db.removeView({ viewId: ws.view.viewId });
-  assert.deepEqual(leftovers, [".git", "away", "docs", "node_modules/b/index.js", "src/clone", "src/dist"]);
+  assert.deepEqual(leftovers, [
+    ".git",
+    "away",
+    "docs",
+    "node_modules/b/index.js",
+    "src/clone/.git",
+    "src/dist",
+  ]);
   assert.deepEqual(fs.readdirSync(trash).sort(), [".git", "away", "docs", "node_modules", "src"]);
   const kept = world.place(trash);
   assert.deepEqual(
