@@ -1,6 +1,6 @@
 // What an operation of the authority is: a function from the ledger and a request to plain data.
 import type { Ground } from "../rules/landing.js";
-import type { Author, Operation, PathReason, Receipt, Schemas } from "../format/types.js";
+import type { Author, AuthorityRequest, Operation, PathReason, Receipt, Schemas } from "../format/types.js";
 import type { ValidatedName } from "../format/validate.js";
 import type { Repository } from "../git/repository.js";
 import type { Head } from "../ledger/entry.js";
@@ -33,6 +33,8 @@ export interface Plan {
   dropped?: PathReason[];
   /** What was signed in place of an entry. */
   statement?: string;
+  /** The requests of a batch, which are planned in turn. */
+  landings?: AuthorityRequest[];
 }
 
 export interface OperationDefinition<N extends ValidatedName = ValidatedName> {
@@ -41,6 +43,8 @@ export interface OperationDefinition<N extends ValidatedName = ValidatedName> {
   incidental?: readonly string[];
   /** Whether the checkout catches up afterwards. */
   movesCheckout?: boolean;
+  /** Whether it makes a data commit, and so can be part of a batch. */
+  lands?: boolean;
   plan(context: PlanContext, params: Schemas[N]): Promise<Plan>;
 }
 

@@ -13,7 +13,8 @@ import type { Snapshot } from "../ledger/ledger.js";
 import { Scope } from "../scope/scope.js";
 import type { WorkspaceEdits } from "../workspace/edits.js";
 import { changesBetween, changesetIdOf, describeChanges } from "../rules/changes.js";
-import { budgetProblem, checkChanges, mergeViolations } from "../rules/contract.js";
+import { budgetProblem, mergeViolations } from "../rules/contract.js";
+import { judgeFor } from "./moves.js";
 import { addChangeset, type Changeset } from "./store.js";
 
 /** The path under which a violation of the whole changeset is listed. */
@@ -47,7 +48,7 @@ export async function buildChangeset(
   ]);
   const editedTree = await editTree(batch, baseTree, edits);
   const everything = await changesBetween(batch, baseTree, editedTree);
-  const verdict = await checkChanges(
+  const verdict = await judgeFor(contract)(
     batch,
     scope,
     [baseTree, trustedTree],

@@ -26,6 +26,7 @@ export async function requireFsckClean(
   repo: Repository,
   edits: readonly FileEdit[],
   landing: keyof typeof HINTS,
+  objects = repo.objects,
 ): Promise<void> {
   const written = edits.filter(({ after }) => after);
   const directories = Array.from(directoriesOf(written.map(({ path }) => path)), (path) => ({
@@ -43,7 +44,7 @@ export async function requireFsckClean(
   for (const { path, after } of suspects) {
     const entry =
       after && after.mode !== GITLINK
-        ? { mode: after.mode, oid: batch.add("blob", await repo.objects.read(after.oid, "blob")) }
+        ? { mode: after.mode, oid: batch.add("blob", await objects.read(after.oid, "blob")) }
         : standIn(path);
     paths.set(entry.oid, path).set(batch.addTree(new Map([[nameOf(path), entry]])), path);
   }

@@ -7,7 +7,7 @@ import { loadSodium, type Sodium } from "../crypto/sodium.js";
 import type { KeyRing } from "../format/types.js";
 import { detachSignature } from "../git/commit.js";
 import type { Repository } from "../git/repository.js";
-import { aroundOperation, parseEntryCommit, readEntry, unsignedEntryCommit, type Head } from "./entry.js";
+import { aroundOperation, isLanding, parseEntryCommit, readEntry, unsignedEntryCommit, type Head } from "./entry.js";
 import { invalidLedger } from "./errors.js";
 import { activeKeys, keysAfter } from "./keys.js";
 import { movesTrustedCommit } from "./operation-types.js";
@@ -44,6 +44,7 @@ export async function verifyChain(
     }
     if (previous?.commit !== tip)
       throw invalidLedger(`commit ${tip} does not follow entry ${previous?.entry.sequence}`);
+    if (leavesBatchOpen(previous)) throw invalidLedger(`it ends inside a batch, at entry ${previous.entry.sequence}`);
     return previous;
   } catch (error) {
     if (!(error instanceof AwbsError) || hasCode(error, "E_LEDGER_INVALID", "E_FORMAT_TOO_NEW", "E_IO"))
@@ -101,6 +102,9 @@ function verifyEntry(
   return head;
 }
 
+/** The landings of a batch become trusted together, because only the last one's tree has passed the checks. */
+const leavesBatchOpen = ({ entry }: Head): boolean => "batchTree" in entry.operation;
+
 function linkProblem({ entry }: Head, operationHash: string, previous: Head | undefined): string | false {
   const { operation } = entry;
   const follows =
@@ -114,6 +118,7 @@ function linkProblem({ entry }: Head, operationHash: string, previous: Head | un
     return "has an older format than the entry before it";
   if (entry.type !== operation.type || entry.operationHash !== operationHash)
     return "does not match its operation";
+  if (previous && leavesBatchOpen(previous) && !isLanding(operation)) return "interrupts a batch of landings";
   const moved = entry.trustedCommit !== entry.parentTrustedCommit;
   return (
     previous !== undefined &&

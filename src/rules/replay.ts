@@ -5,21 +5,23 @@ import { canonicalJson, hashJson } from "../base/hash.js";
 import { byPath } from "../base/paths.js";
 import { changesetIdOf } from "./changes.js";
 import { checkChanges, scopeViolation } from "./contract.js";
-import { landView, type Ground, type Landed } from "./landing.js";
+import { landView, type Ground, type Landed, type Merger } from "./landing.js";
 import { inverseOf, landOwn } from "./own.js";
 import { isSignedBy } from "../crypto/signature.js";
 import { loadSodium } from "../crypto/sodium.js";
+import type { LandedChange, LandingRecord } from "../format/types.js";
 import { detachSignature } from "../git/commit.js";
 import type { Objects } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { asFile, sameEntry } from "../git/tree.js";
-import { entryAt } from "../git/tree-walk.js";
+import { editTree, entryAt, type FileChange, type FileEdit } from "../git/tree-walk.js";
 import { isLanding, type Head, type Landing, type OperationOf } from "../ledger/entry.js";
 import { invalidLedger } from "../ledger/errors.js";
 import { nextState } from "./reduce.js";
 import { LedgerState } from "../ledger/state.js";
 import { requireView } from "../ledger/views.js";
 import { Scope } from "../scope/scope.js";
+import { missingChecks } from "./checks.js";
 import { RULES } from "./formats.js";
 
 const broken = (problem: string): AwbsError => new AwbsError("E_LEDGER_INVALID", problem, "");
@@ -37,6 +39,7 @@ export function deepVerifier(repo: Repository): (head: Head, previous: Head | un
       if ((await nextState(batch, previous, head)) !== head.tree)
         throw broken("its state is not what its operation gives");
       if (!previous || !isLanding(operation)) return;
+      const { batchTree } = previous.entry.operation as LandingRecord;
       const state = new LedgerState(batch, previous.tree);
       const ground = {
         batch,
@@ -50,6 +53,10 @@ export function deepVerifier(repo: Repository): (head: Head, previous: Head | un
         : replayOwn(ground, operation));
       if (canonicalJson(landed.changes) !== canonicalJson(operation.changes))
         throw broken("its changes are not those that land");
+      const missing = missingChecks(await state.file("policy"), operation, landed.tree);
+      if (missing.length > 0) throw broken(`it has no pass of these checks: ${missing.join(", ")}`);
+      if (batchTree !== undefined && batchTree !== (operation.batchTree ?? landed.tree))
+        throw broken("its batch does not end at the tree that passed");
       await checkDataCommit(objects, head, operation, landed.tree);
     } catch (error) {
       if (!(error instanceof AwbsError) || hasCode(error, "E_IO", "E_FORMAT_TOO_NEW")) throw error;
@@ -66,7 +73,7 @@ async function replayApply(ground: Ground, operation: OperationOf<"apply">): Pro
   if (hashJson(contract) !== operation.contractHash)
     throw broken("it names another contract than its view's");
   const trees = await Promise.all([batch.treeOf(contract.baseCommit), batch.treeOf(ground.trusted)]);
-  const proposed = await mapInChunks(operation.changes, async ({ path, source = path, after }) => ({
+  const proposed = await mapInChunks<Pick<LandedChange, "path" | "source"> & FileEdit, FileChange>(operation.proposed ?? operation.changes, async ({ path, source = path, after }) => ({
     path: source,
     before: asFile(await entryAt(batch, trees[0], source)),
     after,
@@ -79,7 +86,11 @@ async function replayApply(ground: Ground, operation: OperationOf<"apply">): Pro
   const scope = new Scope(contract.scope, await state.file("policy"), rules.names);
   const { violations } = await checkChanges(batch, scope, trees, proposed, [], rules);
   if (violations.length > 0) throw scopeViolation(violations);
-  return landView(ground, contract, scope, proposed, operation.map ?? []);
+  if (operation.proposed && canonicalJson(proposed) !== canonicalJson(operation.proposed))
+    throw broken("what it says was proposed does not fit its view's base");
+  // Versions of Git merge differently, so the recorded result stands in for the merge.
+  const merge: Merger = async () => ({ tree: await editTree(batch, trees[1], operation.changes) });
+  return landView(ground, contract, scope, proposed, operation.map ?? [], operation.proposed && merge);
 }
 
 /** The base of a `commit` may be on a branch that the ledger does not keep, so it is not looked at. */

@@ -3,9 +3,11 @@ import { canonicalJson, hashJson } from "../../base/hash.js";
 import { shortId } from "../../base/ids.js";
 import { count, listSome, printable, tidyMessage } from "../../base/text.js";
 import { changesBetween, changesetIdOf, describeChanges } from "../../rules/changes.js";
-import { checkChanges, mergeViolations, scopeViolation } from "../../rules/contract.js";
+import { mergeViolations, scopeViolation } from "../../rules/contract.js";
 import { WHOLE_VIEW } from "../../changeset/collect.js";
-import { landView } from "../../rules/landing.js";
+import { judgeFor } from "../../changeset/moves.js";
+import { mergeTrees } from "../../git/merge-trees.js";
+import { landView, type Merger } from "../../rules/landing.js";
 import { requireEveryMapUsed } from "../../rules/path-map.js";
 import { damagedChangeset, readChangeset, requireChangeset } from "../../changeset/store.js";
 import type {
@@ -24,6 +26,7 @@ const apply = defineOperation({
   schema: "ApplyRequest",
   incidental: ["commit", "author"],
   movesCheckout: true,
+  lands: true,
   async plan(context, request) {
     const { repo, batch, state, trusted, time } = context;
     const { changesetId, commit, map = [] } = request;
@@ -46,7 +49,7 @@ const apply = defineOperation({
     // The manifest is untrusted, so it can add violations but never remove one. It lists those that no tree can
     // show, such as a nested repository.
     const admitted = manifest.violations.filter(({ path }) => path !== WHOLE_VIEW);
-    const { allowed, violations } = await checkChanges(
+    const { allowed, violations } = await judgeFor(contract)(
       batch,
       scope,
       [baseTree, trustedTree],
@@ -56,7 +59,9 @@ const apply = defineOperation({
     const dropped = mergeViolations(admitted, violations);
     requireTolerated(contract, request, dropped);
     requireEveryMapUsed(map, allowed);
-    const landed = allowed.length > 0 ? await landView(context, contract, scope, allowed, map) : undefined;
+    const merges = (request.merge || contract.isolation === "merge") && baseTree !== trustedTree;
+    const merge: Merger | undefined = merges ? (theirs) => mergeTrees(repo, batch, { base: baseTree, ours: trustedTree, theirs }) : undefined;
+    const landed = allowed.length > 0 ? await landView(context, contract, scope, allowed, map, merge) : undefined;
     if (!landed?.changes.length) return { dropped };
 
     const { viewId } = contract;
@@ -71,6 +76,7 @@ const apply = defineOperation({
         viewId,
         contractHash: hashJson(contract),
         changes: landed.changes,
+        ...(merges && { proposed: allowed }),
         ...(map.length > 0 && { map }),
         ...(dropped.length > 0 && { dropped: dropped.length }),
         ...(Object.keys(manifest.metadata).length > 0 && { metadata: manifest.metadata }),
@@ -134,4 +140,10 @@ const reject = defineOperation({
   },
 });
 
-export const operations = { apply, reject };
+const batch = defineOperation({
+  schema: "BatchRequest",
+  movesCheckout: true,
+  plan: async (_, { landings }) => ({ landings }),
+});
+
+export const operations = { apply, reject, batch };

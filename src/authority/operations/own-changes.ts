@@ -39,6 +39,7 @@ const commit = defineOperation({
   schema: "CommitRequest",
   incidental: ["commit"],
   movesCheckout: true,
+  lands: true,
   async plan(context, request) {
     const { batch, head } = context;
     const { tree, parents, author, message } = await batch.commit(request.commit);
@@ -68,6 +69,7 @@ const adopt = defineOperation({
   schema: "AdoptRequest",
   incidental: ["commit"],
   movesCheckout: true,
+  lands: true,
   async plan(context, request) {
     const { repo, batch, state, head } = context;
     const { commit: adopted, revision } = request;
@@ -140,6 +142,7 @@ const revert = defineOperation({
   schema: "RevertRequest",
   incidental: ["author", "changesetId"],
   movesCheckout: true,
+  lands: true,
   async plan(context, { changesetId: reverted, author, message = "" }) {
     const proposal = await inverseOf(context, reverted);
     const baseCommit = proposal.bases[0]!;

@@ -1,3 +1,4 @@
+import { parseDuration } from "../../base/duration.js";
 import { AwbsError } from "../../base/errors.js";
 import { canonicalJson } from "../../base/hash.js";
 import { notFound } from "../../base/ids.js";
@@ -6,6 +7,7 @@ import type { Policy, PolicyRequest } from "../../format/types.js";
 import { checkInput } from "../../format/validate.js";
 import type { Repository } from "../../git/repository.js";
 import { branchRef } from "../../ledger/ref-names.js";
+import { checksOf } from "../../rules/checks.js";
 import { defineOperation } from "../plan.js";
 
 /** The request says what to change, not what results, so that two changes made at once both hold. */
@@ -16,6 +18,7 @@ const policy = defineOperation({
     const current = await state.file("policy");
     const next = checkInput("Policy", policyAfter(current, request), "See `git awbs policy set --help`.");
     if (next.protectedBranch !== current.protectedBranch) await requireBranchName(repo, next.protectedBranch);
+    requireRunnableChecks(next);
     return canonicalJson(next) === canonicalJson(current)
       ? {}
       : { operation: { type: "policy", policy: next } };
@@ -23,19 +26,35 @@ const policy = defineOperation({
 });
 
 function policyAfter(current: Policy, { replace, remove, add }: PolicyRequest): Policy {
-  const base = { ...current, ...replace };
+  const { checks: earlier = {}, ...base } = { ...current, ...replace };
   // The last pattern that matches decides, so one that is added again moves to the end.
   const patterns = (list: "readOnly" | "hidden", noun: string): string[] => {
     const added = new Set(add[list]);
     return [...without(base[list], remove[list], noun).filter((pattern) => !added.has(pattern)), ...added];
   };
   const kept = without(Object.keys(base.presets), remove.presets, "preset");
+  const keptChecks = without(Object.keys(earlier), remove.checks, "check");
+  const checks = { ...Object.fromEntries(keptChecks.map((name) => [name, earlier[name]!])), ...add.checks };
   return {
     ...base,
+    ...(Object.keys(checks).length > 0 && { checks }),
     readOnly: patterns("readOnly", "read-only pattern"),
     hidden: patterns("hidden", "hidden pattern"),
     presets: { ...Object.fromEntries(kept.map((name) => [name, base.presets[name]!])), ...add.presets },
   };
+}
+
+/** A check that cannot start would refuse every landing. */
+function requireRunnableChecks(next: Policy): void {
+  for (const { name, preset, timeout } of checksOf(next)) {
+    if (timeout !== undefined) parseDuration(timeout);
+    if (preset === undefined || Object.hasOwn(next.presets, preset)) continue;
+    throw new AwbsError(
+      "E_NOT_FOUND",
+      `The check ${printable(name)} needs the preset "${printable(preset)}", which the policy would not have.`,
+      "`git awbs policy show` lists the presets and the checks.",
+    );
+  }
 }
 
 function without(items: readonly string[], removed: readonly string[] = [], noun: string): string[] {

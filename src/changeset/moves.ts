@@ -1,0 +1,84 @@
+// A view in `lenient` or `review` mode lands only part of its changes. Half of a move would lose the file or double it.
+import { getOrCreate, mapInChunks } from "../base/collections.js";
+import { nameOf } from "../base/paths.js";
+import type { Contract, PathReason } from "../format/types.js";
+import type { Objects } from "../git/objects.js";
+import type { FileChange } from "../git/tree-walk.js";
+import { describeChanges } from "../rules/changes.js";
+import { checkChanges, type Verdict } from "../rules/contract.js";
+import type { Scope } from "../scope/scope.js";
+
+/** Past these sizes, only equal content or an equal name shows a move. */
+const MOST_COMPARED_FILES = 1000;
+const MOST_COMPARED_BYTES = 1024 * 1024;
+
+/** A strict view lands whole or not at all. */
+export const judgeFor = ({ mode }: Contract): typeof checkWholeMoves => (mode === "strict" ? checkChanges : checkWholeMoves);
+
+/** Like `checkChanges`, but where one side of a move is refused, so is the other. */
+async function checkWholeMoves(
+  objects: Objects,
+  scope: Scope,
+  trees: readonly string[],
+  changes: readonly FileChange[],
+  known: readonly PathReason[],
+): Promise<Verdict> {
+  const verdict = await checkChanges(objects, scope, trees, changes, known);
+  const halves = verdict.violations.length > 0 ? await strandedHalves(objects, changes, verdict.allowed) : [];
+  // A file that now stays can be in the way of another change.
+  return halves.length > 0 ? checkWholeMoves(objects, scope, trees, changes, [...known, ...halves]) : verdict;
+}
+
+async function strandedHalves(
+  objects: Objects,
+  changes: readonly FileChange[],
+  allowed: readonly FileChange[],
+): Promise<PathReason[]> {
+  const isAllowed = new Set(allowed.map(({ path }) => path));
+  const exact = describeChanges(changes).flatMap(({ from, path }) => (from === undefined ? [] : [[from, path] as const]));
+  const paired = new Set(exact.flat());
+  const loose = (side: "before" | "after", wanted: boolean): FileChange[] =>
+    changes.filter((change) => !change[side] && !paired.has(change.path) && isAllowed.has(change.path) === wanted);
+  const moves = [
+    ...exact,
+    ...(await editedMoves(objects, loose("after", true), loose("before", false))),
+    ...(await editedMoves(objects, loose("after", false), loose("before", true))),
+  ];
+  return moves.flatMap(([from, to]) => {
+    if (isAllowed.has(from) === isAllowed.has(to)) return [];
+    return isAllowed.has(from)
+      ? { path: from, reason: `moved to ${to}, which cannot land` }
+      : { path: to, reason: `moved from ${from}, which has to stay` };
+  });
+}
+
+/** Pairs each deleted file with an added one that has its name, or at least half of its lines. */
+async function editedMoves(
+  objects: Objects,
+  deleted: readonly FileChange[],
+  added: readonly FileChange[],
+): Promise<(readonly [from: string, to: string])[]> {
+  if (deleted.length === 0 || added.length === 0) return [];
+  const named = new Map<string, string[]>();
+  for (const { path } of added) getOrCreate(named, nameOf(path), () => []).push(path);
+  const compares = deleted.length + added.length <= MOST_COMPARED_FILES;
+  const contents = await mapInChunks(compares ? added : [], ({ after }) => linesOf(objects, after!.oid));
+  const moves: (readonly [string, string])[] = [];
+  for (const { path, before } of deleted) {
+    const lines = compares ? await linesOf(objects, before!.oid) : new Set<string>();
+    const alike = added.filter((_, index) => compares && isSimilar(lines, contents[index]!)).map((change) => change.path);
+    for (const to of new Set([...(named.get(nameOf(path)) ?? []), ...alike])) moves.push([path, to]);
+  }
+  return moves;
+}
+
+async function linesOf(objects: Objects, oid: string): Promise<Set<string>> {
+  if (((await objects.sizeOf(oid)) ?? Infinity) > MOST_COMPARED_BYTES) return new Set();
+  return new Set((await objects.read(oid, "blob")).toString("latin1").match(/\S(?:.*\S)?/g));
+}
+
+function isSimilar(one: ReadonlySet<string>, other: ReadonlySet<string>): boolean {
+  let shared = 0;
+  for (const line of one) if (other.has(line)) shared++;
+  return shared > 0 && 2 * shared >= Math.max(one.size, other.size);
+}
