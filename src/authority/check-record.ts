@@ -11,7 +11,11 @@ export interface Evidence extends Pick<AuthorityRequest, "passes" | "skipChecks"
 }
 
 export const checkRequired = (problem: string): AwbsError =>
-  new AwbsError("E_CHECK_REQUIRED", `${problem} Nothing landed.`, "Run the command again, so that the checks run on the new tree.");
+  new AwbsError(
+    "E_CHECK_REQUIRED",
+    `${problem} Nothing landed.`,
+    "Run the command again, so that the checks run on the new tree.",
+  );
 
 /** The landing, which makes `tree`, with what its entry says of checks. */
 export function withChecks<L extends Landing>(
@@ -21,7 +25,9 @@ export function withChecks<L extends Landing>(
   { passes = [], skipChecks, batchTree }: Evidence,
 ): L {
   const required = checksFor(policy, landing.changes);
-  const checks = required.flatMap((check) => passes.find((pass) => isPassOf(check, batchTree ?? tree, pass)) ?? []);
+  const checks = required.flatMap(
+    (check) => passes.find((pass) => isPassOf(check, batchTree ?? tree, pass)) ?? [],
+  );
   const recorded = {
     ...landing,
     ...(checks.length > 0 && { checks }),
@@ -30,5 +36,7 @@ export function withChecks<L extends Landing>(
   };
   const missing = missingChecks(policy, recorded, tree);
   if (missing.length === 0) return recorded;
-  throw checkRequired(`The tree that would become trusted has not passed these checks: ${listSome(missing)}.`);
+  throw checkRequired(
+    `The tree that would become trusted has not passed these checks: ${listSome(missing)}.`,
+  );
 }

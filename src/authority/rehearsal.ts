@@ -39,6 +39,12 @@ export class Rehearsal {
     if (!operation || !isLanding(operation)) return undefined;
     const policy = await prepared.state.file("policy");
     await this.transaction.append(prepared, operation, NO_KEY);
-    return { ...commit!, parent: prepared.parent, operation, checks: checksFor(policy, operation.changes), policy };
+    return {
+      ...commit!,
+      parent: prepared.parent,
+      operation,
+      checks: checksFor(policy, operation.changes),
+      policy,
+    };
   }
 }

@@ -62,7 +62,12 @@ export class Transaction {
   }
 
   /** A request that fails leaves the transaction as it was. `offered` holds objects that are not stored yet. */
-  async add(request: AuthorityRequest, time: string, offered?: ObjectBatch, batchTree?: string): Promise<Outcome> {
+  async add(
+    request: AuthorityRequest,
+    time: string,
+    offered?: ObjectBatch,
+    batchTree?: string,
+  ): Promise<Outcome> {
     const prepared = await this.prepare(request, time, offered);
     const { operation: planned, commit, replay, dropped, statement, landings } = prepared.plan;
     if (landings) return this.addTogether(landings, request, time);
@@ -119,15 +124,28 @@ export class Transaction {
   }
 
   /** Signs what was prepared last, and makes it the head. */
-  async append({ plan: { commit }, parent, batch, time, named }: Prepared, operation: Operation, signer: Signer): Promise<void> {
+  async append(
+    { plan: { commit }, parent, batch, time, named }: Prepared,
+    operation: Operation,
+    signer: Signer,
+  ): Promise<void> {
     const trustedCommit = commit ? addDataCommit(batch, commit, parent, time, signer) : parent;
-    this.head = await appendEntry(batch, this.head, { operation, trustedCommit, time, request: named }, signer);
+    this.head = await appendEntry(
+      batch,
+      this.head,
+      { operation, trustedCommit, time, request: named },
+      signer,
+    );
     this.batch.absorb(batch);
     this.appended.push(this.head);
   }
 
   /** All or none. Only the last tree has to pass, because no other is ever the trusted one. */
-  private async addTogether(requests: readonly AuthorityRequest[], { passes = [], dryRun }: AuthorityRequest, time: string): Promise<Outcome> {
+  private async addTogether(
+    requests: readonly AuthorityRequest[],
+    { passes = [], dryRun }: AuthorityRequest,
+    time: string,
+  ): Promise<Outcome> {
     if (dryRun) throw new AwbsError("E_USAGE", "A batch has no dry run.", VERSION_HINT);
     const together = new Transaction(this.repo, this.head, this.signerSource, this.batch);
     const passed = passes[0]?.tree;
@@ -136,7 +154,12 @@ export class Transaction {
       if (!definitionOf(request).lands)
         throw new AwbsError("E_USAGE", `A batch cannot hold "${request.name}".`, VERSION_HINT);
       const batchTree = index < requests.length - 1 ? passed : undefined;
-      const { receipt, operation, dropped } = await together.add({ ...request, passes }, time, undefined, batchTree);
+      const { receipt, operation, dropped } = await together.add(
+        { ...request, passes },
+        time,
+        undefined,
+        batchTree,
+      );
       if (!receipt || !operation) throw checkRequired("A landing of the batch has nothing left to land.");
       landings.push({ receipt, operation, dropped });
     }

@@ -13,7 +13,8 @@ const MOST_COMPARED_FILES = 1000;
 const MOST_COMPARED_BYTES = 1024 * 1024;
 
 /** A strict view lands whole or not at all. */
-export const judgeFor = ({ mode }: Contract): typeof checkWholeMoves => (mode === "strict" ? checkChanges : checkWholeMoves);
+export const judgeFor = ({ mode }: Contract): typeof checkWholeMoves =>
+  mode === "strict" ? checkChanges : checkWholeMoves;
 
 /** Like `checkChanges`, but where one side of a move is refused, so is the other. */
 async function checkWholeMoves(
@@ -35,10 +36,14 @@ async function strandedHalves(
   allowed: readonly FileChange[],
 ): Promise<PathReason[]> {
   const isAllowed = new Set(allowed.map(({ path }) => path));
-  const exact = describeChanges(changes).flatMap(({ from, path }) => (from === undefined ? [] : [[from, path] as const]));
+  const exact = describeChanges(changes).flatMap(({ from, path }) =>
+    from === undefined ? [] : [[from, path] as const],
+  );
   const paired = new Set(exact.flat());
   const loose = (side: "before" | "after", wanted: boolean): FileChange[] =>
-    changes.filter((change) => !change[side] && !paired.has(change.path) && isAllowed.has(change.path) === wanted);
+    changes.filter(
+      (change) => !change[side] && !paired.has(change.path) && isAllowed.has(change.path) === wanted,
+    );
   const moves = [
     ...exact,
     ...(await editedMoves(objects, loose("after", true), loose("before", false))),
@@ -66,7 +71,9 @@ async function editedMoves(
   const moves: (readonly [string, string])[] = [];
   for (const { path, before } of deleted) {
     const lines = compares ? await linesOf(objects, before!.oid) : new Set<string>();
-    const alike = added.filter((_, index) => compares && isSimilar(lines, contents[index]!)).map((change) => change.path);
+    const alike = added
+      .filter((_, index) => compares && isSimilar(lines, contents[index]!))
+      .map((change) => change.path);
     for (const to of new Set([...(named.get(nameOf(path)) ?? []), ...alike])) moves.push([path, to]);
   }
   return moves;

@@ -36,7 +36,8 @@ interface CleanMerge {
 /** A landing is planned before its checks and again when it is signed. Both must get one result, whatever the driver. */
 const remembered = new WeakMap<Repository, BoundedCache<CleanMerge>>();
 
-const weigh = ({ edits, contents }: CleanMerge): number => contents.reduce((sum, { length }) => sum + length, 200 * (edits.length + 1));
+const weigh = ({ edits, contents }: CleanMerge): number =>
+  contents.reduce((sum, { length }) => sum + length, 200 * (edits.length + 1));
 
 /** The merged tree and its new content go into `batch`, which must be able to read all three sides. */
 export async function mergeTrees(repo: Repository, batch: ObjectBatch, sides: Sides): Promise<TreeMerge> {
@@ -50,7 +51,12 @@ export async function mergeTrees(repo: Repository, batch: ObjectBatch, sides: Si
   return { tree: await editTree(batch, sides.ours, merged.edits) };
 }
 
-async function askGit(repo: Repository, batch: ObjectBatch, sides: Sides, scratch: string): Promise<CleanMerge | { conflicts: string[] }> {
+async function askGit(
+  repo: Repository,
+  batch: ObjectBatch,
+  sides: Sides,
+  scratch: string,
+): Promise<CleanMerge | { conflicts: string[] }> {
   const { git, commits } = await prepare(repo, batch, sides, scratch);
   const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ...commits];
   const { status, stdout, stderr } = await git.run(args, { allow: [1] });
@@ -60,13 +66,16 @@ async function askGit(repo: Repository, batch: ObjectBatch, sides: Sides, scratc
   const edits = parseRawDiff((await git.run(["diff-tree", "-r", "-z", "--raw", sides.ours, tree])).stdout);
   const contents: Buffer[] = [];
   for (const { path, after } of edits) {
-    const inputs = await mapInChunks([sides.ours, sides.theirs], async (side) => asFile(await entryAt(batch, side, path)));
+    const inputs = await mapInChunks([sides.ours, sides.theirs], async (side) =>
+      asFile(await entryAt(batch, side, path)),
+    );
     if (!after || inputs.some((input) => input?.oid === after.oid)) continue;
     const content = await readMerged(git, path, after.oid);
     contents.push(content);
     // A driver can report success and still leave conflict markers.
     let added = countMarkers(content);
-    for (const input of inputs) if (input && added > 0) added -= countMarkers(await batch.read(input.oid, "blob"));
+    for (const input of inputs)
+      if (input && added > 0) added -= countMarkers(await batch.read(input.oid, "blob"));
     if (added > 0) conflicts.push(path);
   }
   return conflicts.length > 0 ? { conflicts } : { edits, contents };
@@ -90,11 +99,20 @@ async function prepare(
 
   const changed = await mapInChunks([ours, theirs], (side) => diffTrees(batch, base, side));
   makeDirectory(workTree);
-  for (const { path, oid } of await ruleFilesAbove(batch, ours, ATTRIBUTES_FILE, changed.flat().map(({ path }) => path))) {
+  for (const { path, oid } of await ruleFilesAbove(
+    batch,
+    ours,
+    ATTRIBUTES_FILE,
+    changed.flat().map(({ path }) => path),
+  )) {
     makeDirectory(dirname(join(workTree, path)));
     writeFileSync(join(workTree, path), await batch.read(oid, "blob"));
   }
-  const location = { GIT_OBJECT_DIRECTORY: objects, GIT_WORK_TREE: workTree, GIT_INDEX_FILE: join(scratch, "index") };
+  const location = {
+    GIT_OBJECT_DIRECTORY: objects,
+    GIT_WORK_TREE: workTree,
+    GIT_INDEX_FILE: join(scratch, "index"),
+  };
   // To renormalize, Git would read the attributes of the merged result, which the other side can write.
   const config = ["core.bare=false", "core.fsync=none", "merge.renormalize=false"];
   return { git: repo.git.at(workTree, location, config), commits };
@@ -105,15 +123,23 @@ function parseRawDiff(output: Buffer): FileEdit[] {
   const edits: FileEdit[] = [];
   for (let at = 0; at < fields.length; at += 2) {
     const [, mode, , oid] = fields[at]!.split(" ");
-    edits.push({ path: fields[at + 1]!, after: Number(mode) === 0 ? null : { mode: mode as FileMode, oid: oid! } });
+    edits.push({
+      path: fields[at + 1]!,
+      after: Number(mode) === 0 ? null : { mode: mode as FileMode, oid: oid! },
+    });
   }
   return edits;
 }
 
-const countMarkers = (content: Buffer): number => content.toString("latin1").match(/^(<{7,}|>{7,})(?: |\r?$)/gm)?.length ?? 0;
+const countMarkers = (content: Buffer): number =>
+  content.toString("latin1").match(/^(<{7,}|>{7,})(?: |\r?$)/gm)?.length ?? 0;
 
 async function readMerged(git: Git, path: string, oid: string): Promise<Buffer> {
   if (Number(await git.text(["cat-file", "-s", oid])) > LIMITS.recordBytes)
-    throw limitError(`The size in bytes of the merged ${printable(path)}`, LIMITS.recordBytes, "Merge that file by hand.");
+    throw limitError(
+      `The size in bytes of the merged ${printable(path)}`,
+      LIMITS.recordBytes,
+      "Merge that file by hand.",
+    );
   return (await git.run(["cat-file", "blob", oid])).stdout;
 }

@@ -1,5 +1,4 @@
 import { createHash } from "node:crypto";
-import { join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { mapInChunks } from "../base/collections.js";
 import { hasCode } from "../base/errors.js";
@@ -60,10 +59,10 @@ export async function storeObjects(repo: Repository, batch: ObjectBatch): Promis
 }
 
 /** False when Git must do it: it knows a shared repository's modes, and a gc may remove a directory under us. */
-async function storeFew({ commonDir, config }: Repository, batch: ObjectBatch): Promise<boolean> {
+async function storeFew({ objectDirectory, config }: Repository, batch: ObjectBatch): Promise<boolean> {
   if (batch.staged.size > FEW || config.sharing) return false;
   try {
-    await storeLooseObjects(join(commonDir, "objects"), batch);
+    await storeLooseObjects(objectDirectory, batch);
     return true;
   } catch (error) {
     if (hasCode(error, "ENOENT")) return false;

@@ -3,7 +3,7 @@ import { AwbsError } from "../base/errors.js";
 import type { ProgressListener } from "../base/progress.js";
 import { printable, shellWord } from "../base/text.js";
 import type { Author } from "../format/types.js";
-import { lstat, makeDirectory, realPath } from "../system/files.js";
+import { lstat, makeDirectory, realPath, replaceFile } from "../system/files.js";
 import { withScratchPath } from "../system/scratch.js";
 import { shareBelow } from "../system/sharing.js";
 import { CatFile } from "./cat-file.js";
@@ -27,7 +27,7 @@ export interface RepositorySettings {
   onProgress: ProgressListener;
   /** `GIT_DIR` and the like, when the caller means them. */
   location?: NodeJS.ProcessEnv;
-  /** The object variables that `pre-receive` inherits, through which it sees a push. */
+  /** Git's object variables, for new objects that are kept apart: those of a push, or of a dry run. */
   quarantine?: NodeJS.ProcessEnv;
   /** Run `git init` when the directory is in no repository. */
   create?: boolean;
@@ -50,6 +50,8 @@ export class Repository {
   readonly workTree: string | null;
   /** `<common dir>/awbs`, for what belongs to this clone alone. */
   readonly localDirectory: string;
+  /** Where new objects go. */
+  readonly objectDirectory: string;
   readonly reftable: boolean;
   readonly git: Git;
   readonly objects: Objects;
@@ -71,6 +73,7 @@ export class Repository {
     ({ env: this.env, onProgress: this.onProgress } = settings);
     this.localDirectory = localDirectoryOf(this.commonDir);
     shareBelow(this.localDirectory, config.sharing);
+    this.objectDirectory = settings.quarantine?.GIT_OBJECT_DIRECTORY ?? join(this.commonDir, "objects");
     this.reftable = config.get("extensions.refstorage") === "reftable";
     // Since Git 2.54 the configuration can name hooks, and core.hooksPath does not turn those off.
     const hooksOff = config.matching(/^hook\..+\.event$/).map(([name]) => `${name}=`);
@@ -170,6 +173,22 @@ export class Repository {
   /** Lends `work` a free path on the repository's file system. */
   withScratch<T>(work: (path: string) => Promise<T>): Promise<T> {
     return withScratchPath(join(this.localDirectory, "tmp"), work);
+  }
+
+  /** Lends `work` this repository with a scratch object store on top, so that the objects it writes are thrown away. */
+  withScratchObjects<T>(work: (repo: Repository) => Promise<T>): Promise<T> {
+    return this.withScratch(async (scratch) => {
+      const { gitDir, commonDir, workTree, env, onProgress } = this;
+      const quarantine = { GIT_OBJECT_DIRECTORY: scratch };
+      replaceFile(join(scratch, "info/alternates"), `${this.objectDirectory}\n`);
+      const layout = { format: this.objects.format, gitDir, commonDir, workTree };
+      const repo = new Repository(layout, this.config, { env, onProgress, quarantine });
+      try {
+        return await work(repo);
+      } finally {
+        await repo.close();
+      }
+    });
   }
 
   /** Lets Git pack what has piled up, as it does after its own writes. */

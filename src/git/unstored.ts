@@ -4,7 +4,11 @@ import type { Repository } from "./repository.js";
 import { DIRECTORY, GITLINK } from "./tree.js";
 
 /** A batch of the trees and blobs under `trees` that `source` holds only in memory. */
-export async function unstoredObjects(repo: Repository, source: Objects, trees: readonly string[]): Promise<ObjectBatch> {
+export async function unstoredObjects(
+  repo: Repository,
+  source: Objects,
+  trees: readonly string[],
+): Promise<ObjectBatch> {
   const found = repo.objects.batch();
   const seen = new Set<string>();
   const visit = async (oid: string, type: "tree" | "blob"): Promise<void> => {
@@ -13,7 +17,10 @@ export async function unstoredObjects(repo: Repository, source: Objects, trees: 
     if ((await repo.objects.sizeOf(oid)) !== undefined) return;
     found.add(type, await source.read(oid, type));
     const entries = type === "tree" ? [...(await source.tree(oid)).values()] : [];
-    await mapInChunks(entries, async (entry) => entry.mode === GITLINK || visit(entry.oid, entry.mode === DIRECTORY ? "tree" : "blob"));
+    await mapInChunks(
+      entries,
+      async (entry) => entry.mode === GITLINK || visit(entry.oid, entry.mode === DIRECTORY ? "tree" : "blob"),
+    );
   };
   await mapInChunks(trees, (tree) => visit(tree, "tree"));
   return found;

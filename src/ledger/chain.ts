@@ -7,7 +7,14 @@ import { loadSodium, type Sodium } from "../crypto/sodium.js";
 import type { KeyRing } from "../format/types.js";
 import { detachSignature } from "../git/commit.js";
 import type { Repository } from "../git/repository.js";
-import { aroundOperation, isLanding, parseEntryCommit, readEntry, unsignedEntryCommit, type Head } from "./entry.js";
+import {
+  aroundOperation,
+  isLanding,
+  parseEntryCommit,
+  readEntry,
+  unsignedEntryCommit,
+  type Head,
+} from "./entry.js";
 import { invalidLedger } from "./errors.js";
 import { activeKeys, keysAfter } from "./keys.js";
 import { movesTrustedCommit } from "./operation-types.js";
@@ -44,7 +51,8 @@ export async function verifyChain(
     }
     if (previous?.commit !== tip)
       throw invalidLedger(`commit ${tip} does not follow entry ${previous?.entry.sequence}`);
-    if (leavesBatchOpen(previous)) throw invalidLedger(`it ends inside a batch, at entry ${previous.entry.sequence}`);
+    if (leavesBatchOpen(previous))
+      throw invalidLedger(`it ends inside a batch, at entry ${previous.entry.sequence}`);
     return previous;
   } catch (error) {
     if (!(error instanceof AwbsError) || hasCode(error, "E_LEDGER_INVALID", "E_FORMAT_TOO_NEW", "E_IO"))

@@ -26,7 +26,12 @@ export const isPassOf = (check: NamedCheck, tree: string, pass: CheckPass): bool
 /** The names of the checks for which a landing that makes `tree` has no pass. */
 export function missingChecks(
   policy: Policy,
-  { changes, checks = [], skippedChecks, batchTree }: LandingRecord & { changes: readonly { path: string }[] },
+  {
+    changes,
+    checks = [],
+    skippedChecks,
+    batchTree,
+  }: LandingRecord & { changes: readonly { path: string }[] },
   tree: string,
 ): string[] {
   if (skippedChecks !== undefined) return [];

@@ -50,7 +50,10 @@ function isInFormat1(operation: Operation): boolean {
   const policy = "policy" in operation ? operation.policy : undefined;
   const records = [operation, contract, contract?.scope, policy, ...Object.values(policy?.presets ?? {})];
   const words = [operation.type, ...records.flatMap((record) => Object.keys(record ?? {}))];
-  const merges = records.some((record) => record && Object.entries(record).some(([key, value]) => /isolation/i.test(key) && value === "merge"));
+  const merges = records.some(
+    (record) =>
+      record && Object.entries(record).some(([key, value]) => /isolation/i.test(key) && value === "merge"),
+  );
   return !merges && words.every((word) => WORDS_OF_FORMAT_1.has(word));
 }
 

@@ -74,7 +74,9 @@ function withPayloads(
   const payload = async (file: FileVersion): Promise<Payload> => ({
     mode: file.mode,
     oid: file.oid,
-    ...(skipsDigests ? NO_CONTENT : await getOrCreate(digests, file.mode + file.oid, () => digest(batch, file))),
+    ...(skipsDigests
+      ? NO_CONTENT
+      : await getOrCreate(digests, file.mode + file.oid, () => digest(batch, file))),
   });
   if (!skipsDigests) onProgress({ task: "Checking content" });
   return mapInChunks(changes, async ({ path, before, after }): Promise<LandedChange> => {
@@ -149,12 +151,14 @@ async function landMerged(
   const proposed = await editTree(batch, baseTree, edits);
   // Only a map can put a file in the place of something that the view did not change.
   const displaced = (await diffTrees(batch, baseTree, proposed)).filter(({ path }) => !edited.has(path));
-  const merged = displaced.length > 0 ? { conflicts: displaced.map(({ path }) => path) } : await merge(proposed);
+  const merged =
+    displaced.length > 0 ? { conflicts: displaced.map(({ path }) => path) } : await merge(proposed);
   if (merged.conflicts) throw await conflictError(state, baseCommit, trusted, merged.conflicts, REFRESH);
   const changes = await diffTrees(batch, trustedTree, merged.tree);
   const unmapped = changes.filter(({ path }) => edited.get(path)?.source === undefined);
   const { violations } = await checkChanges(batch, scope, [trustedTree], unmapped, [], rules);
-  if (violations.length === 0) return { tree: merged.tree, changes: await withPayloads(ground, changes, edited) };
+  if (violations.length === 0)
+    return { tree: merged.tree, changes: await withPayloads(ground, changes, edited) };
   throw new AwbsError(
     "E_SCOPE_VIOLATION",
     `The merge would change ${listSome(violations.map(({ path, reason }) => `${path} (${reason})`))}, because files have moved since the view was made. Nothing landed.`,

@@ -73,11 +73,14 @@ async function replayApply(ground: Ground, operation: OperationOf<"apply">): Pro
   if (hashJson(contract) !== operation.contractHash)
     throw broken("it names another contract than its view's");
   const trees = await Promise.all([batch.treeOf(contract.baseCommit), batch.treeOf(ground.trusted)]);
-  const proposed = await mapInChunks<Pick<LandedChange, "path" | "source"> & FileEdit, FileChange>(operation.proposed ?? operation.changes, async ({ path, source = path, after }) => ({
-    path: source,
-    before: asFile(await entryAt(batch, trees[0], source)),
-    after,
-  }));
+  const proposed = await mapInChunks<Pick<LandedChange, "path" | "source"> & FileEdit, FileChange>(
+    operation.proposed ?? operation.changes,
+    async ({ path, source = path, after }) => ({
+      path: source,
+      before: asFile(await entryAt(batch, trees[0], source)),
+      after,
+    }),
+  );
   proposed.sort(byPath);
   const landedWhole = !operation.dropped && !operation.map;
   if (landedWhole && changesetIdOf(contract.chainId, contract.viewId, proposed) !== operation.changesetId) {

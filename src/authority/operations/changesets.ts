@@ -60,8 +60,11 @@ const apply = defineOperation({
     requireTolerated(contract, request, dropped);
     requireEveryMapUsed(map, allowed);
     const merges = (request.merge || contract.isolation === "merge") && baseTree !== trustedTree;
-    const merge: Merger | undefined = merges ? (theirs) => mergeTrees(repo, batch, { base: baseTree, ours: trustedTree, theirs }) : undefined;
-    const landed = allowed.length > 0 ? await landView(context, contract, scope, allowed, map, merge) : undefined;
+    const merge: Merger | undefined = merges
+      ? (theirs) => mergeTrees(repo, batch, { base: baseTree, ours: trustedTree, theirs })
+      : undefined;
+    const landed =
+      allowed.length > 0 ? await landView(context, contract, scope, allowed, map, merge) : undefined;
     if (!landed?.changes.length) return { dropped };
 
     const { viewId } = contract;
