@@ -3,6 +3,7 @@ import type { Policy, ScopeRules } from "../format/types.js";
 import type { Objects } from "../git/objects.js";
 import { DIRECTORY, SYMLINK } from "../git/tree.js";
 import { fromContractPath, Scope } from "../scope/scope.js";
+import { PERSONAL_DIRECTORY } from "../workspace/personal-files.js";
 import { shownFiles } from "../workspace/projection.js";
 
 /**
@@ -16,7 +17,7 @@ export async function readOnlyPaths(
   policy: Policy,
 ): Promise<string[]> {
   const scope = new Scope(rules, policy);
-  const aboveWrites = directoriesOf(scope.writePaths);
+  const aboveWrites = directoriesOf(scope.writePaths).add(PERSONAL_DIRECTORY);
   const aboveReads = directoriesOf(rules.read.map(fromContractPath));
   const literal = new Scope({ ...rules, readGlob: [], writeGlob: [], hide: [], policyHidden: [] });
   const isBarring = policy.readOnly.length > 0;

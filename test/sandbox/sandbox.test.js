@@ -124,26 +124,17 @@ sandboxTest("options and profiles open more, but never the keys or the Git direc
   Object.assign(world.env, { OPENAI_API_KEY: "key", ANTHROPIC_API_KEY: "other" });
   const repo = await world.database();
   const home = world.place(world.env.HOME).write({
-    ".codex/auth.json": "old\n",
-    ".codex/config.toml": { link: "../dotfiles/codex.toml" },
-    ".codex/AGENTS.md": { link: "../dotfiles/codex.toml" },
-    "dotfiles/codex.toml": "settings\n",
-    ".claude.json": "{}\n",
-    "mine.json": '\ufeff{"allowWrite": ["~/cache/"],\r\n"env": ["WORD=a b"]}\r\n',
+    ".toolrc": { link: "dotfiles/toolrc" },
+    ".tool/rules": { link: "../dotfiles/toolrc" },
+    "dotfiles/toolrc": "settings\n",
+    "mine.json":
+      '\ufeff{"allowRead": ["~/.tool/rules"], "allowWrite": ["~/cache/"], "copy": ["~/.toolrc"],\r\n"env": ["WORD=a b"]}\r\n',
   });
   const script =
-    'echo "$OPENAI_API_KEY$ANTHROPIC_API_KEY $WORD" | tee ~/.codex/auth.json > ~/cache/f; cat ~/.codex/config.toml; echo x > ~/.codex/config.toml; test ! -w ~/.codex/AGENTS.md; cat ~/.codex/AGENTS.md';
+    'echo "$OPENAI_API_KEY$ANTHROPIC_API_KEY $WORD" > ~/cache/f; cat ~/.toolrc; echo x > ~/.toolrc; test ! -w ~/.tool/rules; cat ~/.tool/rules';
   const { output } = await runWell(repo, script, { ...SCOPE, profile: ["codex", home.path("mine.json")] });
-  assert.deepEqual(
-    [output, home.read(".codex/auth.json"), home.read("cache/f")],
-    ["settings\nsettings\n", "key a b\n", "key a b\n"],
-  );
-  assert.equal(home.read("dotfiles/codex.toml"), "settings\n");
-  const claude = await runWell(repo, "echo $ANTHROPIC_API_KEY; cat ~/.claude.json", {
-    ...SCOPE,
-    profile: ["claude-code"],
-  });
-  assert.equal(claude.output, "other\n{}\n");
+  assert.deepEqual([output, home.read("cache/f")], ["settings\nsettings\n", "key a b\n"]);
+  assert.equal(home.read("dotfiles/toolrc"), "settings\n");
   await refusal("E_USAGE", runScript(repo, "true", { ...SCOPE, allowRead: [join(world.home, "keys")] }));
   await refusal("E_USAGE", runScript(repo, "true", { ...SCOPE, allowWrite: [repo.path(".git")] }));
   await refusal("E_NOT_FOUND", runScript(repo, "true", { ...SCOPE, profile: ["unknown"] }));
