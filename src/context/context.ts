@@ -15,6 +15,8 @@ import { isInside, lstat, realPath } from "../system/files.js";
 import { homeDirectory } from "../system/home.js";
 import { enclosingWorkspace, readManifest } from "../workspace/manifest.js";
 import { isWorkspaceOf, Registry } from "../workspace/registry.js";
+import type { SandboxedCaller } from "./sandboxed-caller.js";
+import type { Descriptor } from "./method.js";
 
 export interface OpenOptions {
   /** Run `git init` if the directory is in no repository. */
@@ -31,6 +33,11 @@ export interface OpenOptions {
   clock?: () => Date;
   onProgress?: ProgressListener;
 }
+
+/** The method checks `options` itself. */
+export type NamedMethod = ((context: Context, options: unknown) => Promise<object>) & {
+  descriptor: Descriptor;
+};
 
 /** What the methods of an open database share. */
 export interface Context {
@@ -53,6 +60,9 @@ export interface Context {
   workspace: string | undefined;
   /** The directory that was opened, as a repository path. The caller's paths are relative to it. */
   prefix: string;
+  /** The public methods by name, for a server that offers some of them. */
+  methods: ReadonlyMap<string, NamedMethod>;
+  sandboxed?: SandboxedCaller;
 }
 
 /** `signers` takes the place of the keys in `home`. */
@@ -94,6 +104,7 @@ export async function openContext(
       now,
     ),
     controllerToken,
+    methods: new Map(),
     services: new Map(),
     onClose: new Set(),
     home,

@@ -29,6 +29,11 @@ export interface Descriptor<Options extends OptionsName = OptionsName> {
   tool?: ToolTerms;
   /** Offers it to an agent, bound to its view. Its options must have `workspace` and `viewId`. */
   agentTool?: ToolTerms;
+  /**
+   * Whether a command in the sandbox may call it, which needs the access "view". By default it may if it is a tool.
+   * It then runs outside, with the user's rights, so no option may name a file of this machine.
+   */
+  inSandbox?: boolean;
 }
 
 interface ExtraNames<Extras> {

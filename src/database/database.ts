@@ -1,6 +1,13 @@
 import { AwbsError, toAwbsError } from "../base/errors.js";
 import type { ViewCreateOptions, ViewCreateResult } from "../format/types.js";
-import { closeContext, openContext, type Context, type OpenOptions } from "../context/context.js";
+import {
+  closeContext,
+  openContext,
+  type Context,
+  type NamedMethod,
+  type OpenOptions,
+} from "../context/context.js";
+import { realPath } from "../system/files.js";
 import * as methods from "./methods.js";
 
 type Bound<M> = M extends (context: Context, ...options: infer Options) => infer Result
@@ -25,9 +32,9 @@ export type Database = Narrowed &
 
 /** Opens the database that holds `path`: a work tree, a bare repository or a workspace. */
 export async function openDatabase(path: string = ".", options: OpenOptions = {}): Promise<Database> {
-  const context = await openContext(path, options).catch((error: unknown) =>
-    Promise.reject(toAwbsError(error)),
-  );
+  const opened = await openContext(path, options).catch(toAwbsError);
+  if (opened instanceof AwbsError) return openInSandbox(path, options, opened);
+  const context = { ...opened, methods: new Map(Object.entries(methods) as [string, NamedMethod][]) };
   const running = new Set<Promise<unknown>>();
   let closed = false;
   const bind =
@@ -47,4 +54,13 @@ export async function openDatabase(path: string = ".", options: OpenOptions = {}
     ...Object.fromEntries(Object.entries(methods).map(([name, body]) => [name, bind(body)])),
     close,
   } as Database;
+}
+
+/** A run's sandbox hides the database, so there the run itself answers each call. Elsewhere `failure` stands. */
+async function openInSandbox(path: string, { env }: OpenOptions, failure: AwbsError): Promise<Database> {
+  if (failure.code !== "E_WORKSPACE") throw failure;
+  const call = (await import("../rpc/view-client.js")).connectToView(env ?? process.env, realPath(path));
+  if (!call) throw failure;
+  const bound = Object.keys(methods).map((name) => [name, (options: unknown) => call(name, options)]);
+  return { ...Object.fromEntries(bound), close: async () => undefined } as Database;
 }

@@ -78,7 +78,11 @@ export function socketTransport(path: string, hint: string): Transport {
 }
 
 /** Returns what stops the listening and removes the socket. One that a dead process left is replaced. */
-export async function listen(path: string, mode: number, server: RpcServer): Promise<() => Promise<void>> {
+export async function listen(
+  path: string,
+  mode: number,
+  server: Pick<RpcServer, "serve" | "close">,
+): Promise<() => Promise<void>> {
   if (!lstat(dirname(path)))
     throw new AwbsError(
       "E_NOT_FOUND",

@@ -9,13 +9,15 @@ import {
   openSync,
   readlinkSync,
   renameSync,
+  rmdirSync,
   rmSync,
   symlinkSync,
+  unlinkSync,
   type Stats,
 } from "node:fs";
 import { hasCode } from "../base/errors.js";
 import { onDisk } from "../base/paths.js";
-import { lstat, remove } from "./files.js";
+import { listDirectory, lstat, remove } from "./files.js";
 
 /** The path to hand to `node:fs` for a name in the directory. */
 export type At = (name: string) => string | Buffer;
@@ -52,6 +54,21 @@ export function inDirectory<T>(
   }
 }
 
+/** Deletes `file`, which comes from an `At`, with all that it holds. No link that appears meanwhile is followed. */
+export function removeConfined(file: string | Buffer): void {
+  const stats = lstat(file);
+  if (!stats?.isDirectory()) return stats && unlinkSync(file);
+  if (!existsSync("/proc/self/fd")) return remove(file);
+  const descriptor = openSync(file, FLAGS);
+  try {
+    const here = `/proc/self/fd/${descriptor}`;
+    for (const name of listDirectory(here)) removeConfined(onDisk(here, name));
+  } finally {
+    closeSync(descriptor);
+  }
+  rmdirSync(file);
+}
+
 const IN_TRANSIT = ".awbs-incoming.tmp";
 
 /** Moves our own file, link or empty directory to `name`, replacing a file or link there in one step. */
@@ -62,7 +79,7 @@ export function moveIn(source: string | Buffer, at: At, name: string): Stats {
     renameSync(source, at(name));
   } catch (error) {
     if (!hasCode(error, "EXDEV")) throw error;
-    remove(at(IN_TRANSIT));
+    removeConfined(at(IN_TRANSIT));
     if (stats.isDirectory()) mkdirSync(at(IN_TRANSIT));
     else if (stats.isSymbolicLink()) symlinkSync(readlinkSync(source, "buffer"), at(IN_TRANSIT));
     else copyFileSync(source, at(IN_TRANSIT), constants.COPYFILE_EXCL);

@@ -13,6 +13,7 @@ import { oldFileViolation, outdatedPaths } from "./old-files.js";
 import { project } from "./projection.js";
 import type { Registry } from "./registry.js";
 import { scanWorkspace, type Scan } from "./scan.js";
+import { copySteadily } from "./steady-copy.js";
 import { uneditedFiles } from "./unedited.js";
 import { wronglyConverted } from "./unlanded-attributes.js";
 import type { Upper } from "./upper.js";
@@ -36,6 +37,8 @@ interface EditsQuestion {
   store: boolean;
   /** Look at this much only. */
   part?: Upper;
+  /** A free path, given while a command may be changing the workspace. The files are read from a copy there. */
+  steadyCopy?: string;
 }
 
 /** The files that a view began with. */
@@ -54,7 +57,7 @@ export async function baselineOf(
 export async function readEdits(
   repo: Repository,
   registry: Registry,
-  { record, contract, store, part }: EditsQuestion,
+  { record, contract, store, part, steadyCopy }: EditsQuestion,
 ): Promise<ScannedEdits> {
   const { objects } = repo;
   repo.onProgress({ task: "Looking for changes" });
@@ -65,7 +68,7 @@ export async function readEdits(
     : part;
   const baseline = upper?.baseline ?? (await baselineOf(repo, registry, contract));
   const conflicts = unresolved(record.path, record.conflicts);
-  const scan = await scanWorkspace(repo, {
+  const found = await scanWorkspace(repo, {
     record: {
       ...record,
       uncollected: [...record.uncollected, ...conflicts.flatMap(({ note }) => note ?? [])],
@@ -75,6 +78,8 @@ export async function readEdits(
     scope,
     upper,
   });
+  const scan = steadyCopy ? copySteadily(record.path, found, steadyCopy) : found;
+  const directory = steadyCopy ?? record.path;
 
   const { missing, passedOver } = scan;
   const violations = [...scan.violations, ...conflicts.map(conflictViolation)];
@@ -91,7 +96,7 @@ export async function readEdits(
     ...before.values(),
   ];
   repo.onProgress({ task: `Reading changed files (${formatNumber(suspects.length)})` });
-  const hashed = await hashFiles(repo, record.path, suspects, { known, store });
+  const hashed = await hashFiles(repo, directory, suspects, { known, store });
 
   const differing = hashed.filter((file) => !sameEntry(file, before.get(file.path)));
   const doubts = differing.flatMap(({ path, mode, oid: added }) => {
@@ -100,7 +105,7 @@ export async function readEdits(
       ? [{ ...version, added }]
       : [];
   });
-  const unedited = await uneditedFiles(repo, record.path, baseTree, doubts);
+  const unedited = await uneditedFiles(repo, directory, baseTree, doubts);
   const edits: FileEdit[] = [
     ...differing
       .filter(({ path }) => !unedited.has(path))

@@ -1,6 +1,6 @@
 import { count } from "../../base/text.js";
 import type { Database } from "../../database/database.js";
-import type { ErrorReport, StatusResult } from "../../format/types.js";
+import type { ErrorReport, StatusResult, ViewTask } from "../../format/types.js";
 import { command, type Invocation } from "../command.js";
 import { changeLines, id, reasonLines, viewLines } from "../render.js";
 import { bold, dim, fields, green, hint, red, yellow, type Lines } from "../text.js";
@@ -13,11 +13,20 @@ const BRANCH_STATES: Record<StatusResult["branch"], string> = {
   diverged: ": holds commits from outside the chain; run `git awbs db audit`",
 };
 
+const taskLines = ({ taskId, goal, step, citations }: ViewTask): Lines => [
+  [bold("Task "), id(taskId), step === null ? "" : `, step "${step}"`],
+  ...goal.split("\n").map((line) => `  ${line}`),
+  ...citations.map(
+    ({ path, status }) => `  cites ${path}${status === "current" ? "" : ` (${status} since)`}`,
+  ),
+];
+
 function statusLines(result: StatusResult): Lines {
   const { view, changes = [], violations, skipped } = result;
   if (view) {
     return [
       ...viewLines(view),
+      ...(result.task ? taskLines(result.task) : []),
       changes.length === 0 ? "No changes." : "Changes:",
       ...changeLines(changes),
       ...reasonLines(red("Violations:"), violations),

@@ -32,7 +32,11 @@ export async function liveView(
   if (viewId !== undefined) await requireSuccessor(snapshot, view.contract, viewId);
   // Work may go on after a view has landed, and a refresh carries it over.
   requireRefreshable(view, context.now());
-  const files = new ViewFiles(record, new Scope(view.contract.scope, await snapshot.state.file("policy")));
+  const files = new ViewFiles(
+    record,
+    new Scope(view.contract.scope, await snapshot.state.file("policy")),
+    context.sandboxed,
+  );
   const baseTree = await repo.objects.treeOf(view.contract.baseCommit);
   return {
     snapshot,

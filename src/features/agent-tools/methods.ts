@@ -10,6 +10,7 @@ import type { Context } from "../../context/context.js";
 import type { LiveView } from "./live-view.js";
 import { method } from "../../context/method.js";
 import { collect } from "../review/methods.js";
+import { taskOfView } from "../task/view-task.js";
 import { query } from "../search/methods.js";
 
 const open = async (context: Context, options: WorkspaceInspectOptions): Promise<LiveView> =>
@@ -35,7 +36,12 @@ export const inspectWorkspace = method({
     const { snapshot, view, files } = await open(context, options);
     const { changeset } = await collectWorkspace(context, snapshot, { workspace: files.root, store: false });
     const { disclosedFindings } = await import("./disclosure.js");
-    return { state: view.state, contract: view.contract, ...disclosedFindings(files, changeset.manifest) };
+    return {
+      state: view.state,
+      contract: view.contract,
+      ...(await taskOfView(context, snapshot, view.contract)),
+      ...disclosedFindings(files, changeset.manifest),
+    };
   },
 });
 

@@ -21,16 +21,36 @@ export async function* searchContents(
     throw new AwbsError("E_USAGE", "A POSIX expression has no \\d or \\D.", "Write [0-9] or [^0-9].");
   const isWanted = (file: string): boolean =>
     files.scope.shows(file) && (files.isHosts(path) || !files.isHosts(file)) && files.isText(file);
-  const git = repo.git.at(files.root, { GIT_WORK_TREE: files.root }, ["core.bare=false"]);
+  const { through, directory = files.root } = files.sandboxed?.program ?? {};
+  const git = repo.git.at(files.root, { GIT_WORK_TREE: directory }, ["core.bare=false"]);
   // With -I, Git would also pass over text that has the attribute `-diff`, as lock files often do.
   const format = ["--text", "-z", "--line-number", "--no-column", "--no-color", "--no-textconv"];
   const matching = [regex ? "-E" : "-F", ...(ignoreCase ? ["-i"] : []), "-e", query];
-  const output = git.stream(["grep", "--no-index", ...format, ...matching, "--", path || "."], GREP_OPTIONS);
+  const output = git.stream(["grep", "--no-index", ...format, ...matching, "--", path || "."], {
+    ...GREP_OPTIONS,
+    through,
+  });
   try {
-    yield* parseMatches(output, query, isWanted);
+    const matches = parseMatches(output, query, isWanted);
+    yield* files.sandboxed ? confirmed(files, matches, query) : matches;
   } catch (error) {
     if (!regex || !hasCode(error, "E_GIT")) throw error;
     throw new AwbsError("E_USAGE", (error as Error).message, "Mend the expression, or leave regex off.");
+  }
+}
+
+/** A running command can swap a directory for a link while Git is in it, so each line is read again, without links. */
+async function* confirmed(
+  files: ViewFiles,
+  matches: AsyncIterable<Match>,
+  query: string,
+): AsyncGenerator<Match> {
+  let file = { path: "", lines: [] as string[] };
+  for await (const match of matches) {
+    const { path, line, text } = match;
+    if (path !== file.path) file = { path, lines: files.bytes(path)?.toString().split("\n") ?? [] };
+    const found = file.lines[line! - 1];
+    if (found !== undefined && excerpt(found, query) === text) yield match;
   }
 }
 

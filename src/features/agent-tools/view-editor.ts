@@ -18,8 +18,8 @@ import type {
 import type { Repository } from "../../git/repository.js";
 import { REGULAR } from "../../git/tree.js";
 import { editTree } from "../../git/tree-walk.js";
-import { inDirectory, moveIn, type At } from "../../system/confined.js";
-import { listDirectory, remove } from "../../system/files.js";
+import { inDirectory, moveIn, removeConfined, type At } from "../../system/confined.js";
+import { listDirectory } from "../../system/files.js";
 import { replaceText } from "./replace-text.js";
 import { isADirectory, type ViewFiles } from "./view-files.js";
 
@@ -76,7 +76,7 @@ export class ViewEditor {
         "Delete it first, or give another name.",
       );
     if (!dryRun) {
-      this.files.at(path, (source) => this.above(to, (at) => renameSync(source, at(nameOf(to)))));
+      this.rename(path, to, moved);
       this.pruneAbove(path);
     }
     return { path, to, files: moved.length, dryRun };
@@ -94,10 +94,23 @@ export class ViewEditor {
     await this.repo.withScratch(async (scratch) => {
       this.requireHash(path, expectedHash);
       if (dryRun) return;
-      this.files.at(path, (file) => discard(file, scratch));
+      this.files.at(path, (file) => (this.files.sandboxed ? removeConfined(file) : discard(file, scratch)));
       this.pruneAbove(path);
     });
     return { path, files: deleted.length, dryRun };
+  }
+
+  /** An overlay renames no directory that came from its cache, so there the files move one by one. */
+  private rename(path: string, to: string, files: readonly string[] = []): void {
+    try {
+      this.files.at(path, (source) => this.above(to, (at) => renameSync(source, at(nameOf(to)))));
+    } catch (error) {
+      if (!hasCode(error, "EXDEV") || !this.files.stat(path)?.isDirectory()) throw error;
+      for (const file of files) {
+        this.rename(file, to + file.slice(path.length));
+        this.pruneAbove(file);
+      }
+    }
   }
 
   private async put(
@@ -164,7 +177,12 @@ export class ViewEditor {
 
   /** Works in the directory above `path`, which is made if need be. */
   private above(path: string, work: (at: At) => unknown): void {
-    const done = inDirectory(this.files.root, parentOf(path), { create: true }, (at) => (work(at), true));
+    const done = inDirectory(
+      this.files.directory,
+      parentOf(path),
+      { create: true },
+      (at) => (work(at), true),
+    );
     if (!done) throw noWayTo(path);
   }
 
@@ -205,7 +223,7 @@ function discard(file: string | Buffer, scratch: string): void {
     renameSync(file, scratch);
   } catch (error) {
     if (!hasCode(error, "EXDEV")) throw error;
-    remove(file);
+    removeConfined(file);
   }
 }
 

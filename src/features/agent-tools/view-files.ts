@@ -5,6 +5,7 @@ import { AwbsError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { childOf, comparePaths, isReserved, isWithin, nameOf, parentOf } from "../../base/paths.js";
 import { printable } from "../../base/text.js";
+import type { SandboxedCaller } from "../../context/sandboxed-caller.js";
 import type { WorkspaceListResult, WorkspaceReadResult, WorkspaceRecord } from "../../format/types.js";
 import type { Scope } from "../../scope/scope.js";
 import { inDirectory } from "../../system/confined.js";
@@ -15,18 +16,23 @@ export const MOST_TEXT_BYTES = 32 * 1024 * 1024;
 const DEFAULT_LINES = 400;
 
 export class ViewFiles {
+  /** The workspace, as the registry names it. */
   readonly root: string;
+  /** Where the files are read and written. */
+  readonly directory: string;
 
   constructor(
     private readonly record: WorkspaceRecord,
     readonly scope: Scope,
+    readonly sandboxed?: SandboxedCaller,
   ) {
     this.root = record.path;
+    this.directory = sandboxed?.files ?? record.path;
   }
 
   /** Gives `work` a name for `path` that no link can divert. Undefined if the way there is not all directories. */
   at<T>(path: string, work: (file: string | Buffer) => T): T | undefined {
-    return inDirectory(this.root, parentOf(path), { create: false }, (at) => work(at(nameOf(path))));
+    return inDirectory(this.directory, parentOf(path), { create: false }, (at) => work(at(nameOf(path))));
   }
 
   /** What is at `path`, shown or not. */
@@ -111,7 +117,7 @@ export class ViewFiles {
   }
 
   private children(directory: string): [string, fs.Stats][] {
-    const children = inDirectory(this.root, directory, { create: false }, (at) =>
+    const children = inDirectory(this.directory, directory, { create: false }, (at) =>
       listDirectory(at("."))
         .sort(comparePaths)
         .flatMap((name): [string, fs.Stats][] => {

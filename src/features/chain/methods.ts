@@ -48,6 +48,8 @@ export const verifyLedger = method({
   options: "LedgerVerifyOptions",
   result: "LedgerVerifyResult",
   access: "view",
+  // A checkpoint may be a file of this machine.
+  inSandbox: false,
   tool: { name: "ledger_verify", effect: "reads", without: ["trust"] },
   async run({ repo, ledger, workspace }, { deep = false, trust, checkpoint }) {
     const head = await ledger.verify({ trust, visit: deep ? deepVerifier(repo) : undefined });

@@ -10,6 +10,7 @@ import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
 import { viewReport } from "../../context/reports.js";
 import { authorityState } from "../../context/signing.js";
+import { taskOfView } from "../task/view-task.js";
 import { ownView } from "../view/own-view.js";
 
 /** Where the database stands. Opened from a workspace, also that view and what has changed in it. */
@@ -56,6 +57,7 @@ async function workspaceStatus(context: Context, snapshot: Snapshot): Promise<Pa
     openViews: view.state === "open" ? 1 : 0,
     pendingChangesets: picked.length,
     view: viewReport(view, record.path, context.now()),
+    ...(await taskOfView(context, snapshot, view.contract)),
     changes,
     violations,
     skipped,

@@ -25,7 +25,7 @@ export async function ownView(context: Context): Promise<OwnView | undefined> {
   const { contract } = view;
   const lineage = await lineageOf(snapshot.state, contract);
   const scope = new Scope(contract.scope, await snapshot.state.file("policy"));
-  const files = new ViewFiles(record, scope);
+  const files = new ViewFiles(record, scope, context.sandboxed);
   return {
     contract,
     includes: (viewId) => lineage.some((one) => one.viewId === viewId),

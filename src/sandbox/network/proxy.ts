@@ -6,11 +6,9 @@ import { once } from "node:events";
 import { Agent, createServer } from "node:http";
 import { connect, type LookupFunction, type Socket } from "node:net";
 import { networkInterfaces } from "node:os";
-import {
-  RequestError,
-  Server,
-  type PrepareRequestFunctionOpts as Request,
-  type PrepareRequestFunctionResult as Route,
+import type {
+  PrepareRequestFunctionOpts as Request,
+  PrepareRequestFunctionResult as Route,
 } from "proxy-chain";
 import { shellWord } from "../../base/text.js";
 import type { NetworkReport } from "../../format/types.js";
@@ -23,6 +21,16 @@ import { upstreamFor } from "./upstream.js";
 const [BAD_REQUEST, FORBIDDEN, BAD_GATEWAY] = [400, 403, 502];
 const LONGEST_NAME = 253;
 
+/** The proxy's own answer to a request that it does not pass on. */
+class Denial extends Error {
+  constructor(
+    message: string,
+    readonly status: number,
+  ) {
+    super(message);
+  }
+}
+
 export interface ProxyTerms {
   rules: NetworkRules;
   /** The user's environment, which may name a proxy of its own. */
@@ -33,10 +41,16 @@ export interface ProxyTerms {
 }
 
 /** Returns what serves one connection from the command. */
-export function createProxy(terms: ProxyTerms): (socket: Socket) => void {
+export async function createProxy(terms: ProxyTerms): Promise<(socket: Socket) => void> {
+  const { RequestError, Server } = await import("proxy-chain");
   const { server } = new Server({
     authRealm: "git-awbs",
-    prepareRequestFunction: (request) => route(terms, request),
+    prepareRequestFunction: (request) =>
+      route(terms, request).catch((error: unknown) => {
+        throw error instanceof Denial
+          ? new RequestError(`git-awbs: ${error.message}\n`, error.status)
+          : error;
+      }),
   });
   return (socket) => {
     server.emit("connection", socket);
@@ -48,7 +62,7 @@ async function route(terms: ProxyTerms, { hostname, port, isHttp, request }: Req
   const { env, report, hold } = terms;
   const host = normalHost(hostname);
   if (!host || host.length > LONGEST_NAME || !port)
-    throw new RequestError("git-awbs: that is not a host and a port.\n", BAD_REQUEST);
+    throw new Denial("that is not a host and a port.", BAD_REQUEST);
   const destination = { host, port };
   const addresses = await permittedAddresses(terms, destination);
   // A name that does not resolve here may be known to the user's proxy.
@@ -58,8 +72,7 @@ async function route(terms: ProxyTerms, { hostname, port, isHttp, request }: Req
     return { upstreamProxyUrl };
   }
   const unreachable = (cause: string): never => {
-    const message = `git-awbs: ${formatDestination(destination)} cannot be reached: ${cause}.\n`;
-    throw new RequestError(message, BAD_GATEWAY);
+    throw new Denial(`${formatDestination(destination)} cannot be reached: ${cause}.`, BAD_GATEWAY);
   };
   if (addresses.length === 0) unreachable("its name does not resolve");
   // A second look-up could give another answer, so the connection goes to the addresses that were judged.
@@ -97,10 +110,7 @@ async function permittedAddresses(
     };
     noteRefused(report, refused);
     const remedy = `The user can allow it with \`git awbs run --allow-host ${shellWord(refused.allowHost)}\`.`;
-    throw new RequestError(
-      `git-awbs: the sandbox refused ${refused.host} (${reason}). ${remedy}\n`,
-      FORBIDDEN,
-    );
+    throw new Denial(`the sandbox refused ${refused.host} (${reason}). ${remedy}`, FORBIDDEN);
   };
   const byName = refusalOfName(rules, destination);
   if (byName) refuse(byName, host);
