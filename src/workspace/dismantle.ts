@@ -60,9 +60,9 @@ export async function dismantle(
   registry: Registry,
   record: WorkspaceRecord,
   leftovers: readonly string[],
+  trash: string | null = null,
 ): Promise<string | null> {
   const root = record.path;
-  let trash: string | null = null;
   const inTrash = (): string => (trash ??= newTrashDirectory(repo.localDirectory, record.viewId.slice(0, 8)));
   const immovable: string[] = [];
   for (const path of leftovers) {

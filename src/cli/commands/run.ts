@@ -1,26 +1,42 @@
 import { constants } from "node:os";
+import { Writable } from "node:stream";
+import { finished } from "node:stream/promises";
+import { StringDecoder } from "node:string_decoder";
+import { stripVTControlCharacters } from "node:util";
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
-import { count, firstLine, printable } from "../../base/text.js";
+import { count, firstLine, printable, printableLines } from "../../base/text.js";
 import { scopeViolation } from "../../rules/contract.js";
 import type { ErrorReport, RunResult } from "../../format/types.js";
 import type { Started } from "../../sandbox/launch.js";
 import { command } from "../command.js";
 import { changeLines, id, landingLines, reasonLines } from "../render.js";
 import { dim, hint, red, yellow, type Lines } from "../text.js";
+import { wayOn } from "../../features/run/hints.js";
 
 /** An interrupted command has not succeeded, even if it says so. */
 const exitStatusOf = ({ run, interrupted }: RunResult): number =>
   run?.exitStatus || (interrupted ? 128 + constants.signals[interrupted as NodeJS.Signals] : 0);
 
 function runLines(result: RunResult): Lines {
-  const { changesetId, status, changes, violations, skipped, commit, trash } = result;
+  const { runId, changesetId, status, changes, violations, skipped, commit, kept, trash } = result;
   if (result.dryRun && !result.replayed)
     return [["Would run the command in a view of ", id(result.baseCommit)]];
-  const trashLine = trash !== null && dim(`What is in no changeset went to ${trash}`);
-  if (commit && result.replayed) return [["Already landed as commit ", id(commit)]];
+  if (result.replayed) return [["Already landed as commit ", id(commit!)]];
+  if (!result.run) return [["Discarded run ", id(runId)]];
+  const restLines = [
+    trash !== null && dim(`What is in no changeset went to ${trash}`),
+    kept &&
+      dim(`The run is kept in ${kept.workspace} until ${kept.expiresAt.slice(0, 10)}, then in the trash.`),
+  ];
+  const resumeLine =
+    kept && !failureOf(result) && hint(`Go on with \`git awbs run --resume ${shortId(runId)} -- COMMAND\`.`);
   if (commit)
-    return [...landingLines({ ...result, changesetId: changesetId!, dropped: violations }), trashLine];
+    return [
+      ...landingLines({ ...result, changesetId: changesetId!, dropped: violations }),
+      ...restLines,
+      resumeLine,
+    ];
   return [
     changes.length === 0
       ? `The command changed nothing${violations.length > 0 ? " that can land" : ""}.`
@@ -28,7 +44,7 @@ function runLines(result: RunResult): Lines {
     ...changeLines(changes),
     ...reasonLines(status === "valid" ? yellow("Dropped:") : red("Violations:"), violations),
     ...reasonLines("Skipped:", skipped),
-    trashLine,
+    ...restLines,
     changes.length > 0 &&
       status !== "invalid" &&
       hint(
@@ -36,11 +52,12 @@ function runLines(result: RunResult): Lines {
           ? `Land it with \`git awbs apply ${shortId(changesetId!)}${status === "review" ? " --approve" : ""}\`.`
           : `It may be unfinished: see \`git awbs changeset diff ${shortId(changesetId!)}\`.`,
       ),
+    resumeLine,
   ];
 }
 
 function failureOf(result: RunResult): AwbsError | false {
-  const { run, interrupted, log, status, violations, changesetId, changes } = result;
+  const { runId, run, interrupted, log, status, violations, kept } = result;
   if (exitStatusOf(result) !== 0) {
     const how = interrupted ? `was interrupted by ${interrupted}` : `exited with status ${run!.exitStatus}`;
     // Runs in parallel share one terminal.
@@ -48,28 +65,25 @@ function failureOf(result: RunResult): AwbsError | false {
     return new AwbsError(
       "E_COMMAND_FAILED",
       `The command ${name && `of "${printable(name)}" `}${how}, so nothing landed.`,
-      `Its output is in ${log}.`,
+      `Its output is in ${log}.${kept ? ` Go on with \`git awbs run --resume ${shortId(runId)} -- COMMAND\`.` : ""}`,
     );
   }
   if (status !== "invalid") return false;
-  const { code, message } = scopeViolation(violations);
-  const see = changes.length > 0 ? `See \`git awbs changeset diff ${shortId(changesetId!)}\`. ` : "";
-  return new AwbsError(
-    code,
-    message,
-    `${see}A run with --mode lenient drops such changes and keeps the rest.`,
-  );
+  const refusal = scopeViolation(violations);
+  return new AwbsError(refusal.code, refusal.message, wayOn(refusal, result));
 }
 
 const run = command({
   name: "run",
   method: "run",
   details:
-    "Put -- before the command. Its exit status is ours, and the work of one that fails is kept as a changeset. It cannot reach the database, your keys or your home directory, and the rest of the machine is read-only.",
+    "Put -- before the command. Its exit status is ours, and a run that does not land is kept for --resume. It cannot reach the database, your keys or your home directory, and the rest of the machine is read-only.",
   positionals: { command: "COMMAND" },
   examples: [
     ['run --read . --write src --apply -m "Format" -- make format', "Land what make changes in src"],
     ["run --read . --write src -- claude", "Let an agent work, and review it afterwards"],
+    ["run --resume 3f2a9c1e --apply -- claude --continue", "Let it go on where it stopped"],
+    ["run --resume 3f2a9c1e --discard", "Delete a kept run, except for its changesets"],
   ],
   async run({ open, terminal, json }, options) {
     const { stdout, stderr } = process;
@@ -102,4 +116,33 @@ const run = command({
   failure: failureOf,
 });
 
-export const commands = [run];
+const runLog = command({
+  name: "run-log",
+  method: "runLog",
+  details: "On a terminal, colours and other control codes are left out.",
+  positionals: { run: "RUN" },
+  letters: { follow: "f" },
+  examples: [["run-log fix-login --follow", "Watch the run that has this label"]],
+  async run({ open, terminal, json }, options) {
+    const db = await open();
+    if (json) return db.runLog(options);
+    const decoder = new StringDecoder();
+    const shown = (chunk: Buffer): Buffer | string =>
+      process.stdout.isTTY
+        ? printableLines(stripVTControlCharacters(decoder.write(chunk)).replace(/\r+\n?/g, "\n"))
+        : chunk;
+    const stdout = new Writable({
+      write: (chunk: Buffer, _, done) =>
+        void terminal
+          .write(shown(chunk))
+          .then((isRead) => done(isRead ? null : new Error("The reader has left."))),
+    });
+    terminal.stopProgress();
+    await db.runLog({ ...options, stdout: stdout.on("error", () => undefined) });
+    await finished(stdout.end()).catch(() => undefined);
+    return null;
+  },
+  render: () => [],
+});
+
+export const commands = [run, runLog];

@@ -10,14 +10,17 @@ import { isInside } from "../../system/files.js";
 import type { MakeViewOptions } from "../view/terms.js";
 import { clientsOf, KNOWN_CLIENTS, type KnownClient } from "./known.js";
 
-export interface Choice {
+export interface Choice<Options> {
   /** With the chosen profile, and the program's whole path, so that no file of the view can take its place. */
-  options: RunOptions;
+  options: Options;
   client?: KnownClient;
   notice?: string;
 }
 
-export function chooseProfile(context: Context, options: RunOptions): Choice {
+export function chooseProfile<Options extends RunOptions>(
+  context: Context,
+  options: Options,
+): Choice<Options> {
   const [typed = "", ...args] = options.command ?? [];
   const client = KNOWN_CLIENTS.find(({ agent }) => agent === basename(typed));
   if (!client || options.noProfile || options.profile?.includes(client.profile)) return { options };

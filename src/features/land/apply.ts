@@ -1,6 +1,6 @@
 import { AwbsError, hasCode } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
-import { findChangeset, requireChangeset, saveChangeset } from "../../changeset/store.js";
+import { findChangeset, saveChangeset } from "../../changeset/store.js";
 import type { ApplyOptions, ApplyRequest, ApplyResult, Change } from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { PENDING_REFS } from "../../ledger/ref-names.js";
@@ -10,6 +10,9 @@ import type { Context } from "../../context/context.js";
 import { landingReport } from "../../context/reports.js";
 import { earlierReceipt, submit } from "../../context/signing.js";
 import { parsePathMap } from "../../context/user-paths.js";
+import { isUnexpectedCommit, resumeHint } from "../run/hints.js";
+import { hasRuns } from "../run/saved-run.js";
+import { rememberMessage } from "../view/messages.js";
 
 export const applyTerms = (
   context: Context,
@@ -31,34 +34,40 @@ export async function applyStored(
   const terms = applyTerms(context, options, mapped?.manifest.changes);
   try {
     const outcome = await submit(context, "apply", { ...terms, changesetId }, options);
-    return await landingReport(context, changesetId, outcome, options);
+    const result = await landingReport(context, changesetId, outcome, options);
+    if (!options.dryRun && hasRuns(context))
+      result.warnings.push(...(await (await import("../run/kept.js")).endRunThatLanded(context, result)));
+    return result;
   } catch (error) {
-    if (!(error instanceof AwbsError)) throw error;
-    const needsRefresh =
-      error.code === "E_CONFLICT" ||
-      (error.code === "E_VIEW_APPLIED" && (await context.repo.refs.read(PENDING_REFS + changesetId)));
-    if (!needsRefresh || (await canRefresh(context, changesetId))) throw error;
-    throw new AwbsError(error.code, error.message, mergeByHand(changesetId), error.details);
+    throw error instanceof AwbsError ? await withWayOn(context, changesetId, error) : error;
   }
 }
 
-/** The authority cannot know that. A changeset that was imported, requeued or left by a run has no workspace here. */
-async function canRefresh({ repo, registry }: Context, changesetId: string): Promise<boolean> {
-  const { viewId } = (await requireChangeset(repo, changesetId)).manifest;
-  return registry
-    .all()
-    .some((record) => record.viewId === viewId && !record.mounted && directoryIdentity(record.path));
+/** The authority cannot know whether the work has a run to resume, a workspace to refresh, or neither. */
+export async function withWayOn(context: Context, changesetId: string, error: AwbsError): Promise<AwbsError> {
+  const { repo, registry } = context;
+  const { code, message, details } = error;
+  const needsRefresh =
+    (code === "E_CONFLICT" && !isUnexpectedCommit(error)) ||
+    (code === "E_VIEW_APPLIED" && (await repo.refs.read(PENDING_REFS + changesetId)));
+  if (!needsRefresh && !/^E_(SCOPE_VIOLATION|CHECK_FAILED|CHANGESET_REJECTED)$/.test(code)) return error;
+  const viewId = (await findChangeset(repo, changesetId))?.manifest.viewId;
+  const record = registry.all().find((each) => each.viewId === viewId && directoryIdentity(each.path));
+  if (record?.runId)
+    return new AwbsError(code, message, resumeHint(record.runId, record.viewId, error), details);
+  return needsRefresh && !record
+    ? new AwbsError(code, message, withoutWorkspace(changesetId), details)
+    : error;
 }
 
-const mergeByHand = (changesetId: string): string =>
-  `The work is kept, and has no workspace here. Merge it into your checkout with \`git cherry-pick --no-commit ${PENDING_REFS}${changesetId}\`. ` +
-  `Review what that stages, land it with \`git awbs commit -m MSG\`, then run \`git awbs changeset reject ${shortId(changesetId)}\`.`;
+const withoutWorkspace = (changesetId: string): string =>
+  `The work is kept, and has no workspace here. To go on with it on the trusted commit, give \`git awbs run\` or \`git awbs view create\` a scope and \`--from ${shortId(changesetId)}\`.`;
 
 /** The changeset gets a ref only if it outlives this call: when it is refused, or lands in part. */
 export async function applyCollected(
   context: Context,
   snapshot: Snapshot,
-  { changeset, batch, view }: Collected,
+  { changeset, batch, view, record }: Collected,
   options: ApplyOptions,
 ): Promise<ApplyResult> {
   const { repo } = context;
@@ -78,6 +87,7 @@ export async function applyCollected(
   let kept = dryRun || (await snapshot.state.blobOf("changesets", changesetId)) !== undefined;
   const keep = async (): Promise<void> => {
     if (!kept) await saveChangeset(repo, batch, changeset);
+    if (!kept) await rememberMessage(context, record, options.message);
     kept = true;
   };
   if (status !== "invalid" && violations.length > 0) await keep();

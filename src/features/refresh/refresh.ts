@@ -18,7 +18,10 @@ import { prepareRefresh } from "./prepare.js";
 import { earlierReceipt, signedFields, submit, unsigned } from "../../context/signing.js";
 import { manifestOf } from "../view/create.js";
 
-type Options = Pick<ViewRefreshOptions, "merge" | "operationId" | "expect" | "dryRun">;
+interface Options extends Pick<ViewRefreshOptions, "merge" | "operationId" | "expect" | "dryRun"> {
+  /** The caller is the run that holds the workspace, and its command has not started. */
+  isHeld?: boolean;
+}
 
 export async function refreshWorkspace(
   context: Context,
@@ -68,7 +71,7 @@ export async function refreshWorkspace(
       );
     return unchanged(outcome, null);
   }
-  await context.registry.requireNoRunner(record);
+  if (!options.isHeld) await context.registry.requireNoRunner(record);
   requireIdleCopy(record);
 
   const { journal, entries, changes, merged } = await prepareRefresh(

@@ -13,6 +13,7 @@ import { collectWorkspace } from "../view/collect.js";
 import { method } from "../../context/method.js";
 import { readPending } from "./pending.js";
 import { signedFields, submit } from "../../context/signing.js";
+import { rememberMessage } from "../view/messages.js";
 
 /** Records a workspace's edits as a changeset. It needs no key, and an invalid changeset is a result, not an error. */
 export const collect = method({
@@ -23,13 +24,14 @@ export const collect = method({
   tool: { name: "changeset_collect", effect: "adds", advice: "It lands nothing." },
   async run(context, { workspace, message, meta }) {
     const snapshot = await context.ledger.read();
-    const { changeset, batch } = await collectWorkspace(context, snapshot, {
+    const { changeset, batch, record } = await collectWorkspace(context, snapshot, {
       workspace,
       message,
       metadata: meta,
       store: true,
     });
     const report = await propose(context.repo, snapshot.state, batch, changeset);
+    await rememberMessage(context, record, message);
     return (await ownView(context))?.disclose(report) ?? report;
   },
 });

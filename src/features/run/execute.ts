@@ -6,7 +6,7 @@ import { withoutGitLocation } from "../../git/run.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import { allowedVariables, chosenVariables, pathsNamedIn } from "../../sandbox/environment.js";
 import { launch, type Attachment, type Ended } from "../../sandbox/launch.js";
-import { fillHome } from "../../sandbox/private-home.js";
+import { clearWayToMounts, fillHome, takeBackLoans } from "../../sandbox/private-home.js";
 import { openingsOf } from "../../sandbox/profiles.js";
 import { homeOf, planReach } from "../../sandbox/reach.js";
 import { confined, unconfined, type Start } from "../../sandbox/script.js";
@@ -105,7 +105,9 @@ async function confine(
   });
   for (const check of plan.checks) await check({ reach, env: { ...allowed, ...chosen } });
   const searchPath = chosen.PATH ?? allowed.PATH!;
+  stage.defer(() => takeBackLoans(home));
   fillHome(home, reach, searchPath);
+  clearWayToMounts(home, reach, mounts);
   const view = await mountWorkspace(context, job, plan);
   const { script, env } = confined(
     { reach, view, directory, home, mounts, flags, network, stage: stage.directory, host },

@@ -5,10 +5,12 @@ import type { Openings } from "../../sandbox/profiles.js";
 import type { Reach } from "../../sandbox/reach.js";
 import type { Stage } from "./stage.js";
 
+export type JobOptions = RunOptions & { command: string[] };
+
 export interface Job {
   /** Only a "run" has a view in the ledger, and an agent at work. */
   kind: "run" | "setup" | "check";
-  options: RunOptions;
+  options: JobOptions;
   /** The workspace. It need not be in the registry. */
   record: WorkspaceRecord;
   manifest: ViewManifest;

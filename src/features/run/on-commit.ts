@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Context } from "../../context/context.js";
-import type { ErrorReport, RunOptions, WorkspaceRecord } from "../../format/types.js";
+import type { ErrorReport, WorkspaceRecord } from "../../format/types.js";
 import type { Attachment, Ended } from "../../sandbox/launch.js";
 import { directoryIdentity, makeDirectory } from "../../system/files.js";
 import { addedPaths } from "../../workspace/additions.js";
@@ -10,8 +10,8 @@ import { manifestOf, type Filling } from "../view/create.js";
 import { viewTerms } from "../view/terms.js";
 import { planJob } from "./execute.js";
 import { chooseMount, fillWorkspace } from "./files.js";
-import type { Job } from "./job.js";
-import { viewOptionsOf } from "./open.js";
+import type { Job, JobOptions } from "./job.js";
+import { viewOptionsOf } from "./options.js";
 import { newLog } from "./saved-run.js";
 import { withStage } from "./stage.js";
 
@@ -20,7 +20,7 @@ export interface CommitJob {
   /** It must be in the object store. */
   commit: string;
   /** As for `run`, with paths from the top. The policy's hidden files are left out, and a preset brings its setup. */
-  options: RunOptions;
+  options: JobOptions;
   attachment?: Attachment;
   /** Called when the workspace is filled. A mounted one is only the overlay's upper directory, with `.git` in it. */
   before?(job: Job): Promise<void>;

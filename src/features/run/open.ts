@@ -1,20 +1,15 @@
 // The first step of a run: a new view, its workspace and the saved record.
 import type { Context } from "../../context/context.js";
-import { optionsSchemas } from "../../format/generated/options.js";
-import {
-  type RunOptions,
-  type SavedRun,
-  type ViewCreateOptions,
-  type ViewCreateResult,
-  type WorkspaceRecord,
-} from "../../format/types.js";
+import type { SavedRun, ViewCreateResult, WorkspaceRecord } from "../../format/types.js";
 import { processName } from "../../system/process-identity.js";
-import { removeOwnTree } from "../../system/trash.js";
 import { agentTerms } from "../clients/choose.js";
 import { makeView, type Fill } from "../view/create.js";
 import { planJob, type Execute } from "./execute.js";
 import { chooseMount, fillWorkspace } from "./files.js";
-import { privateHomeOf, saveRun } from "./saved-run.js";
+import { privateHomeOf, removeHome } from "./home.js";
+import type { JobOptions } from "./job.js";
+import { viewOptionsOf } from "./options.js";
+import { saveRun } from "./saved-run.js";
 import type { Stage } from "./stage.js";
 
 /** A run whose workspace this process holds, and whose command is ready to start. */
@@ -22,19 +17,14 @@ export interface OpenRun {
   saved: SavedRun;
   record: WorkspaceRecord;
   execute: Execute;
+  /** What the user is told before the command starts. */
+  notices?: string[];
 }
-
-export const viewOptionsOf = (options: RunOptions): ViewCreateOptions =>
-  Object.fromEntries(
-    Object.entries(options).filter(([name]) =>
-      Object.hasOwn(optionsSchemas.ViewCreateOptions.properties, name),
-    ),
-  );
 
 /** There is no `run` after a dry run, or when an earlier request with the same operation id made the view. */
 export async function openRun(
   context: Context,
-  options: RunOptions,
+  options: JobOptions,
   stage: Stage,
 ): Promise<{ view: ViewCreateResult; run?: OpenRun }> {
   const { registry, prefix } = context;
@@ -43,11 +33,14 @@ export async function openRun(
     const { manifest } = filling;
     const runId = manifest.viewId;
     const mounted = await chooseMount(context, options, filling, stage);
-    const record = { ...filling.record, runId, runner: processName(), ...(mounted && { mounted }) };
+    const record: WorkspaceRecord = { ...filling.record, runId, runner: processName() };
+    if (mounted) record.mounted = true;
+    if (options.message) record.described = { viewId: runId, message: options.message };
     registry.save(record);
     const files = await fillWorkspace(context, { ...filling, record }, stage);
     const home = privateHomeOf(context, runId);
-    for (const directory of [home, `${home}.conversations`]) stage.defer(() => removeOwnTree(directory));
+    // No view is made if anything is refused from here on.
+    stage.defer(() => registry.filedAt(record.path)?.runId === runId || removeHome(context, runId));
     const execute = await planJob(context, { kind: "run", options, record, manifest, prefix, home, stage });
     opened = { execute, saved: { formatVersion: 1, runId, startedAt: context.now(), prefix, options } };
     saveRun(context, opened.saved);

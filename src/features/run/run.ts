@@ -1,18 +1,23 @@
 // The course of a run: open a view, execute the command in it, collect its work, and settle what becomes of that.
-import { AwbsError } from "../../base/errors.js";
+import { AwbsError, toAwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import type { Context } from "../../context/context.js";
-import { checkoutFields } from "../../context/signing.js";
-import type { RunOptions, RunResult, ViewCreateResult } from "../../format/types.js";
+import { checkoutFields, earlierReceipt } from "../../context/signing.js";
+import type { Receipt, RunOptions, RunResult, ViewCreateResult } from "../../format/types.js";
+import { operationIdConflict } from "../../authority/transaction.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import { landedCommit } from "../../ledger/entry.js";
 import { requireView } from "../../ledger/views.js";
 import type { Attachment, Started } from "../../sandbox/launch.js";
-import { openingsOf } from "../../sandbox/profiles.js";
-import { applyTerms } from "../land/apply.js";
-import { checkNetworkOptions, namespaceFor } from "./network.js";
+import { removeView } from "../view/remove-methods.js";
+import { findRun, type FoundRun } from "./find.js";
+import { wayOn, whereabouts } from "./hints.js";
+import { holdRun, releaseRun, tidyRuns } from "./kept.js";
+import { namespaceFor } from "./network.js";
 import { openRun, type OpenRun } from "./open.js";
-import { newLog, saveRun } from "./saved-run.js";
+import { checkCombination, usage, withAbsolutePaths } from "./options.js";
+import { reopenRun, requireKept, requireResumable, resumedOptions } from "./resume.js";
+import { expiryOf, newLog, saveRun } from "./saved-run.js";
 import { collectRun, settleRun } from "./settle.js";
 import { withStage } from "./stage.js";
 
@@ -21,74 +26,123 @@ export async function runInView(
   options: RunOptions,
   attachment: Attachment,
 ): Promise<RunResult> {
+  const { resume, command } = options;
+  if (resume !== undefined) return resumeRun(context, await findRun(context, resume), options, attachment);
+  if (!command) throw usage("COMMAND is missing.");
   checkCombination(context, options);
   return withStage(context, async (stage) => {
     if (!options.dryRun) namespaceFor(context, options, stage);
-    const { view, run } = await openRun(context, options, stage);
-    const report = blankReport(view, options, run?.record.mounted ?? false);
+    const { view, run } = await openRun(context, withAbsolutePaths({ ...options, command }), stage);
+    const report = blankReport(view.viewId, view, options, run?.record.mounted ?? false);
     if (!run) return view.replayed ? earlierRun(context, report) : report;
     try {
-      const ran = await executeRun(context, run, report, attachment);
-      return await settleRun(context, run.saved, await collectRun(context, run, ran), ran);
+      return await finishRun(context, run, report, attachment);
     } finally {
-      release(context, run);
+      // On a full disk this fails too. The run is then free once this process has ended.
+      await warningsOf(() => releaseRun(context, run.record));
     }
   });
 }
 
-async function executeRun(
+async function resumeRun(
   context: Context,
-  { saved, execute }: OpenRun,
-  report: RunResult,
+  found: FoundRun,
+  given: RunOptions,
   attachment: Attachment,
 ): Promise<RunResult> {
-  const log = newLog(context, saved.runId, saved.options.command);
+  const { saved } = found;
+  const { runId } = saved;
+  const { head, state } = await context.ledger.read();
+  const { trustedCommit } = head.entry;
+  const reportOn = async (viewId: string, options: RunOptions): Promise<RunResult> => {
+    const { baseCommit } = (await requireView((await context.ledger.read()).state, viewId)).contract;
+    const view = { viewId, baseCommit, trustedCommit, replayed: false, dryRun: !!given.dryRun, warnings: [] };
+    return blankReport(runId, view, options, found.record?.mounted ?? false);
+  };
+  const used = await earlierReceipt(state, given);
+  if (used) {
+    const isOwnLanding = used.changesetId !== undefined && saved.options.operationId === given.operationId;
+    if (!isOwnLanding) throw operationIdConflict(given.operationId!, used);
+    return replayed(await reportOn(used.viewId!, saved.options), used);
+  }
+  if (given.operationId !== undefined && given.operationId === saved.options.operationId)
+    throw ranAlready(runId);
+  const record = requireKept(found);
+  const expected = given.expect && (await context.repo.resolveCommit(given.expect));
+  if (expected && expected !== trustedCommit) throw notAsExpected(expected, trustedCommit);
+  if (given.discard && !given.command && !given.apply) {
+    await removeView(context, { workspace: record.path, force: true, discard: true, dryRun: !!given.dryRun });
+    return reportOn(record.viewId, saved.options);
+  }
+  const options = resumedOptions(found, given);
+  checkCombination(context, options);
+  await requireResumable(context, record);
+  if (options.dryRun) return reportOn(record.viewId, options);
+  await holdRun(context, record);
+  try {
+    return await withStage(context, async (stage) => {
+      namespaceFor(context, options, stage);
+      const run = await reopenRun(context, saved, record.path, options, stage);
+      return finishRun(context, run, await reportOn(run.record.viewId, options), attachment);
+    });
+  } finally {
+    await warningsOf(() => releaseRun(context, record));
+  }
+}
+
+async function executeRun(
+  context: Context,
+  { saved, record, execute, notices = [] }: OpenRun,
+  result: RunResult,
+  attachment: Attachment,
+): Promise<void> {
+  result.kept = { workspace: record.path, expiresAt: expiryOf(saved) };
+  result.log = newLog(context, saved.runId, saved.options.command!);
+  const reached = saved.network?.reached ?? [];
   const onStart = (started: Started): void => {
     const { published } = started;
-    if (published.length > 0)
-      saveRun(context, { ...saved, network: { published, reached: [], refused: [] } });
-    attachment.onStart?.(started);
+    if (published.length > 0) saveRun(context, { ...saved, network: { published, reached, refused: [] } });
+    attachment.onStart?.({ ...started, notices: [...notices, ...started.notices] });
   };
-  const { run, interrupted, network, warnings } = await execute(log, { ...attachment, onStart });
-  saved.network = network;
+  const { run, interrupted, network, warnings } = await execute(result.log, { ...attachment, onStart });
   saved.ended = { at: context.now(), run, interrupted };
-  const unsaved = await warningsOf(async () => saveRun(context, saved));
-  return {
-    ...report,
-    run,
-    interrupted,
-    log,
-    ...(network && { network }),
-    warnings: [...report.warnings, ...warnings, ...unsaved],
-  };
+  if (network) saved.network = { ...network, reached: [...new Set([...reached, ...network.reached])] };
+  Object.assign(result, { run, interrupted }, network && { network });
+  result.kept.expiresAt = expiryOf(saved);
+  result.warnings.push(...warnings, ...(await warningsOf(() => saveRun(context, saved))));
 }
 
-/** A workspace that outlives its run is no longer this process's. */
-function release({ registry }: Context, { record: { path } }: OpenRun): void {
-  const filed = registry.filedAt(path);
-  if (!filed?.runner) return;
-  const { runner: _, ...record } = filed;
-  registry.save(record);
+/** Whatever goes wrong from here on, the error says where the work is. */
+async function finishRun(
+  context: Context,
+  run: OpenRun,
+  result: RunResult,
+  attachment: Attachment,
+): Promise<RunResult> {
+  const { saved, record } = run;
+  try {
+    await executeRun(context, run, result, attachment);
+    await settleRun(context, saved, await collectRun(context, run, result), result);
+  } catch (thrown) {
+    const error = toAwbsError(thrown);
+    const hint = `${whereabouts(result)} ${wayOn(error, result)}`;
+    const details = { ...error.details, ...result, ...(result.kept && { workspace: record.path }) };
+    throw Object.assign(new AwbsError(error.code, error.message, hint, details), { cause: error.cause });
+  }
+  result.warnings.push(...(await tidyRuns(context)));
+  return result;
 }
 
-/** Whatever can be refused is refused before the command has done any work. */
-function checkCombination(context: Context, options: RunOptions): void {
-  const { noSandbox, files, out, map, apply } = options;
-  const refuse = (message: string): never => {
-    throw new AwbsError("E_USAGE", message, "See `git awbs run --help`.");
-  };
-  checkNetworkOptions(options);
-  if (files === "mount" && (noSandbox || out !== undefined))
-    refuse("A view is mounted only in the sandbox, and not with --out.");
-  if (map?.length && !apply) refuse("--map says where the work lands, so it needs --apply.");
-  applyTerms(context, { map });
-  openingsOf(context.repo.env, options);
-}
+type Opening = Pick<
+  ViewCreateResult,
+  "viewId" | "baseCommit" | "trustedCommit" | "replayed" | "dryRun" | "warnings"
+>;
 
-function blankReport(view: ViewCreateResult, options: RunOptions, mounted: boolean): RunResult {
+function blankReport(runId: string, view: Opening, options: RunOptions, mounted: boolean): RunResult {
   const { viewId, baseCommit, trustedCommit, replayed, dryRun, warnings } = view;
   const { label, message } = options;
   return {
+    runId,
     viewId,
     baseCommit,
     ...(label !== undefined && { label }),
@@ -107,6 +161,7 @@ function blankReport(view: ViewCreateResult, options: RunOptions, mounted: boole
     ...checkoutFields(undefined),
     entryHash: null,
     trustedCommit,
+    kept: null,
     trash: null,
     replayed,
     dryRun,
@@ -114,17 +169,30 @@ function blankReport(view: ViewCreateResult, options: RunOptions, mounted: boole
   };
 }
 
+function replayed(report: RunResult, receipt: Receipt): RunResult {
+  const { changesetId = null, entryHash } = receipt;
+  return { ...report, changesetId, entryHash, commit: landedCommit(receipt), replayed: true };
+}
+
 /** An operation id runs its command once. Only a run that landed has an answer to repeat. */
 async function earlierRun(context: Context, report: RunResult): Promise<RunResult> {
   const { state, receipt } = await requireView((await context.ledger.read()).state, report.viewId);
-  if (state === "applied") {
-    const { changesetId = null, entryHash } = receipt;
-    return { ...report, changesetId, entryHash, commit: landedCommit(receipt) };
-  }
-  throw new AwbsError(
-    "E_OPERATION_ID_CONFLICT",
-    `That operation id has already started a run, in view ${shortId(report.viewId)}, which has not landed.`,
-    "`git awbs changeset list` and `git awbs view list` show what it left. To run again, give another id.",
-    { viewId: report.viewId },
-  );
+  if (state === "applied") return replayed(report, receipt);
+  throw ranAlready(report.viewId);
 }
+
+const ranAlready = (viewId: string): AwbsError =>
+  new AwbsError(
+    "E_OPERATION_ID_CONFLICT",
+    `That operation id has already started run ${shortId(viewId)}, which did not land.`,
+    `\`git awbs view list\` shows what it left, and \`git awbs run --resume ${shortId(viewId)}\` goes on with it. To run again, give another id.`,
+    { viewId },
+  );
+
+const notAsExpected = (expected: string, trustedCommit: string): AwbsError =>
+  new AwbsError(
+    "E_CONFLICT",
+    `The trusted commit is ${shortId(trustedCommit)}, not ${shortId(expected)} as expected, so the run was not resumed.`,
+    "See what landed with `git awbs log`.",
+    { trustedCommit },
+  );

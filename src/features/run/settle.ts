@@ -1,94 +1,112 @@
-// What follows the command: its work becomes a changeset, lands if it should, and the workspace goes.
-import { AwbsError, toAwbsError } from "../../base/errors.js";
-import { shortId } from "../../base/ids.js";
-import { printable, shellWord } from "../../base/text.js";
+// What follows the command: its work becomes a changeset and lands if it should, and the run is kept or removed.
+import { toAwbsError, type AwbsError } from "../../base/errors.js";
 import { scopeViolation } from "../../rules/contract.js";
 import { saveChangeset } from "../../changeset/store.js";
+import type { Context } from "../../context/context.js";
+import { submit } from "../../context/signing.js";
 import type { RunResult, SavedRun } from "../../format/types.js";
 import { warningsOf } from "../../ledger/commit-point.js";
+import { PENDING_REFS } from "../../ledger/ref-names.js";
 import { applyCollected } from "../land/apply.js";
 import { collectWorkspace, type Collected } from "../view/collect.js";
-import type { Context } from "../../context/context.js";
 import { removeWorkspace } from "../view/remove.js";
-import { submit } from "../../context/signing.js";
+import { holdsConversation } from "./home.js";
 import type { OpenRun } from "./open.js";
+import { saveRun } from "./saved-run.js";
+
+/** A shell's exit statuses for a command that could not be started. */
+const NOT_STARTED = [126, 127];
 
 export async function collectRun(
   context: Context,
   { saved, record }: OpenRun,
-  ran: RunResult,
+  { run }: RunResult,
 ): Promise<Collected> {
   const { message, meta: metadata } = saved.options;
-  const workspace = record.path;
-  try {
-    const terms = { workspace, message, metadata, run: ran.run!, store: true };
-    return await collectWorkspace(context, await context.ledger.read(), terms);
-  } catch (thrown) {
-    const error = toAwbsError(thrown);
-    const hint = `${error.hint} The work is still there: \`git awbs changeset collect --workspace ${printable(shellWord(workspace))}\`.`;
-    throw new AwbsError(error.code, error.message, hint, { ...ran, ...error.details, workspace });
-  }
+  const terms = { workspace: record.path, message, metadata, run: run!, store: true };
+  return collectWorkspace(context, await context.ledger.read(), terms);
 }
 
+/** It fills in `result` as it goes, so that the result is also right when a refusal is thrown. */
 export async function settleRun(
+  context: Context,
+  saved: SavedRun,
+  collected: Collected,
+  result: RunResult,
+): Promise<void> {
+  const { viewId, changesetId, status, changes, violations, skipped } = collected.changeset.manifest;
+  Object.assign(result, { viewId, status, changes, violations, skipped });
+  let refusal: AwbsError | undefined;
+  try {
+    await landOrSave(context, saved, collected, result);
+  } catch (error) {
+    refusal = toAwbsError(error);
+  }
+  const isHeld = result.commit !== null || !!(await context.repo.refs.read(PENDING_REFS + changesetId));
+  if (isHeld && changes.length > 0) result.changesetId = changesetId;
+  const mayGo = !refusal || isHeld || changes.length === 0;
+  const tidy = async (): Promise<void> => {
+    if (mayGo && !isWorthKeeping(context, saved, result)) return removeRun(context, saved, collected, result);
+    if (result.changesetId && !result.commit) saveRun(context, { ...saved, changesetId });
+  };
+  result.warnings.push(...(await warningsOf(tidy)));
+  if (refusal) throw refusal;
+}
+
+async function landOrSave(
   context: Context,
   { options }: SavedRun,
   collected: Collected,
-  ran: RunResult,
-): Promise<RunResult> {
-  const { message, map } = options;
-  const { runner: _, ...record } = collected.record;
-  const snapshot = await context.ledger.read();
-  const { changesetId, status, changes, violations, skipped } = collected.changeset.manifest;
-  const lands = options.apply && ran.run!.exitStatus === 0 && !ran.interrupted;
+  result: RunResult,
+): Promise<void> {
+  const { message, map, resume, operationId } = options;
+  const { status, changes, violations } = collected.changeset.manifest;
+  const lands = options.apply && result.run!.exitStatus === 0 && !result.interrupted;
   const hasWork = changes.length > 0;
-  const result = {
-    ...ran,
-    changesetId: hasWork ? changesetId : null,
-    status,
-    changes,
-    violations,
-    skipped,
-  };
-  let refusal: AwbsError | undefined;
-  if (lands && !hasWork && status === "invalid") refusal = scopeViolation(violations);
-  // A --map of something that the command did not make is refused there.
-  else if (lands && (hasWork || map?.length)) {
-    try {
-      const landing = await applyCollected(context, snapshot, collected, { message, map });
-      const { commit, checkout, checkoutPaths, checkoutReason, entryHash, trustedCommit } = landing;
-      Object.assign(result, { commit, checkout, checkoutPaths, checkoutReason, entryHash, trustedCommit });
-      result.changes = landing.changes;
-      result.warnings.push(...landing.warnings);
-    } catch (error) {
-      refusal = toAwbsError(error);
-    }
-  } else if (hasWork) await saveChangeset(context.repo, collected.batch, collected.changeset);
-
-  const cleanUp = async (): Promise<void> => {
-    const after = await context.ledger.read();
-    const terms = { collected, force: true, discard: options.discard };
-    result.trash = (await removeWorkspace(context, after, record, terms)).trash;
-    // A view stays open only for a changeset that waits to land.
-    if (!hasWork && (await after.state.blobOf("open-views", ran.viewId)))
-      await submit(context, "view-revoke", { viewId: ran.viewId, reason: "The run changed nothing" }, {});
-  };
-  result.warnings.push(...(await warningsOf(cleanUp)));
-  if (refusal)
-    throw new AwbsError(refusal.code, refusal.message, hintAfter(refusal, result), {
-      ...refusal.details,
-      ...result,
-    });
-  return result;
+  if (lands && !hasWork && status === "invalid") throw scopeViolation(violations);
+  // A --map of something that the command did not make is refused by the landing.
+  if (!lands || !(hasWork || map?.length)) {
+    if (hasWork) await saveChangeset(context.repo, collected.batch, collected.changeset);
+    return;
+  }
+  const landing = await applyCollected(context, await context.ledger.read(), collected, {
+    message,
+    map,
+    // It held when the run started, and a name such as `main` may mean another commit by now.
+    expect: options.expect && result.trustedCommit,
+    // The operation id of a new run has made its view.
+    operationId: resume === undefined ? undefined : operationId,
+  });
+  const { commit, checkout, checkoutPaths, checkoutReason, entryHash, trustedCommit } = landing;
+  Object.assign(result, { commit, checkout, checkoutPaths, checkoutReason, entryHash, trustedCommit });
+  result.changes = landing.changes;
+  result.warnings.push(...landing.warnings);
 }
 
-/** The usual hints speak of a workspace, and this one is gone. */
-function hintAfter({ code, hint }: AwbsError, { changesetId, changes, trash }: RunResult): string {
-  if (changes.length === 0) return trash ? `What the command made is in ${printable(trash)}.` : hint;
-  const id = shortId(changesetId!);
-  const isFinal = /^E_(CONFLICT|SCOPE_VIOLATION|BUDGET_EXCEEDED|VIEW_)/.test(code);
-  const next = isFinal
-    ? `Run the command again, or take the work into your checkout with \`git awbs changeset diff ${id} | git apply --3way\`.`
-    : hint;
-  return `The work is kept as changeset ${id}. ${next}`;
+/** A run is kept unless it has landed, or has left nothing that a second round could use. */
+function isWorthKeeping(context: Context, { runId, options }: SavedRun, result: RunResult): boolean {
+  const { commit, changes, violations, run, interrupted } = result;
+  if (options.discard || options.keep || commit) return !options.discard && !!options.keep;
+  const hasFailed = interrupted !== null || (run!.exitStatus !== 0 && !NOT_STARTED.includes(run!.exitStatus));
+  const isResumed = options.resume !== undefined && !(options.apply && run!.exitStatus === 0);
+  return (
+    changes.length + violations.length > 0 || hasFailed || isResumed || holdsConversation(context, runId)
+  );
+}
+
+async function removeRun(
+  context: Context,
+  saved: SavedRun,
+  collected: Collected,
+  result: RunResult,
+): Promise<void> {
+  const { viewId, changesetId } = result;
+  const snapshot = await context.ledger.read();
+  const terms = { collected, force: true, discard: saved.options.discard, isHeld: true, dropsHome: true };
+  result.trash = (await removeWorkspace(context, snapshot, collected.record, terms)).trash;
+  result.kept = null;
+  if (changesetId && !result.commit) saveRun(context, { ...saved, changesetId });
+  // A view stays open only for a changeset that waits to land.
+  if (!changesetId && !saved.changesetId && (await snapshot.state.blobOf("open-views", viewId)))
+    await submit(context, "view-revoke", { viewId, reason: "The run changed nothing" }, {});
 }

@@ -12,6 +12,7 @@ import { resolveViewId } from "../../ledger/views.js";
 import { directoryIdentity, lstat, realPath } from "../../system/files.js";
 import { readEdits, type ScannedEdits } from "../../workspace/edits.js";
 import type { Context } from "../../context/context.js";
+import { inheritedMessage } from "./messages.js";
 
 export interface Workspace {
   record: WorkspaceRecord;
@@ -121,7 +122,10 @@ export async function collectWorkspace(
     const found = await catching(findChangeset(repo, changesetId), "E_CHANGESET_INVALID", "E_CORRUPT");
     const earlier = found instanceof AwbsError ? undefined : found?.manifest;
     return {
-      message: given.message ?? earlier?.message ?? undefined,
+      message:
+        given.message ??
+        earlier?.message ??
+        (await inheritedMessage(snapshot.state, record.described, contract)),
       metadata: given.metadata ?? earlier?.metadata,
       run: given.run ?? earlier?.run,
     };

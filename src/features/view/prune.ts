@@ -14,6 +14,7 @@ import { emptyOldTrash, newTrashDirectory } from "../../system/trash.js";
 import { currentRecord } from "./collect.js";
 import type { Context } from "../../context/context.js";
 import { isInPlace, removeWorkspace } from "./remove.js";
+import { expiryOf, readRun } from "../run/saved-run.js";
 
 export async function prune(context: Context, options: ViewPruneOptions): Promise<ViewPruneResult> {
   const { repo, registry, ledger } = context;
@@ -25,8 +26,14 @@ export async function prune(context: Context, options: ViewPruneOptions): Promis
     try {
       const record = await currentRecord(context, filed);
       const snapshot = await ledger.read();
-      if (record.removing || !(await canLand(context, snapshot, record.viewId))) {
-        const { changesetId: _none, ...removal } = await removeWorkspace(context, snapshot, record, options);
+      const run = record.runId && readRun(context, record.runId);
+      const hasExpired = !!run && expiryOf(run) <= context.now();
+      const isClosed = !(await canLand(context, snapshot, record.viewId));
+      if (isClosed && run && run.options.keep && !hasExpired && !options.discard && !record.removing) {
+        keep(`--keep keeps its run until ${expiryOf(run)}`);
+      } else if (record.removing || isClosed || hasExpired) {
+        const terms = { ...options, force: hasExpired };
+        const { changesetId: _saved, ...removal } = await removeWorkspace(context, snapshot, record, terms);
         result.removed.push(removal);
       } else if (!isInPlace(context, record)) {
         // It may only have been moved, and the record is what recognises it.

@@ -14,6 +14,7 @@ import { readManifest } from "../../workspace/manifest.js";
 import { collectWorkspace, type Collected } from "./collect.js";
 import type { Context } from "../../context/context.js";
 import { requireUnclaimed } from "../refresh/journal.js";
+import { removeHome, trashHome } from "../run/home.js";
 
 export type Removal = Pick<ViewRemoveResult, "viewId" | "workspace" | "leftovers" | "trash" | "changesetId">;
 
@@ -35,6 +36,10 @@ export const isInPlace = ({ registry }: Context, record: WorkspaceRecord): boole
 interface RemovalTerms extends Pick<ViewRemoveOptions, "force" | "discard" | "dryRun"> {
   /** What the caller has just collected there, which saves a scan. */
   collected?: Collected;
+  /** The caller is the run that holds the workspace. */
+  isHeld?: boolean;
+  /** Delete a run's private home, instead of moving it to the trash. */
+  dropsHome?: boolean;
 }
 
 /** `snapshot` must be younger than `record`. */
@@ -48,10 +53,11 @@ export async function removeWorkspace(
   const { discard, dryRun } = options;
   const named = { viewId: record.viewId, workspace: record.path };
   if (!isInPlace(context, record)) {
+    const trash = dryRun ? null : await clearHome(context, record, options);
     if (!dryRun) await forgetWorkspace(repo, registry, record);
-    return { ...named, leftovers: [], trash: null, changesetId: null };
+    return { ...named, leftovers: [], trash, changesetId: null };
   }
-  await registry.requireNoRunner(record);
+  if (!options.isHeld) await registry.requireNoRunner(record);
   if (!dryRun) unlockDirectory(record.path);
   const isMade = (await snapshot.state.view(record.viewId)) !== undefined;
   if (!isMade && !record.removing) await requireAbandoned(context, record, options);
@@ -65,15 +71,28 @@ export async function removeWorkspace(
   if (dryRun) return { ...named, leftovers, trash: null, changesetId };
   await repo.writeLock.hold(async () => {
     await requireUnclaimed(context, record);
+    // A run may have been resumed meanwhile.
+    if (!options.isHeld) await registry.requireNoRunner(registry.filedAt(record.path) ?? record);
+    const { runner: _, ...idle } = record;
     // From here on, a missing file must not be collected as a deletion.
-    registry.save({ ...record, removing: true });
+    registry.save({ ...idle, removing: true });
   });
-  return {
-    ...named,
-    leftovers,
-    trash: await dismantle(repo, registry, record, discard && (secured || !isCollectable) ? [] : leftovers),
-    changesetId,
-  };
+  // The home goes first, since only the workspace's record leads to it.
+  const trash = await clearHome(context, record, options);
+  const saved = discard && (secured || !isCollectable) ? [] : leftovers;
+  return { ...named, leftovers, trash: await dismantle(repo, registry, record, saved, trash), changesetId };
+}
+
+/** Returns the trash directory that the private home of a run went to, if it did. */
+async function clearHome(
+  context: Context,
+  { runId }: WorkspaceRecord,
+  terms: RemovalTerms,
+): Promise<string | null> {
+  if (runId === undefined) return null;
+  if (!terms.discard && !terms.dropsHome) return trashHome(context, runId);
+  removeHome(context, runId);
+  return null;
 }
 
 /** For a directory whose view the ledger lacks. */

@@ -84,7 +84,7 @@ sandboxTest("work that cannot land is kept, and so is ignored output", async (wo
     "src/a.txt",
     "stray",
   ]);
-  assert.equal(world.place(details.trash).read("src/a.o"), "3\n");
+  assert.equal(world.place(details.kept.workspace).read("src/a.o"), "3\n");
   const lenient = await runWell(repo, script, { ...SCOPE, apply: true, mode: "lenient" });
   assert.deepEqual([paths(lenient), world.place(lenient.trash).read("stray")], [["src/a.txt"], "2\n"]);
 });

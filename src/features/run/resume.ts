@@ -1,0 +1,131 @@
+// Takes a kept run up again: the same workspace and home, and the same options unless new ones are given.
+import { isDeepStrictEqual } from "node:util";
+import { AwbsError } from "../../base/errors.js";
+import { shortId } from "../../base/ids.js";
+import { count, listSome, printable, shellWord } from "../../base/text.js";
+import type { Context } from "../../context/context.js";
+import { optionsSchemas } from "../../format/generated/options.js";
+import type { Contract, RunOptions, SavedRun, WorkspaceRecord } from "../../format/types.js";
+import { requireRefreshable } from "../../ledger/views.js";
+import { refreshWorkspace } from "../refresh/refresh.js";
+import { findWorkspace } from "../view/collect.js";
+import { rememberMessage } from "../view/messages.js";
+import { manifestOf } from "../view/create.js";
+import { planJob } from "./execute.js";
+import type { FoundRun } from "./find.js";
+import { privateHomeOf } from "./home.js";
+import type { JobOptions } from "./job.js";
+import type { OpenRun } from "./open.js";
+import { flagOf, openedBy, withAbsolutePaths } from "./options.js";
+import { saveRun } from "./saved-run.js";
+import type { Stage } from "./stage.js";
+
+/** These say what one round does, so the next round does not inherit them. */
+const OF_ONE_ROUND = "resume refresh merge message apply skipChecks discard operationId expect dryRun".split(
+  " ",
+);
+
+/** Whether the option made the workspace or its contract, so that it cannot change. */
+const isFixed = (name: string): boolean =>
+  (name === "files" || Object.hasOwn(optionsSchemas.ViewCreateOptions.properties, name)) &&
+  !OF_ONE_ROUND.includes(name);
+
+export function resumedOptions({ saved, record }: FoundRun, given: RunOptions): JobOptions {
+  const id = shortId(saved.runId);
+  const earlier: Record<string, unknown> = { ...saved.options };
+  const fresh = Object.entries(withAbsolutePaths(given)).filter(([, value]) => value !== undefined);
+  for (const [name, value] of fresh) {
+    if (!isFixed(name) || isDeepStrictEqual(value, earlier[name])) continue;
+    const widening = [value].flat().map((path) => `${flagOf(name)} ${printable(shellWord(String(path)))}`);
+    throw new AwbsError(
+      "E_USAGE",
+      `A resumed run keeps its view and its workspace, so ${flagOf(name)} cannot change.`,
+      name === "read" || name === "write"
+        ? `Widen the view first, with \`git awbs view grant ${shortId(record!.viewId)} ${widening.join(" ")}\`.`
+        : `Leave it out, or start a new run on this one's work with \`--from ${shortId(saved.changesetId ?? "CHANGESET")}\`.`,
+    );
+  }
+  for (const name of OF_ONE_ROUND) delete earlier[name];
+  if (!given.apply) delete earlier.map;
+  // Each of these takes the place of the other.
+  if (given.noNetwork) delete earlier.hostNetwork;
+  if (given.hostNetwork) for (const name of ["noNetwork", "allowHost", "publish"]) delete earlier[name];
+  const options = { ...earlier, ...Object.fromEntries(fresh) } as unknown as JobOptions;
+  if (!options.noSandbox || !record!.mounted) return options;
+  throw new AwbsError(
+    "E_USAGE",
+    `The view of run ${id} is mounted, which needs the sandbox.`,
+    "Leave --no-sandbox out.",
+  );
+}
+
+export function requireKept({ saved, record }: FoundRun): WorkspaceRecord {
+  if (record) return record;
+  const { runId, changesetId } = saved;
+  throw new AwbsError(
+    "E_NOT_FOUND",
+    `Run ${shortId(runId)} is no longer kept: it landed, changed nothing, expired or was removed.`,
+    changesetId
+      ? `Start a new run on its work: give \`git awbs run\` a scope and \`--from ${shortId(changesetId)}\`.`
+      : "Start a new run. With --keep, a run can be resumed even after it has landed.",
+  );
+}
+
+/** Refuses a run whose view can no longer land, before its agent does any more work. */
+export async function requireResumable(context: Context, { path }: WorkspaceRecord): Promise<Contract> {
+  const { view } = await findWorkspace(context, await context.ledger.read(), path);
+  return requireRefreshable(view, context.now());
+}
+
+/** The caller holds the run. */
+export async function reopenRun(
+  context: Context,
+  earlier: SavedRun,
+  workspace: string,
+  options: JobOptions,
+  stage: Stage,
+): Promise<OpenRun> {
+  const { runId, startedAt, prefix, changesetId } = earlier;
+  const notices = [`Resuming run ${shortId(runId)}.`];
+  const opened = openedBy(options);
+  if (opened.length > 0) notices.push(`Its sandbox is opened by ${printable(opened.join(" "))}`);
+
+  const snapshot = await context.ledger.read();
+  const hasLanded = (await findWorkspace(context, snapshot, workspace)).view.state === "applied";
+  if (options.refresh || hasLanded) notices.push(...(await refresh(context, runId, workspace, options)));
+
+  const { record, view } = await findWorkspace(context, await context.ledger.read(), workspace);
+  const manifest = manifestOf(context, view.contract);
+  const home = privateHomeOf(context, runId);
+  const execute = await planJob(context, { kind: "run", options, record, manifest, prefix, home, stage });
+  const saved: SavedRun = { formatVersion: 1, runId, startedAt, resumedAt: context.now(), prefix, options };
+  if (earlier.network) saved.network = earlier.network;
+  if (changesetId && !hasLanded) saved.changesetId = changesetId;
+  saveRun(context, saved);
+  await rememberMessage(context, record, options.message);
+  return { saved, record, execute, notices };
+}
+
+async function refresh(
+  context: Context,
+  runId: string,
+  workspace: string,
+  { merge = false }: RunOptions,
+): Promise<string[]> {
+  const snapshot = await context.ledger.read();
+  try {
+    const result = await refreshWorkspace(context, snapshot, workspace, { merge, isHeld: true });
+    const { predecessor, baseCommit, conflicts } = result;
+    const paths = conflicts.map(({ path }) => path);
+    return [
+      ...(predecessor ? [`It now stands on commit ${shortId(baseCommit)}.`] : []),
+      ...(paths.length > 0
+        ? [`The command has ${count(paths.length, "conflict")} to resolve: ${listSome(paths)}.`]
+        : []),
+    ];
+  } catch (error) {
+    if (!(error instanceof AwbsError) || error.code !== "E_CONFLICT" || merge) throw error;
+    const hint = `Let the command resolve that, with \`git awbs run --resume ${shortId(runId)} --refresh --merge\`.`;
+    throw new AwbsError(error.code, error.message, hint, error.details);
+  }
+}
