@@ -10,7 +10,6 @@ import type {
   Finding,
   PathReason,
   ScopeRules,
-  PublishedPort,
   ViewReport,
   ViewRevokeResult,
 } from "../format/types.js";
@@ -55,9 +54,6 @@ export const scopeFields = ({
   write: [...write, ...writeGlob].join(", "),
   hide: hide.join(", "),
 });
-
-export const publishedText = ({ port, hostPort }: PublishedPort): string =>
-  `port ${port} at http://127.0.0.1:${hostPort}`;
 
 export function viewLines(view: ViewReport): Text[] {
   const { viewId, state, label, workspace, baseCommit, scope, mode, isolation, createdAt, expiresAt } = view;

@@ -80,10 +80,15 @@ export function readArguments(
   return values;
 }
 
-function convert({ key, label, type }: Parameter, value: unknown, commandName: string): unknown {
+function convert({ key, label, type, items }: Parameter, value: unknown, commandName: string): unknown {
   const list = [value].flat() as string[];
   const refuse = (problem: string): AwbsError => usageError(`${label} ${problem}.`, commandName);
-  if (type === "array") return list;
+  const wholeNumber = (text: string): number => {
+    const [, digits, unit = ""] = /^(\d+)([kmg])?$/i.exec(text) ?? [];
+    if (digits === undefined) throw refuse("takes a whole number, with an optional k, m or g");
+    return Number(digits) * 1024 ** ["", "k", "m", "g"].indexOf(unit.toLowerCase());
+  };
+  if (type === "array") return items?.type === "integer" ? list.map(wholeNumber) : list;
   if (type === "boolean") return value;
   if (type === "object") {
     if (list.some((pair) => pair.indexOf("=") < 1)) throw refuse("takes KEY=VALUE");
@@ -94,8 +99,5 @@ function convert({ key, label, type }: Parameter, value: unknown, commandName: s
   // As in Git, each -m is a paragraph.
   if (key === "message") return list.join("\n\n");
   if (list.length > 1) throw refuse("is given more than once");
-  if (type !== "integer") return value;
-  const [, digits, unit = ""] = /^(\d+)([kmg])?$/i.exec(list[0]!) ?? [];
-  if (digits === undefined) throw refuse("takes a whole number, with an optional k, m or g");
-  return Number(digits) * 1024 ** ["", "k", "m", "g"].indexOf(unit.toLowerCase());
+  return type === "integer" ? wholeNumber(list[0]!) : value;
 }

@@ -3,6 +3,7 @@ export interface PropertySchema {
   type?: string;
   description?: string;
   enum?: string[];
+  items?: PropertySchema;
 }
 
 export interface ObjectSchema {

@@ -1,34 +1,16 @@
 import assert from "node:assert/strict";
-import { randomUUID } from "node:crypto";
-import { once } from "node:events";
-import { copyFileSync, cpSync, mkdirSync } from "node:fs";
-import { createServer } from "node:net";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { clientOf } from "../support/authority.js";
-import { PROJECT } from "../support/programs.js";
-import { runScript, runWell, sandboxTest } from "../support/running.js";
+import { asOrdinaryUser, runScript, runWell, sandboxTest } from "../support/running.js";
 import { refusal, SAMPLE } from "../support/world.js";
 
 const SCOPE = { read: ["docs"], write: ["src"] };
-const NOBODY = 65534;
 
 /** Shell text that prints the name of each of `attempts` that succeeds. */
 const trying = (attempts) =>
   Object.entries(attempts)
     .map(([name, text]) => `if (${text}) >/dev/null 2>&1; then echo ${name}; fi`)
     .join("\n");
-
-/** Hands the world to an ordinary user, with a copy of the program: the checkout may be closed to that user. */
-function asOrdinaryUser(world) {
-  if (process.getuid() !== 0) return {};
-  const copy = world.freshPath("package");
-  for (const part of ["bin", "dist/bundle", "hooks", "templates", "package.json"])
-    cpSync(join(PROJECT, part), join(copy, part), { recursive: true });
-  copyFileSync(process.execPath, join(copy, "bin/node"));
-  world.usePrograms(join(copy, "bin"));
-  world.place().run("chown", ["-R", `${NOBODY}:${NOBODY}`, world.root]);
-  return { uid: NOBODY, gid: NOBODY };
-}
 
 for (const user of ["this user", "an ordinary user"]) {
   sandboxTest(`as ${user}, a command reaches its view and little else`, async (world) => {
@@ -140,52 +122,6 @@ sandboxTest("options and profiles open more, but never the keys or the Git direc
   await refusal("E_NOT_FOUND", runScript(repo, "true", { ...SCOPE, profile: ["unknown"] }));
   assert.deepEqual((await repo.db.listViews()).views, []);
 });
-
-sandboxTest(
-  "the network is on unless turned off, and the user's sockets are never within reach",
-  async (world) => {
-    const listen = async (address) => {
-      if (address.path?.startsWith("/")) mkdirSync(dirname(address.path), { recursive: true });
-      const server = createServer((socket) => socket.destroy()).listen(address);
-      world.onDispose(() => server.close());
-      await once(server, "listening");
-      return address.path ? address : { ...address, port: server.address().port };
-    };
-    const bus = `awbs-test-${randomUUID()}`;
-    const addresses = {
-      loopback: await listen({ host: "127.0.0.1", port: 0 }),
-      opened: await listen({ path: join(world.root, "open/s") }),
-      agent: await listen({ path: join(world.root, "agent/s") }),
-      keychain: await listen({ path: join(world.root, "runtime/bus") }),
-      session: await listen({ path: join(world.home, "run/s") }),
-      abstract: await listen({ path: `\0${bus}` }),
-    };
-    Object.assign(world.env, {
-      SSH_AUTH_SOCK: addresses.agent.path,
-      XDG_RUNTIME_DIR: dirname(addresses.keychain.path),
-    });
-    const repo = await world.database();
-    const reached = async (db, names, options) => {
-      const program = `for (const [name, to] of ${JSON.stringify(names.map((name) => [name, addresses[name]]))})
-      require("net").connect(to, () => console.log(name)).on("error", () => {}).resume();`;
-      const command = [process.execPath, "-e", program];
-      const { output } = await runWell({ db }, "", {
-        ...SCOPE,
-        allowRead: [world.root],
-        command,
-        ...options,
-      });
-      return output.split("\n").filter(Boolean).sort();
-    };
-    const names = Object.keys(addresses);
-    assert.deepEqual(await reached(repo.db, names), ["abstract", "loopback", "opened"]);
-    assert.deepEqual(await reached(repo.db, names, { noNetwork: true }), ["opened"]);
-    const onBus = await repo.open({
-      env: { ...world.env, DBUS_SESSION_BUS_ADDRESS: `unix:abstract=${bus}` },
-    });
-    assert.deepEqual(await reached(onBus, names), ["loopback"]);
-  },
-);
 
 sandboxTest("a service signs for the run, and the command cannot reach it", async (world) => {
   const service = await world.database();

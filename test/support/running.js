@@ -1,7 +1,9 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { copyFileSync, cpSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { PROJECT } from "./programs.js";
 import { test } from "./suite.js";
 
 const works = (program, args) => spawnSync(program, args.split(" ")).status === 0;
@@ -31,4 +33,19 @@ export function printed(child, text) {
     new Promise((resolve) => child.stdout.on("data", (chunk) => (seen += chunk).includes(text) && resolve())),
     once(child, "close").then(async () => assert.ok(seen.includes(text), JSON.stringify(await child.ended))),
   ]);
+}
+
+const NOBODY = 65534;
+
+/** Hands the world to an ordinary user, with a copy of the program: the checkout may be closed to that user. */
+export function asOrdinaryUser(world) {
+  // Root of a user namespace, as in a network test that an ordinary user starts, has no other user to become.
+  if (process.getuid() !== 0 || /\s1$/.test(readFileSync("/proc/self/uid_map", "utf8").trim())) return {};
+  const copy = world.freshPath("package");
+  for (const part of ["bin", "dist/bundle", "hooks", "templates", "package.json"])
+    cpSync(join(PROJECT, part), join(copy, part), { recursive: true });
+  copyFileSync(process.execPath, join(copy, "bin/node"));
+  world.usePrograms(join(copy, "bin"));
+  world.place().run("chown", ["-R", `${NOBODY}:${NOBODY}`, world.root]);
+  return { uid: NOBODY, gid: NOBODY };
 }

@@ -1,4 +1,5 @@
 import { count, listSome, shellWord } from "../../base/text.js";
+import { publishedText } from "../../sandbox/network/hosts.js";
 import { command } from "../command.js";
 import { age, didOrWould, id, scopeFields, viewLines } from "../render.js";
 import { dim, fields, hint, table, yellow } from "../text.js";
@@ -54,6 +55,9 @@ const list = command({
         workspace ?? "-",
       ]),
     ]),
+    ...views.flatMap(({ viewId, published = [] }) =>
+      published.map((port) => [id(viewId), ` publishes ${publishedText(port)}`]),
+    ),
     closedWorkspaces > 0 &&
       hint(
         `Closed views still have ${count(closedWorkspaces, "workspace")}; see \`git awbs view prune --dry-run\`.`,

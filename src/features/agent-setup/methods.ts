@@ -26,6 +26,7 @@ export const checkEdit = method({
   options: "AgentsCheckEditOptions",
   result: "AgentsCheckEditResult",
   access: "view",
+  inSandbox: true,
   async run(context, options) {
     await (await import("./edit-check.js")).requireEditable(context, options);
     return { paths: options.paths };

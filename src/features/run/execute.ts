@@ -17,9 +17,14 @@ import { mountWorkspace, showsDirectory } from "./files.js";
 import { guardedBy } from "./guarded.js";
 import type { Job, SandboxPlan } from "./job.js";
 import { addNetwork } from "./network.js";
+import { addViewSocket } from "./view-socket.js";
 
 /** The features that add to a job's plan, in order. One that starts something stops it with `job.stage.defer`. */
-const FEATURES: ((context: Context, job: Job, plan: SandboxPlan) => unknown)[] = [addClients, addNetwork];
+const FEATURES: ((context: Context, job: Job, plan: SandboxPlan) => unknown)[] = [
+  addClients,
+  addViewSocket,
+  addNetwork,
+];
 
 /** Where the command finds its view when the repository has no path that the view could take. */
 const SPARE_PLACE = "/run/workspace";
@@ -108,7 +113,7 @@ async function confine(
   stage.defer(() => takeBackLoans(home));
   fillHome(home, reach, searchPath);
   clearWayToMounts(home, reach, mounts);
-  const view = await mountWorkspace(context, job, plan);
+  const view = (plan.view = await mountWorkspace(context, job, plan));
   const { script, env } = confined(
     { reach, view, directory, home, mounts, flags, network, stage: stage.directory, host },
     { prelude, command, path: searchPath },

@@ -1,6 +1,6 @@
 // One command in one workspace. A run, a setup and a check are all jobs.
 import type { ErrorReport, RunOptions, ViewManifest, WorkspaceRecord } from "../../format/types.js";
-import type { Mount, Network } from "../../sandbox/confinement.js";
+import type { Mount, Network, ViewMount } from "../../sandbox/confinement.js";
 import type { Openings } from "../../sandbox/profiles.js";
 import type { Reach } from "../../sandbox/reach.js";
 import type { Stage } from "./stage.js";
@@ -36,6 +36,8 @@ export interface SandboxPlan {
   /** Lines of shell text that run inside the sandbox before the command. */
   prelude: string[];
   network: Network;
+  /** How the view is shown. It is known once every feature has been added. */
+  view?: ViewMount;
   /** Each looks at the finished plan, and may add warnings. */
   checks: ((sandbox: { reach: Reach; env: NodeJS.ProcessEnv }) => unknown)[];
   /** Sentences that tell the user, before the command starts, what was chosen for them. */

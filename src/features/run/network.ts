@@ -4,7 +4,7 @@ import { listSome, shellWord } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { ErrorReport, RefusedHost, RunOptions } from "../../format/types.js";
 import { chosenVariables } from "../../sandbox/environment.js";
-import { parseAllowedHost } from "../../sandbox/network/hosts.js";
+import { parseAllowedHost, publishedText } from "../../sandbox/network/hosts.js";
 import { startNamespace, type Namespace } from "../../sandbox/network/namespace.js";
 import { openNetwork } from "../../sandbox/network/network.js";
 import type { Job, SandboxPlan } from "./job.js";
@@ -50,7 +50,8 @@ export async function addNetwork(context: Context, job: Job, plan: SandboxPlan):
     defer: stage.defer,
   });
   plan.network = network;
-  const { refused } = network.report;
+  const { published, refused } = network.report;
+  plan.notices.push(...published.map((port) => `Publishing ${publishedText(port)}`));
   plan.afterwards.push(() => refused.length > 0 && plan.warnings.push(refusalWarning(refused)));
 }
 

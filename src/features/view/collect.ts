@@ -116,7 +116,9 @@ export async function collectWorkspace(
   const { repo, registry } = context;
   const { record, view } = await findWorkspace(context, snapshot, workspace);
   const { contract } = view;
-  const edits = await readEdits(repo, registry, { record, contract, store });
+  const edits = await (context.sandboxed
+    ? repo.withScratch((steadyCopy) => readEdits(repo, registry, { record, contract, store, steadyCopy }))
+    : readEdits(repo, registry, { record, contract, store }));
   // Collecting the same edits again keeps what was said about them, unless it is said anew.
   const describe = async (changesetId: string): Promise<Description> => {
     const found = await catching(findChangeset(repo, changesetId), "E_CHANGESET_INVALID", "E_CORRUPT");

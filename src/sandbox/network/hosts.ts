@@ -2,6 +2,7 @@
 import { isIP } from "node:net";
 import { AwbsError } from "../../base/errors.js";
 import { printable } from "../../base/text.js";
+import type { PublishedPort } from "../../format/types.js";
 
 export interface Destination {
   /** A name or an address, as `normalHost` gives it. */
@@ -28,6 +29,9 @@ export function normalHost(host: string): string | undefined {
 }
 
 export const formatDestination = ({ host, port }: Destination): string => `${bracketed(host)}:${port}`;
+
+export const publishedText = ({ port, hostPort }: PublishedPort): string =>
+  `port ${port} at http://127.0.0.1:${hostPort}`;
 
 /** The `--allow-host` value for an endpoint such as `https://api.example.test/v1`. */
 export function hostOfUrl(url: string): string | undefined {
