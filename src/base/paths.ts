@@ -64,6 +64,10 @@ export const parentOf = (path: string): string => path.slice(0, Math.max(0, path
 
 export const nameOf = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 
+/** In lower case and without its dot; "" if there is none. */
+export const extensionOf = (path: string): string =>
+  /.\.([^.]+)$/s.exec(nameOf(path))?.[1]!.toLowerCase() ?? "";
+
 /** The directories above `path`, nearest first, without the top. */
 export function ancestorsOf(path: string): string[] {
   const ancestors: string[] = [];

@@ -35,3 +35,6 @@ export const shellWord = (word: string): string =>
 
 /** UTF-8 text without its byte order mark. */
 export const decodeText = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
+
+/** Git's own test. */
+export const isBinary = (bytes: Uint8Array): boolean => bytes.subarray(0, 8000).includes(0);

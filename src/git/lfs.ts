@@ -36,10 +36,15 @@ export function keepLfs(repo: Repository, oid: string, file: string): void {
   for (const written of [destination, dirname(destination)]) syncToDisk(written);
 }
 
-/** What a blob of `size` bytes points to, if it is a pointer. */
-export async function lfsObjectOf(objects: Objects, blob: string, size = 0): Promise<LfsObject | undefined> {
-  const match = size < POINTER_BYTES && POINTER.exec((await objects.read(blob, "blob")).toString());
+/** What `content` points to, if it is a pointer. */
+export function lfsPointerIn(content: Buffer): LfsObject | undefined {
+  const match = content.length < POINTER_BYTES && POINTER.exec(content.toString());
   return match ? { oid: match[1]!, size: Number(match[2]) } : undefined;
+}
+
+/** The same for a blob of `size` bytes. */
+export async function lfsObjectOf(objects: Objects, blob: string, size = 0): Promise<LfsObject | undefined> {
+  return size < POINTER_BYTES ? lfsPointerIn(await objects.read(blob, "blob")) : undefined;
 }
 
 /** What the pointers name that the commits `include` reach and `exclude` do not. Unknown commits are passed over. */

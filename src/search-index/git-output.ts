@@ -1,3 +1,7 @@
+// Reading much from Git at once.
+import type { Repository } from "../git/repository.js";
+import { unreadableOutput } from "../git/unreadable-output.js";
+
 /** The fields of a stream that each end in `separator`, a chunk's worth at a time. */
 export async function* fieldsOf(
   output: AsyncIterable<Buffer>,
@@ -14,5 +18,54 @@ export async function* fieldsOf(
       unfinished = [];
     }
     unfinished.push(chunk.subarray(end + 1));
+  }
+}
+
+export const isPartialClone = ({ config }: Repository): boolean =>
+  config.matching(/^(extensions\.partialclone|remote\..+\.promisor)$/).length > 0;
+
+/** The size of each of the objects that this clone has. */
+export async function sizesOf(repo: Repository, oids: readonly string[]): Promise<Map<string, number>> {
+  const [wanted, sizes] = [new Set(oids), new Map<string, number>()];
+  if (wanted.size === 0) return sizes;
+  const args = ["cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)"];
+  // Asked for an object by name, a partial clone would download it.
+  const output = isPartialClone(repo)
+    ? repo.git.stream([...args, "--batch-all-objects", "--unordered"])
+    : repo.git.stream(args, { input: `${[...wanted].join("\n")}\n` });
+  for await (const lines of fieldsOf(output, "\n")) {
+    for (const line of lines) {
+      const [oid, size] = line.split(" ");
+      if (wanted.has(oid!) && size !== "missing") sizes.set(oid!, Number(size));
+    }
+  }
+  return sizes;
+}
+
+/** The contents of blobs that this clone has, in order. They are not hashed again, so nothing may trust them. */
+export async function* blobsOf(repo: Repository, oids: readonly string[]): AsyncGenerator<Buffer> {
+  if (oids.length === 0) return;
+  const output = repo.git.stream(["cat-file", "--buffer", "--batch=%(objectsize)"], {
+    input: `${oids.join("\n")}\n`,
+  });
+  // Each blob is its size and its content, both followed by a line break.
+  let [header, filled] = ["", 0];
+  let body: Buffer | undefined;
+  for await (const chunk of output) {
+    for (let at = 0; at < chunk.length;) {
+      if (body) {
+        const copied = chunk.copy(body, filled, at);
+        at += copied;
+        if ((filled += copied) < body.length) break;
+        yield body.subarray(0, -1);
+        body = undefined;
+        continue;
+      }
+      const end = chunk.indexOf(10, at);
+      header += chunk.toString("latin1", at, end < 0 ? undefined : end);
+      if (end < 0) break;
+      if (!/^\d+$/.test(header)) throw unreadableOutput("cat-file");
+      [body, filled, header, at] = [Buffer.allocUnsafe(Number(header) + 1), 0, "", end + 1];
+    }
   }
 }

@@ -7,7 +7,7 @@ import { DIRECTORY, GITLINK, modeFromBits, SYMLINK } from "../git/tree.js";
 import { unreadableOutput } from "../git/unreadable-output.js";
 import { noteField } from "../ledger/note.js";
 import type { LedgerState } from "../ledger/state.js";
-import { fieldsOf } from "./git-output.js";
+import { fieldsOf, sizesOf } from "./git-output.js";
 import type { Change, PathRecord } from "./record.js";
 
 export interface Step extends Change {
@@ -114,19 +114,9 @@ function parseChange(header: string, path: string, change: Change, parent: strin
 }
 
 async function addSizes(repo: Repository, blobs: readonly PathRecord[]): Promise<void> {
-  if (blobs.length === 0) return;
-  // Asked for an object by name, a partial clone would download it.
-  const isPartial = repo.config.matching(/^(extensions\.partialclone|remote\..+\.promisor)$/).length > 0;
-  const sizes = new Map<string, number | undefined>(blobs.map(({ oid }) => [oid, undefined]));
-  const args = ["cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)"];
-  const output = isPartial
-    ? repo.git.stream([...args, "--batch-all-objects", "--unordered"])
-    : repo.git.stream(args, { input: `${[...sizes.keys()].join("\n")}\n` });
-  for await (const lines of fieldsOf(output, "\n")) {
-    for (const line of lines) {
-      const [oid, size] = line.split(" ");
-      if (sizes.has(oid!) && size !== "missing") sizes.set(oid!, Number(size));
-    }
-  }
+  const sizes = await sizesOf(
+    repo,
+    blobs.map(({ oid }) => oid),
+  );
   for (const blob of blobs) blob.size = sizes.get(blob.oid);
 }

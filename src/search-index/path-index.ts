@@ -2,14 +2,14 @@ import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { hasCode } from "../base/errors.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { LEDGER_REF } from "../ledger/ref-names.js";
 import { remove } from "../system/files.js";
 import { withScratchPath } from "../system/scratch.js";
-import { IndexSite, isSealed } from "./site.js";
-import { loadLmdb, Store, type Lmdb, type Position } from "./store.js";
-import { build, catchUp } from "./update.js";
+import { loadLmdb, type Lmdb } from "./environment.js";
+import { IndexSite, isSealed, verifiedCommit } from "./site.js";
+import { Store, type Position } from "./store.js";
+import { build, indexNewEntries } from "./update.js";
 
-/** The index of one repository. It holds nothing open between calls. */
+/** The index of paths of one repository. It holds nothing open between calls. */
 export class PathIndex {
   private readonly site: IndexSite;
 
@@ -17,13 +17,13 @@ export class PathIndex {
     private readonly ledger: Ledger,
     home: string,
   ) {
-    this.site = new IndexSite(ledger.repo, home);
+    this.site = new IndexSite(ledger.repo, home, "index");
   }
 
   /** Lends `work` the index, caught up with the ledger. */
   async read<T>(work: (store: Store) => T): Promise<T> {
     const { site } = this;
-    const [verified, lmdb] = await Promise.all([this.verifiedCommit(), loadLmdb()]);
+    const [verified, lmdb] = await Promise.all([verifiedCommit(this.ledger), loadLmdb()]);
     site.hideFromGit();
     return site.lock.hold(async () => {
       const answer = isSealed(site.directory) && (await this.readExisting(lmdb, verified, work));
@@ -35,18 +35,9 @@ export class PathIndex {
 
   /** Others go on reading the old index until the new one is whole. */
   async rebuild(): Promise<Position> {
-    const [, lmdb] = await Promise.all([this.verifiedCommit(), loadLmdb()]);
+    const [, lmdb] = await Promise.all([verifiedCommit(this.ledger), loadLmdb()]);
     this.site.hideFromGit();
     return this.withDraft(lmdb, (draft) => this.site.lock.hold(async () => this.install(draft)));
-  }
-
-  /** The ledger's newest commit. One that is pinned has been verified, and may be too large to read in passing. */
-  private async verifiedCommit(): Promise<string> {
-    const { pins, repo } = this.ledger;
-    const pinned = pins.find()?.entry?.commit;
-    return pinned && pinned === (await repo.refs.read(LEDGER_REF))
-      ? pinned
-      : (await this.ledger.head()).commit;
   }
 
   private async readExisting<T>(
@@ -61,7 +52,7 @@ export class PathIndex {
         answer: store.position.ledgerCommit === verified && { value: work(store) },
       }));
       if (answer) return answer;
-      if (!(await catchUp(lmdb, site.directory, ledger.repo, await ledger.read(), position)))
+      if (!(await indexNewEntries(lmdb, site.directory, ledger.repo, await ledger.read(), position)))
         return undefined;
       return { value: Store.read(lmdb, site.directory, work) };
     } catch (error) {

@@ -1,7 +1,7 @@
 // Finding and ordering records. A score depends on its record alone, so it tells nothing about any other.
-import { comparePaths } from "../base/paths.js";
 import { CHANGED, changeIn, facet, type Change, type PathRecord } from "./record.js";
 import type { Store } from "./store.js";
+import { compareNaturally } from "./words.js";
 
 export interface Lookup {
   prefixes: readonly string[];
@@ -12,6 +12,8 @@ export interface Lookup {
   under: string;
   /** Unless it is empty, a match has all the prefixes of one of these lists. They do not count for its score. */
   alternatives: readonly (readonly string[])[];
+  /** Keys, of which a match has one. */
+  among?: Iterable<string> | undefined;
   isRecent?: ((change: Change) => boolean) | undefined;
 }
 
@@ -26,7 +28,7 @@ export interface Match extends Place {
 }
 
 export const byPlace = (left: Place, right: Place): number =>
-  right.score - left.score || comparePaths(left.key, right.key);
+  right.score - left.score || compareNaturally(left.key, right.key);
 
 /** The ids that still match, in order, each with its score. */
 class Candidates {
@@ -56,10 +58,15 @@ class Candidates {
 function candidatesFor(
   store: Store,
   records: number,
-  { prefixes, facets, without, under, alternatives, isRecent }: Lookup,
+  { prefixes, facets, without, under, alternatives, among, isRecent }: Lookup,
 ): Candidates {
   const candidates = new Candidates(records);
   const having = (key: string): Uint8Array => store.weights(key, records, { prefix: false });
+  if (among) {
+    const listed = new Uint8Array(records);
+    for (const key of among) listed[store.idOf(key) ?? records] = 1;
+    candidates.narrow(listed, "with");
+  }
   for (const key of prefixes) candidates.narrow(store.weights(key, records, { prefix: true }), "scored");
   for (const key of facets) candidates.narrow(having(key), "with");
   for (const key of without) candidates.narrow(having(key), "without");

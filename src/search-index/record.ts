@@ -1,9 +1,9 @@
 // What the index holds for one path, and the keys under which it is found.
 import { sha256 } from "../base/hash.js";
-import { encodePath, nameOf, parentOf } from "../base/paths.js";
+import { encodePath, extensionOf, nameOf, parentOf } from "../base/paths.js";
 import { count } from "../base/text.js";
 import type { IndexEntry, Summary } from "../format/types.js";
-import { fold, storedWords } from "./words.js";
+import { fold, storedWords, withPlainNumbers } from "./words.js";
 
 export interface Change {
   commit: string;
@@ -87,7 +87,7 @@ export function listKeys(record: PathRecord, add: KeySink): void {
   const nameWords = storedWords(nameOf(path));
   for (const word of nameWords) add.key(word, WEIGHTS.name);
   for (const label of labelsOf(summary)) add.text(label, WEIGHTS.label);
-  const stem = fold(nameOf(path)).replace(/(?!^)\.[^.]*$|[._-]/g, "");
+  const stem = withPlainNumbers(fold(nameOf(path))).replace(/(?!^)\.[^.]*$|[._-]/g, "");
   if (nameWords.includes(stem)) add.key(stem, WEIGHTS.stem);
 
   const facets = [facet.of(kind), facet.changed(record.change)];
@@ -108,7 +108,7 @@ function mechanicalSummary({ kind, size }: PathRecord, type: string | null): str
 export function entryOf(record: PathRecord): IndexEntry {
   const { kind, oid, size, change, lastHeldBy, summary } = record;
   const path = pathOf(record);
-  const type = (kind === "file" && /.\.([^.]+)$/s.exec(nameOf(path))?.[1]?.toLowerCase()) || null;
+  const type = (kind === "file" && extensionOf(path)) || null;
   return {
     path,
     kind,

@@ -1,14 +1,14 @@
 // A query, from its terms and filters to one page of records.
 import { AwbsError } from "../base/errors.js";
-import { decodePath, encodePath } from "../base/paths.js";
-import type { IndexEntry, IndexQueryOptions, IndexQueryResult } from "../format/types.js";
+import { decodePath, encodePath, isWithin } from "../base/paths.js";
+import type { IndexQueryOptions, IndexQueryResult } from "../format/types.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { Patterns } from "../scope/patterns.js";
 import { changedSince } from "./changed-since.js";
 import { prefixesOfGlobs } from "./glob-words.js";
-import { ContentSearch } from "./grep.js";
+import type { Lines } from "./contents/matching.js";
 import { PathIndex } from "./path-index.js";
-import { byPlace, rank, type Lookup, type Match, type Place } from "./ranking.js";
+import { byPlace, rank, type Lookup, type Place } from "./ranking.js";
 import { entryOf, facet, pathOf, searchedTexts, listKeys, type PathRecord } from "./record.js";
 import type { Store } from "./store.js";
 import { holdsPhrases, storedWords, wantedBy } from "./words.js";
@@ -34,56 +34,69 @@ export interface Query extends Omit<IndexQueryOptions, "view"> {
 
 export interface Page extends Omit<IndexQueryResult, "entries"> {
   records: PathRecord[];
+  /** By path, if contents were searched. */
+  lines?: Map<string, Lines>;
 }
 
 export async function search(searcher: Searcher, query: Query): Promise<IndexQueryResult> {
-  const { records, ...page } = await findRecords(searcher, query);
+  const { records, lines, ...page } = await findRecords(searcher, query);
   const entries = records.map(entryOf);
-  if (query.grep === undefined) return { entries, ...page };
-  const contents = new ContentSearch(searcher.ledger.repo, page.trustedCommit, query.grep);
-  const lines = await contents.lines(entries.map(({ path }) => path));
   return {
-    entries: entries.map((entry): IndexEntry => ({ ...entry, lines: lines.get(entry.path) ?? [] })),
+    entries: lines ? entries.map((entry) => ({ ...entry, lines: lines.get(entry.path)! })) : entries,
     ...page,
   };
 }
 
 export async function findRecords(searcher: Searcher, query: Query): Promise<Page> {
-  const { limit = DEFAULT_LIMIT, status = "active", under = "" } = query;
-  if (query.grep !== undefined && status === "removed") {
-    throw new AwbsError(
-      "E_USAGE",
-      "--grep searches the trusted commit, which holds no removed file.",
-      "Leave --grep out, and search a result with `git grep TEXT COMMIT -- PATH`, where COMMIT is its lastHeldBy.",
-    );
-  }
+  const { limit = DEFAULT_LIMIT, status = "active", under = "", glob = [], visible } = query;
   const after = query.cursor === undefined ? undefined : parseCursor(query.cursor);
   const { prefixes, phrases } = wantedBy(query.terms ?? []);
-  const onlyActive = status === "active" || query.visible || query.grep;
+  const patterns = new Patterns(glob);
+  const isWanted = (path: string, isDirectory = false): boolean =>
+    (!visible || (!isDirectory && visible(path))) &&
+    (patterns.isEmpty || patterns.matches(path, isDirectory));
+  const contents =
+    (query.grep ?? query.regex) === undefined
+      ? undefined
+      : await (
+          await import("./contents/matching.js")
+        ).startMatching(searcher, query, (path) => isWithin(path, under) && isWanted(path));
   const lookup = {
     prefixes,
     facets: facetsOf(query),
-    without: onlyActive ? [facet.of("removed")] : [],
+    without: status === "active" || visible || contents ? [facet.of("removed")] : [],
     under,
-    alternatives: prefixesOfGlobs(query.glob ?? []),
+    alternatives: prefixesOfGlobs(glob),
+    among: contents?.paths,
   };
-  const mustSift = phrases.length > 0 || !!(query.glob?.length || query.grep || query.visible);
+  const mustSift = phrases.length > 0 || glob.length > 0 || !!contents || !!visible;
   const found = await readSince(searcher, query.changedSince, (store, isRecent) => ({
     trustedCommit: store.position.trustedCommit,
     ...rank(store, { ...lookup, isRecent }, mustSift ? Infinity : limit + 1, mustSift ? undefined : after),
   }));
   const { trustedCommit } = found;
+  // Something landed between the reads of the two indexes.
+  if (contents && contents.trustedCommit !== trustedCommit) return findRecords(searcher, query);
   let { matches, total } = found;
+  let confirmed: Pick<Page, "lines" | "unread"> = {};
   if (mustSift) {
-    matches = await sift(searcher, query, phrases, trustedCommit, matches);
+    matches = matches.filter(
+      ({ record }) =>
+        (phrases.length === 0 || holdsPhrases(searchedTexts(record), phrases)) &&
+        isWanted(pathOf(record), record.kind === "directory"),
+    );
+    confirmed = (await contents?.confirm(matches.map(({ key }) => key))) ?? {};
+    matches = matches.filter(({ key }) => confirmed.lines?.has(key) ?? true);
     total = matches.length;
     if (after) matches = matches.filter((match) => byPlace(after, match) < 0);
   }
+  const page = matches.slice(0, limit);
   return {
-    records: matches.slice(0, limit).map(({ record }) => record),
+    records: page.map(({ record }) => record),
     total,
-    nextCursor: matches.length > limit ? cursorAt(matches[limit - 1]!) : null,
+    nextCursor: matches.length > limit ? cursorAt(page.at(-1)!) : null,
     trustedCommit,
+    ...confirmed,
   };
 }
 
@@ -130,29 +143,7 @@ function facetsOf({ status, kind, tag = [], resource, ...query }: Query): string
     query.stale && facet.of("stale"),
     query.unsummarized && facet.of("unsummarized"),
     query.described && facet.of("described"),
-    query.grep && facet.of("file"),
   ].filter((key) => typeof key === "string");
-}
-
-/** Applies the filters that need whole records. */
-async function sift(
-  { ledger: { repo } }: Searcher,
-  { glob = [], grep, visible, under = "" }: Query,
-  phrases: readonly string[],
-  trustedCommit: string,
-  matches: Match[],
-): Promise<Match[]> {
-  const patterns = new Patterns(glob);
-  const kept = matches.filter(
-    ({ record }) =>
-      (phrases.length === 0 || holdsPhrases(searchedTexts(record), phrases)) &&
-      (!visible || (record.kind !== "directory" && visible(record.key))) &&
-      (patterns.isEmpty || patterns.matches(pathOf(record), record.kind === "directory")),
-  );
-  if (grep === undefined) return kept;
-  const paths = kept.map(({ key }) => key);
-  const holding = await new ContentSearch(repo, trustedCommit, grep).among(paths, under);
-  return kept.filter(({ key }) => holding.has(key));
 }
 
 /** It names the last result rather than a count, so pages neither skip nor repeat when changes land between them. */

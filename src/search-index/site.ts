@@ -1,13 +1,15 @@
-// Where the index lies, and whether its file is still as we left it.
+// Where an index lies, and whether its file is still as we left it.
 import { accessSync, constants, utimesSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "../base/hash.js";
 import type { Repository } from "../git/repository.js";
 import { WriteLock } from "../git/write-lock.js";
+import type { Ledger } from "../ledger/ledger.js";
+import { LEDGER_REF } from "../ledger/ref-names.js";
 import { lstat, readUntrustedFile, remove, replaceFile } from "../system/files.js";
 
 /** Raise it with any change to what is stored, or to how text becomes words. */
-const INDEX_FORMAT = 5;
+const INDEX_FORMAT = 6;
 
 const IGNORE_ALL = "*\n";
 
@@ -27,7 +29,7 @@ export class IndexSite {
   /** Held whenever the environment is open, so that it can be checked first and replaced safely. */
   readonly lock: WriteLock;
 
-  constructor(repo: Repository, home: string) {
+  constructor(repo: Repository, home: string, name: "index" | "contents") {
     const parent = repo.top;
     const beside = join(parent, ".awbs");
     const found = lstat(beside);
@@ -35,8 +37,8 @@ export class IndexSite {
       isWritable(repo.commonDir) && (found ? found.isDirectory() && isWritable(beside) : isWritable(parent));
     // The repository may be another user's, such as that of an authority service.
     this.root = usable ? beside : join(home, "indexes", sha256(repo.commonDir));
-    this.directory = join(this.root, "index");
-    const lockDirectory = usable ? join(repo.localDirectory, "index-lock") : this.root;
+    this.directory = join(this.root, name);
+    const lockDirectory = join(usable ? repo.localDirectory : this.root, `${name}-lock`);
     this.lock = new WriteLock(repo.commonDir, lockDirectory, repo.onProgress);
   }
 
@@ -67,4 +69,12 @@ export function seal(directory: string): void {
 export function isSealed(directory: string): boolean {
   const [data, lock] = [lstat(dataFile(directory)), lstat(join(directory, "lock.mdb"))];
   return !!data?.isFile() && !!lock?.isFile() && data.mtimeMs === sealTime(data) * 1000;
+}
+
+/** The ledger's newest commit. One that is pinned has been verified, and may be too large to read in passing. */
+export async function verifiedCommit(ledger: Ledger): Promise<string> {
+  const pinned = ledger.pins.find()?.entry?.commit;
+  return pinned && pinned === (await ledger.repo.refs.read(LEDGER_REF))
+    ? pinned
+    : (await ledger.head()).commit;
 }

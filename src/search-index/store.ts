@@ -4,15 +4,13 @@
 //   w<word> <block> the postings of a word or facet, for one block of ids
 //   x<id>           a record, as JSON. These come last, so that new ones are appended and fill their pages.
 import { isDeepStrictEqual } from "node:util";
-import type { PutOptions, RootDatabase } from "lmdb";
+import type { PutOptions } from "lmdb";
 import { getOrCreate } from "../base/collections.js";
-import { AwbsError, ioError } from "../base/errors.js";
-import { comparePaths } from "../base/paths.js";
-import { firstLine } from "../base/text.js";
+import { readEnvironment, writeEnvironment, type Environment, type Lmdb } from "./environment.js";
 import { merge, PostingEdits, postingsIn } from "./postings.js";
 import { asKey, type PathRecord } from "./record.js";
 import { fromRow, toRow, type Row } from "./row.js";
-import { seal } from "./site.js";
+import { compareNaturally } from "./words.js";
 
 /** What the index reflects. */
 export interface Position {
@@ -31,27 +29,8 @@ interface Words {
   only?: (word: string) => boolean;
 }
 
-/** A string is stored as UTF-8, and read back as bytes. */
-type Environment = RootDatabase<Buffer | string, string>;
-
-export type Lmdb = typeof import("lmdb");
-
-export async function loadLmdb(): Promise<Lmdb> {
-  try {
-    return await import("lmdb");
-  } catch (error) {
-    throw new AwbsError(
-      "E_INDEX_UNAVAILABLE",
-      `LMDB cannot be loaded: ${firstLine((error as Error).message)}`,
-      "Install git-awbs again, with its optional packages. Only searching needs LMDB.",
-    );
-  }
-}
-
 /** Bounds what one changed record rewrites, and what a rebuild holds in memory. */
 const BLOCK = 32_768;
-/** Address space, not disk. LMDB grows it when needed. */
-const MAP_SIZE = 2 ** 30;
 /** Sorts below any character of a word or facet. */
 const END = "\x1f";
 
@@ -71,43 +50,19 @@ export class Store {
 
   /** Lends `work` the environment in `directory`, which must be sealed. */
   static read<T>(lmdb: Lmdb, directory: string, work: (store: Store) => T): T {
-    const db = Store.open(lmdb, directory, true);
-    try {
-      return work(new Store(db));
-    } finally {
-      void db.close();
-    }
+    return readEnvironment(lmdb, directory, (db) => work(new Store(db)));
   }
 
   /** Runs `work`, which returns the position that it reached, as one transaction on a new or sealed environment. */
-  static async write(
-    lmdb: Lmdb,
-    directory: string,
-    work: (store: Store) => Promise<Position>,
-  ): Promise<void> {
-    const db = Store.open(lmdb, directory, false);
-    try {
-      await db.transactionSync(async () => {
+  static write(lmdb: Lmdb, directory: string, work: (store: Store) => Promise<Position>): Promise<void> {
+    return writeEnvironment(lmdb, directory, (db) =>
+      db.transactionSync(async () => {
         const store = new Store(db);
         const position = await work(store);
         store.writePostings();
         store.put("m", position);
-      });
-    } catch (error) {
-      // LMDB's own codes are negative, and those of the system positive.
-      const { code, message } = error as { code?: unknown; message: string };
-      throw typeof code === "number" && code > 0
-        ? ioError(`The index in ${directory} cannot be written: ${message}`)
-        : error;
-    } finally {
-      await db.close();
-    }
-    seal(directory);
-  }
-
-  private static open(lmdb: Lmdb, path: string, readOnly: boolean): Environment {
-    const fixed = { encoding: "binary", noSubdir: false, overlappingSync: false, mapSize: MAP_SIZE } as const;
-    return lmdb.open({ ...fixed, path, readOnly });
+      }),
+    );
   }
 
   get position(): Position {
@@ -129,7 +84,7 @@ export class Store {
     let [low, high] = [0, this.position.ordered];
     while (low < high) {
       const middle = (low + high) >>> 1;
-      if (comparePaths(this.keyOf(middle), key) <= 0) low = middle + 1;
+      if (compareNaturally(this.keyOf(middle), key) <= 0) low = middle + 1;
       else high = middle;
     }
     return low;

@@ -1,14 +1,15 @@
 // Writing the index: anew, or only what changed.
 import { allFinished } from "../base/collections.js";
 import { sha256 } from "../base/hash.js";
-import { comparePaths } from "../base/paths.js";
 import type { Summary } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
 import type { Snapshot } from "../ledger/ledger.js";
+import type { Lmdb } from "./environment.js";
 import { recordsAfter, stepsBetween } from "./history.js";
 import { pathOf, type PathRecord } from "./record.js";
-import { Store, type Lmdb, type Position } from "./store.js";
+import { Store, type Position } from "./store.js";
 import { readSummaries, summariesBetween } from "./summaries.js";
+import { compareNaturally } from "./words.js";
 
 interface News {
   records: Map<string, PathRecord>;
@@ -49,7 +50,7 @@ export async function build(
   snapshot: Snapshot,
 ): Promise<Position> {
   const { records, summaries, reached } = (await newsSince(repo, snapshot))!;
-  const sorted = [...records.values()].sort((left, right) => comparePaths(left.key, right.key));
+  const sorted = [...records.values()].sort((left, right) => compareNaturally(left.key, right.key));
   const blobs = sorted.map((record) => summaries.size > 0 && summaries.get(sha256(pathOf(record))));
   records.clear();
   summaries.clear();
@@ -78,7 +79,7 @@ export async function build(
 }
 
 /** Brings the index from `from` to the snapshot. False when it must be built anew. */
-export async function catchUp(
+export async function indexNewEntries(
   lmdb: Lmdb,
   directory: string,
   repo: Repository,

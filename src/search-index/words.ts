@@ -1,5 +1,6 @@
 // How text becomes the words that are stored, and a query the words that are looked up. A query is never split
 // by letter case, since case must not matter: instead every part of a stored name starts a word of its own.
+import { comparePaths } from "../base/paths.js";
 
 /** Longer words are cut, and a match on them is confirmed against the text. */
 const WORD_LENGTH = 40;
@@ -24,7 +25,7 @@ const ASCII: Syntax = {
   fold: (text) => text.toLowerCase(),
 };
 
-const ONE_PART = /^.[a-z]*$/;
+const ONE_PART = /^\D[a-z]*$/;
 
 let unicode: Syntax | undefined;
 
@@ -66,7 +67,14 @@ function pairsOf(run: string): string[] {
 const cut = (word: string): string =>
   word.length > WORD_LENGTH ? word.slice(0, WORD_LENGTH).toWellFormed() : word;
 
-/** The words under which `text` is found. `parseTree2` gives parse, tree2, parsetree2 and 2. */
+/** Numbers lose their padding. One of up to three digits gets a mark, so that it starts no longer number. */
+export const withPlainNumbers = (word: string): string =>
+  word.replace(/\d+/g, (digits) => {
+    const number = digits.replace(/^0+(?=\d)/, "");
+    return number.length <= 3 ? `${number}#` : number;
+  });
+
+/** The words under which `text` is found. `parseTree2` gives parse, tree2#, parsetree2# and 2#. */
 export function storedWords(raw: string): string[] {
   const text = normalise(raw);
   const { name, isUnspaced, partBoundary, fold: folded } = syntaxFor(text);
@@ -76,11 +84,14 @@ export function storedWords(raw: string): string[] {
     else if (ONE_PART.test(found)) words.push(cut(folded(found)));
     else {
       let rest = "";
-      for (const part of found.split(partBoundary).map(folded).reverse()) {
+      for (const part of found
+        .split(partBoundary)
+        .map((one) => withPlainNumbers(folded(one)))
+        .reverse()) {
         if (part === "") continue;
         if (rest) words.push(cut(part));
         words.push((rest = cut(part + rest)));
-        for (const number of part.match(/(?<=\D)\d+/g) ?? []) words.push(cut(number));
+        for (const number of part.match(/(?<=\D)\d+#?/g) ?? []) words.push(cut(number));
       }
     }
   }
@@ -102,7 +113,8 @@ export function wantedBy(terms: readonly string[]): Wanted {
     if (matches.length === 0) phrases.add(term);
     for (const word of matches) {
       const pairs = syntax.isUnspaced(word) ? pairsOf(word) : [];
-      for (const prefix of pairs.length > 1 ? pairs.slice(0, -1) : [cut(word)]) prefixes.add(prefix);
+      for (const prefix of pairs.length > 1 ? pairs.slice(0, -1) : [cut(withPlainNumbers(word))])
+        prefixes.add(prefix);
       if (pairs.length > 2 || word.length > WORD_LENGTH) phrases.add(word);
     }
   }
@@ -112,4 +124,45 @@ export function wantedBy(terms: readonly string[]): Wanted {
 export function holdsPhrases(texts: readonly string[], phrases: readonly string[]): boolean {
   const text = fold(texts.join("\n"));
   return phrases.every((phrase) => text.includes(phrase) || text.replace(/[_-]/g, "").includes(phrase));
+}
+
+/**
+ * `text` with spaces between all its words beyond ASCII, which are folded. A script without spaces gives each
+ * character and each pair of characters.
+ */
+export function spacedOut(text: string): string {
+  return normalise(text).replace(/[^\0-\x7f]+/g, (run) => {
+    const { word, isUnspaced } = syntaxFor(run);
+    const spaced = (found: string): string =>
+      ` ${pairsOf(found)
+        .map((pair, at, { length }) => (at + 1 < length ? `${Array.from(pair)[0]} ${pair}` : pair))
+        .join(" ")} `;
+    // What lies between two words is punctuation. A word at either end may go on in ASCII.
+    let [result, end] = ["", 0];
+    for (const { 0: found, index } of run.matchAll(word)) {
+      result += (index > end ? " " : "") + (isUnspaced(found) ? spaced(found) : fold(found));
+      end = index + found.length;
+    }
+    return end < run.length ? `${result} ` : result;
+  });
+}
+
+const isDigitAt = (text: string, at: number): boolean => {
+  const code = text.charCodeAt(at);
+  return code >= 48 && code <= 57;
+};
+
+/** The order of paths, but with each run of digits taken as a number: 2.md comes before 10.md. */
+export function compareNaturally(left: string, right: string): number {
+  let at = 0;
+  while (at < left.length && left.charCodeAt(at) === right.charCodeAt(at)) at++;
+  if (!isDigitAt(left, at) && !isDigitAt(right, at) && !isDigitAt(left, at - 1))
+    return comparePaths(left, right);
+  while (isDigitAt(left, at - 1)) at--;
+  // A number's length comes before its digits. Paths that differ only in padding keep their plain order.
+  const sortable = (path: string): string =>
+    path
+      .slice(at)
+      .replace(/0*(\d+)/g, (_, digits: string) => `${String(digits.length).padStart(4, "0")}${digits}`);
+  return comparePaths(sortable(left), sortable(right)) || comparePaths(left, right);
 }

@@ -1,5 +1,11 @@
 import { count, firstLine, formatNumber } from "../../base/text.js";
-import type { IndexEntry, IndexQueryResult, IndexWatchResult, SummaryReport } from "../../format/types.js";
+import type {
+  IndexEntry,
+  IndexQueryResult,
+  IndexWatchResult,
+  SummaryReport,
+  Unread,
+} from "../../format/types.js";
 import { command } from "../command.js";
 import { didOrWould, id } from "../render.js";
 import { bold, cyan, dim, fields, red, yellow, type Text } from "../text.js";
@@ -19,6 +25,20 @@ const marks = ({ status, stale, tags, resource }: IndexEntry | SummaryReport): T
   tags.map((tag) => cyan(` #${tag}`)),
 ];
 
+export const matchLine = ({ line, place, text }: NonNullable<IndexEntry["lines"]>[number]): Text => [
+  dim(`  ${place ?? line}: `),
+  text.replaceAll("\t", " "),
+];
+
+export const unreadLines = (unread: Unread | undefined): Text[] =>
+  unread
+    ? [
+        yellow(`The text of ${count(unread.total, "file")} could not be read:`),
+        ...unread.files.map(({ path, reason }) => `  ${path}: ${reason}`),
+        ...(unread.total > unread.files.length ? ["  …"] : []),
+      ]
+    : [];
+
 function entryLines(entry: IndexEntry): Text[] {
   const { path, kind, summary, summarySource, lastHeldBy, lines = [] } = entry;
   return [
@@ -29,7 +49,7 @@ function entryLines(entry: IndexEntry): Text[] {
       summarySource === "written" ? brief(summary) : dim(`(${summary})`),
       lastHeldBy ? [dim("  last in "), id(lastHeldBy)] : "",
     ],
-    ...lines.map(({ line, text }) => [dim(`  ${line}: `), text.replaceAll("\t", " ")]),
+    ...lines.map(matchLine),
   ];
 }
 
@@ -52,11 +72,13 @@ const query = command({
   examples: [
     ["index query token parser --under src", "Find the files about both words"],
     ["index query --grep TODO --glob '*.ts'", "Search the contents"],
+    ["index query --regex 'TODO|FIXME'", "Search them with an expression"],
     ["index query --kind file --unsummarized --json", "List what still needs a summary"],
   ],
   render: (result) => [
     ...result.entries.flatMap(entryLines),
     pageLine(result.entries.length, result, ["match", "matches"]),
+    ...unreadLines(result.unread),
   ],
 });
 

@@ -3,7 +3,7 @@ import { ViewEditor } from "./view-editor.js";
 import { ViewFiles } from "./view-files.js";
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
-import type { Contract, WorkspaceInspectOptions } from "../../format/types.js";
+import type { Contract, WorkspaceInspectOptions, WorkspaceRecord } from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import type { ViewRecord } from "../../ledger/state.js";
 import { requireRefreshable } from "../../ledger/views.js";
@@ -14,6 +14,7 @@ import { repositoryPath } from "../../context/user-paths.js";
 
 export interface LiveView {
   snapshot: Snapshot;
+  record: WorkspaceRecord;
   view: ViewRecord;
   baseTree: string;
   files: ViewFiles;
@@ -40,6 +41,7 @@ export async function liveView(
   const baseTree = await repo.objects.treeOf(view.contract.baseCommit);
   return {
     snapshot,
+    record,
     view,
     baseTree,
     files,

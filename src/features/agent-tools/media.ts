@@ -1,4 +1,6 @@
 // What a file is, for those who are told about it rather than shown its bytes.
+import { extensionOf } from "../../base/paths.js";
+
 const IMAGE_TYPES = new Map(
   Object.entries({
     avif: "image/avif",
@@ -13,10 +15,4 @@ const IMAGE_TYPES = new Map(
   }),
 );
 
-export const imageType = (path: string): string | undefined =>
-  IMAGE_TYPES.get(/\.(\w+)$/.exec(path)?.[1]!.toLowerCase() ?? "");
-
-export const SNIFFED_BYTES = 8000;
-
-/** Git's own test. */
-export const isBinary = (bytes: Buffer): boolean => bytes.subarray(0, SNIFFED_BYTES).includes(0);
+export const imageType = (path: string): string | undefined => IMAGE_TYPES.get(extensionOf(path));

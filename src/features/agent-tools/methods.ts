@@ -3,7 +3,7 @@ import { AwbsError } from "../../base/errors.js";
 import { isWithin } from "../../base/paths.js";
 import { printable } from "../../base/text.js";
 import { changesBetween } from "../../rules/changes.js";
-import type { WorkspaceInspectOptions, WorkspaceSearchResult } from "../../format/types.js";
+import type { WorkspaceInspectOptions } from "../../format/types.js";
 import { requireOpen } from "../../ledger/views.js";
 import { collectWorkspace } from "../view/collect.js";
 import type { Context } from "../../context/context.js";
@@ -15,6 +15,8 @@ import { query } from "../search/methods.js";
 
 const open = async (context: Context, options: WorkspaceInspectOptions): Promise<LiveView> =>
   (await import("./live-view.js")).liveView(context, options);
+
+const reading = () => import("./reading.js");
 
 /** Whoever ends a path in a slash does not mean a file of that name. */
 function refuseDirectoryName(typed: string): void {
@@ -53,7 +55,7 @@ export const listWorkspace = method({
   agentTool: { name: "tree", effect: "reads" },
   async run(context, options) {
     const { files, resolve } = await open(context, options);
-    return { entries: files.list(resolve(options.path), options.depth ?? 2) };
+    return (await reading()).shallowest(files.list(resolve(options.path), options.depth ?? 2), options.limit);
   },
 });
 
@@ -64,39 +66,54 @@ export const searchWorkspace = method({
   access: "view",
   agentTool: { name: "search", effect: "reads" },
   async run(context, options) {
-    const { files, resolve } = await open(context, options);
-    const path = resolve(options.path);
-    files.require(path);
+    const live = await open(context, options);
+    const path = live.resolve(options.path);
+    live.files.require(path);
+    if (options.in !== "index")
+      return (await import("./search-contents.js")).searchContents(context, live, path, options);
     const { limit = 50 } = options;
-    if (options.in === "index") {
-      const visible = (file: string): boolean =>
-        isWithin(file, path) && files.scope.shows(file) && !!files.stat(file);
-      const { entries, nextCursor } = await query(context, { terms: [options.query], limit, visible });
-      return {
-        matches: entries.map((entry) => ({ path: entry.path, text: entry.summary })),
-        more: nextCursor !== null,
-      };
-    }
-    const { searchContents } = await import("./search-contents.js");
-    const matches: WorkspaceSearchResult["matches"] = [];
-    for await (const match of searchContents(context.repo, files, path, options)) {
-      if (matches.length === limit) return { matches, more: true };
-      matches.push(match);
-    }
-    return { matches, more: false };
+    const visible = (file: string): boolean =>
+      isWithin(file, path) && live.files.scope.shows(file) && !!live.files.stat(file);
+    const { entries, nextCursor } = await query(context, { terms: [options.query], limit, visible });
+    const matches = entries.map(({ path, summary, stale }) => ({
+      path,
+      text: summary,
+      ...(stale && { stale }),
+    }));
+    return { matches, more: nextCursor !== null };
   },
 });
 
-/** A range of a file's lines, with the hash of the whole. What is not text is described. */
 export const readWorkspaceFile = method({
-  summary: "Read a range of a file's lines, and get the hash that a write needs",
+  summary: "Read a file's lines, a section or a symbol, and get the hash that a write needs",
   options: "WorkspaceReadOptions",
   result: "WorkspaceReadResult",
   access: "view",
-  agentTool: { name: "read", effect: "reads", advice: "A binary file is described." },
+  agentTool: { name: "read", effect: "reads", advice: "A document comes as text. Go on at nextLine." },
   async run(context, options) {
-    const { files, resolve } = await open(context, options);
-    return files.read(resolve(options.path), options.startLine, options.endLine);
+    const live = await open(context, options);
+    return (await reading()).readLiveFile(context.repo, live, live.resolve(options.path), options);
+  },
+});
+
+export const outlineWorkspaceFile = method({
+  summary: "List a file's headings or definitions, with their lines",
+  options: "WorkspaceOutlineOptions",
+  result: "IndexOutlineResult",
+  access: "view",
+  agentTool: {
+    name: "outline",
+    effect: "reads",
+    advice: "Then read just the section or symbol that you need.",
+  },
+  async run(context, options) {
+    const live = await open(context, options);
+    return (await reading()).outlineLiveFile(
+      context.repo,
+      live,
+      live.resolve(options.path),
+      options.encoding,
+    );
   },
 });
 

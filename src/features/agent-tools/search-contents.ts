@@ -1,88 +1,175 @@
-import { AwbsError, hasCode } from "../../base/errors.js";
-import { decodePath } from "../../base/paths.js";
+// Searching a workspace's files as they are now. The index picks among those that nobody has changed.
+import { chunks } from "../../base/collections.js";
+import { encodingNamed } from "../../base/encoding.js";
+import { AwbsError, catching } from "../../base/errors.js";
+import { comparePaths, isWithin } from "../../base/paths.js";
+import type { Context } from "../../context/context.js";
 import type { WorkspaceSearchOptions, WorkspaceSearchResult } from "../../format/types.js";
-import type { Repository } from "../../git/repository.js";
-import { GREP_OPTIONS } from "../../search-index/grep.js";
-import type { ViewFiles } from "./view-files.js";
+import { diffCommits } from "../../git/tree-walk.js";
+import { ContentIndex } from "../../search-index/contents/content-index.js";
+import { FLAGS, NOT_UTF8 } from "../../search-index/contents/files.js";
+import {
+  candidatesIn,
+  unreadFields,
+  withPlaces,
+  type Candidate,
+} from "../../search-index/contents/matching.js";
+import type { Need } from "../../search-index/contents/needs.js";
+import { Unreadable, type Converted } from "../../search-index/documents/converted.js";
+import { Converter } from "../../search-index/documents/converter.js";
+import type { Reading } from "../../search-index/documents/readings.js";
+import { LineSearch } from "../../search-index/grep.js";
+import { readEdits } from "../../workspace/edits.js";
+import { namedEncoding, plainTextOf, readerFor } from "../search/file-text.js";
+import { liveReadings } from "./live-readings.js";
+import type { LiveView } from "./live-view.js";
 
+const DEFAULT_LIMIT = 50;
 const EXCERPT = 300;
+/** Files are searched some at a time, so that a search ends as soon as it has enough. */
+const FILES_AT_ONCE = 2000;
+const CHARACTERS_AT_ONCE = 16 * 1024 * 1024;
 
-type Match = WorkspaceSearchResult["matches"][number];
+/** The files to read. One that is as the index knows it comes with what the index says. */
+type Chosen = Map<string, Candidate | undefined>;
 
-/** The matching lines under `path`. Git walks the directory as plain files, so it follows no link and reads no `.git`. */
-export async function* searchContents(
-  repo: Repository,
-  files: ViewFiles,
+interface Loaded {
+  path: string;
+  text: string;
+  document?: Converted;
+}
+
+export async function searchContents(
+  context: Context,
+  live: LiveView,
   path: string,
-  { query, regex, ignoreCase }: WorkspaceSearchOptions,
-): AsyncGenerator<Match> {
-  // POSIX reads \d as the letter d, which would give wrong matches and no error.
-  if (regex && /\\d/i.test(query.replaceAll("\\\\", "")))
-    throw new AwbsError("E_USAGE", "A POSIX expression has no \\d or \\D.", "Write [0-9] or [^0-9].");
-  const isWanted = (file: string): boolean =>
-    files.scope.shows(file) && (files.isHosts(path) || !files.isHosts(file)) && files.isText(file);
-  const { through, directory = files.root } = files.sandboxed?.program ?? {};
-  const git = repo.git.at(files.root, { GIT_WORK_TREE: directory }, ["core.bare=false"]);
-  // With -I, Git would also pass over text that has the attribute `-diff`, as lock files often do.
-  const format = ["--text", "-z", "--line-number", "--no-column", "--no-color", "--no-textconv"];
-  const matching = [regex ? "-E" : "-F", ...(ignoreCase ? ["-i"] : []), "-e", query];
-  const output = git.stream(["grep", "--no-index", ...format, ...matching, "--", path || "."], {
-    ...GREP_OPTIONS,
-    through,
+  { query, regex = false, ignoreCase = false, encoding, limit = DEFAULT_LIMIT }: WorkspaceSearchOptions,
+): Promise<WorkspaceSearchResult> {
+  const search = new LineSearch(context.repo, {
+    text: query,
+    regex,
+    ignoreCase,
+    anyForm: false,
+    width: EXCERPT,
   });
-  try {
-    const matches = parseMatches(output, query, isWanted);
-    yield* files.sandboxed ? confirmed(files, matches, query) : matches;
-  } catch (error) {
-    if (!regex || !hasCode(error, "E_GIT")) throw error;
-    throw new AwbsError("E_USAGE", (error as Error).message, "Mend the expression, or leave regex off.");
-  }
-}
-
-/** A running command can swap a directory for a link while Git is in it, so each line is read again, without links. */
-async function* confirmed(
-  files: ViewFiles,
-  matches: AsyncIterable<Match>,
-  query: string,
-): AsyncGenerator<Match> {
-  let file = { path: "", lines: [] as string[] };
-  for await (const match of matches) {
-    const { path, line, text } = match;
-    if (path !== file.path) file = { path, lines: files.bytes(path)?.toString().split("\n") ?? [] };
-    const found = file.lines[line! - 1];
-    if (found !== undefined && excerpt(found, query) === text) yield match;
-  }
-}
-
-/** Each record is path, NUL, line number, NUL, text and a line break. */
-async function* parseMatches(
-  output: AsyncIterable<Buffer>,
-  query: string,
-  isWanted: (path: string) => boolean,
-): AsyncGenerator<Match> {
-  const fields: Buffer[] = [];
-  let parts: Buffer[] = [];
-  let file = { path: "", wanted: false };
-  for await (const chunk of output) {
-    let at = 0;
-    for (let end; (end = chunk.indexOf(fields.length < 2 ? 0 : 10, at)) >= 0; at = end + 1) {
-      fields.push(Buffer.concat([...parts, chunk.subarray(at, end)]));
-      parts = [];
-      const path = decodePath(fields[0]!);
-      if (path !== file.path) file = { path, wanted: isWanted(path) };
-      if (fields.length < 3) continue;
-      const [, line, text] = fields.splice(0) as [Buffer, Buffer, Buffer];
-      if (file.wanted) yield { path, line: Number(line.toString()), text: excerpt(text.toString(), query) };
+  if (encoding !== undefined) await encodingNamed(encoding);
+  // The index knows nothing of the host's files, nor of text in an encoding that only the caller names.
+  const isIndexed =
+    encoding === undefined && !live.files.isHosts(path) && live.files.require(path).isDirectory();
+  const indexed =
+    isIndexed && (await catching(chooseByIndex(context, live, path, search.need), "E_INDEX_UNAVAILABLE"));
+  const chosen =
+    indexed instanceof Map
+      ? indexed
+      : (new Map(filesUnder(live, path, path).map((file) => [file, undefined])) as Chosen);
+  const [matches, unread] = [
+    [] as WorkspaceSearchResult["matches"],
+    [] as { path: string; unread: string }[],
+  ];
+  await Converter.lend(context.repo, async (converter) => {
+    for await (const batch of batchesOf(context, live, chosen, { converter, encoding, unread })) {
+      const found = await search.inTexts(
+        batch.map(({ text }) => text),
+        limit + 1,
+      );
+      for (const [at, lines] of found)
+        for (const line of withPlaces(batch[at]!.document, lines))
+          matches.push({ path: batch[at]!.path, ...line });
+      if (matches.length > limit) return;
     }
-    // One line of a binary file can be as long as the file.
-    if (fields.length < 2 || file.wanted) parts.push(chunk.subarray(at));
-  }
+  });
+  return { matches: matches.slice(0, limit), more: matches.length > limit, ...unreadFields(unread) };
 }
 
-function excerpt(line: string, query: string): string {
-  const start = line.length > EXCERPT ? Math.max(0, line.indexOf(query) - EXCERPT / 3) : 0;
-  return line
-    .slice(start, start + EXCERPT)
-    .replace(/\r$/, "")
-    .toWellFormed();
+/** The files at or below `path` that a search of `searched` covers. */
+function filesUnder({ files }: LiveView, path: string, searched: string): string[] {
+  const isCovered = (file: string): boolean => files.isHosts(searched) || !files.isHosts(file);
+  const stats = isCovered(path) ? files.stat(path) : undefined;
+  return stats ? files.shownFilesAt(path, stats, isCovered) : [];
+}
+
+async function chooseByIndex(context: Context, live: LiveView, path: string, need: Need): Promise<Chosen> {
+  const { repo, registry, ledger, home } = context;
+  const { files, view, record } = live;
+  const isWanted = (file: string): boolean => isWithin(file, path) && files.scope.shows(file);
+  const [edits, { trustedCommit, candidates }] = await Promise.all([
+    readEdits(repo, registry, { record, contract: view.contract, store: false }),
+    new ContentIndex(ledger, home).read((contents) => ({
+      trustedCommit: contents.trustedCommit,
+      candidates: candidatesIn(contents, need, FLAGS.unread | FLAGS.filtered, isWanted),
+    })),
+  ]);
+  const landed = await diffCommits(repo.objects, view.contract.baseCommit, trustedCommit);
+  const chosen: Chosen = candidates;
+  for (const { path: changed } of [...edits.edits, ...edits.passedOver, ...edits.violations, ...landed]) {
+    const top = isWithin(changed, path) ? changed : isWithin(path, changed) ? path : undefined;
+    for (const file of top === undefined ? [] : filesUnder(live, top, path)) chosen.set(file, undefined);
+  }
+  return chosen;
+}
+
+interface Loading {
+  converter: Converter;
+  encoding: string | undefined;
+  unread: { path: string; unread: string }[];
+}
+
+/** The last batch may be empty. */
+async function* batchesOf(
+  { repo }: Context,
+  live: LiveView,
+  chosen: Chosen,
+  loading: Loading,
+): AsyncGenerator<Loaded[]> {
+  let [batch, size] = [[] as Loaded[], 0];
+  for (const paths of chunks([...chosen.keys()].sort(comparePaths), FILES_AT_ONCE)) {
+    if (batch.length > 0) yield batch.splice(0);
+    const readings = await liveReadings(repo, live, paths);
+    for (const path of paths) {
+      try {
+        for (const loaded of await load(live, path, readings.get(path), chosen.get(path), loading)) {
+          batch.push(loaded);
+          size += loaded.text.length;
+        }
+      } catch (error) {
+        if (!(error instanceof Unreadable)) throw error;
+        loading.unread.push({ path, unread: error.message });
+      }
+      if (size < CHARACTERS_AT_ONCE) continue;
+      yield batch;
+      [batch, size] = [[], 0];
+    }
+  }
+  yield batch;
+}
+
+/** The text that `read` gives of the file. A binary file has none. */
+async function load(
+  { files }: LiveView,
+  path: string,
+  reading: Reading | undefined,
+  known: Candidate | undefined,
+  { converter, encoding }: Loading,
+): Promise<Loaded[]> {
+  if (!files.stat(path)?.isFile()) return [];
+  const bytes = files.bytes(path);
+  if (!bytes) throw new Unreadable(Unreadable.TOO_LARGE);
+  const file = { path, bytes, reading };
+  const declared = reading?.encoding;
+  try {
+    const named = await namedEncoding(file, declared ?? encoding);
+    const reader = readerFor(file, named);
+    if (!reader) {
+      const text = plainTextOf(file, named);
+      return text === undefined ? [] : [{ path, text }];
+    }
+    if (known?.unread && !(known.flags & FLAGS.filtered)) throw new Unreadable(known.unread);
+    if (known?.converted && !known.mayMatch) return [];
+    const document = known?.document ?? (await converter.ofFile(reader, path, bytes));
+    return [{ path, text: document.text, document }];
+  } catch (error) {
+    if (!(error instanceof AwbsError) || error.code !== "E_USAGE") throw error;
+    const name = declared ?? encoding;
+    throw new Unreadable(name ? `it cannot be read as ${name}` : NOT_UTF8);
+  }
 }

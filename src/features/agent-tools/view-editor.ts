@@ -1,5 +1,6 @@
 // Changes to a workspace's files. Each is judged as collect would judge it, and then made by one rename.
 import { chmodSync, renameSync, rmdirSync, writeFileSync } from "node:fs";
+import type { Encoding } from "../../base/encoding.js";
 import { AwbsError, hasCode } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { ancestorsOf, isWithin, nameOf, parentOf, pathProblem } from "../../base/paths.js";
@@ -20,7 +21,9 @@ import { REGULAR } from "../../git/tree.js";
 import { editTree } from "../../git/tree-walk.js";
 import { inDirectory, moveIn, removeConfined, type At } from "../../system/confined.js";
 import { listDirectory } from "../../system/files.js";
-import { replaceText } from "./replace-text.js";
+import { namedEncoding } from "../search/file-text.js";
+import { liveReadings } from "./live-readings.js";
+import { replaceText, wholeText } from "./replace-text.js";
 import { isADirectory, type ViewFiles } from "./view-files.js";
 
 /** Paths are repository paths. Nothing is awaited between checking a hash and writing, so calls cannot interleave. */
@@ -32,12 +35,15 @@ export class ViewEditor {
   ) {}
 
   async write(options: WorkspaceWriteOptions): Promise<WorkspaceWriteResult> {
-    const { path, content, encoding, expectedHash } = options;
-    const bytes = Buffer.from(content, encoding);
-    if (encoding === "base64" && bytes.toString("base64url") !== asBase64Url(content))
+    const { path, content, expectedHash } = options;
+    const raw = options.encoding === "base64" ? Buffer.from(content, "base64") : undefined;
+    if (raw && raw.toString("base64url") !== asBase64Url(content))
       throw new AwbsError("E_USAGE", "The content is not base64.", "Leave the encoding off to write text.");
+    await this.requireWritable([path]);
+    const encoding = raw ? undefined : await this.encodingOf(options);
     return this.put(options, () => {
-      if (expectedHash !== undefined || !this.files.stat(path)) return bytes;
+      if (expectedHash !== undefined || !this.files.stat(path))
+        return raw ?? wholeText(path, content, this.files.bytes(path), encoding);
       throw new AwbsError(
         "E_CONFLICT",
         `${printable(path)} exists already.`,
@@ -46,10 +52,12 @@ export class ViewEditor {
     });
   }
 
-  edit(options: WorkspaceEditOptions): Promise<WorkspaceWriteResult> {
+  async edit(options: WorkspaceEditOptions): Promise<WorkspaceWriteResult> {
+    await this.requireWritable([options.path]);
+    const encoding = await this.encodingOf(options);
     return this.put(options, () => {
       this.files.require(options.path);
-      return replaceText(this.files.bytes(options.path), options);
+      return replaceText(this.files.bytes(options.path), options, encoding);
     });
   }
 
@@ -113,11 +121,21 @@ export class ViewEditor {
     }
   }
 
-  private async put(
+  private async encodingOf({
+    path,
+    encoding,
+  }: Pick<WorkspaceEditOptions, "path" | "encoding">): Promise<Encoding | undefined> {
+    this.requireWayTo(path);
+    const reading = (
+      await liveReadings(this.repo, { files: this.files, baseTree: this.baseTree }, [path])
+    ).get(path);
+    return namedEncoding({ path, reading, bytes: this.files.bytes(path) }, encoding);
+  }
+
+  private put(
     { path, expectedHash, executable, dryRun = false }: Omit<WorkspaceWriteOptions, "content">,
     newContent: () => Buffer,
   ): Promise<WorkspaceWriteResult> {
-    await this.requireWritable([path]);
     return this.repo.withScratch(async (draft) => {
       this.requireWayTo(path);
       const earlier = this.files.stat(path);

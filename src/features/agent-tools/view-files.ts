@@ -3,17 +3,15 @@ import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { AwbsError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
-import { childOf, comparePaths, isReserved, isWithin, nameOf, parentOf } from "../../base/paths.js";
+import { childOf, isReserved, isWithin, nameOf, parentOf } from "../../base/paths.js";
 import { printable } from "../../base/text.js";
 import type { SandboxedCaller } from "../../context/sandboxed-caller.js";
 import type { WorkspaceListResult, WorkspaceReadResult, WorkspaceRecord } from "../../format/types.js";
 import type { Scope } from "../../scope/scope.js";
+import { MOST_FILE_BYTES } from "../../search-index/documents/converted.js";
+import { compareNaturally } from "../../search-index/words.js";
 import { inDirectory } from "../../system/confined.js";
-import { ifPresent, listDirectory, lstat, readUntrustedFile } from "../../system/files.js";
-import { imageType, isBinary, SNIFFED_BYTES } from "./media.js";
-
-export const MOST_TEXT_BYTES = 32 * 1024 * 1024;
-const DEFAULT_LINES = 400;
+import { listDirectory, lstat, readUntrustedFile } from "../../system/files.js";
 
 export class ViewFiles {
   /** The workspace, as the registry names it. */
@@ -81,30 +79,27 @@ export class ViewFiles {
 
   /** Undefined for what is no regular file, or too large. */
   bytes(path: string): Buffer | undefined {
-    return this.at(path, (file) => readUntrustedFile(file, MOST_TEXT_BYTES));
+    return this.at(path, (file) => readUntrustedFile(file, MOST_FILE_BYTES));
   }
 
-  /** Judged by its start, as `read` judges it. */
-  isText(path: string): boolean {
-    const start = Buffer.alloc(SNIFFED_BYTES);
-    const size = this.at(path, (file) =>
-      ifPresent(() => withOpen(file, (descriptor) => fs.readSync(descriptor, start))),
-    );
-    return size !== undefined && !isBinary(start.subarray(0, size));
+  /** The regular files at or below `path` that the view shows, leaving out whatever `isCovered` refuses. */
+  shownFilesAt(path: string, stats: fs.Stats, isCovered: (path: string) => boolean): string[] {
+    if (!this.shows(path, stats) || !isCovered(path)) return [];
+    if (!stats.isDirectory()) return stats.isFile() ? [path] : [];
+    return this.children(path).flatMap(([child, found]) => this.shownFilesAt(child, found, isCovered));
   }
 
-  read(path: string, startLine = 1, endLine = startLine + DEFAULT_LINES - 1): WorkspaceReadResult {
+  /** What can be said of any file. `bytes` is undefined for a link, or for a file that is too large. */
+  open(path: string): { facts: Omit<WorkspaceReadResult, "kind">; bytes: Buffer | undefined } {
     const stats = this.require(path);
     if (stats.isDirectory()) throw isADirectory(path, "List it instead.");
-    if (endLine < startLine) throw new AwbsError("E_USAGE", "endLine is before startLine.", "Swap them.");
     const bytes = this.bytes(path);
     const hash = bytes ? sha256(bytes) : this.hash(path);
-    const file = { path, size: stats.size, hash, writable: this.isWritable(path) };
-    if (stats.isSymbolicLink())
-      return { ...file, kind: "link", target: this.at(path, (link) => fs.readlinkSync(link, "utf8")) };
-    if (!bytes || isBinary(bytes))
-      return { ...file, kind: bytes ? "binary" : "large", mediaType: imageType(path) };
-    return { ...file, kind: "text", ...linesOf(bytes, startLine, endLine) };
+    const target = stats.isSymbolicLink() && this.at(path, (link) => fs.readlinkSync(link, "utf8"));
+    return {
+      facts: { path, size: stats.size, hash, writable: this.isWritable(path), ...(target && { target }) },
+      bytes,
+    };
   }
 
   private isWritable(path: string): boolean {
@@ -119,7 +114,7 @@ export class ViewFiles {
   private children(directory: string): [string, fs.Stats][] {
     const children = inDirectory(this.directory, directory, { create: false }, (at) =>
       listDirectory(at("."))
-        .sort(comparePaths)
+        .sort(compareNaturally)
         .flatMap((name): [string, fs.Stats][] => {
           const stats = lstat(at(name));
           return stats ? [[childOf(directory, name), stats]] : [];
@@ -158,18 +153,3 @@ function withOpen<T>(file: string | Buffer, work: (descriptor: number) => T): T 
 
 export const isADirectory = (path: string, hint: string): AwbsError =>
   new AwbsError("E_USAGE", `${printable(path || ".")} is a directory.`, hint);
-
-function linesOf(bytes: Buffer, startLine: number, endLine: number) {
-  let [totalLines, from, to] = [0, bytes.length, bytes.length];
-  for (let at = 0; at < bytes.length;) {
-    if (++totalLines === startLine) from = at;
-    at = bytes.indexOf(10, at) + 1 || bytes.length;
-    if (totalLines === endLine) to = at;
-  }
-  return {
-    text: bytes.toString("utf8", from, to),
-    startLine,
-    endLine: Math.min(endLine, totalLines),
-    totalLines,
-  };
-}

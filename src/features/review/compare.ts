@@ -1,11 +1,12 @@
 // One changed file, in the form in which a reviewer looks at it.
 import { showBytes } from "../../base/encoding.js";
+import { isBinary } from "../../base/text.js";
 import type { ChangesetCompareResult, FileSide, FileVersion, Hunk } from "../../format/types.js";
 import { blobPatch } from "../../git/patch.js";
 import type { Repository } from "../../git/repository.js";
 import { GITLINK, SYMLINK } from "../../git/tree.js";
 import type { FileChange } from "../../git/tree-walk.js";
-import { imageType, isBinary } from "../agent-tools/media.js";
+import { imageType } from "../agent-tools/media.js";
 
 const MOST_SHOWN_BYTES = 8 * 1024 * 1024;
 

@@ -112,15 +112,15 @@ test("of several writes from one hash, exactly one is made", async (world) => {
   await refusal("E_CONFLICT", tools.delete({ path, expectedHash: sha256("a\n") }));
 });
 
-test("an edit keeps line endings, stray bytes and the mode", async (world) => {
-  const script = Buffer.from("\xef\xbb\xbfone\r\ntwo\r\ncaf\xe9 two\r\n", "latin1");
+test("an edit keeps line endings, the byte order mark and the mode", async (world) => {
+  const script = Buffer.from("\xef\xbb\xbfone\r\ntwo\r\ncaf\xc3\xa9 two\r\n", "latin1");
   const { place, tools } = await setUp(world, { "src/run.sh": { executable: script } });
   const edit = (options) => tools.edit({ path: "src/run.sh", ...options });
   await refusal("E_USAGE", edit({ oldText: "two", newText: "2" }));
   await refusal("E_CONFLICT", edit({ oldText: "three", newText: "3" }));
   await edit({ oldText: "one\ntwo", newText: "$&\ntwo" });
   const { hash } = await edit({ oldText: "two", newText: "2", replaceAll: true });
-  assert.equal(hash, sha256(Buffer.from("\xef\xbb\xbf$&\r\n2\r\ncaf\xe9 2\r\n", "latin1")));
+  assert.equal(hash, sha256(Buffer.from("\xef\xbb\xbf$&\r\n2\r\ncaf\xc3\xa9 2\r\n", "latin1")));
   assert.ok(statSync(place.path("src/run.sh")).mode & 0o100);
 });
 

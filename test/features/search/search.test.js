@@ -146,7 +146,7 @@ test("a page continues where the last ended, though changes land between them", 
   await repo.land({ "book/00.md": "", "book/015.md": "" });
   const rest = await repo.db.query({ under: "book", kind: "file", cursor: first.nextCursor });
   assert.deepEqual([first.total, ...pathsOf(first)], [2, "book/01.md"]);
-  assert.deepEqual([rest.total, rest.nextCursor, ...pathsOf(rest)], [4, null, "book/015.md", "book/02.md"]);
+  assert.deepEqual([rest.total, rest.nextCursor, ...pathsOf(rest)], [4, null, "book/02.md", "book/015.md"]);
 });
 
 test("a view confines results, totals and summaries, and so does its workspace", async (world) => {

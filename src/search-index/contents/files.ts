@@ -1,0 +1,120 @@
+// What the index of contents holds for a file, and how that is worked out from its blob.
+import { isUtf8 } from "node:buffer";
+import { hasWideMark } from "../../base/encoding.js";
+import { nameOf, parentOf } from "../../base/paths.js";
+import { isBinary } from "../../base/text.js";
+import type { Summary } from "../../format/types.js";
+import type { Repository } from "../../git/repository.js";
+import { MOST_FILE_BYTES, Unreadable, type Converted } from "../documents/converted.js";
+import type { Converter } from "../documents/converter.js";
+import type { Reading } from "../documents/readings.js";
+import { blobsOf, sizesOf } from "../git-output.js";
+import type { Collection } from "./collection.js";
+import { definedIn } from "./definitions.js";
+import { signatureOf } from "./grams.js";
+import type { NewDocument } from "./segment.js";
+import { hashOf } from "./terms.js";
+
+export interface FileRow {
+  path: string;
+  oid: string;
+  /** Why its text is not searched, if it seems to have one. */
+  unread?: string;
+  /** The name under which the text of a document is stored. It follows from the blob's id. */
+  converted?: string;
+}
+
+export const FLAGS = {
+  binary: 1,
+  unread: 2,
+  /** It has no signature, so any string may be in it. */
+  unindexed: 4,
+  /** A checkout holds other text than the blob does. */
+  filtered: 8,
+};
+
+export const fileAt = (files: Collection<FileRow>, path: string): number | undefined =>
+  files.withKey(hashOf(path), (row) => row.path === path);
+
+export const NOT_UTF8 = "it is not UTF-8, and no encoding is named for it";
+
+/** Whether `bytes` are text in some other encoding than UTF-8. */
+export const isOtherText = (bytes: Buffer): boolean =>
+  hasWideMark(bytes) || (!isBinary(bytes) && !isUtf8(bytes));
+
+export interface FileSources {
+  repo: Repository;
+  converter: Converter;
+  readings: Map<string, Reading>;
+  summaryOf(path: string): Summary | undefined;
+  /** The stored text of that name, or else what `convert` gives, which is then stored. */
+  remember(name: string, convert: () => Promise<Converted>): Promise<Converted>;
+}
+
+export async function* fileDocuments(
+  sources: FileSources,
+  files: readonly FileRow[],
+): AsyncGenerator<NewDocument<FileRow>> {
+  const { repo } = sources;
+  const sizes = await sizesOf(
+    repo,
+    files.map(({ oid }) => oid),
+  );
+  const isRead = ({ oid }: FileRow): boolean => (sizes.get(oid) ?? Infinity) <= MOST_FILE_BYTES;
+  const read = files.filter(isRead);
+  let done = 0;
+  for await (const bytes of blobsOf(
+    repo,
+    read.map(({ oid }) => oid),
+  )) {
+    if (done % 64 === 0) repo.onProgress({ task: "Indexing contents", done, total: read.length });
+    yield await withContent(sources, described(sources, read[done++]!), bytes);
+  }
+  for (const file of files.filter((one) => !isRead(one))) {
+    const document = described(sources, file);
+    document.flags |= FLAGS.unindexed | FLAGS.unread;
+    document.row.unread = sizes.has(file.oid) ? Unreadable.TOO_LARGE : "this partial clone lacks it";
+    yield document;
+  }
+}
+
+type FileDocument = NewDocument<FileRow> & { flags: number };
+
+function described({ summaryOf, readings }: FileSources, { path, oid }: FileRow): FileDocument {
+  const summary = summaryOf(path);
+  const written = summary && [summary.text, ...summary.tags, summary.resource ?? ""].join("\n");
+  return {
+    row: { path, oid },
+    key: hashOf(path),
+    flags: readings.get(path)?.isFiltered ? FLAGS.filtered : 0,
+    texts: {
+      directory: Buffer.from(parentOf(path)),
+      name: Buffer.from(nameOf(path)),
+      ...(written && { summary: Buffer.from(written) }),
+    },
+  };
+}
+
+async function withContent(
+  sources: FileSources,
+  document: FileDocument,
+  bytes: Buffer,
+): Promise<FileDocument> {
+  const { row } = document;
+  const reader = sources.readings.get(row.path)?.reader;
+  let text = isBinary(bytes) || !isUtf8(bytes) ? undefined : bytes;
+  if (reader) {
+    try {
+      const name = `${row.oid} ${reader.name}`;
+      const converted = await sources.remember(name, () => sources.converter.ofBlob(reader, row.path, bytes));
+      [row.converted, text] = [name, Buffer.from(converted.text)];
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      row.unread = error.message;
+    }
+  } else if (!text && isOtherText(bytes)) row.unread = NOT_UTF8;
+  document.flags |= (isBinary(bytes) ? FLAGS.binary : 0) | (row.unread ? FLAGS.unread : 0);
+  document.signature = signatureOf(text && text !== bytes ? [bytes, text] : [bytes]);
+  if (text) Object.assign(document.texts, { text, definition: definedIn(row.path, text) });
+  return document;
+}

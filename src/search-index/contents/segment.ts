@@ -1,0 +1,165 @@
+// A segment is a batch of documents, files or commits, that is written once. A document that goes is only marked dead.
+import { getOrCreate } from "../../base/collections.js";
+import { gramsOf, sideBySide } from "./grams.js";
+import type { Need } from "./needs.js";
+import type { Pages } from "./pages.js";
+import { eachPosting, PostingsWriter, type TakePosting } from "./postings.js";
+import type { Field } from "./terms.js";
+
+/** These bound what a build holds in memory. The first also keeps a term's postings under 64 KiB. */
+const MOST_DOCUMENTS = 16_000;
+const MOST_POSTINGS = 4_000_000;
+const MOST_SIGNATURE_BYTES = 32 * 1024 * 1024;
+/** More grams of one string would rule out hardly any more files. */
+const MOST_GRAMS = 64;
+
+export interface SegmentInfo {
+  id: number;
+  documents: number;
+  /** How much work it was to write. */
+  weight: number;
+  dead: number[];
+  bucketBits: number;
+  /** The documents with signatures of one length: that length in bits, and their count. */
+  slabs: [bits: number, count: number][];
+}
+
+export interface NewDocument<Row> {
+  row: Row;
+  flags?: number;
+  texts: Partial<Record<Field, Buffer>>;
+  /** A hash by which `Collection.withKey` finds it. */
+  key?: number;
+  signature?: Int32Array | undefined;
+}
+
+export class SegmentWriter<Row> {
+  private readonly rows: string[] = [];
+  private readonly flags: number[] = [];
+  private readonly lengths: number[] = [];
+  private readonly postings = new PostingsWriter();
+  private readonly slabs = new Map<number, { documents: number[]; signatures: Int32Array[] }>();
+  private signatureBytes = 0;
+
+  get isEmpty(): boolean {
+    return this.rows.length === 0;
+  }
+
+  get isFull(): boolean {
+    const { rows, postings, signatureBytes } = this;
+    return (
+      rows.length >= MOST_DOCUMENTS ||
+      postings.size >= MOST_POSTINGS ||
+      signatureBytes >= MOST_SIGNATURE_BYTES
+    );
+  }
+
+  add({ row, flags = 0, texts, key, signature }: NewDocument<Row>): void {
+    const document = this.rows.push(`${JSON.stringify(row)},`) - 1;
+    this.flags.push(flags);
+    this.lengths.push(0);
+    for (const [field, text] of Object.entries(texts)) {
+      const words = this.postings.add(document, field as Field, text);
+      if (field === "text") this.lengths[document] = words;
+    }
+    if (key !== undefined) this.postings.addTerm(document, "wholePath", key);
+    if (!signature) return;
+    const slab = getOrCreate(this.slabs, 32 * signature.length, () => ({ documents: [], signatures: [] }));
+    slab.documents.push(document);
+    slab.signatures.push(signature);
+    this.signatureBytes += signature.byteLength;
+  }
+
+  write(pages: Pages, id: number): SegmentInfo {
+    const { bucketBits, buckets, lists } = this.postings.finish();
+    let end = 0;
+    const parts = {
+      rows: Buffer.from(this.rows.join("")),
+      starts: Uint32Array.from([0, ...this.rows.map((row) => (end += Buffer.byteLength(row)))]),
+      flags: Uint8Array.from(this.flags),
+      lengths: Uint32Array.from(this.lengths),
+      buckets,
+      lists,
+    };
+    for (const [part, bytes] of Object.entries(parts)) pages.put(nameOf(id, part), bytes);
+    for (const [bits, { documents, signatures }] of this.slabs) {
+      pages.put(nameOf(id, `members${bits}`), Uint32Array.from(documents));
+      pages.put(nameOf(id, `slab${bits}`), sideBySide(signatures));
+    }
+    return {
+      id,
+      documents: this.rows.length,
+      weight: this.postings.size + this.signatureBytes / 8,
+      dead: [],
+      bucketBits,
+      slabs: Array.from(this.slabs, ([bits, { documents }]) => [bits, documents.length]),
+    };
+  }
+}
+
+/** With no `part`, what starts the names of all parts of the segment. */
+export const nameOf = (id: number, part = ""): string => `s${id} ${part}`;
+
+export class Segment<Row> {
+  constructor(
+    private readonly pages: Pages,
+    readonly info: SegmentInfo,
+  ) {}
+
+  rows(first = 0, end = this.info.documents): Row[] {
+    const starts = this.pages.numbers(this.name("starts"), first, end + 1);
+    const json = this.pages.slice(this.name("rows"), starts[0]!, starts.at(-1)! - 1);
+    return JSON.parse(`[${json.toString()}]`) as Row[];
+  }
+
+  flags(): Uint8Array {
+    return this.pages.slice(this.name("flags"), 0, this.info.documents);
+  }
+
+  lengths(): Uint32Array {
+    return this.pages.numbers(this.name("lengths"), 0, this.info.documents);
+  }
+
+  eachPosting(term: number, take: TakePosting): void {
+    const bucket = term >>> (32 - this.info.bucketBits);
+    const [start, end] = this.pages.numbers(this.name("buckets"), bucket, bucket + 2);
+    eachPosting(this.pages.slice(this.name("lists"), start!, end!), term, take);
+  }
+
+  /** The documents whose signatures have what `need` asks for. */
+  candidates(need: Need): number[] {
+    const grams = new Map<string, number[]>();
+    return this.info.slabs.flatMap(([bits, count]) => {
+      const having = (members: number[], gram: number): number[] => {
+        if (members.length === 0) return members;
+        const first = (gram & (bits - 1)) * count;
+        const row = this.pages.slice(this.name(`slab${bits}`), first >>> 3, (first + count + 7) >>> 3);
+        const skipped = first & 7;
+        return members.filter((member) => row[(skipped + member) >>> 3]! & (1 << ((skipped + member) & 7)));
+      };
+      const narrow = (members: number[], wanted: Need): number[] => {
+        if (typeof wanted === "string")
+          return getOrCreate(grams, wanted, () => spread(gramsOf(wanted))).reduce(having, members);
+        if ("all" in wanted) return wanted.all.reduce(narrow, members);
+        return [...new Set(wanted.any.flatMap((one) => narrow(members, one)))];
+      };
+      const found = narrow(upTo(count), need);
+      if (found.length === 0) return found;
+      const documents = this.pages.numbers(this.name(`members${bits}`), 0, count);
+      return found.map((member) => documents[member]!);
+    });
+  }
+
+  private name(part: string): string {
+    return nameOf(this.info.id, part);
+  }
+}
+
+function upTo(count: number): number[] {
+  const numbers: number[] = [];
+  while (numbers.length < count) numbers.push(numbers.length);
+  return numbers;
+}
+
+/** Neighbouring grams tend to occur together, so distant ones rule files out sooner. */
+const spread = (grams: number[]): number[] => grams.sort((left, right) => left - right).slice(0, MOST_GRAMS);

@@ -1,0 +1,28 @@
+import { extensionOf } from "../../base/paths.js";
+
+const EXTENSIONS = {
+  markdown: ["md", "markdown", "mdx"],
+  typescript: ["ts", "mts", "cts"],
+  tsx: ["tsx"],
+  javascript: ["js", "mjs", "cjs", "jsx"],
+  python: ["py", "pyi"],
+  go: ["go"],
+  rust: ["rs"],
+  java: ["java"],
+  // The grammar of C++ also reads C.
+  cpp: ["c", "h", "cc", "cpp", "cxx", "hh", "hpp", "hxx"],
+};
+
+export type Language = keyof typeof EXTENSIONS;
+export type CodeLanguage = Exclude<Language, "markdown">;
+
+const BY_EXTENSION = new Map(
+  Object.entries(EXTENSIONS).flatMap(([language, extensions]) =>
+    extensions.map((extension) => [extension, language as Language] as const),
+  ),
+);
+
+export const languageOf = (path: string): Language | undefined => BY_EXTENSION.get(extensionOf(path));
+
+export const isProse = (path: string): boolean =>
+  languageOf(path) === "markdown" || ["txt", "rst", "adoc", "asciidoc"].includes(extensionOf(path));
