@@ -9,8 +9,8 @@ const PIECES = [
   ..."alpha Beta GAMMA parse_tree parseTree kmem cache 007 x y ab abab a.b (c) [d] e+f g|h ^ $ \\ - { }".split(
     " ",
   ),
-  ...["林黛玉", "黛玉", "宝玉", "Straße", "ÉCOLE", "école", "e\u0301cole", "Привет", "привет", "ΟΔΟΣ", "🙂"],
-  ...[" ", " ", "\t", "\n", "\n", "\r\n"],
+  ..."林黛玉 黛玉 宝玉 Straße ÉCOLE école e\u0301cole Привет привет ΟΔΟΣ 🙂".split(" "),
+  ..." , ,\t,\n,\n,\r\n".split(","),
 ];
 const NAMES = ["a.txt", "b.md", "src/c.ts", "src/d e.py", "src/deep/中.txt", "lib/f", "lib/g.c", "-h", "i*"];
 
