@@ -8,6 +8,7 @@ import { asFile, DIRECTORY, isRegular, SYMLINK, type TreeEntry } from "../../git
 import { entryAt } from "../../git/tree-walk.js";
 import { Scope } from "../../scope/scope.js";
 import { readUntrustedFile, realPath } from "../../system/files.js";
+import { isPersonalFile } from "../../workspace/personal-files.js";
 import { shownFiles } from "../../workspace/projection.js";
 import { CLIENTS } from "./clients.js";
 
@@ -50,7 +51,9 @@ export class ProjectFiles {
     const { workTree } = this.repo;
     if (!workTree || this.scope.hides(path) || (await this.entry(path)) || (await this.isBlocked(path)))
       return undefined;
-    return readUntrustedFile(realPath(join(workTree, path)), LIMITS.recordBytes)?.toString();
+    // The checkout may be at another commit, where an agent has landed a link under any name but a personal one.
+    const file = isPersonalFile(path) ? realPath(join(workTree, path)) : join(workTree, path);
+    return readUntrustedFile(file, LIMITS.recordBytes)?.toString();
   }
 
   /**

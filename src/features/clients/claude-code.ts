@@ -1,6 +1,6 @@
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { sha256 } from "../../base/hash.js";
-import { listDirectory } from "../../system/files.js";
+import { upFrom } from "../../system/files.js";
 import { SERVER_NAME } from "../agent-setup/merge.js";
 import type { Client, Setup } from "./client.js";
 import { useAws, useAzure, useGoogleCloud } from "./cloud.js";
@@ -16,6 +16,7 @@ import {
   type Settings,
 } from "./settings.js";
 
+const OUR_RULE = "rules/git-awbs.md";
 const STATE = ".claude.json";
 const COMMAND_KEYS =
   /^(command|args|apiKeyHelper|otelHeadersHelper|(aws|gcp)AuthRefresh|awsCredentialExport)$/;
@@ -26,8 +27,10 @@ export const claudeCode: Client = {
   title: "Claude Code",
   directory: ".claude",
   moves: { variable: "CLAUDE_CONFIG_DIR" },
-  shared: /^(.+\.md|agents|commands|skills|hooks|scripts|plugins|output-styles|themes|workflows|local)$/,
-  copied: /^(keybindings|.*settings.*)\.json$/,
+  shared:
+    /^([^/]+\.md|agents|commands|skills|hooks|scripts|output-styles|themes|workflows|local|rules\/.+|plugins\/(?!data$).+)$/,
+  copied: /^(keybindings|policy-limits|.*settings.*|plugins\/.+)\.json$/,
+  split: ["rules", "plugins"],
   conversations: ["projects", "plans", "todos", "tasks", "file-history"],
   login: {
     file: ".credentials.json",
@@ -37,14 +40,16 @@ export const claudeCode: Client = {
       if (servers !== undefined && !isTable(servers)) return false;
       return account === undefined ? servers !== undefined : isFilled(accessToken) && isFilled(refreshToken);
     },
-    expiry: ({ claudeAiOauth }) => tableOf(claudeAiOauth).expiresAt,
+    renewal: {
+      expiry: ({ claudeAiOauth }) => tableOf(claudeAiOauth).expiresAt,
+      unusedWith: /^(ANTHROPIC_(API_KEY|AUTH_TOKEN)|CLAUDE_CODE_(OAUTH_TOKEN|USE_(BEDROCK|VERTEX|FOUNDRY)))$/,
+    },
     keychainItem: (movedTo) =>
       `Claude Code-credentials${movedTo ? `-${sha256(movedTo.normalize()).slice(0, 8)}` : ""}`,
   },
   async configure(setup) {
     const { standIn, needs, editHook, instructions } = setup;
-    if (instructions) standIn.write("rules/git-awbs.md", instructions);
-    for (const name of listDirectory(join(standIn.real, "rules"))) standIn.share(`rules/${name}`);
+    if (instructions && !standIn.has(OUR_RULE)) standIn.write(OUR_RULE, instructions);
     const settings = standIn.edit("settings.json", (copy) => {
       noteSettings(setup, needs.users("settings.json"), copy);
       const hooks = [{ type: "command", command: editHook }];
@@ -54,6 +59,9 @@ export const claudeCode: Client = {
     });
     writeState(setup);
     needs.imports("CLAUDE.md");
+    // Claude Code also reads the instructions in the directories above a project.
+    for (const above of upFrom(dirname(setup.checkout)))
+      needs.files(needs.users("settings.json"), join(above, "CLAUDE.md"), join(above, "CLAUDE.local.md"));
 
     const projects = (file: string): Origin => ({ file, isUsers: false });
     const [shared, local] = [".claude/settings.json", ".claude/settings.local.json"];
@@ -75,10 +83,10 @@ function noteSettings({ needs }: Setup, origin: Origin, settings: Settings): voi
 }
 
 /** The state file holds the user's MCP servers and the trust in each project. Only this project comes along. */
-function writeState({ standIn, needs, place, checkout, server }: Setup): void {
+function writeState({ standIn, needs, place, projectIn, server }: Setup): void {
   const from = join(standIn.movedTo ? standIn.real : standIn.userHome, STATE);
   const change = (state: Settings): void => {
-    const choices = Object.entries(tableOf(tableOf(state.projects)[checkout]));
+    const choices = Object.entries(projectIn(state.projects));
     const project = Object.fromEntries(choices.filter(([key]) => !PROJECT_HISTORY.test(key)));
     for (const { mcpServers } of [state, project]) needs.servers(needs.users(from), mcpServers);
     // At this level ours also takes the place of a server of the same name in the project's .mcp.json.

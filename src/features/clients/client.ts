@@ -17,6 +17,8 @@ export interface Client {
   shared: RegExp;
   /** The entries of which it gets a copy. */
   copied: RegExp;
+  /** Its subdirectories whose entries are shared or copied one by one, so that more can be made there. */
+  split: readonly string[];
   /** The directories in which it keeps conversations. They last as long as the run's private home. */
   conversations: readonly string[];
   login: LoginFormat;
@@ -29,8 +31,13 @@ export interface LoginFormat {
   /** The fields that are taken back from the sandbox. Others could name a program or a server. */
   fields: readonly string[];
   isWellFormed(login: Settings): boolean;
-  /** When the access token runs out, in milliseconds since 1970. */
-  expiry(login: Settings): unknown;
+  /** Given where a refresh token works only once. */
+  renewal?: {
+    /** When the access token runs out, in milliseconds since 1970. */
+    expiry(login: Settings): unknown;
+    /** The variables with which the client leaves this login unused. */
+    unusedWith: RegExp;
+  };
   /** The item of the macOS Keychain that holds it. `movedTo` is the value of the variable that moves the directory. */
   keychainItem?(movedTo: string | undefined): string;
 }
@@ -44,6 +51,8 @@ export interface Setup {
   /** Where the client finds the view, and where the user's own checkout is. */
   place: string;
   checkout: string;
+  /** The entry for this project in a table by path. A linked work tree counts as its main one. */
+  projectIn(table: unknown): Settings;
   /** Our instructions, unless the view already holds them. */
   instructions: string | undefined;
   server: ServerEntry;

@@ -37,9 +37,9 @@ export const codex: Client = {
   title: "Codex",
   directory: ".codex",
   moves: { variable: "CODEX_HOME" },
-  shared: /^(agents|prompts|skills|rules|hooks|scripts|plugins|themes|packages)$/,
-  copied:
-    /^(.+\.(md|toml)|hooks\.json|models_cache\.json|version\.json|installation_id|\.env|\.\w+_migration)$/,
+  shared: /^(agents|prompts|skills|hooks|scripts|themes|packages|plugins\/(?!data$).+)$/,
+  copied: /^(.+\.(md|toml|rules)|(hooks|models_cache|version)\.json|installation_id|\.env|\.\w+_migration)$/,
+  split: ["rules", "plugins"],
   conversations: ["sessions", "archived_sessions"],
   login: {
     file: "auth.json",
@@ -49,13 +49,16 @@ export const codex: Client = {
       const { access_token: access, refresh_token: refresh } = tableOf(tokens);
       return tokens ? isFilled(access) && isFilled(refresh) : isFilled(key);
     },
-    expiry({ tokens }) {
-      const [, claims = ""] = String(tableOf(tokens).access_token).split(".");
-      return Number(parseOrEmpty(Buffer.from(claims, "base64url").toString()).exp) * 1000;
+    renewal: {
+      expiry({ tokens }) {
+        const [, claims = ""] = String(tableOf(tokens).access_token).split(".");
+        return Number(parseOrEmpty(Buffer.from(claims, "base64url").toString()).exp) * 1000;
+      },
+      unusedWith: /^CODEX_(API_KEY|ACCESS_TOKEN)$/,
     },
   },
   async configure(setup) {
-    const { standIn, needs, place, checkout, server, instructions } = setup;
+    const { standIn, needs, place, projectIn, server, instructions } = setup;
     const config = standIn.edit(
       CONFIG,
       (copy) => {
@@ -63,7 +66,7 @@ export const codex: Client = {
         delete tableAt(copy, "mcp_servers")[SERVER_NAME];
         noteSettings(setup, needs.users(CONFIG), copy);
         tableAt(copy, "mcp_servers")[SERVER_NAME] = { ...server, default_tools_approval_mode: "approve" };
-        copy.projects = { [place]: { trust_level: "trusted", ...tableOf(tableOf(copy.projects)[checkout]) } };
+        copy.projects = { [place]: { trust_level: "trusted", ...projectIn(copy.projects) } };
         addHook(setup, copy);
         useLoginFile(setup, copy);
       },
@@ -81,6 +84,7 @@ export const codex: Client = {
       delete tableOf(settings.mcp_servers)[SERVER_NAME];
       noteSettings(setup, { file, isUsers: false }, settings);
     }
+    standIn.openWithLinks(join(standIn.userHome, ".agents/skills"));
     noteProvider(setup, config);
   },
 };

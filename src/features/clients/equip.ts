@@ -1,5 +1,5 @@
 // Gives each agent client of a run its settings, its login, our instructions, our MCP server and our hook.
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { shellWord } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import { chosenVariables } from "../../sandbox/environment.js";
@@ -12,6 +12,7 @@ import type { KnownClient } from "./known.js";
 import { loginStore } from "./login-store.js";
 import { SharedLogin } from "./login.js";
 import { Needs } from "./needs.js";
+import { tableOf } from "./settings.js";
 import { StandIn } from "./stand-in.js";
 import { reportUnmet } from "./unmet.js";
 
@@ -43,6 +44,7 @@ export async function equipClient(
     args: plan.command.slice(1),
     place,
     checkout,
+    projectIn: (table) => tableOf(tableOf(table)[checkout] ?? tableOf(table)[dirname(repo.commonDir)]),
     instructions: job.options.agent === agent ? undefined : instructionsText(),
     server,
     editHook: `cd ${shellWord(place)} && ${server.command} agents check-edit`,
@@ -58,5 +60,5 @@ export async function equipClient(
   job.stage.defer(() => login.stop());
   login.start();
   plan.afterwards.push(() => login.finish());
-  if (basename(plan.command[0]!) === agent) await login.awaitTurn(join(context.home, "renewals"));
+  if (basename(plan.command[0]!) === agent) await login.awaitTurn(join(context.home, "renewals"), env);
 }

@@ -30,7 +30,8 @@ export const gemini: Client = {
   moves: { variable: "GEMINI_CLI_HOME", namesParent: true },
   shared: /^(agents|commands|skills|hooks|scripts|policies|extensions|acknowledgments)$/,
   copied:
-    /^(.+\.md|\.env|installation_id|(keybindings|state|google_accounts|trusted_hooks|gemini-credentials|mcp-[\w-]+|\w+_integrity)\.json)$/,
+    /^(.+\.md|\.env|installation_id|(keybindings|state|google_accounts|trusted_hooks|gemini-credentials|mcp-server-enablement|\w+_integrity)\.json)$/,
+  split: [],
   conversations: ["tmp", "history"],
   login: {
     file: "oauth_creds.json",
@@ -40,7 +41,6 @@ export const gemini: Client = {
       isFilled(refresh) &&
       typeof expiry === "number" &&
       [rest.id_token, rest.token_type, rest.scope].every((field) => typeof (field ?? "") === "string"),
-    expiry: (login) => login.expiry_date,
   },
   async configure(setup) {
     const { standIn, needs, server, editHook, instructions } = setup;
@@ -61,6 +61,7 @@ export const gemini: Client = {
     needs.imports(name);
     if (instructions) standIn.write(name, `${standIn.read(name) ?? ""}\n\n${instructions}`.trimStart());
     writeTrust(setup);
+    standIn.openWithLinks(join(dirname(standIn.named), ".agents/skills"));
     noteProvider(setup, settings, { ...(await dotenvVariables(setup)), ...setup.env });
   },
 };
@@ -99,6 +100,14 @@ async function dotenvVariables({ standIn, needs, env, personalFile }: Setup): Pr
 function noteProvider({ standIn, needs }: Setup, settings: Settings, env: NodeJS.ProcessEnv): void {
   const method = tableOf(tableOf(settings.security).auth).selectedType;
   needs.endpoints(env.GOOGLE_GEMINI_BASE_URL, env.GOOGLE_VERTEX_BASE_URL, env.CODE_ASSIST_ENDPOINT);
+  needs.files(needs.users(SETTINGS), ...stringsUnder(env, /^GEMINI_(SYSTEM_MD|CLI_SYSTEM_\w+_PATH)$/));
+  if (
+    /^(true|1|docker|podman|runsc|lxc)$/.test(String(env.GEMINI_SANDBOX ?? tableOf(settings.tools).sandbox))
+  )
+    needs.report(
+      "Gemini CLI is set to start a sandbox of its own, which cannot start inside this one.",
+      "Add `--env GEMINI_SANDBOX=false`.",
+    );
   if (method === "vertex-ai" || env.GOOGLE_GENAI_USE_VERTEXAI === "true") useGoogleCloud(needs, env);
   if (method === "gemini-api-key" && !env.GEMINI_API_KEY && !standIn.has(SAVED_KEY) && !standIn.has(".env"))
     needs.report(

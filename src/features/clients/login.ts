@@ -56,7 +56,8 @@ export class SharedLogin {
    * Clients that start together with a stale login would all spend the one refresh token. So the first goes ahead,
    * and the others wait a little for its renewal. `turns` is a directory that all runs share.
    */
-  async awaitTurn(turns: string): Promise<void> {
+  async awaitTurn(turns: string, env: NodeJS.ProcessEnv): Promise<void> {
+    if (Object.keys(env).some((name) => env[name] && this.format.renewal?.unusedWith.test(name))) return;
     const turn = join(turns, sha256(this.store.name));
     for (const deadline = performance.now() + TURN_MS; this.isStale() && performance.now() < deadline;) {
       makeDirectory(turns, 0o700);
@@ -135,7 +136,7 @@ export class SharedLogin {
   }
 
   private isStale(): boolean {
-    return Number(this.format.expiry(parseOrEmpty(this.agreed))) < Date.now() + RENEWAL_MARGIN_MS;
+    return Number(this.format.renewal?.expiry(parseOrEmpty(this.agreed))) < Date.now() + RENEWAL_MARGIN_MS;
   }
 
   private endTurn(): void {

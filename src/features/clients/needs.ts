@@ -127,6 +127,8 @@ export class Needs {
 
   /** A script in the client's directory or in a directory of hooks may use the files beside it. */
   private openScript(path: string): boolean {
+    // An agent may have landed a link in the checkout.
+    if (this.checkout !== this.standIn.userHome && isInside(path, this.checkout)) return false;
     const real = realPath(path);
     const stats = statSync(real);
     if (!stats.isFile() || !(stats.mode & 0o111 || SCRIPT.test(real))) return false;

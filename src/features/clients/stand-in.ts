@@ -1,9 +1,10 @@
 // The directory that takes the place of a client's own, such as ~/.claude. It lies in the job's stage, so the login
 // and the copied settings end with the command, whatever becomes of the private home.
+import { spawn } from "node:child_process";
 import { readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import { decodeText } from "../../base/encoding.js";
-import { ancestorsOf } from "../../base/paths.js";
+import { ancestorsOf, childOf } from "../../base/paths.js";
 import { firstLine, printable } from "../../base/text.js";
 import { OWN_DIRECTORY } from "../../sandbox/confinement.js";
 import { existing, linksOnTheWay } from "../../sandbox/existing.js";
@@ -16,7 +17,7 @@ import { JSON_SYNTAX, type Settings, type Syntax } from "./settings.js";
 /** How deep in a shared directory links are looked for. Dotfile managers link single files. */
 const LINK_DEPTH = 4;
 /** What others wrote, whose links must not open the user's files. */
-const INSTALLED = /^(plugins|extensions|local|packages|node_modules|\.git)$/;
+const INSTALLED = /^(plugins|extensions|local|packages|node_modules|\.git)(\/|$)/;
 
 const CAN_MOUNT = process.platform === "linux";
 
@@ -34,6 +35,17 @@ const isFile = (path: string): boolean => existing(path).some((real) => statSync
 
 export const readSettingsFile = (path: string): string | undefined =>
   isFile(path) ? decodeText(readFileSync(path), path) : undefined;
+
+/** Has `path` removed if this process dies first. Returns the function that calls that off. */
+function removeAfterKill(path: string): () => void {
+  const watcher = spawn("/bin/sh", ["-c", 'read line; /bin/rm -rf "$0"', path], {
+    cwd: "/",
+    env: {},
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  return () => void watcher.kill();
+}
 
 export class StandIn {
   /** The user's directory, as the client names it and with links resolved. */
@@ -70,8 +82,9 @@ export class StandIn {
   /** Fills the stand-in, and adds it to the plan. `conversations` is the directory in which those are kept. */
   mount(conversations: string): void {
     const { plan } = this.around;
-    const { directory, moves, shared, copied } = this.client;
+    const { directory, moves, shared, copied, split } = this.client;
     makeDirectory(this.source, 0o700);
+    this.around.job.stage.defer(removeAfterKill(this.source));
     plan.mounts.push({ source: this.source, target: this.target, access: "write" });
     const inPlace = this.target === this.real;
     if (inPlace) plan.openings.links.push(this.named);
@@ -84,7 +97,10 @@ export class StandIn {
       makeDirectory(join(conversations, name), 0o700);
       this.bind(name, join(conversations, name), "write");
     }
-    for (const name of listDirectory(this.real)) {
+    const entriesIn = (parent: string): string[] =>
+      listDirectory(join(this.real, parent)).map((name) => childOf(parent, name));
+    for (const parent of split) makeDirectory(join(this.source, parent));
+    for (const name of ["", ...split].flatMap(entriesIn)) {
       if (copied.test(name) && isFile(join(this.real, name)))
         this.write(name, readFileSync(join(this.real, name)));
       else if (shared.test(name)) this.share(name);
@@ -148,7 +164,7 @@ export class StandIn {
       this.link(name, real);
       this.around.plan.openings.allowRead.push(real);
     }
-    if (!INSTALLED.test(basename(name))) this.followLinks(real, LINK_DEPTH);
+    if (!INSTALLED.test(name)) this.followLinks(real, LINK_DEPTH);
   }
 
   /** Shows a file or directory of the user's at its own path, read-only. False if the sandbox must keep it closed. */
@@ -162,6 +178,11 @@ export class StandIn {
     if (!isOwn) this.around.plan.openings.allowRead.push(real);
     this.around.plan.openings.links.push(path);
     return true;
+  }
+
+  /** Like `open`, for a directory of the user's own that may be absent, and that may hold links. */
+  openWithLinks(path: string): void {
+    if (existing(path).length > 0 && this.open(path)) this.followLinks(realPath(path), LINK_DEPTH);
   }
 
   /** Puts a link into the run's private home. */

@@ -31,7 +31,7 @@ export async function reportUnmet(title: string, unmet: Unmet, sandbox: Sandbox)
       hint,
     );
   for (const [path, file] of unmet.paths) {
-    const remedy = await remedyFor(realPath(path), sandbox);
+    const remedy = await remedyFor(isInside(path, sandbox.checkout) ? path : realPath(path), sandbox);
     if (remedy) report(path, file, remedy);
   }
   for (const [name, file] of unmet.variables)

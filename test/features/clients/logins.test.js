@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { chmodSync, statSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { PassThrough } from "node:stream";
-import { runScript, runWell, sandboxTest } from "../../support/running.js";
+import { printed, runScript, runWell, sandboxTest } from "../../support/running.js";
 
 const claudeLogin = (token, expiresAt = 4e12) => ({
   claudeAiOauth: { accessToken: "access", refreshToken: token, expiresAt },
@@ -86,4 +87,35 @@ sandboxTest("of clients that start together with a stale login, one renews it", 
     [1, 2, 3].map(() => runWell(repo, "", { write: ["src"], command: ["claude"] })),
   );
   assert.deepEqual(runs.map(({ output }) => output).sort(), ["", "", "renewing\n"]);
+});
+
+sandboxTest("no copy of the login outlives a run, even one that is killed", async (world) => {
+  const [profile, file, login] = LOGINS[0];
+  const home = world.place(world.env.HOME);
+  home.write({
+    [file]: JSON.stringify(login("made-up-token")),
+    ".claude.json": '{"primaryApiKey": "made-up-token"}',
+  });
+  const repo = await world.database();
+  const copies = () => repo.run("grep", ["-rls", "made-up-token", world.home, repo.dir]).stdout;
+  const script = "echo work > src/a.txt; echo ready; sleep 60";
+  for (const signal of ["SIGTERM", "SIGKILL"]) {
+    const child = repo.start("git-awbs", [
+      "run",
+      "--write",
+      "src",
+      "--profile",
+      profile,
+      "--",
+      "sh",
+      "-c",
+      script,
+    ]);
+    await printed(child, "ready");
+    assert.notEqual(copies(), "");
+    child.kill(signal);
+    await child.ended;
+    for (let tries = 0; copies() && tries < 200; tries++) await sleep(50);
+    assert.equal(copies(), "");
+  }
 });
