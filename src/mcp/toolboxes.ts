@@ -4,7 +4,7 @@ import { toolsOf, type Toolbox } from "./tool.js";
 
 const FOR_CONTROLLERS = `These tools control a git-awbs database. Find files with query, give an agent a view of them with
 view_create, read what it proposes with changeset_list and changeset_diff, then apply or reject that. Tasks record work
-that spans many views. A tool that signs takes dryRun, and an operationId that makes repeating it safe.`;
+that spans many views. run_start runs an agent or any command in a sandbox, from one of the policy's presets. A tool that signs takes dryRun, and an operationId that makes repeating it safe.`;
 
 const FOR_AGENTS = `These tools work on one view of a repository: some of its files, of which fewer may be changed.
 Call status to learn the scope. Paths start at the top of the view. When the work is done, call submit with a message;

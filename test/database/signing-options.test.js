@@ -52,8 +52,9 @@ const CALLS = {
   setSummary: () => ({ path: "lib", text: "A library" }),
 };
 
+// startRun returns before its run has ended, so it has tests of its own.
 const SIGNING = METHOD_NAMES.filter(
-  (name) => optionsSchemas[DESCRIPTORS[name].options].properties.operationId,
+  (name) => name !== "startRun" && optionsSchemas[DESCRIPTORS[name].options].properties.operationId,
 );
 
 /** Every ref, object, key and workspace. */
