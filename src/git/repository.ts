@@ -29,6 +29,8 @@ export interface RepositorySettings {
   location?: NodeJS.ProcessEnv;
   /** Git's object variables, for new objects that are kept apart: those of a push, or of a dry run. */
   quarantine?: NodeJS.ProcessEnv;
+  /** For scratch space and caches, when the repository is only read on behalf of another. */
+  localDirectory?: string;
   /** Run `git init` when the directory is in no repository. */
   create?: boolean;
 }
@@ -71,7 +73,7 @@ export class Repository {
   ) {
     ({ gitDir: this.gitDir, commonDir: this.commonDir, workTree: this.workTree } = layout);
     ({ env: this.env, onProgress: this.onProgress } = settings);
-    this.localDirectory = localDirectoryOf(this.commonDir);
+    this.localDirectory = settings.localDirectory ?? localDirectoryOf(this.commonDir);
     shareBelow(this.localDirectory, config.sharing);
     this.objectDirectory = settings.quarantine?.GIT_OBJECT_DIRECTORY ?? join(this.commonDir, "objects");
     this.reftable = config.get("extensions.refstorage") === "reftable";

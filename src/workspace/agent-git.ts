@@ -4,12 +4,13 @@ import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { LIMITS } from "../base/limits.js";
 import { nameOf, parentOf, splitNul } from "../base/paths.js";
-import type { FileMode } from "../format/types.js";
+import type { FileMode, WorkspaceRecord } from "../format/types.js";
 import { configFile } from "../git/config.js";
 import type { Repository } from "../git/repository.js";
 import type { TreeFile } from "../git/tree.js";
 import { inDirectory } from "../system/confined.js";
 import { listDirectory, lstat, makeDirectory, readUntrustedFile } from "../system/files.js";
+import { writeHistory } from "./history.js";
 import { formatSettings, VIEW_REF } from "./own-repository.js";
 
 const PATIENCE_MS = 60_000;
@@ -89,12 +90,13 @@ export interface OwnHistory {
 /** Undefined if the agent is on the view's own commit, or has taken the repository apart. */
 export async function withOwnHistory<T>(
   repo: Repository,
-  { path: root, history }: { path: string; history?: boolean | undefined },
+  { path: root, history, mounted }: WorkspaceRecord,
+  baseCommit: string,
   work: (history: OwnHistory) => Promise<T>,
 ): Promise<T | undefined> {
   const [head, view] = [currentBranch(root)?.tip, readOwnRef(root, VIEW_REF)];
   if (!head || !view || head === view) return undefined;
-  return withGit(repo, (ask, gitDir) => {
+  return withGit(repo, async (ask, gitDir) => {
     const objects = join(gitDir, "objects");
     const directories = inGitDirectory(root, "objects", (at) => listDirectory(at("."))) ?? [];
     for (const directory of directories.filter((name) => /^([0-9a-f]{2}|pack)$/.test(name))) {
@@ -104,7 +106,8 @@ export async function withOwnHistory<T>(
           symlinkSync(join(root, ".git/objects", directory, name), join(objects, directory, name));
     }
     // The history of a mounted view is not in its directory.
-    if (history) writeFileSync(join(objects, "info/alternates"), `${join(repo.commonDir, "objects")}\n`);
+    if (history && mounted) await writeHistory(repo, baseCommit, { directory: gitDir, link: true });
+    else if (history) writeFileSync(join(gitDir, "shallow"), readGitFile(root, "shallow") ?? "");
     return work({ head, view, ask });
   });
 }

@@ -121,8 +121,6 @@ async function place(entry: string, { files }: Part, { directory, link }: Destin
 }
 
 async function copy(from: string | Buffer, to: string | Buffer): Promise<void> {
-  const stats = await promises.lstat(from);
-  if (stats.isSymbolicLink()) return symlinkSync(readlinkSync(from, "buffer"), to);
+  if (lstat(from)?.isSymbolicLink()) return symlinkSync(readlinkSync(from, "buffer"), to);
   await promises.copyFile(from, to, constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
-  utimesSync(to, stats.atime, stats.mtime);
 }

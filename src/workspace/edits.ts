@@ -83,6 +83,11 @@ export async function readEdits(
 
   const { missing, passedOver } = scan;
   const violations = [...scan.violations, ...conflicts.map(conflictViolation)];
+  if (scan.submodules.length > 0) {
+    const { submoduleViolations } = await import("./submodule-edits.js");
+    for (const found of await submoduleViolations(repo, record, baseTree, scope, scan.submodules))
+      violations.push(found);
+  }
   const suspects = [...scan.suspects.keys()];
 
   const earlier = await mapInChunks(suspects, async (path) => {
@@ -113,8 +118,8 @@ export async function readEdits(
     ...missing.map(({ path }) => ({ path, after: null })),
   ];
   violations.push(...(await wronglyConverted(repo, record.path, scope, edits, { base: attributes, known })));
-  if (contract.predecessor && !part && edits.length > 0) {
-    const outdated = await outdatedPaths(repo, record);
+  if ((contract.predecessor || record.history) && !part && edits.length > 0) {
+    const outdated = await outdatedPaths(repo, record, contract.baseCommit);
     for (const edit of edits) if (outdated.has(edit.path)) violations.push(oldFileViolation(edit));
   }
   const sizes = new Map(hashed.map(({ path, oid }) => [oid, scan.suspects.get(path)!.size]));

@@ -1,6 +1,6 @@
-// Object files that git-awbs gives to a workspace's repository. They bear one fixed time, which tells them from the
+// The objects and other files that git-awbs gives to a workspace's repository. They bear one fixed time, which tells them from the
 // agent's own without reading any.
-import { utimesSync } from "node:fs";
+import { utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Repository } from "../git/repository.js";
 import { listDirectory, lstat, makeDirectory, move } from "../system/files.js";
@@ -13,11 +13,16 @@ function objectFiles(objects: string): string[] {
     .flatMap((name) => listDirectory(join(objects, name)).map((file) => join(objects, name, file)));
 }
 
-const isGiven = (file: string): boolean => lstat(file)?.mtimeMs === GIVEN_AT.getTime();
+export const isGiven = (file: string): boolean => lstat(file)?.mtimeMs === GIVEN_AT.getTime();
 
 /** `objects` must be an object directory that no agent has reached yet. */
 export function markAsGiven(objects: string): void {
   for (const file of objectFiles(objects)) if (!isGiven(file)) utimesSync(file, GIVEN_AT, GIVEN_AT);
+}
+
+export function writeGivenFile(file: string, content: string): void {
+  writeFileSync(file, content);
+  utimesSync(file, GIVEN_AT, GIVEN_AT);
 }
 
 export const holdsOwnObjects = (objects: string): boolean => !objectFiles(objects).every(isGiven);

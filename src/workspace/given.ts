@@ -1,4 +1,4 @@
-// All that a workspace gets from the database besides the view's files and its index.
+// All that a workspace gets from the database besides the view's files and its index: objects, history and submodules.
 import { join } from "node:path";
 import type { Contract, WorkspaceRecord } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
@@ -7,9 +7,11 @@ import { Scope } from "../scope/scope.js";
 import { inDirectory } from "../system/confined.js";
 import { listDirectory, lstat, remove } from "../system/files.js";
 import { isDeep } from "../system/trash.js";
+import { writeHistory } from "./history.js";
 import { moveIntoRepository } from "./own-branch.js";
-import { holdsOwnWork } from "./own-repository.js";
+import { holdsOwnWork, type Setting } from "./own-repository.js";
 import { project, type Projection } from "./projection.js";
+import { findSubmodules, writeSubmodules } from "./submodules.js";
 import { writeViewObjects, type ObjectTerms, type ViewContent } from "./view-objects.js";
 
 export interface GivenTerms {
@@ -18,18 +20,25 @@ export interface GivenTerms {
   projection: Pick<Projection, "tree" | "attributes">;
   baseCommit: string;
   scope: Scope;
-  record: Pick<WorkspaceRecord, "git">;
+  record: Pick<WorkspaceRecord, "git" | "history">;
 }
 
 /** `root` is the top of a workspace, or of a layer under one. The result is undefined for one without a repository. */
 export async function writeGiven(
   repo: Repository,
   root: string,
-  { batch, projection, record }: GivenTerms,
+  { batch, projection, baseCommit, scope, record }: GivenTerms,
   how: ObjectTerms = {},
-): Promise<ViewContent | undefined> {
-  if (record.git === "none") return undefined;
-  return writeViewObjects(repo, join(root, ".git", "objects"), batch, projection, how);
+): Promise<(ViewContent & { settings: Setting[] }) | undefined> {
+  const gitDir = join(root, ".git");
+  const submodules = await findSubmodules(repo, await batch.treeOf(baseCommit), scope);
+  const content =
+    record.git !== "none" && (await writeViewObjects(repo, join(gitDir, "objects"), batch, projection, how));
+  if (record.history) await writeHistory(repo, baseCommit, { directory: gitDir, link: how.link });
+  // Git's checkout of the view's files makes the submodules' directories.
+  if (submodules.length > 0) await how.checkedOut?.();
+  const settings = await writeSubmodules(repo, submodules, scope, { directory: root, link: how.link });
+  return content ? { ...content, settings } : undefined;
 }
 
 /**
@@ -47,7 +56,9 @@ export async function completeOwnRepository(
   await repo.withScratch(async (scratch) => {
     await writeGiven(repo, scratch, { batch, projection, baseCommit, scope, record }, { link: true });
     removeDeletionMarks(record.path, ".git");
-    moveIntoRepository(record.path, join(scratch, ".git"), "objects");
+    for (const name of listDirectory(join(scratch, ".git")))
+      if (name === "objects" || !lstat(join(record.path, ".git", name)))
+        moveIntoRepository(record.path, join(scratch, ".git"), name);
   });
 }
 

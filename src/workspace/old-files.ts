@@ -12,14 +12,21 @@ const REASON = `from a commit older than the view, so it would undo newer work; 
 export const oldFileViolation = ({ path }: { path: string }): PathReason => ({ path, reason: REASON });
 
 /** The paths that the view has changed since the agent's current commit branched off. An edit there is not to be believed. */
-export async function outdatedPaths(repo: Repository, record: WorkspaceRecord): Promise<Set<string>> {
-  const paths = await withOwnHistory(repo, record, async ({ head, view, ask }) => {
+export async function outdatedPaths(
+  repo: Repository,
+  record: WorkspaceRecord,
+  baseCommit: string,
+): Promise<Set<string>> {
+  const paths = await withOwnHistory(repo, record, baseCommit, async ({ head, view, ask }) => {
     const fork = (await ask("merge-base", head, view))?.toString().trim();
     if (!fork || fork === view) return [];
-    const differing = async (commit: string): Promise<string[]> =>
-      splitNul((await ask("diff-tree", "-r", "--name-only", "-z", commit, view)) ?? Buffer.alloc(0));
-    const moved = new Set(await differing(fork));
-    return (await differing(head)).filter((path) => moved.has(path));
+    const differing = async (commit: string): Promise<string[] | undefined> => {
+      const output = await ask("diff-tree", "-r", "--name-only", "-z", commit, view);
+      return output && splitNul(output);
+    };
+    const [moved = [], unlike = moved] = [await differing(fork), await differing(head)];
+    const stillUnlike = new Set(unlike);
+    return moved.filter((path) => stillUnlike.has(path));
   });
   return new Set(paths);
 }

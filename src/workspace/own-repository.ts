@@ -11,7 +11,7 @@ import { writeLooseObjects } from "../git/loose.js";
 import type { Repository } from "../git/repository.js";
 import { escapePattern, rebasePattern, ruleLines } from "../scope/patterns.js";
 import { listDirectory, lstat, makeDirectory } from "../system/files.js";
-import { holdsOwnObjects, markAsGiven } from "./given-objects.js";
+import { holdsOwnObjects, isGiven, markAsGiven } from "./given-objects.js";
 import { OUTER_ATTRIBUTES } from "./manifest.js";
 import { IGNORE_FILE, type Projection } from "./projection.js";
 import { userRules } from "./user-rules.js";
@@ -26,13 +26,13 @@ const INHERITED_SETTINGS = /^core\.(autocrlf|eol|filemode|symlinks|ignorecase|pr
 
 export interface OwnRepository {
   projection: Pick<Projection, "outerRules" | "tree">;
-  content?: ViewContent;
+  content?: ViewContent & { settings?: Setting[] };
   batch?: unknown;
   baseCommit: string;
   time: string;
-  record: Pick<WorkspaceRecord, "git" | "uncollected">;
-  /** The commit of the view that this one succeeds. */
-  previous?: string | undefined;
+  record: Pick<WorkspaceRecord, "history" | "uncollected"> & Partial<Pick<WorkspaceRecord, "git">>;
+  /** After a refresh, the commits of the workspace's repository that the view succeeds. */
+  earlier?: string[];
 }
 
 /** Writes the settings, the rules and the view's commit into `gitDir`. The other objects and the index come apart. */
@@ -45,13 +45,17 @@ export async function writeOwnRepository(
     baseCommit,
     time,
     record,
-    previous,
+    earlier = [],
   }: OwnRepository,
 ): Promise<void> {
   const batch = repo.objects.batch();
-  const parents = previous ? [previous] : [];
+  const parents = record.history ? [baseCommit, ...earlier] : earlier;
   const message = `View of ${baseCommit}\n`;
-  const commit = batch.add("commit", encodeCommit(ownCommit(content.tree, parents, message, time)));
+  if (record.history) batch.add("commit", await batch.read(baseCommit, "commit"));
+  const isBase = record.history && earlier.length === 0 && content.tree === (await batch.treeOf(baseCommit));
+  const commit = isBase
+    ? baseCommit
+    : batch.add("commit", encodeCommit(ownCommit(content.tree, parents, message, time)));
   const ignored = userRules(repo, "ignore");
   const attributes = userRules(repo, "attributes");
   const ownFiles = [VIEW_MANIFEST, ...record.uncollected].map((path) => `/${escapePattern(path)}`);
@@ -59,7 +63,7 @@ export async function writeOwnRepository(
     HEAD: [`ref: ${BRANCH}`],
     [BRANCH]: [commit],
     [VIEW_REF]: [commit],
-    config: [configFile(settingsFor(repo))],
+    config: [configFile([...settingsFor(repo), ...(content.settings ?? [])])],
     "info/exclude": [
       ignored.user,
       ignored.clone,
@@ -77,7 +81,7 @@ export async function writeOwnRepository(
   markAsGiven(join(gitDir, "objects"));
 }
 
-type Setting = [name: string, value: string];
+export type Setting = [name: string, value: string];
 
 export function formatSettings({ objects: { format } }: Repository): Setting[] {
   const version: Setting = ["core.repositoryformatversion", format === "sha1" ? "0" : "1"];
@@ -126,7 +130,9 @@ async function outerRules(
 export function holdsOwnWork(gitDir: string): boolean {
   const holdsOnly = (directory: string, ...known: string[]): boolean =>
     (lstat(join(gitDir, directory))?.isDirectory() ?? true) &&
-    listDirectory(join(gitDir, directory)).every((name) => known.includes(name));
+    listDirectory(join(gitDir, directory)).every(
+      (name) => known.includes(name) || isGiven(join(gitDir, directory, name)),
+    );
   // Git logs every move of a branch there, so any commit leaves a "logs" directory.
   return (
     !holdsOnly(".", "HEAD", "config", "index", "info", "objects", "refs") ||

@@ -6,6 +6,9 @@ import type { Scope } from "../scope/scope.js";
 
 export const IGNORE_FILE = ".gitignore";
 
+/** What decides which files of a tree are shown. */
+export type Sight = Pick<Scope, "shows" | "reaches">;
+
 /** The part of a tree that a view shows. */
 export interface Projection {
   /** The tree of just these files. What is new in it is in the batch. */
@@ -28,7 +31,7 @@ interface Directory {
   rules: { file: TreeFile; shown: boolean }[];
 }
 
-export async function project(batch: ObjectBatch, root: string, scope: Scope): Promise<Projection> {
+export async function project(batch: ObjectBatch, root: string, scope: Sight): Promise<Projection> {
   const top = await projectDirectory(batch, root, "", scope);
   const projection: Projection = {
     tree: top.oid,
@@ -56,7 +59,7 @@ async function projectDirectory(
   batch: ObjectBatch,
   oid: string,
   directory: string,
-  scope: Scope,
+  scope: Sight,
 ): Promise<Directory> {
   const tree = await batch.tree(oid);
   const below = new Map<string, Promise<Directory>>();

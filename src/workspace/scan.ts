@@ -28,6 +28,8 @@ export interface Scan {
   /** Those of them that have certainly changed, since their size has. */
   resized: Set<string>;
   missing: IndexEntry[];
+  /** The directories of submodules, which are not entered. */
+  submodules: string[];
   /** What can be in no changeset at all. */
   violations: PathReason[];
   /** What `git add -A` would pass over, anywhere in the workspace. */
@@ -53,6 +55,7 @@ class Scanner {
     suspects: new Map(),
     resized: new Set(),
     missing: [],
+    submodules: [],
     violations: [],
     passedOver: [],
   };
@@ -80,7 +83,7 @@ class Scanner {
   async run(): Promise<Scan> {
     this.visitKnown("");
     for (let next; (next = this.strangers.pop());) await this.visitStranger(next.path, next.stats);
-    // A submodule's directory is empty in a view, so its absence says nothing.
+    // A view cannot change a submodule, so the absence of its directory says nothing.
     this.scan.missing = [...this.unseen.values()].filter(({ mode }) => mode !== GITLINK);
     return this.scan;
   }
@@ -99,7 +102,7 @@ class Scanner {
         this.unseen.delete(path);
         if (!sameStamp(entry.stamp, stats)) this.scan.suspects.set(path, stats);
         if (entry.stamp && entry.stamp.size >>> 0 !== stats.size >>> 0) this.scan.resized.add(path);
-      } else if (entry?.mode === GITLINK && stats.isDirectory()) this.visitSubmodule(path);
+      } else if (entry?.mode === GITLINK && stats.isDirectory()) this.scan.submodules.push(path);
       else if (stats.isDirectory() && this.knownDirectories.has(path)) this.visitKnown(path);
       else this.strangers.push({ path, stats });
     }
@@ -110,12 +113,6 @@ class Scanner {
       () => lstat(onDisk(this.root, path)),
       () => void this.scan.violations.push({ path, reason: "its full path is too long for this system" }),
     );
-  }
-
-  private visitSubmodule(path: string): void {
-    for (const name of listDirectory(onDisk(this.root, path))) {
-      this.scan.violations.push({ path: childOf(path, name), reason: `inside the submodule ${path}` });
-    }
   }
 
   private async visitStranger(path: string, stats: Stats): Promise<void> {

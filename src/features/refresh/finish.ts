@@ -27,12 +27,16 @@ import { advanceOwnRepository } from "../../workspace/own-branch.js";
 import { blockerAbove, carryStamps } from "./plan.js";
 import type { Registry } from "../../workspace/registry.js";
 import { withEntries } from "../../workspace/view-objects.js";
+import { placeSubmodule } from "./submodules.js";
 
 /** The parts of a view's refresh directory. */
-export const refreshParts = (directory: string): Record<"journal" | "files" | "git", string> => ({
+export const refreshParts = (
+  directory: string,
+): Record<"journal" | "files" | "git" | "submodules", string> => ({
   journal: join(directory, "journal.json"),
   files: join(directory, "files"),
   git: join(directory, "git"),
+  submodules: join(directory, "submodules"),
 });
 
 export interface Successor {
@@ -64,6 +68,7 @@ export async function finishRefresh(
     if (typeof done === "object" && step.action === "write") stamps.set(step.path, done);
     if (!done && !notes.has(step.path)) conflicts.set(step.path, noteLateEdit(root, parts.files, step.path));
   }
+  for (const path of journal.submodules ?? []) placeSubmodule(root, parts.submodules, path);
   // As in a new view, what lies above a write path is there.
   for (const path of contract.scope.write)
     inDirectory(root, parentOf(path), { create: true }, () => undefined);
@@ -89,7 +94,10 @@ export async function finishRefresh(
   const successor: WorkspaceRecord = {
     ...record,
     viewId: contract.viewId,
-    uncollected: record.uncollected.filter((path) => !journal.displaced.includes(path)),
+    uncollected: [
+      ...record.uncollected.filter((path) => !journal.displaced.includes(path)),
+      ...(journal.submodules ?? []),
+    ],
     conflicts: unresolved(root, [...conflicts.values()]),
   };
   registry.save(successor);

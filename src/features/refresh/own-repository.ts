@@ -13,11 +13,12 @@ import { IgnoreRules } from "../../workspace/ignore-rules.js";
 import { VIEW_REF, writeOwnRepository } from "../../workspace/own-repository.js";
 import type { Projection } from "../../workspace/projection.js";
 import { writeViewObjects } from "../../workspace/view-objects.js";
+import { extendHistory } from "../../workspace/history.js";
 
 interface Succession {
   /** With the additions that stay. */
   record: WorkspaceRecord;
-  earlier: { contract: Contract; files: readonly TreeFile[] };
+  earlier: { contract: Contract; files: readonly TreeFile[]; hasLanded: boolean };
   baseCommit: string;
   projection: Projection;
   batch: ObjectBatch;
@@ -36,8 +37,14 @@ export async function stageOwnRepository(
     writeViewObjects(repo, join(gitDir, "objects"), batch, projection, { changed }),
     forcedFiles(repo, succession),
   ]);
-  const previous = view ?? currentBranch(record.path)?.tip;
-  await writeOwnRepository(repo, gitDir, { projection, content, baseCommit, time, record, previous });
+  const { contract, hasLanded } = succession.earlier;
+  if (record.history) await extendHistory(repo, join(gitDir, "objects"), contract.baseCommit, baseCommit);
+  // Commits that have landed become the view's own past, so that their messages are not used again.
+  const tip = hasLanded || !view ? currentBranch(record.path)?.tip : undefined;
+  const earlier = [...new Set([view, tip])]
+    .filter((commit) => commit !== undefined)
+    .filter((commit) => commit !== contract.baseCommit);
+  await writeOwnRepository(repo, gitDir, { projection, content, baseCommit, time, record, earlier });
   const indexed = [...content.unfiltered, ...forced];
   return { tree: content.tree, ...(indexed.length > 0 && { indexed }) };
 }

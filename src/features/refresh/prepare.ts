@@ -27,6 +27,9 @@ import { stageFiles } from "./stage.js";
 import type { Workspace } from "../view/collect.js";
 import type { Context } from "../../context/context.js";
 import { beginRefresh } from "./journal.js";
+import { requireWholeHistory } from "../../workspace/history.js";
+import { writeSubmodules } from "../../workspace/submodules.js";
+import { planSubmodules } from "./submodules.js";
 
 export async function prepareRefresh(
   context: Context,
@@ -52,7 +55,10 @@ export async function prepareRefresh(
     files: projection.files,
     look: (part) => readEdits(repo, registry, { record, contract, store: false, part }),
   });
-  const { incoming, overlaps, displaced, entries } = plan;
+  const { incoming, overlaps, entries } = plan;
+  if (record.history) await requireWholeHistory(repo, baseCommit, new Scope(scope), cannotKeepHistory);
+  const submodules = await planSubmodules(repo, record, contract, { tree, scope });
+  const displaced = [...plan.displaced, ...submodules.leaving];
   if (overlaps.length > 0 && !merge)
     throw bothChanged(
       record,
@@ -67,18 +73,21 @@ export async function prepareRefresh(
       record.git !== "none" &&
         stageOwnRepository(repo, parts.git, {
           record: { ...record, uncollected },
-          earlier: { contract, files: baseline },
+          earlier: { contract, files: baseline, hasLanded: view.state === "applied" },
           baseCommit,
           projection,
           batch,
           time: context.now(),
         }),
+      !record.mounted &&
+        writeSubmodules(repo, submodules.arriving, new Scope(scope), { directory: parts.submodules }),
     ]);
     const journal: RefreshJournal = {
       formatVersion: FORMAT_VERSION,
       viewId,
       ...(own || { tree: projection.tree }),
       displaced,
+      submodules: submodules.arriving.map(({ path }) => path),
       steps,
       conflicts,
     };
@@ -107,7 +116,7 @@ async function landedEdits(
 
 /** Once a refresh has moved the agent's branch on, its old files could no longer be told from edits. */
 async function refuseOldFiles({ repo, registry }: Context, { record, view }: Workspace): Promise<void> {
-  const outdated = await outdatedPaths(repo, record);
+  const outdated = await outdatedPaths(repo, record, view.contract.baseCommit);
   if (outdated.size === 0) return;
   const { edits } = await readEdits(repo, registry, { record, contract: view.contract, store: false });
   const paths = edits.map(({ path }) => path).filter((path) => outdated.has(path));
@@ -118,6 +127,9 @@ async function refuseOldFiles({ repo, registry }: Context, { record, view }: Wor
     `Commit any work there and run \`${CATCH_UP}\`; then refresh again.`,
   );
 }
+
+const cannotKeepHistory =
+  "This workspace cannot be refreshed. Apply its work as it is, or collect it and start a view without --history from it, with `--from CHANGESET`.";
 
 const bothChanged = ({ path }: WorkspaceRecord, paths: readonly string[]): AwbsError =>
   new AwbsError(

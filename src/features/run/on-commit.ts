@@ -5,7 +5,6 @@ import type { Context } from "../../context/context.js";
 import type { ErrorReport, WorkspaceRecord } from "../../format/types.js";
 import type { Attachment, Ended } from "../../sandbox/launch.js";
 import { directoryIdentity, makeDirectory } from "../../system/files.js";
-import { addedPaths } from "../../workspace/additions.js";
 import { manifestOf, type Filling } from "../view/create.js";
 import { viewTerms } from "../view/terms.js";
 import { planJob } from "./execute.js";
@@ -39,7 +38,12 @@ export function runOnCommit(caller: Context, request: CommitJob): Promise<Commit
   const context = { ...caller, prefix: "" };
   return withStage(context, async (stage) => {
     const snapshot = await context.ledger.read();
-    const { terms, additions } = await viewTerms(context, snapshot, baseCommit, viewOptionsOf(options));
+    const { terms, additions, contents } = await viewTerms(
+      context,
+      snapshot,
+      baseCommit,
+      viewOptionsOf(options),
+    );
     const [viewId, path] = [randomUUID(), join(stage.directory, "workspace")];
     makeDirectory(path);
     const manifest = manifestOf(context, {
@@ -53,8 +57,7 @@ export function runOnCommit(caller: Context, request: CommitJob): Promise<Commit
       viewId,
       path,
       identity: directoryIdentity(path)!,
-      git: "standalone",
-      uncollected: addedPaths(additions),
+      ...contents.record,
     };
     const filling: Filling = { record, manifest, additions };
     if (await chooseMount(context, options, filling, stage)) record.mounted = true;

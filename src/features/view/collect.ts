@@ -13,6 +13,7 @@ import { directoryIdentity, lstat, realPath } from "../../system/files.js";
 import { readEdits, type ScannedEdits } from "../../workspace/edits.js";
 import type { Context } from "../../context/context.js";
 import { inheritedMessage } from "./messages.js";
+import { ownMessages } from "../../workspace/own-messages.js";
 
 export interface Workspace {
   record: WorkspaceRecord;
@@ -127,7 +128,8 @@ export async function collectWorkspace(
       message:
         given.message ??
         earlier?.message ??
-        (await inheritedMessage(snapshot.state, record.described, contract)),
+        (await inheritedMessage(snapshot.state, record.described, contract)) ??
+        (edits.edits.length > 0 ? await ownMessages(repo, record, contract.baseCommit) : undefined),
       metadata: given.metadata ?? earlier?.metadata,
       run: given.run ?? earlier?.run,
     };

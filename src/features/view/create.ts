@@ -14,7 +14,7 @@ import {
 import { requireView } from "../../ledger/views.js";
 import { Scope } from "../../scope/scope.js";
 import { makeDirectory, realPath } from "../../system/files.js";
-import { addedPaths, writeAdditions, type Additions } from "../../workspace/additions.js";
+import { writeAdditions, type Additions } from "../../workspace/additions.js";
 import { populate } from "../../workspace/populate.js";
 import { project } from "../../workspace/projection.js";
 import { claimSite } from "../../workspace/site.js";
@@ -53,17 +53,16 @@ export async function makeView(
   const first = used?.viewId === undefined ? undefined : await state.view(used.viewId);
   const baseCommit = first?.contract.baseCommit ?? head.entry.trustedCommit;
   const viewId = randomUUID();
-  const { terms, additions } = await viewTerms(context, snapshot, baseCommit, options);
+  const { terms, additions, contents } = await viewTerms(context, snapshot, baseCommit, options);
   const request: ViewCreateRequest = { ...terms, viewId, baseCommit };
   const sign = async (): Promise<Outcome> => {
     const signed = await submit(context, "view-create", request, options);
-    return { ...signed, warnings: [...signed.warnings, ...idlePatterns(terms.scope)] };
+    return { ...signed, warnings: [...signed.warnings, ...idlePatterns(terms.scope), ...contents.warnings] };
   };
   if (used || options.dryRun) return withoutNewWorkspace(context, request, await sign(), options);
 
   if (options.out === undefined) makeDirectory(join(context.home, "workspaces"), 0o700);
   const path = realPath(options.out ?? join(context.home, "workspaces", viewId));
-  const git = options.noGit ? "none" : "standalone";
   const { record, abandon, finish, warnings } = await claimSite(
     repo,
     registry,
@@ -71,8 +70,7 @@ export async function makeView(
     {
       path,
       viewId,
-      git,
-      uncollected: addedPaths(additions),
+      ...contents.record,
     },
   );
   const { scope } = terms;

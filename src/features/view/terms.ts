@@ -15,6 +15,7 @@ import { refuseNearMisses } from "./near-misses.js";
 import { selectByQuery } from "./query-selection.js";
 import { repositoryPath, scopeRulesFor } from "../../context/user-paths.js";
 import { repositoryPattern } from "../../context/user-patterns.js";
+import { contentsOf, type Contents } from "./contents.js";
 
 export type MakeViewOptions = ViewCreateOptions & AgentTerms;
 
@@ -23,7 +24,11 @@ export async function viewTerms(
   snapshot: Snapshot,
   baseCommit: string,
   options: MakeViewOptions,
-): Promise<{ terms: Omit<ViewCreateRequest, "viewId" | "baseCommit">; additions: Additions }> {
+): Promise<{
+  terms: Omit<ViewCreateRequest, "viewId" | "baseCommit">;
+  additions: Additions;
+  contents: Contents;
+}> {
   const { repo } = context;
   const { state } = snapshot;
   const [policy, tree] = await Promise.all([state.file("policy"), repo.objects.treeOf(baseCommit)]);
@@ -66,6 +71,7 @@ export async function viewTerms(
       task: await taskOf(state, options),
     },
     additions,
+    contents: await contentsOf(repo, baseCommit, additions, options),
   };
 }
 

@@ -1,0 +1,36 @@
+// What a new workspace holds besides the view's files. It is local, and no part of the contract.
+import { AwbsError } from "../../base/errors.js";
+import type { ErrorReport, ViewCreateOptions, WorkspaceRecord } from "../../format/types.js";
+import type { Repository } from "../../git/repository.js";
+import { addedPaths, type Additions } from "../../workspace/additions.js";
+import { requireWholeHistory } from "../../workspace/history.js";
+import { findSubmodules, unavailableSubmodule } from "../../workspace/submodules.js";
+
+export interface Contents {
+  record: Pick<WorkspaceRecord, "git" | "history" | "uncollected">;
+  warnings: ErrorReport[];
+}
+
+export async function contentsOf(
+  repo: Repository,
+  baseCommit: string,
+  additions: Additions,
+  { noGit, history }: Pick<ViewCreateOptions, "noGit" | "history">,
+): Promise<Contents> {
+  if (history && noGit)
+    throw new AwbsError("E_USAGE", "--history needs the workspace's repository.", "Leave out --no-git.");
+  if (history) {
+    const hint = "Leave out --history, or give `--read .` and hide nothing that was ever committed.";
+    await requireWholeHistory(repo, baseCommit, additions.scope, hint);
+  }
+  const submodules = await findSubmodules(repo, await repo.objects.treeOf(baseCommit), additions.scope);
+  const available = submodules.filter(({ clone }) => clone).map(({ path }) => path);
+  return {
+    record: {
+      git: noGit ? "none" : "standalone",
+      ...(history && { history }),
+      uncollected: [...addedPaths(additions), ...available],
+    },
+    warnings: submodules.filter(({ clone }) => !clone).map(unavailableSubmodule),
+  };
+}
