@@ -1,5 +1,5 @@
 // The first step of a landing: what the authority would make of it, worked out with no lock and no key.
-import type { AuthorityRequest, Policy } from "../format/types.js";
+import type { AuthorityRequest, PathReason, Policy } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { isLanding, type Head, type Landing } from "../ledger/entry.js";
@@ -15,6 +15,7 @@ export interface Candidate extends DataCommit {
   /** The checks that it must pass. */
   checks: NamedCheck[];
   policy: Policy;
+  dropped: PathReason[] | undefined;
 }
 
 const NO_KEY = { publicKey: "0".repeat(64), sign: (): string => "unsigned" };
@@ -35,7 +36,7 @@ export class Rehearsal {
   /** Throws what the authority would. Undefined when the request has landed before, or lands nothing. */
   async add(request: AuthorityRequest, time: string, offered?: ObjectBatch): Promise<Candidate | undefined> {
     const prepared = await this.transaction.prepare(request, time, offered);
-    const { operation, commit } = prepared.plan;
+    const { operation, commit, dropped } = prepared.plan;
     if (!operation || !isLanding(operation)) return undefined;
     const policy = await prepared.state.file("policy");
     await this.transaction.append(prepared, operation, NO_KEY);
@@ -45,6 +46,7 @@ export class Rehearsal {
       operation,
       checks: checksFor(policy, operation.changes),
       policy,
+      dropped,
     };
   }
 }

@@ -19,6 +19,7 @@ export function changesetReport(
     ...report,
     commit: (settled && landedCommit(settled.receipt)) ?? commit,
     state: settled?.state ?? "pending",
+    ...(settled?.state === "rejected" && { rejection: settled.reason ?? null }),
   };
 }
 
@@ -60,7 +61,7 @@ export async function locateChangeset(
 export async function fromLedger(
   { objects }: Repository,
   changesetId: string,
-  { state, receipt, metadata = {}, run }: SettledChangeset,
+  { state, receipt, metadata = {}, run, reason }: SettledChangeset,
 ): Promise<Located> {
   const [baseCommit, commit] = [receipt.parentTrustedCommit!, landedCommit(receipt)];
   const changes = commit ? describeChanges(await diffCommits(objects, baseCommit, commit)) : [];
@@ -80,6 +81,7 @@ export async function fromLedger(
       message,
       metadata,
       ...(run && { run }),
+      ...(state === "rejected" && { rejection: reason ?? null, pruned: true }),
     },
     range: commit ? [baseCommit, commit] : undefined,
   };

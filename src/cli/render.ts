@@ -102,9 +102,13 @@ export function checkoutProblem({
   );
 }
 
-export function landingLines(result: ApplyResult): Lines {
-  const { changesetId, commit, changes, dropped, skipped } = result;
+export function checkoutLines(result: CheckoutFields): Lines {
   const problem = checkoutProblem(result);
+  return problem ? [yellow(problem.message), ...pathLines(result.checkoutPaths), hint(problem.hint)] : [];
+}
+
+export function landingLines(result: ApplyResult): Lines {
+  const { changesetId, commit, changes, dropped, skipped, checks, skippedChecks, merged } = result;
   const headline: Text =
     changes.length === 0 && !commit
       ? "Nothing to land."
@@ -112,14 +116,16 @@ export function landingLines(result: ApplyResult): Lines {
           didOrWould(result, "land", "landed"),
           ` ${count(changes.length, "change")}`,
           commit ? [" as commit ", id(commit)] : "",
-          dim(` (changeset ${shortId(changesetId)})`),
+          dim(` (changeset ${shortId(changesetId)}${merged ? ", merged" : ""})`),
         ];
   return [
     headline,
     ...changeLines(changes),
     ...reasonLines(yellow("Not landed:"), dropped),
     ...reasonLines("Skipped:", skipped),
-    ...(problem ? [yellow(problem.message), ...pathLines(result.checkoutPaths), hint(problem.hint)] : []),
+    checks && dim(`${result.dryRun ? "Checks that would run" : "Checks passed"}: ${checks.join(", ")}`),
+    skippedChecks !== undefined && yellow(`Checks skipped: ${skippedChecks}`),
+    ...checkoutLines(result),
   ];
 }
 

@@ -28,6 +28,7 @@ export async function execute(
   offered?: ObjectBatch,
 ): Promise<Outcome> {
   const { repo, ledger, keys, authority, controllerToken: token } = context;
+  if (context.isScratch) return authority.execute({ ...request, dryRun: true }, offered);
   const service = serviceOf(context);
   if (service) return (await service).execute(request, offered, token);
   const chainId = ledger.pins.find()?.chainId;

@@ -54,6 +54,8 @@ export interface Context {
   onClose: Set<() => unknown>;
   /** Present while a call assumes that this clone has the remote's newest entry. */
   guess?: { state: "open" | "wrong" | "settled" };
+  /** Set by `withScratchObjects`. */
+  isScratch?: true;
   home: string;
   now(): string;
   /** The top of the workspace that the database was opened from, if it was. */

@@ -4,6 +4,7 @@ import { diffCommits } from "../git/tree-walk.js";
 import { isLanding, landedCommit, type Head } from "../ledger/entry.js";
 import type { ViewRecord } from "../ledger/state.js";
 import { viewState } from "../ledger/views.js";
+import { checksFor } from "../rules/checks.js";
 import type { Context } from "./context.js";
 import { checkoutFields, signedFields, type SigningOptions } from "./signing.js";
 
@@ -34,7 +35,7 @@ export function viewReport(view: ViewRecord, workspace: string | undefined, now:
 
 /** The result of any method that lands a changeset. */
 export async function landingReport(
-  { repo }: Context,
+  { repo, ledger }: Context,
   changesetId: string,
   outcome: Outcome,
   options: SigningOptions,
@@ -44,6 +45,8 @@ export async function landingReport(
   const planned = operation && isLanding(operation) ? operation : undefined;
   const changes =
     planned?.changes ?? (commit ? await diffCommits(repo.objects, receipt.parentTrustedCommit!, commit) : []);
+  const due = planned && options.dryRun && options.skipChecks === undefined;
+  const checks = due ? checksFor(await (await ledger.read()).state.file("policy"), changes) : planned?.checks;
   return {
     changesetId,
     viewId: receipt?.viewId ?? (planned?.type === "apply" ? planned.viewId : null),
@@ -51,6 +54,9 @@ export async function landingReport(
     changes: describeChanges(changes),
     dropped: outcome.dropped ?? [],
     skipped: [],
+    ...(checks?.length && { checks: checks.map(({ name }) => name) }),
+    ...(planned?.skippedChecks && { skippedChecks: planned.skippedChecks }),
+    ...(planned && "proposed" in planned && { merged: true }),
     ...checkoutFields(outcome.checkout),
     ...signedFields(outcome, options),
   };

@@ -26,19 +26,31 @@ export interface SigningOptions {
   operationId?: string;
   expect?: string;
   dryRun?: boolean;
+  /** For a landing: why it need not pass the checks. */
+  skipChecks?: string;
+}
+
+export async function requestFor<N extends OperationName>(
+  context: Context,
+  name: N,
+  params: ParamsOf<N>,
+  { operationId, expect, dryRun, skipChecks }: SigningOptions,
+): Promise<AuthorityRequest> {
+  const isFullId = expect?.length === context.repo.objects.emptyTree.length && /^[0-9a-f]+$/.test(expect);
+  const expected = expect === undefined || isFullId ? expect : await context.repo.resolveCommit(expect);
+  return { name, params: { ...params }, operationId, expect: expected, dryRun, skipChecks };
 }
 
 export async function submit<N extends OperationName>(
   context: Context,
   name: N,
   params: ParamsOf<N>,
-  { operationId, expect, dryRun }: SigningOptions,
+  options: SigningOptions,
   offered?: ObjectBatch,
 ): Promise<Outcome> {
   requireController(context);
-  const isFullId = expect?.length === context.repo.objects.emptyTree.length && /^[0-9a-f]+$/.test(expect);
-  const expected = expect === undefined || isFullId ? expect : await context.repo.resolveCommit(expect);
-  const request: AuthorityRequest = { name, params: { ...params }, operationId, expect: expected, dryRun };
+  const request = await requestFor(context, name, params, options);
+  const { dryRun, expect: expected } = request;
   const { guess } = context;
   if (guess?.state !== "open" || dryRun) return execute(context, request, offered);
   guess.state = "settled";

@@ -6,6 +6,7 @@ export * from "../features/chain/authority-methods.js";
 export * from "../features/chain/log-methods.js";
 export * from "../features/chain/methods.js";
 export * from "../features/chain/start-methods.js";
+export * from "../features/checks/methods.js";
 export * from "../features/hooks/methods.js";
 export * from "../features/keys/custody-methods.js";
 export * from "../features/keys/methods.js";

@@ -1,21 +1,43 @@
 import { createInterface } from "node:readline";
 import { Readable } from "node:stream";
 import { formatDuration } from "../../base/duration.js";
+import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { count, firstLine } from "../../base/text.js";
 import { scopeViolation } from "../../rules/contract.js";
 import type { ChangesetInspectResult, ReviewComment } from "../../format/types.js";
 import { command } from "../command.js";
-import { age, changeLines, didOrWould, id, landingLines, reasonLines } from "../render.js";
+import { age, changeLines, didOrWould, id, reasonLines } from "../render.js";
 import type { Terminal } from "../terminal.js";
 import { bold, cyan, dim, fields, green, hint, red, table, yellow, type Lines, type Text } from "../text.js";
-import { refreshLines } from "./view-upkeep.js";
 
 const STATUS = { valid: green("valid"), invalid: red("invalid"), review: yellow("review") };
 
+const LANDING = {
+  ready: green("ready"),
+  conflict: red("conflict"),
+  superseded: yellow("superseded"),
+  blocked: red("blocked"),
+};
+
+const indented = (text: string, indent: string): string[] =>
+  text.split("\n").map((words) => indent + words.replaceAll("\t", "    "));
+
+/** Why proposing this changeset is a failure. It is saved all the same. */
+function refusalOf({
+  status,
+  violations,
+  landing,
+}: Pick<ChangesetInspectResult, "status" | "violations" | "landing">): AwbsError | false {
+  const { code, reason, hint: next } = landing ?? {};
+  if (code === "E_VIEW_REVOKED" || code === "E_VIEW_EXPIRED")
+    return new AwbsError(code, `${reason} The work is saved, but it cannot land.`, next!);
+  return status === "invalid" && scopeViolation(violations);
+}
+
 const commentLines = ({ author, path, line, text }: ReviewComment): Lines => [
   ["  ", bold(author), path === undefined ? "" : dim(` on ${path}${line ? `:${line}` : ""}`)],
-  ...text.split("\n").map((words) => `    ${words.replaceAll("\t", "    ")}`),
+  ...indented(text, "    "),
 ];
 
 function changesetLines({
@@ -32,6 +54,9 @@ function changesetLines({
   metadata,
   run,
   comments = [],
+  landing,
+  rejection,
+  pruned,
 }: ChangesetInspectResult): Lines {
   return [
     [
@@ -39,7 +64,7 @@ function changesetLines({
       id(changesetId),
       " (",
       state === "pending" ? STATUS[status] : state,
-      `, ${count(changes.length, "change")})`,
+      `, ${pruned ? "its content has been pruned" : count(changes.length, "change")})`,
     ],
     ...fields({
       view: viewId && id(viewId),
@@ -50,29 +75,27 @@ function changesetLines({
         .map((pair) => pair.join("="))
         .join(", "),
       run: run && `exit status ${run.exitStatus} after ${formatDuration(run.durationMs)}`,
+      landing:
+        state === "pending" && landing
+          ? [LANDING[landing.state], landing.reason ? `: ${landing.reason}` : ""]
+          : undefined,
     }),
+    ...(rejection ? ["Reason:", ...indented(rejection, "  ")] : []),
     changes.length > 0 && "Changes:",
     ...changeLines(changes),
     ...reasonLines(status === "valid" ? yellow("Dropped:") : red("Violations:"), violations),
     ...reasonLines("Skipped:", skipped),
     comments.length > 0 && "Comments:",
     ...comments.flatMap(commentLines),
+    state === "pending" && landing && changes.length > 0 && hint(landing.hint),
   ];
 }
 
-/** How a changeset that was just collected or imported is shown. */
+/** How a changeset that was just collected or imported is shown. A refusal brings its own hint. */
 const proposal = {
-  render: (result: ChangesetInspectResult): Lines => [
-    ...changesetLines(result),
-    result.state === "pending" &&
-      result.status !== "invalid" &&
-      result.changes.length > 0 &&
-      hint(
-        `The controller lands it with \`git awbs apply ${shortId(result.changesetId)}${result.status === "review" ? " --approve" : ""}\`.`,
-      ),
-  ],
-  failure: ({ status, violations }: ChangesetInspectResult) =>
-    status === "invalid" && scopeViolation(violations),
+  render: (result: ChangesetInspectResult) =>
+    changesetLines(refusalOf(result) ? { ...result, landing: null } : result),
+  failure: refusalOf,
 };
 
 const collect = command({
@@ -91,18 +114,29 @@ const list = command({
     changesets.length === 0 && "No changesets.",
     ...table([
       changesets.length > 0 && ["CHANGESET", "STATUS", "VIEW", "AGE", "FILES", "MESSAGE"].map(dim),
-      ...changesets.map(({ changesetId, state, status, viewId, viewState, time, files, message, run }) => [
-        id(changesetId),
-        [state === "pending" ? STATUS[status] : state, run?.exitStatus ? red(" (command failed)") : ""],
-        [
-          viewId ? shortId(viewId) : "-",
-          state === "pending" && viewState !== "open" ? dim(` (${viewState ?? "unknown"})`) : "",
+      ...changesets.map(
+        ({ changesetId, state, status, viewId, viewState, time, files, pruned, message, run, landing }) => [
+          id(changesetId),
+          [
+            state !== "pending"
+              ? state
+              : status === "valid" && landing && landing.state !== "ready"
+                ? LANDING[landing.state]
+                : STATUS[status],
+            run?.exitStatus ? red(" (command failed)") : "",
+          ],
+          [
+            viewId ? shortId(viewId) : "-",
+            state === "pending" && viewState !== "open" ? dim(` (${viewState ?? "unknown"})`) : "",
+          ],
+          age(time),
+          pruned ? "pruned" : String(files),
+          firstLine(message ?? "-"),
         ],
-        age(time),
-        String(files),
-        firstLine(message ?? "-"),
-      ]),
+      ),
     ]),
+    changesets.some(({ state, landing }) => state === "pending" && landing?.state !== "ready") &&
+      hint("`git awbs changeset inspect CHANGESET` says why one cannot land, and what to do."),
     ...damaged.map(({ message }) => red(message)),
   ],
 });
@@ -139,6 +173,7 @@ const diff = command({
   positionals: { changesetId: "CHANGESET", other: "OTHER" },
   examples: [
     ["changeset diff 9c1e 4b7d", "Compare two attempts at one task"],
+    ["changeset diff 9c1e --landing", "See exactly what would land now"],
     ["changeset diff 9c1e | git apply --check", "See whether the patch fits your work tree"],
   ],
   async run({ open, json, terminal }, options) {
@@ -171,25 +206,6 @@ const reject = command({
     result.changesetIds.map((one) => [didOrWould(result, "reject", "rejected"), " changeset ", id(one)]),
 });
 
-const apply = command({
-  name: "apply",
-  otherName: "changeset apply",
-  method: "apply",
-  details:
-    "Your checkout follows, unless that would overwrite your own work. Applying the same changeset again returns the first receipt.",
-  positionals: { changesetId: "CHANGESET" },
-  examples: [
-    ['apply --workspace ../ws -m "Fix the parser"', "Collect a workspace and land it"],
-    ["apply 9c1e --dry-run", "Show what a collected changeset would land"],
-    ["apply 9c1e --map out/result.md=chapters/03.md", "Land a file at another path"],
-    ["apply --workspace ../ws --refresh", "Land the work, and go on in the same directory"],
-  ],
-  render: (result) => [
-    ...landingLines(result),
-    ...(result.refreshed ? refreshLines(result.refreshed, false) : []),
-  ],
-});
-
 const exportFile = command({
   name: "changeset export",
   method: "exportChangeset",
@@ -208,4 +224,4 @@ const importFile = command({
   ...proposal,
 });
 
-export const commands = [collect, list, inspect, diff, comment, reject, apply, exportFile, importFile];
+export const commands = [collect, list, inspect, diff, comment, reject, exportFile, importFile];

@@ -8,7 +8,10 @@ const audit = command({
   details:
     "It checks the ledger, its mirrors, the protected branch, the work tree, the hooks, and every object of the trusted commit. It changes nothing and needs no key. It exits 1 on a finding.",
   examples: [["db audit --json", "List the findings, each with a code and the command that mends it"]],
-  render: ({ findings }) => (findings.length === 0 ? [green("No findings.")] : findingLines(findings)),
+  render: ({ findings, notes = [] }) => [
+    ...(findings.length === 0 ? [green("No findings.")] : findingLines(findings)),
+    ...notes.map(({ message }) => `note: ${message}`),
+  ],
   failure: findingsFailure,
 });
 

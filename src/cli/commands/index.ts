@@ -1,7 +1,9 @@
 import type { Command } from "../command.js";
+import * as apply from "./apply.js";
 import * as authority from "./authority.js";
 import * as bootstrap from "./bootstrap.js";
 import * as changeset from "./changeset.js";
+import * as check from "./check.js";
 import * as clients from "./clients.js";
 import * as completion from "./completion.js";
 import * as db from "./db.js";
@@ -26,6 +28,8 @@ export const COMMANDS: readonly Command[] = [
   log,
   view,
   changeset,
+  apply,
+  check,
   run,
   ownChanges,
   search,
@@ -45,6 +49,7 @@ export const COMMANDS: readonly Command[] = [
 export const GROUPS: Record<string, string> = {
   view: "Make and manage the directories that agents work in",
   changeset: "Collect, review and decide on proposed changes",
+  check: "Manage the commands that work must pass before it lands",
   ledger: "Read and verify the signed record of operations",
   db: "Audit and mend the repository",
   authority: "Manage what signs the ledger",

@@ -2,7 +2,7 @@ import { shortId } from "../../base/ids.js";
 import { count } from "../../base/text.js";
 import { command } from "../command.js";
 import { id } from "../render.js";
-import { bold, dim, table } from "../text.js";
+import { bold, dim, table, yellow } from "../text.js";
 
 const log = command({
   name: "log",
@@ -13,7 +13,7 @@ const log = command({
   render: ({ entries, nextBefore, earlierChain }) => [
     entries.length === 0 && "No entry matches.",
     ...table(
-      entries.map(({ sequence, time, type, commit, summary, author, changes, taskId }) => [
+      entries.map(({ sequence, time, type, commit, summary, author, changes, taskId, skippedChecks }) => [
         bold(String(sequence)),
         dim(`${time.slice(0, 10)} ${time.slice(11, 16)}Z`),
         type,
@@ -21,6 +21,7 @@ const log = command({
           commit ? [id(commit), " "] : "",
           summary,
           commit ? dim(` (${author}, ${count(changes.length, "file")})`) : "",
+          skippedChecks ? yellow(` checks skipped: ${skippedChecks}`) : "",
           taskId && !type.startsWith("task") ? [dim(" task "), id(taskId)] : "",
         ],
       ]),

@@ -1,6 +1,8 @@
 import { asFlags } from "../../base/flags.js";
 import { shellWord } from "../../base/text.js";
 import type { Policy } from "../../format/types.js";
+import { checksOf } from "../../rules/checks.js";
+import { checkLines } from "./check.js";
 import { command } from "../command.js";
 import { checkoutProblem, didOrWould } from "../render.js";
 import { usageError } from "../syntax.js";
@@ -17,6 +19,8 @@ function policyLines(policy: Policy): Lines {
       "default mode": policy.defaultMode,
       "default isolation": policy.defaultIsolation,
     }),
+    policy.checks && bold("Checks"),
+    ...checkLines(checksOf(policy), "  "),
     presets.length > 0 && bold("Presets"),
     ...table(
       presets.map(([name, preset]) => [name, asFlags({ ...preset })]),

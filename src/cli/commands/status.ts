@@ -2,8 +2,8 @@ import { count } from "../../base/text.js";
 import type { Database } from "../../database/database.js";
 import type { ErrorReport, StatusResult, ViewTask } from "../../format/types.js";
 import { command, type Invocation } from "../command.js";
-import { changeLines, id, reasonLines, viewLines } from "../render.js";
-import { bold, dim, fields, green, hint, red, yellow, type Lines } from "../text.js";
+import { age, changeLines, id, reasonLines, viewLines } from "../render.js";
+import { bold, dim, fields, green, hint, red, table, yellow, type Lines } from "../text.js";
 import { follow } from "../until-stopped.js";
 
 const BRANCH_STATES: Record<StatusResult["branch"], string> = {
@@ -22,7 +22,7 @@ const taskLines = ({ taskId, goal, step, citations }: ViewTask): Lines => [
 ];
 
 function statusLines(result: StatusResult): Lines {
-  const { view, changes = [], violations, skipped } = result;
+  const { view, changes = [], violations, queue = [], skipped } = result;
   if (view) {
     return [
       ...viewLines(view),
@@ -44,7 +44,16 @@ function statusLines(result: StatusResult): Lines {
         ? result.hooks
         : yellow(`${result.hooks}; run \`git awbs hooks install\``),
       work: `${count(result.openViews, "open view")}, ${count(result.pendingChangesets, "pending changeset")}`,
+      queue: queue.length > 0 ? count(queue.length, "landing") : undefined,
     }),
+    ...table(
+      queue.map(({ operation, changesetId, pid, since, activity }, index) => [
+        [operation, changesetId ? [" ", id(changesetId)] : ""],
+        dim(`process ${pid}, for ${age(since)}`),
+        (index === 0 && activity) || "",
+      ]),
+      "    ",
+    ),
   ];
 }
 

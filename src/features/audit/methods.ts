@@ -1,3 +1,5 @@
+import { rethrowBug } from "../../base/errors.js";
+import { skippedCheckNotes } from "../checks/skips.js";
 import { asWriter } from "../../ledger/writer.js";
 import { advanceCheckout } from "../../checkout/advance.js";
 import { audit as runAudit } from "./audit.js";
@@ -14,6 +16,8 @@ export const audit = method({
   tool: { name: "audit", effect: "reads", advice: "It changes nothing." },
   run: async ({ ledger }) => ({
     findings: await runAudit(ledger),
+    // A ledger that cannot be read is among the findings.
+    notes: (await skippedCheckNotes(ledger).catch(rethrowBug)) ?? [],
   }),
 });
 

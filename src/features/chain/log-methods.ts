@@ -69,5 +69,7 @@ async function logEntry(objects: Objects, state: LedgerState, head: Head): Promi
     summary: firstLine(message),
     author: nameIn(author),
     changes: describeChanges(operation.changes),
+    ...(operation.checks && { checks: operation.checks.map(({ name }) => name) }),
+    ...(operation.skippedChecks && { skippedChecks: operation.skippedChecks }),
   };
 }

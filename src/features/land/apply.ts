@@ -1,69 +1,91 @@
-import { AwbsError, hasCode } from "../../base/errors.js";
-import { shortId } from "../../base/ids.js";
-import { findChangeset, saveChangeset } from "../../changeset/store.js";
-import type { ApplyOptions, ApplyRequest, ApplyResult, Change } from "../../format/types.js";
+import { AwbsError, hasCode, rethrowBug } from "../../base/errors.js";
+import { findChangeset, saveChangeset, type Changeset } from "../../changeset/store.js";
+import type {
+  ApplyOptions,
+  ApplyRequest,
+  ApplyResult,
+  Change,
+  ErrorReport,
+  Outcome,
+} from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";
-import { PENDING_REFS } from "../../ledger/ref-names.js";
-import { directoryIdentity } from "../../system/files.js";
 import type { Collected } from "../view/collect.js";
 import type { Context } from "../../context/context.js";
 import { landingReport } from "../../context/reports.js";
 import { earlierReceipt, submit } from "../../context/signing.js";
 import { parsePathMap } from "../../context/user-paths.js";
-import { isUnexpectedCommit, resumeHint } from "../run/hints.js";
+import { storeObjects } from "../../git/pack.js";
+import { editedCheckWarnings } from "../checks/failure.js";
+import { proposalOf, supersededWarnings, withWayOn, type Proposal } from "./prospects.js";
+import { submitLanding } from "./submit.js";
 import { hasRuns } from "../run/saved-run.js";
 import { rememberMessage } from "../view/messages.js";
 
 export const applyTerms = (
   context: Context,
-  { message, approve, map }: ApplyOptions,
+  { message, approve, merge, map }: ApplyOptions,
   changes?: readonly Change[],
 ): Omit<ApplyRequest, "changesetId" | "commit"> => ({
   message,
   author: context.repo.user,
   approve: approve || undefined,
+  merge: merge || undefined,
   map: map?.length ? parsePathMap(context, map, changes) : undefined,
 });
+
+/** A changeset that edits what a check runs could pass by weakening the check. */
+async function checkWarnings({ ledger }: Context, { operation }: Outcome): Promise<ErrorReport[]> {
+  if (operation?.type !== "apply") return [];
+  const policy = await (await ledger.read()).state.file("policy");
+  return editedCheckWarnings(policy, operation.changes).map((warning) => warning.toJSON());
+}
+
+/** The authority says what is wrong with a changeset that is missing or damaged. */
+export const readableChangeset = ({ repo }: Context, changesetId: string): Promise<Changeset | void> =>
+  findChangeset(repo, changesetId).catch(rethrowBug);
+
+/** The result for a changeset that was pending. Its run, if it has one, ends with it. */
+export async function reportStored(
+  context: Context,
+  changesetId: string,
+  proposal: Proposal | void,
+  outcome: Outcome,
+  options: ApplyOptions,
+): Promise<ApplyResult> {
+  const result = await landingReport(context, changesetId, outcome, options);
+  const superseded = proposal && outcome.operation ? await supersededWarnings(context, proposal) : [];
+  const warnings = [
+    ...result.warnings,
+    ...superseded.map((warning) => warning.toJSON()),
+    ...(await checkWarnings(context, outcome)),
+  ];
+  if (!options.dryRun && hasRuns(context))
+    warnings.push(...(await (await import("../run/kept.js")).endRunThatLanded(context, result)));
+  return { ...result, warnings };
+}
 
 export async function applyStored(
   context: Context,
   changesetId: string,
   options: ApplyOptions,
 ): Promise<ApplyResult> {
-  const mapped = options.map?.length ? await findChangeset(context.repo, changesetId) : undefined;
-  const terms = applyTerms(context, options, mapped?.manifest.changes);
+  const changeset = await readableChangeset(context, changesetId);
+  const params = {
+    ...applyTerms(context, options, changeset?.manifest.changes),
+    changesetId,
+    commit: changeset?.commit,
+  };
   try {
-    const outcome = await submit(context, "apply", { ...terms, changesetId }, options);
-    const result = await landingReport(context, changesetId, outcome, options);
-    if (!options.dryRun && hasRuns(context))
-      result.warnings.push(...(await (await import("../run/kept.js")).endRunThatLanded(context, result)));
-    return result;
+    const outcome = await submitLanding(context, "apply", params, options);
+    return await reportStored(context, changesetId, changeset && proposalOf(changeset), outcome, options);
   } catch (error) {
-    throw error instanceof AwbsError ? await withWayOn(context, changesetId, error) : error;
+    throw error instanceof AwbsError && changeset
+      ? await withWayOn(context, error, changeset.manifest.viewId, params)
+      : error;
   }
 }
 
-/** The authority cannot know whether the work has a run to resume, a workspace to refresh, or neither. */
-export async function withWayOn(context: Context, changesetId: string, error: AwbsError): Promise<AwbsError> {
-  const { repo, registry } = context;
-  const { code, message, details } = error;
-  const needsRefresh =
-    (code === "E_CONFLICT" && !isUnexpectedCommit(error)) ||
-    (code === "E_VIEW_APPLIED" && (await repo.refs.read(PENDING_REFS + changesetId)));
-  if (!needsRefresh && !/^E_(SCOPE_VIOLATION|CHECK_FAILED|CHANGESET_REJECTED)$/.test(code)) return error;
-  const viewId = (await findChangeset(repo, changesetId))?.manifest.viewId;
-  const record = registry.all().find((each) => each.viewId === viewId && directoryIdentity(each.path));
-  if (record?.runId)
-    return new AwbsError(code, message, resumeHint(record.runId, record.viewId, error), details);
-  return needsRefresh && !record
-    ? new AwbsError(code, message, withoutWorkspace(changesetId), details)
-    : error;
-}
-
-const withoutWorkspace = (changesetId: string): string =>
-  `The work is kept, and has no workspace here. To go on with it on the trusted commit, give \`git awbs run\` or \`git awbs view create\` a scope and \`--from ${shortId(changesetId)}\`.`;
-
-/** The changeset gets a ref only if it outlives this call: when it is refused, or lands in part. */
+/** The changeset gets a ref only if it outlives this call: when it is refused, waits for checks, or lands in part. */
 export async function applyCollected(
   context: Context,
   snapshot: Snapshot,
@@ -91,18 +113,28 @@ export async function applyCollected(
     kept = true;
   };
   if (status !== "invalid" && violations.length > 0) await keep();
+  const params = { ...terms, changesetId, commit: changeset.commit };
   try {
-    const outcome = await submit(
-      context,
-      "apply",
-      { ...terms, changesetId, commit: changeset.commit },
-      options,
-      batch,
-    );
-    return { ...(await landingReport(context, changesetId, outcome, options)), viewId, skipped };
+    const outcome = await submitLanding(context, "apply", params, options, { batch, keep });
+    const result = await landingReport(context, changesetId, outcome, options);
+    return {
+      ...result,
+      viewId,
+      skipped,
+      warnings: [...result.warnings, ...(await checkWarnings(context, outcome))],
+    };
   } catch (error) {
     if (!(error instanceof AwbsError) || hasCode(error, "E_USAGE", "E_LOCKED", "E_IO")) throw error;
     await keep();
-    throw new AwbsError(error.code, error.message, error.hint, { ...error.details, changesetId });
+    if (dryRun) await storeObjects(repo, batch);
+    const { code, message, hint, details } = await withWayOn(context, error, viewId, params);
+    throw new AwbsError(
+      code,
+      message,
+      dryRun && details?.mergeable
+        ? "It merges cleanly with what has landed, so `--merge` would land it."
+        : hint,
+      { ...details, changesetId },
+    );
   }
 }

@@ -6,17 +6,28 @@ import { warningsOf } from "../../ledger/commit-point.js";
 import { applyCollected, applyStored } from "./apply.js";
 import { collectWorkspace } from "../view/collect.js";
 import type { Context } from "../../context/context.js";
+import { withScratchObjects } from "../../context/scratch-objects.js";
 import { method } from "../../context/method.js";
 import { refreshView } from "../refresh/methods.js";
 
 export const apply = method({
-  summary: "Check a changeset against its contract, and land it",
+  summary: "Land changesets that keep their contracts and pass the checks",
   options: "ApplyOptions",
   result: "ApplyResult",
   access: "signs",
-  tool: { name: "apply", effect: "destroys", advice: "Give the id of the one that you reviewed." },
+  tool: {
+    name: "apply",
+    effect: "destroys",
+    advice: "Give the id of the one that you reviewed.",
+    without: ["skipChecks"],
+  },
   async run(context, options) {
-    const result = await land(context, options);
+    if (options.all || options.changesetIds?.length)
+      return (await import("./apply-many.js")).applyMany(context, options);
+    const writesObjects = options.dryRun && options.workspace !== undefined;
+    const result = await (writesObjects
+      ? withScratchObjects(context, (scratch) => applyOne(scratch, options))
+      : applyOne(context, options));
     return options.refresh && !options.dryRun ? withRefresh(context, result, options) : result;
   },
 });
@@ -45,13 +56,13 @@ async function withRefresh(
   return { ...result, warnings: [...result.warnings, ...warnings] };
 }
 
-async function land(context: Context, options: ApplyOptions): Promise<ApplyResult> {
+async function applyOne(context: Context, options: ApplyOptions): Promise<ApplyResult> {
   const { repo, ledger } = context;
   if ((options.changesetId === undefined) === (options.workspace === undefined)) {
     throw new AwbsError(
       "E_USAGE",
       "Name either a changeset or a workspace.",
-      "Run `git awbs apply CHANGESET` or `git awbs apply --workspace DIR`.",
+      "Run `git awbs apply CHANGESET`, `git awbs apply --workspace DIR` or `git awbs apply --all`.",
     );
   }
   const snapshot = await ledger.read();

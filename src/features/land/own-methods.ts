@@ -16,6 +16,7 @@ import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
 import { landingReport } from "../../context/reports.js";
 import { submit, type SigningOptions } from "../../context/signing.js";
+import { submitLanding } from "./submit.js";
 
 export const commit = method({
   summary: "Land what you have staged",
@@ -45,7 +46,7 @@ export const commit = method({
       encodeCommit({ tree, parents: [base], author, committer: author, message: requireMessage(message) }),
     );
     await storeObjects(repo, batch);
-    const outcome = await submit(context, "commit", { commit: proposal, typedMessage }, options);
+    const outcome = await submitLanding(context, "commit", { commit: proposal, typedMessage }, options);
     await requireSameWork(context, "commit", { commit: proposal, typedMessage }, outcome, options);
     const result = await report(
       context,
@@ -78,7 +79,7 @@ export const adopt = method({
       context.repo.resolveCommit(revision),
     ]);
     const params = { commit: adopted, revision, message };
-    const outcome = await submit(context, "adopt", params, options);
+    const outcome = await submitLanding(context, "adopt", params, options);
     await requireSameWork(context, "adopt", params, outcome, options);
     return report(context, ownChangesetId(chainId, "adopt", adopted), outcome, options);
   },
@@ -89,14 +90,14 @@ export const revert = method({
   options: "RevertOptions",
   result: "RevertResult",
   access: "signs",
-  tool: { name: "revert", effect: "destroys" },
+  tool: { name: "revert", effect: "destroys", without: ["skipChecks"] },
   async run(context, options) {
     const { head, state } = await context.ledger.read();
     const changesetId = await changesetNamed(context, state, options.changesetId);
     // HEAD names another changeset once the revert has landed, so a retry is known by the name.
     const named = /^[0-9a-f]+$/i.test(options.changesetId) ? changesetId : options.changesetId;
     const params = { changesetId, named, message: options.message, author: context.repo.user };
-    const outcome = await submit(context, "revert", params, options);
+    const outcome = await submitLanding(context, "revert", params, options);
     return report(context, ownChangesetId(head.chainId, "revert", changesetId), outcome, options);
   },
 });

@@ -44,7 +44,7 @@ export const setPolicy = method({
     const outcome = await submit(context, "policy", request, { operationId, expect, dryRun });
     const policy =
       outcome.operation?.type === "policy" ? outcome.operation.policy : (await showPolicy(context)).policy;
-    const changed = (Object.keys(policy) as (keyof Policy)[]).filter(
+    const changed = (Object.keys({ ...before, ...policy }) as (keyof Policy)[]).filter(
       (field) => canonicalJson([policy[field]]) !== canonicalJson([before[field]]),
     );
     return { policy, changed, ...checkoutFields(outcome.checkout), ...signedFields(outcome, options) };

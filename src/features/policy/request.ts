@@ -83,6 +83,14 @@ function readPolicyFile(context: Context, path: string): PolicyFile {
     ...file,
     readOnly: file.readOnly?.map(tidyPattern),
     hidden: file.hidden?.map(tidyPattern),
+    checks:
+      file.checks &&
+      Object.fromEntries(
+        Object.entries(file.checks).map(([name, check]) => [
+          name,
+          given({ ...check, paths: check.paths?.map(tidyPattern) }),
+        ]),
+      ),
     presets: file.presets && Object.fromEntries(presets),
   });
 }

@@ -7,6 +7,7 @@ import { propose } from "../../changeset/locate.js";
 import { findChangeset, requireChangeset, resolveChangesetId } from "../../changeset/store.js";
 import { ifPresent, requireFile } from "../../system/files.js";
 import { method } from "../../context/method.js";
+import { withLanding } from "./landing.js";
 
 export const exportChangeset = method({
   summary: "Write a changeset to one file, with a readable diff and all its content",
@@ -43,12 +44,13 @@ export const importChangeset = method({
   options: "ChangesetImportOptions",
   result: "ChangesetImportResult",
   access: "controls",
-  async run({ repo, ledger }, { file }) {
+  async run(context, { file }) {
+    const { repo, ledger } = context;
     requireFile(file, "Name a file that `git awbs changeset export` wrote.");
     const { readChangesetFile } = await import("../../changeset/import.js");
     const snapshot = await ledger.read();
     const batch = repo.objects.batch();
     const changeset = await readChangesetFile(repo, batch, snapshot, file);
-    return propose(repo, snapshot.state, batch, changeset);
+    return withLanding(context, await propose(repo, snapshot.state, batch, changeset));
   },
 });

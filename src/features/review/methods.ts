@@ -1,16 +1,18 @@
 import { allFinished, mapInChunks } from "../../base/collections.js";
-import { AwbsError } from "../../base/errors.js";
+import { AwbsError, rethrowBug } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { limitError, LIMITS } from "../../base/limits.js";
 import { changesetReport, fromLedger, propose } from "../../changeset/locate.js";
-import { resolveChangesetId } from "../../changeset/store.js";
+import { findChangeset, resolveChangesetId } from "../../changeset/store.js";
 import type { ChangesetInspectResult, Outcome } from "../../format/types.js";
 import { streamPatch } from "../../git/patch.js";
 import { viewState } from "../../ledger/views.js";
 import { ownView } from "../view/own-view.js";
 import { betweenAttempts, commentsFor, locate, locateContent } from "./content.js";
 import { collectWorkspace } from "../view/collect.js";
+import { requireOutsideWorkspace } from "../../context/access.js";
 import { method } from "../../context/method.js";
+import { landingPatch, landingStates, withLanding } from "./landing.js";
 import { readPending } from "./pending.js";
 import { signedFields, submit } from "../../context/signing.js";
 import { rememberMessage } from "../view/messages.js";
@@ -30,7 +32,7 @@ export const collect = method({
       metadata: meta,
       store: true,
     });
-    const report = await propose(context.repo, snapshot.state, batch, changeset);
+    const report = await withLanding(context, await propose(context.repo, snapshot.state, batch, changeset));
     await rememberMessage(context, record, message);
     return (await ownView(context))?.disclose(report) ?? report;
   },
@@ -46,6 +48,7 @@ export const listChangesets = method({
     const { repo, ledger } = context;
     const { state } = await ledger.read();
     const own = await ownView(context);
+    const landingOf = await landingStates(context);
     const listed = async (report: ChangesetInspectResult, time: string) => {
       const { changesetId, viewId, status, changes, message, run } = report;
       const view = viewId === null ? undefined : await state.view(viewId);
@@ -55,7 +58,9 @@ export const listChangesets = method({
         viewState: view ? viewState(view, context.now()) : null,
         state: report.state,
         status,
+        landing: own && !own.includes(viewId) ? null : await landingOf(report),
         files: changes.length,
+        ...(report.pruned && { pruned: true }),
         message,
         ...(run && { run }),
         time,
@@ -64,9 +69,14 @@ export const listChangesets = method({
     const { picked, damaged } = await readPending(repo, state, async (changeset) => [
       await listed(changesetReport(changeset, undefined), changeset.manifest.collectedAt),
     ]);
-    const settled = await mapInChunks(all ? await state.all("changesets") : [], async (record) =>
-      listed((await fromLedger(repo, record.receipt.changesetId!, record)).report, record.receipt.time),
-    );
+    const settled = await mapInChunks(all ? await state.all("changesets") : [], async (record) => {
+      const id = record.receipt.changesetId!;
+      const kept = record.state === "rejected" && (await findChangeset(repo, id).catch(rethrowBug));
+      return listed(
+        kept ? changesetReport(kept, record) : (await fromLedger(repo, id, record)).report,
+        record.receipt.time,
+      );
+    });
     return {
       changesets: [...picked, ...settled]
         .filter(({ viewId }) => !own || own.includes(viewId))
@@ -84,7 +94,10 @@ export const inspectChangeset = method({
   tool: { name: "changeset_inspect", effect: "reads" },
   async run(context, { changesetId }) {
     const { report } = await locate(context, changesetId);
-    return { ...report, comments: await commentsFor(context, report.changesetId) };
+    return {
+      ...(await withLanding(context, report)),
+      comments: await commentsFor(context, report.changesetId),
+    };
   },
 });
 
@@ -94,6 +107,12 @@ export const streamChangesetDiff = method({
   access: "view",
   async run(context, options): Promise<{ changesetId: string; patch: AsyncIterable<Uint8Array> }> {
     const { report, range } = await locateContent(context, options.changesetId);
+    if (options.landing) {
+      requireOutsideWorkspace(context);
+      if (options.other !== undefined)
+        throw new AwbsError("E_USAGE", "--landing takes one changeset.", "Leave out the other.");
+      return { changesetId: report.changesetId, patch: await landingPatch(context, report, options.stat) };
+    }
     const other = options.other === undefined ? undefined : await locateContent(context, options.other);
     const sides = other ? await betweenAttempts(context.repo, range, other.range) : range;
     return { changesetId: report.changesetId, patch: streamPatch(context.repo, ...sides, options.stat) };

@@ -4,6 +4,7 @@ import type { StatusResult } from "../../format/types.js";
 import { hooksStatus } from "../hooks/status.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { branchRef } from "../../ledger/ref-names.js";
+import { Queue } from "../land/queue/tickets.js";
 import { readPending } from "../review/pending.js";
 import { collectWorkspace } from "../view/collect.js";
 import type { Context } from "../../context/context.js";
@@ -41,6 +42,7 @@ export const status = method({
       hooks: hooks.state,
       openViews: (await state.blobs("open-views")).size,
       pendingChangesets: pending.size,
+      ...(!context.workspace && { queue: new Queue(context).report() }),
       ...(context.workspace && (await workspaceStatus(context, snapshot))),
     };
   },

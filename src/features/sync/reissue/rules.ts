@@ -1,6 +1,8 @@
 // The keys and the policy bind every clone, so an archived fork's changes to them wait for a person.
 import { asFlags } from "../../../base/flags.js";
 import { canonicalJson } from "../../../base/hash.js";
+import { shellWord } from "../../../base/text.js";
+import { checksOf } from "../../../rules/checks.js";
 import type { Policy } from "../../../format/types.js";
 import { activeKeys } from "../../../ledger/keys.js";
 import { awbsAtTop, entriesFor, leave, type Requeue } from "./work.js";
@@ -57,6 +59,17 @@ export async function leavePolicy(work: Requeue): Promise<void> {
     const terms = changed((policy) => policy.presets[preset]);
     return terms && asFlags({ preset, ...terms });
   });
-  for (const flags of [settings, ...presets].filter(Boolean))
-    leave(work, last.head, "the policy lacks this side's change", `${awbsAtTop(work)} policy set ${flags}`);
+  const checks = checksOf(ours)
+    .filter(({ name }) => changed((policy) => policy.checks?.[name]))
+    .map(({ name, command, ...terms }) =>
+      [`check add ${shellWord(name)}`, asFlags(terms), "--", ...command.map(shellWord)]
+        .filter(Boolean)
+        .join(" "),
+    );
+  for (const command of [
+    ...removed((policy) => Object.keys(policy.checks ?? {})).map((name) => `check remove ${shellWord(name)}`),
+    ...[settings, ...presets].filter(Boolean).map((flags) => `policy set ${flags}`),
+    ...checks,
+  ])
+    leave(work, last.head, "the policy lacks this side's change", `${awbsAtTop(work)} ${command}`);
 }

@@ -1,0 +1,111 @@
+// Runs checks in the sandbox, and remembers their results.
+import { allFinished } from "../../base/collections.js";
+import { parseDuration } from "../../base/duration.js";
+import type { Context } from "../../context/context.js";
+import type { CheckResult } from "../../format/types.js";
+import { encodeCommit, ownCommit } from "../../git/commit.js";
+import type { Objects } from "../../git/objects.js";
+import { storeObjects } from "../../git/pack.js";
+import { unstoredObjects } from "../../git/unstored.js";
+import { checkHashOf, type NamedCheck } from "../../rules/checks.js";
+import { runOnCommit } from "../run/on-commit.js";
+import { knownResult, knownVerdict, saveResult, type Subject } from "./results.js";
+import { afterStaging, prepareStaging } from "./staging.js";
+
+const DEFAULT_TIMEOUT = "10m";
+const DEFAULT_JOBS = 2;
+/** The longest wait that a timer can hold. */
+const MOST_TIMEOUT_MS = 2 ** 31 - 1;
+
+export const jobsOf = ({ jobs = DEFAULT_JOBS }: { jobs?: number | undefined }): number => jobs;
+
+interface Running {
+  /** Reads the trees, which need not be stored. */
+  objects: Objects;
+  /** The commit that the changes would land on. */
+  parent: string;
+  jobs: number;
+  /** Go on with a tree's other checks after one has failed. */
+  all?: boolean;
+  /** Says what is being checked. */
+  task(names: string[]): void;
+}
+
+/** Runs each check whose result on its tree is not known yet. */
+export async function runChecks(
+  context: Context,
+  subjects: readonly Subject[],
+  running: Running,
+): Promise<void> {
+  const due = subjects.flatMap((subject) =>
+    subject.checks
+      .filter((check) => !knownResult(context, subject, check))
+      .map((check) => ({ subject, check })),
+  );
+  if (due.length === 0) return;
+  running.task([...new Set(due.map(({ check }) => check.name))]);
+  const commits = await storeCommits(
+    context,
+    due.map(({ subject }) => subject.tree),
+    running,
+  );
+  const work = async (): Promise<void> => {
+    for (let next; (next = due.shift());) {
+      const { subject, check } = next;
+      if (!running.all && knownVerdict(context, subject)) continue;
+      const ended = await runCheck(context, check, commits.get(subject.tree)!, running.parent);
+      const identity = { name: check.name, checkHash: checkHashOf(check), tree: subject.tree };
+      const { hidden, presets } = subject.policy;
+      const provided = (check.preset && presets[check.preset]?.provide) || [];
+      saveResult(context, subject, check, { ...identity, ...ended, hidden, provided, endedAt: Date.now() });
+    }
+  };
+  await allFinished(Array.from({ length: running.jobs }, work));
+}
+
+/** An unsigned commit of each tree. No ref names them, so Git prunes them in time. */
+async function storeCommits(
+  { repo, now }: Context,
+  trees: string[],
+  { objects, parent }: Running,
+): Promise<Map<string, string>> {
+  const batch = await unstoredObjects(repo, objects, trees);
+  const commitOf = (tree: string): string =>
+    batch.add("commit", encodeCommit(ownCommit(tree, [parent], "A tree to check\n", now())));
+  const commits = new Map([...new Set(trees)].map((tree) => [tree, commitOf(tree)]));
+  await storeObjects(repo, batch);
+  return commits;
+}
+
+async function runCheck(
+  context: Context,
+  { command, preset, timeout = DEFAULT_TIMEOUT }: NamedCheck,
+  commit: string,
+  parent: string,
+): Promise<Pick<CheckResult, "passed" | "exitStatus" | "timedOut" | "outputHash" | "log">> {
+  const allowHost = context.repo.config.matching(/^awbs\.checkallowhost$/).map(([, host]) => host);
+  const stop = new AbortController();
+  let timer: NodeJS.Timeout | undefined;
+  const onStart = (): void =>
+    void (timer = setTimeout(() => stop.abort(), Math.min(parseDuration(timeout), MOST_TIMEOUT_MS)));
+  try {
+    const { run, log } = await runOnCommit(context, {
+      kind: "check",
+      commit,
+      options: {
+        command: afterStaging(context, parent, command),
+        preset,
+        write: ["."],
+        noNetwork: true,
+        allowHost,
+      },
+      attachment: { signal: stop.signal, onStart },
+      before: (job) => prepareStaging(context, job, parent),
+    });
+    const { exitStatus, outputHash } = run;
+    const passed = exitStatus === 0 && !stop.signal.aborted;
+    return { passed, exitStatus, ...(stop.signal.aborted && { timedOut: timeout }), outputHash, log };
+  } finally {
+    clearTimeout(timer);
+  }
+}

@@ -1,0 +1,198 @@
+// Whether a pending changeset could land now, and if not, the way on. The answer comes from a rehearsal of `apply`.
+import { Rehearsal, type Candidate } from "../../authority/rehearsal.js";
+import { AwbsError, hasCode, rethrowBug, toAwbsError } from "../../base/errors.js";
+import { asFlags } from "../../base/flags.js";
+import { shortId } from "../../base/ids.js";
+import { printable, shellWord } from "../../base/text.js";
+import type { Changeset } from "../../changeset/store.js";
+import type { Context } from "../../context/context.js";
+import type { ApplyRequest, LandingState, WorkspaceRecord } from "../../format/types.js";
+import type { Repository } from "../../git/repository.js";
+import type { Snapshot } from "../../ledger/ledger.js";
+import { PENDING_REFS } from "../../ledger/ref-names.js";
+import { checkHashOf } from "../../rules/checks.js";
+import { directoryIdentity } from "../../system/files.js";
+import { failureText } from "../checks/failure.js";
+import { lastFailure } from "../checks/results.js";
+import { resumeHint } from "../run/hints.js";
+import { readPending } from "../review/pending.js";
+
+export interface Proposal extends Pick<Changeset["manifest"], "changesetId" | "viewId" | "collectedAt"> {
+  commit: string;
+  isEmpty: boolean;
+  commandFailed: boolean;
+}
+
+export const proposalOf = ({
+  commit,
+  manifest: { changesetId, viewId, collectedAt, changes, run },
+}: Changeset): Proposal => ({
+  changesetId,
+  viewId,
+  collectedAt,
+  commit,
+  isEmpty: changes.length === 0,
+  commandFailed: !!run?.exitStatus,
+});
+
+/** The newest pending changeset of each view, by the view's id, oldest first. */
+export async function newestProposals(
+  { repo }: Context,
+  { state }: Snapshot,
+): Promise<Map<string, Proposal>> {
+  const { picked } = await readPending(repo, state, (changeset) => [proposalOf(changeset)]);
+  const newest = new Map<string, Proposal>();
+  for (const proposal of picked.sort(
+    (left, right) => Date.parse(left.collectedAt) - Date.parse(right.collectedAt),
+  )) {
+    newest.delete(proposal.viewId);
+    newest.set(proposal.viewId, proposal);
+  }
+  return newest;
+}
+
+type Terms = Omit<ApplyRequest, "author">;
+
+function rehearse(
+  { repo, now }: Context,
+  { head }: Snapshot,
+  terms: Terms,
+): Promise<Candidate | AwbsError | undefined> {
+  return new Rehearsal(repo, head)
+    .add({ name: "apply", params: { ...terms, author: repo.user } }, now())
+    .catch((error: unknown) => {
+      rethrowBug(error);
+      return toAwbsError(error);
+    });
+}
+
+const workspaceOf = ({ registry }: Context, viewId: string): WorkspaceRecord | undefined =>
+  registry.all().find((record) => record.viewId === viewId && directoryIdentity(record.path));
+
+/** Whether `--merge` would get a changeset past the conflict for which it was refused. */
+export async function withMergeOffer(context: Context, refusal: AwbsError, terms: Terms): Promise<AwbsError> {
+  const { code, message, details } = refusal;
+  if (code !== "E_CONFLICT" || !details?.conflicts) return refusal;
+  const snapshot = await context.ledger.read();
+  const mergeable =
+    !terms.merge && !((await rehearse(context, snapshot, { ...terms, merge: true })) instanceof AwbsError);
+  const flags = asFlags({
+    map: terms.map?.map(({ from, to }) => `${from}=${to}`),
+    approve: terms.approve,
+    merge: true,
+  });
+  const offer = `It merges cleanly with what has landed, so \`git awbs apply ${shortId(terms.changesetId)} ${printable(flags)}\` lands it.`;
+  return new AwbsError(code, message, mergeable ? offer : refusal.hint, { ...details, mergeable });
+}
+
+/** The authority cannot know whether the work has a run to resume, a workspace to refresh, or neither. */
+export async function withWayOn(
+  context: Context,
+  refusal: AwbsError,
+  viewId: string,
+  terms: Terms,
+): Promise<AwbsError> {
+  const error = await withMergeOffer(context, refusal, terms);
+  const { code, message, details } = error;
+  const needsRefresh =
+    details?.mergeable === false ||
+    (code === "E_VIEW_APPLIED" && (await context.repo.refs.read(PENDING_REFS + terms.changesetId)));
+  const isMendable =
+    /^E_(SCOPE_VIOLATION|CHECK_FAILED|CHANGESET_REJECTED)$/.test(code) && !details?.trustedFails;
+  if (!needsRefresh && !isMendable) return error;
+  const record = workspaceOf(context, viewId);
+  const hint = record?.runId
+    ? resumeHint(record.runId, viewId, error)
+    : record
+      ? error.hint.replace("--workspace DIR", () => `--workspace ${printable(shellWord(record.path))}`)
+      : needsRefresh || code === "E_CHECK_FAILED"
+        ? `The work is kept, and has no workspace here. ${continueFrom(terms.changesetId)}`
+        : error.hint;
+  return new AwbsError(code, message, hint, details);
+}
+
+const continueFrom = (changesetId: string): string =>
+  `To go on with it on the trusted commit, give \`git awbs run\` or \`git awbs view create\` a scope and \`--from ${shortId(changesetId)}\`.`;
+
+/** `newest` is the newest pending changeset of the same view. */
+export async function landingStateOf(
+  context: Context,
+  snapshot: Snapshot,
+  { changesetId, viewId, commit }: Pick<Proposal, "changesetId" | "viewId" | "commit">,
+  newest: Proposal | undefined,
+): Promise<LandingState> {
+  const terms = { changesetId, commit };
+  const rehearsed = await rehearse(context, snapshot, terms);
+  const view = await snapshot.state.view(viewId);
+  if (
+    view?.state === "open" &&
+    newest &&
+    newest.changesetId !== changesetId &&
+    !hasCode(rehearsed, "E_VIEW_EXPIRED")
+  ) {
+    const id = shortId(newest.changesetId);
+    return {
+      state: "superseded",
+      code: "E_SUPERSEDED",
+      reason: `Its view has a newer changeset, ${id}.`,
+      hint: `See that one with \`git awbs changeset inspect ${id}\`.`,
+    };
+  }
+  if (rehearsed instanceof AwbsError) {
+    const isReplaced = view?.state === "refreshed" || hasCode(rehearsed, "E_VIEW_APPLIED");
+    const state = isReplaced ? "superseded" : rehearsed.code === "E_CONFLICT" ? "conflict" : "blocked";
+    if (context.workspace && !rehearsed.code.startsWith("E_VIEW_"))
+      return { state, code: rehearsed.code, ...forAgent(state) };
+    const { code, message, hint } = await withWayOn(context, rehearsed, viewId, terms);
+    return { state, code, reason: message.replace(/ Nothing landed\.$/, ""), hint };
+  }
+  const id = shortId(changesetId);
+  if (!rehearsed)
+    return {
+      state: "ready",
+      reason: "It would change nothing.",
+      hint: `Drop it with \`git awbs changeset reject ${id}\`.`,
+    };
+  const failure = lastFailure(context, changesetId);
+  if (
+    failure?.tree !== rehearsed.tree ||
+    !rehearsed.checks.some((check) => checkHashOf(check) === failure.checkHash)
+  )
+    return { state: "ready", reason: null, hint: `The controller lands it with \`git awbs apply ${id}\`.` };
+  return {
+    state: "blocked",
+    code: "E_CHECK_FAILED",
+    reason: `${failureText(failure)} on the tree that it would make${failure.trustedFails ? ", and on the trusted commit too" : ""}.`,
+    hint: `The controller tries it again with \`git awbs check run ${id}\`.`,
+  };
+}
+
+/** A refusal can name files outside the view and those who changed them, so an agent is told only its kind. */
+const forAgent = (state: LandingState["state"]): Pick<LandingState, "reason" | "hint"> =>
+  state === "conflict"
+    ? {
+        reason: "Other work has landed in its way since the view was made.",
+        hint: "The controller can merge it, or refresh this workspace.",
+      }
+    : {
+        reason: "It cannot land as it is.",
+        hint: "`git awbs status` lists the changes that break the view's contract.",
+      };
+
+const listings = new WeakMap<Repository, Promise<Map<string, Proposal>>>();
+
+/** A view lands once, so landing an older changeset strands the newest. Applies that end together share one listing. */
+export async function supersededWarnings(context: Context, applied: Proposal): Promise<AwbsError[]> {
+  const { repo, ledger } = context;
+  const listing = listings.get(repo) ?? ledger.read().then((snapshot) => newestProposals(context, snapshot));
+  listings.set(repo, listing);
+  const newest = (await listing.finally(() => listings.delete(repo))).get(applied.viewId);
+  if (!newest || newest.collectedAt <= applied.collectedAt) return [];
+  const record = workspaceOf(context, applied.viewId);
+  const workspace = record && !record.runId && printable(shellWord(record.path));
+  const hint = workspace
+    ? `To land the rest, run \`git awbs view refresh --merge --workspace ${workspace}\`, then \`git awbs apply --workspace ${workspace}\`.`
+    : `To land the rest, run \`git diff --binary ${shortId(applied.commit)} ${shortId(newest.commit)} | git apply --index\`, then \`git awbs commit -m MSG\`.`;
+  const message = `The view has a newer changeset, ${shortId(newest.changesetId)}, whose further changes do not land with this one.`;
+  return [new AwbsError("E_SUPERSEDED", message, hint)];
+}
