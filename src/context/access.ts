@@ -10,7 +10,7 @@ export function requireOutsideWorkspace({ workspace }: Context): void {
   throw new AwbsError(
     "E_UNAUTHORIZED",
     "That is the controller's command, and it does not run inside a workspace.",
-    "Run it in the database. An agent sees its view with `git awbs status`, and proposes its work with `git awbs changeset collect`.",
+    "An agent sees its view with `git awbs status`, and proposes work with `git awbs changeset collect`. The controller does the rest, in the database.",
   );
 }
 

@@ -5,7 +5,7 @@ import { request } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { Channel, FRAME } from "../../dist/rpc/channel.js";
-import { tasksAfterView } from "../../dist/ledger/tasks.js";
+import { tasksAfterView } from "../../dist/rules/tasks.js";
 import { PROJECT } from "../support/programs.js";
 import { startPage } from "../support/review-page.js";
 import { test } from "../support/suite.js";

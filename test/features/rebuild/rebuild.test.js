@@ -177,8 +177,9 @@ for (const [step, kill] of Object.entries({
     const { backup } = await shell.cleanRebuild();
     assert.deepEqual([siblings(repo, "backup").length, siblings(repo, "rebuild").length], [1, 0]);
     assert.equal(world.place(backup).read("untracked"), "mine");
-    assert.deepEqual(await entryTypes(await workspace.open()), ["rebuild", "view-create", "genesis"]);
+    assert.equal((await (await workspace.open()).status()).entries, 3);
     const db = await repo.open();
+    assert.deepEqual(await entryTypes(db), ["rebuild", "view-create", "genesis"]);
     await db.apply({ workspace: workspace.dir });
     assert.deepEqual((await db.audit()).findings, []);
   });
