@@ -85,6 +85,14 @@ awbs_stays_packed() {
   return 1
 }
 
+# A pull sets ORIG_HEAD before it touches a file, so that is the last moment at which a refusal leaves no trace.
+awbs_check_pull() {
+  case "$GIT_REFLOG_ACTION " in *' --squash '* | *' --no-commit '*) return 0 ;; pull\ *) ;; *) return 0 ;; esac
+  awbs_read_branch
+  awbs_read_policy
+  [ "$awbs_ref" != "$awbs_protected" ] || awbs_ask pulling </dev/null
+}
+
 awbs_note_update() {
   awbs_is_guarded "$3" || return 0
   awbs_changes_nothing "$@" || awbs_updates="$awbs_updates$1 $2 $3
@@ -94,6 +102,10 @@ awbs_note_update() {
 awbs_check_transaction() {
   awbs_updates='' awbs_all='' awbs_lines=0
   while read -r awbs_old awbs_new awbs_ref; do
+    if [ "$awbs_ref" = ORIG_HEAD ]; then
+      awbs_check_pull || return 1
+      continue
+    fi
     awbs_note_update "$awbs_old" "$awbs_new" "$awbs_ref"
     awbs_lines=$((awbs_lines + 1))
     [ $awbs_lines -lt 8 ] && continue

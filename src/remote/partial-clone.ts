@@ -5,20 +5,21 @@ import { isLanding, readEntry } from "../ledger/entry.js";
 import { GITLINK } from "../git/tree.js";
 import type { Remote } from "./remote.js";
 
-/** Gets in one transfer the trees and the files that the entries up to `tip` landed, after the first `verified`. */
+/** Gets in bulk the trees and the files that the entries up to `tip` landed, after the first `verified`. */
 export async function fetchLandedContent(remote: Remote, tip: string, verified: number): Promise<void> {
   const { repo } = remote;
   if (!repo.isPartial) return;
-  const wanted = new Set<string>();
+  const [trees, blobs] = [new Set<string>(), new Set<string>()];
   for await (const { entry } of entriesBackFrom(repo, await readEntry(repo.objects, tip))) {
     if (entry.sequence < verified) break;
     const { operation, trustedCommit, parentTrustedCommit } = entry;
     if (trustedCommit === parentTrustedCommit) continue;
-    wanted.add(await repo.objects.treeOf(trustedCommit));
+    trees.add(await repo.objects.treeOf(trustedCommit));
     for (const { after } of isLanding(operation) ? operation.changes : [])
-      if (after && after.mode !== GITLINK) wanted.add(after.oid);
+      if (after && after.mode !== GITLINK) blobs.add(after.oid);
   }
-  await remote.fetch(await absent(repo, [...wanted]), { byId: true });
+  // Asked for together, a blob would be filtered out as a part of its tree.
+  for (const wanted of [trees, blobs]) await remote.fetch(await absent(repo, [...wanted]), { byId: true });
 }
 
 /** `rev-list` can tell without fetching them. */

@@ -55,7 +55,7 @@ testOnBothBackends("git pull brings the ledger when it needs it", async (world, 
   }
   owner.commit({ "src/b.txt": "outside\n" });
   owner.git(...FORCE, "main");
-  follow(clone, rejected(clone, ["pull"], /not a trusted commit/), "git stash");
+  rejected(clone, ["pull"], /not a trusted commit/);
   assert.deepEqual(await findingCodes(clone), []);
 });
 
@@ -68,7 +68,7 @@ test("a pull from a successor chain points to join, not to adopt", async (world)
   await owner.db.bootstrap({ succeed: true });
   await owner.land({ "src/a.txt": "landed\n" });
   owner.rawGit("push", ...EVERYTHING);
-  assert.doesNotMatch(rejected(clone, ["pull"], /git stash.*git awbs join --trust/), /adopt/);
+  assert.doesNotMatch(rejected(clone, ["pull"], /git awbs join --trust/), /adopt/);
 });
 
 test("a clone with hooks and no ledger can fetch it as the message says", async (world) => {

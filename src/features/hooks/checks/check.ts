@@ -6,7 +6,7 @@ import { checkEarly } from "./early.js";
 import { checkPush } from "./push.js";
 import { checkReceive } from "./receive.js";
 import { parseUpdates, rejection } from "./rules.js";
-import { checkTransaction, takeFetchedLedger } from "./transaction.js";
+import { checkPull, checkTransaction, takeFetchedLedger } from "./transaction.js";
 
 /** Throws unless the ledger allows what Git is about to do. Without a ledger that verifies, it allows nothing. */
 export async function checkHook(ledger: Ledger, options: HooksCheckOptions): Promise<void> {
@@ -27,6 +27,7 @@ function dispatch(
   const updates = parseUpdates(update);
   switch (hook) {
     case "reference-transaction":
+      if (args[0] === "pulling") return checkPull(ledger);
       return args[0] === "committed" ? takeFetchedLedger(ledger) : checkTransaction(ledger, updates);
     case "pre-push":
       return checkPush(ledger, args.at(-1) ?? "origin", updates);

@@ -25,6 +25,8 @@ export const isObjectId = (value: string): boolean => /^[0-9a-f]{40,64}$/.test(v
 export interface BranchProblem {
   kind: "deleted" | "outside" | "rewound";
   message: string;
+  /** Takes the place of the usual way on. */
+  remedy?: string;
 }
 
 /** The branch follows the trusted commits forward. One that has left the chain may return to any of them. */

@@ -4,7 +4,7 @@ import { peekRemote } from "../../../remote/follow.js";
 import { takeVerified } from "../../../remote/incoming.js";
 import { AwbsError, catching } from "../../../base/errors.js";
 import { shortId } from "../../../base/ids.js";
-import { OWN_IDENTITY } from "../../../git/commit.js";
+import { nameIn, OWN_IDENTITY } from "../../../git/commit.js";
 import type { RefUpdate } from "../../../git/refs.js";
 import type { Repository } from "../../../git/repository.js";
 import { verifyChain } from "../../../ledger/chain.js";
@@ -13,8 +13,10 @@ import type { Ledger, Snapshot } from "../../../ledger/ledger.js";
 import { branchRef, LEDGER_REF } from "../../../ledger/ref-names.js";
 import { Remote } from "../../../remote/remote.js";
 import { readText, remove, replaceFile } from "../../../system/files.js";
-import { branchName, branchProblem, checkMirror, isMirror, isObjectId, rejection } from "./rules.js";
+import { branchName, branchProblem, checkMirror, isMirror, isObjectId, rejection, type BranchProblem } from "./rules.js";
 import { isUnreferenced, wayBack } from "./way-back.js";
+import { shellWord } from "../../../base/text.js";
+import { protectedRef } from "../../../ledger/state.js";
 
 /** Names a ledger that was fetched for a pull. The hook looks for it once the pull has moved the branch. */
 const fetchedFile = (repo: Repository): string => join(repo.localDirectory, "fetched-ledger");
@@ -57,36 +59,55 @@ async function checkLedgerMove(ledger: Ledger, { to }: RefUpdate): Promise<Head>
 }
 
 async function checkProtectedBranch(ledger: Ledger, snapshot: Snapshot, asked: RefUpdate): Promise<void> {
-  const { repo } = ledger;
   // Git gives no old value when its caller gave none.
-  const update = { ...asked, from: await repo.refs.read(asked.ref) };
-  const problem = await branchProblem(repo, snapshot, update);
-  if (!problem) return;
-  const remote = problem.kind === "outside" && (await sourceOf(repo, update));
-  const newer =
-    remote &&
-    (await catching(
-      peekRemote(ledger, remote),
-      "E_REMOTE",
-      "E_FORKED",
-      "E_LEDGER_INVALID",
-      "E_UNKNOWN_CHAIN",
-    ));
-  if (newer && !(newer instanceof AwbsError) && !(await branchProblem(repo, ledger.at(newer), update)))
-    return replaceFile(fetchedFile(repo), newer.commit);
-  // The commit may have landed in the ledger that could not be taken, so adopting it is no remedy.
-  throw newer instanceof AwbsError
-    ? rejection(`${problem.message}\n${newer.message}`, await wayBack(repo, update, problem.kind, newer.hint))
-    : rejection(problem.message, await wayBack(repo, update, problem.kind));
+  const update = { ...asked, from: await ledger.repo.refs.read(asked.ref) };
+  const refusal = await refusalOf(ledger, snapshot, update);
+  if (refusal) throw rejection(refusal.message, await wayBack(ledger.repo, update, refusal.kind, refusal.remedy));
 }
 
-/** The remote whose ledger may explain the commit. Only a commit that git-awbs signed is worth asking about. */
+/** Judges what a pull on the protected branch has fetched, before Git has changed the index or a file. */
+export async function checkPull(ledger: Ledger): Promise<void> {
+  const { repo } = ledger;
+  const snapshot = await ledger.read();
+  const ref = await protectedRef(snapshot.state);
+  const from = await repo.refs.read(ref);
+  const fetched = readText(join(repo.gitDir, "FETCH_HEAD"))?.match(/^[0-9a-f]+(?=\t\t)/gm) ?? [];
+  for (const to of fetched) {
+    if (from && (await repo.isAncestor(to, from))) continue;
+    const refusal = await refusalOf(ledger, snapshot, { ref, from, to });
+    if (!refusal) continue;
+    const upstream = await repo.git.text(["for-each-ref", "--format=%(upstream:short)", ref]);
+    const remedy =
+      `Land what was fetched with \`git awbs adopt ${shortId(to)}\`. If others move that branch by pull requests, ` +
+      `follow it from now on with \`git awbs policy set --follow ${shellWord(upstream || "REMOTE/BRANCH")}\`.`;
+    throw rejection(`${refusal.message}\nThe pull has changed nothing.`, refusal.remedy ?? remedy);
+  }
+}
+
+/** Why the protected branch may not make this move, even after a look at the remote's ledger. */
+async function refusalOf(ledger: Ledger, snapshot: Snapshot, update: RefUpdate): Promise<BranchProblem | undefined> {
+  const { repo } = ledger;
+  const problem = await branchProblem(repo, snapshot, update);
+  const remote = problem?.kind === "outside" && (await sourceOf(repo, update));
+  if (!remote) return problem;
+  const newer = await catching(peekRemote(ledger, remote), "E_REMOTE", "E_FORKED", "E_LEDGER_INVALID", "E_UNKNOWN_CHAIN");
+  // The commit may have landed in the ledger that could not be taken, so adopting it is no remedy.
+  if (newer instanceof AwbsError) return { ...problem, message: `${problem.message}\n${newer.message}`, remedy: newer.hint };
+  if (await branchProblem(repo, ledger.at(newer), update)) return problem;
+  replaceFile(fetchedFile(repo), newer.commit);
+  return undefined;
+}
+
+/** The remote whose ledger may explain the commit. Outside a pull, only one that git-awbs signed is worth asking about. */
 async function sourceOf(repo: Repository, { ref, to }: RefUpdate): Promise<Remote | undefined> {
   const commit = to && isObjectId(to) && (await catching(repo.objects.commit(to), "E_CORRUPT"));
-  if (!commit || commit instanceof AwbsError || !commit.committer.includes(OWN_IDENTITY.email))
-    return undefined;
+  if (!commit || commit instanceof AwbsError) return undefined;
+  const configured = await Remote.configured(repo);
+  // An adoption that was a fast-forward made no commit of its own.
+  const isPull = /^pull\b/.test(repo.env.GIT_REFLOG_ACTION ?? "");
+  if (nameIn(commit.committer) !== OWN_IDENTITY.name) return isPull ? configured : undefined;
   const upstream = repo.config.get(`branch.${ref.slice("refs/heads/".length)}.remote`);
-  return (await Remote.configured(repo)) ?? (upstream ? new Remote(repo, upstream) : undefined);
+  return configured ?? (upstream ? new Remote(repo, upstream) : undefined);
 }
 
 /** Under `guardAllBranches`, a branch may point at any commit that exists, but gains no new one. */
