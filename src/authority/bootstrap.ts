@@ -44,10 +44,10 @@ export async function requireNoEarlierChain(
     "rev-list",
     "--first-parent",
     `--max-count=${COMMITS_SEARCHED}`,
-    "--format=%ce",
+    "--format=%cn",
     commit,
   ]);
-  if (committers.includes(OWN_IDENTITY.email)) {
+  if (committers.includes(OWN_IDENTITY.name)) {
     throw refuse(
       "its history holds commits that git-awbs made",
       `${restore} To part from that chain for good, run \`git awbs init --fresh\`.`,

@@ -28,6 +28,8 @@ export interface Plan {
   /** Absent when there is nothing to record. */
   operation?: Operation;
   commit?: DataCommit;
+  /** A stored commit that becomes the trusted one as it is. A landing still says in `commit` what it holds. */
+  existing?: string | undefined;
   /** The request was already carried out. */
   replay?: Receipt;
   dropped?: PathReason[];

@@ -6,20 +6,22 @@ import { printable } from "../base/text.js";
 import type { Signer } from "../crypto/signature.js";
 import type { AuthorityRequest, Entry, Operation, Outcome, Receipt, Schemas } from "../format/types.js";
 import { checkInput, type ValidatedName } from "../format/validate.js";
-import { encodeCommit, identityLine, OWN_IDENTITY } from "../git/commit.js";
+import { encodeCommit, identityLine } from "../git/commit.js";
 import { requireFsckClean } from "../git/fsck-content.js";
 import { requireLfsContent } from "../git/lfs-content.js";
 import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { addSignedCommit, appendEntry } from "./append.js";
 import { checkRequired, withChecks } from "./check-record.js";
-import { isLanding, receiptOf, type Head } from "../ledger/entry.js";
+import { branchOf, isLanding, receiptOf, type Head } from "../ledger/entry.js";
 import { activeKeys } from "../ledger/keys.js";
 import { LedgerState } from "../ledger/state.js";
 import { SIGNING_RULES } from "../rules/formats.js";
 import type { HeldKey } from "../keys/files.js";
 import { OPERATIONS, type OperationName } from "./operations/index.js";
 import type { DataCommit, OperationDefinition, Plan } from "./plan.js";
+import { movesTrustedCommit } from "../ledger/operation-types.js";
+import { requireOwnBranch } from "./operations/upstream.js";
 
 const VERSION_HINT = "Use the same version of git-awbs for the client and the authority.";
 
@@ -73,6 +75,8 @@ export class Transaction {
     if (landings) return this.addTogether(landings, request, time);
     if (replay) return this.outcome(replay, { replayed: true });
     if (!planned || request.dryRun) return this.outcome(null, { operation: planned, dropped, statement });
+    if (branchOf(planned) && !request.params.made)
+      throw new AwbsError("E_CONFLICT", "The work now belongs on a branch. Nothing landed.", "Run the command again.");
     const operation = isLanding(planned)
       ? withChecks(await prepared.state.file("policy"), planned, commit!.tree, { ...request, batchTree })
       : planned;
@@ -112,24 +116,30 @@ export class Transaction {
     );
     const { operation, commit, replay } = plan;
     if (!replay && expect !== undefined && expect !== trusted) throw unexpected(expect, trusted);
+    const parent = (operation && branchOf(operation)?.parent) ?? trusted;
     if (operation && isLanding(operation)) {
+      if (!branchOf(operation)) requireOwnBranch(await state.file("policy"));
       await requireFsckClean(repo, operation.changes, operation.type, batch);
       // A revert brings back pointers that have landed before, and Git LFS prunes only what a server has.
       if (operation.type !== "revert") {
-        const arrival = { parent: trusted, tree: commit!.tree, edits: operation.changes };
+        const arrival = { parent, tree: commit!.tree, edits: operation.changes };
         await requireLfsContent(repo, batch, { ...arrival, fetched: commit!.mergedParents?.[0] });
       }
     }
-    return { ...prepared, plan };
+    return { ...prepared, parent, plan };
   }
 
   /** Signs what was prepared last, and makes it the head. */
   async append(
-    { plan: { commit }, parent, batch, time, named }: Prepared,
+    { plan: { commit, existing }, parent, batch, time, named }: Prepared,
     operation: Operation,
     signer: Signer,
   ): Promise<void> {
-    const trustedCommit = commit ? addDataCommit(batch, commit, parent, time, signer) : parent;
+    const committer = identityLine(this.repo.committer, time);
+    const trustedCommit =
+      commit && !existing && movesTrustedCommit(operation)
+        ? addDataCommit(batch, commit, { parent, committer, time }, signer)
+        : (existing ?? this.head.entry.trustedCommit);
     this.head = await appendEntry(
       batch,
       this.head,
@@ -217,15 +227,14 @@ const unexpected = (expected: string, trustedCommit: string): AwbsError =>
 function addDataCommit(
   batch: ObjectBatch,
   { tree, message, author, mergedParents = [] }: DataCommit,
-  trusted: string,
-  time: string,
+  { parent, committer, time }: { parent: string; committer: string; time: string },
   signer: Signer,
 ): string {
   const commit = {
     tree,
-    parents: [trusted, ...mergedParents],
+    parents: [parent, ...mergedParents],
     author: typeof author === "string" ? author : identityLine(author, time),
-    committer: identityLine(OWN_IDENTITY, time),
+    committer,
     message: `${message}\n`,
   };
   return addSignedCommit(batch, encodeCommit(commit), signer);

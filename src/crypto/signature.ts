@@ -10,8 +10,8 @@ const END = "\n-----END SSH SIGNATURE-----";
 /** Signs as one key. The key's id is its public half, in hex. */
 export interface Signer {
   readonly publicKey: string;
-  /** An armored signature over `message`. */
-  sign(message: string): string;
+  /** An armored signature over `message`. One that is made for another `namespace` than Git's is valid only there. */
+  sign(message: string, namespace?: string): string;
 }
 
 function sshStrings(...fields: (string | Uint8Array)[]): Buffer {
@@ -27,19 +27,19 @@ function sshStrings(...fields: (string | Uint8Array)[]): Buffer {
 
 const MAGIC = Buffer.from("SSHSIG");
 const VERSION = Buffer.of(0, 0, 0, 1);
-const CONTEXT = sshStrings("git", "", "sha512");
+const GIT = sshStrings("git", "", "sha512");
 
 const keyBlob = (publicKey: string): Buffer => sshStrings(KEY_TYPE, Buffer.from(publicKey, "hex"));
 
-const signedBytes = (message: string): Buffer =>
-  Buffer.concat([MAGIC, CONTEXT, sshStrings(hash("sha512", message, "buffer"))]);
+const signedBytes = (message: string, context = GIT): Buffer =>
+  Buffer.concat([MAGIC, context, sshStrings(hash("sha512", message, "buffer"))]);
 
-function armor(publicKey: string, signature: Uint8Array): string {
+function armor(publicKey: string, signature: Uint8Array, context = GIT): string {
   const parts = [
     MAGIC,
     VERSION,
     sshStrings(keyBlob(publicKey)),
-    CONTEXT,
+    context,
     sshStrings(sshStrings(KEY_TYPE, signature)),
   ];
   return (
@@ -57,7 +57,10 @@ export async function signerFromSeed(seed: Uint8Array): Promise<Signer> {
   const publicKey = Buffer.from(pair.publicKey).toString("hex");
   return {
     publicKey,
-    sign: (message) => armor(publicKey, sodium.crypto_sign_detached(signedBytes(message), pair.privateKey)),
+    sign(message, namespace) {
+      const context = namespace ? sshStrings(namespace, "", "sha512") : GIT;
+      return armor(publicKey, sodium.crypto_sign_detached(signedBytes(message, context), pair.privateKey), context);
+    },
   };
 }
 
@@ -73,6 +76,8 @@ export function isSignedBy(sodium: Sodium, publicKey: string, message: string, a
   );
 }
 
+export const sshPublicKey = (publicKey: string): string => `${KEY_TYPE} ${keyBlob(publicKey).toString("base64")}`;
+
 /** A line for `gpg.ssh.allowedSignersFile`. */
 export const allowedSignersLine = (publicKey: string): string =>
-  `awbs namespaces="git" ${KEY_TYPE} ${keyBlob(publicKey).toString("base64")}`;
+  `awbs namespaces="git" ${sshPublicKey(publicKey)}`;

@@ -1,6 +1,6 @@
 // How an entry is stored as a commit.
 import { canonicalJson, sha256 } from "../base/hash.js";
-import { LEDGER_VERSION, type Entry, type Operation, type Receipt } from "../format/types.js";
+import { LEDGER_VERSION, type BranchLanding, type Entry, type Operation, type Receipt } from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
 import { encodeCommit, ownCommit } from "../git/commit.js";
 import type { Objects } from "../git/objects.js";
@@ -22,6 +22,10 @@ export type OperationOf<T extends Operation["type"]> = Extract<Operation, { type
 export type Landing = OperationOf<"apply" | "commit" | "adopt" | "revert">;
 
 export const isLanding = (operation: Operation): operation is Landing => "changes" in operation;
+
+/** Where an operation landed, if that was a branch and not the trusted commit. */
+export const branchOf = (operation: Operation): BranchLanding | undefined =>
+  operation.type === "apply" ? operation.branch : undefined;
 
 /** The previous entry, or the head of the chain that a genesis succeeds. */
 export const stateParent = (entry: Entry, previous: Head | undefined): string | undefined =>
@@ -97,6 +101,7 @@ export function receiptOf({ entry, hash }: Pick<Head, "entry" | "hash">): Receip
       : "viewId" in operation
         ? operation.viewId
         : undefined;
+  const branch = branchOf(operation);
   return {
     sequence,
     entryHash: hash,
@@ -107,13 +112,15 @@ export function receiptOf({ entry, hash }: Pick<Head, "entry" | "hash">): Receip
     ...(viewId && { viewId }),
     ...("changesetId" in operation && { changesetId: operation.changesetId }),
     ...("taskId" in operation && { taskId: operation.taskId }),
+    ...(branch && { branch }),
   };
 }
 
-/** The data commit that an entry made, if it made one. */
-export const landedCommit = (
-  receipt: Pick<Receipt, "parentTrustedCommit" | "trustedCommit">,
-): string | null =>
-  receipt.parentTrustedCommit === null || receipt.parentTrustedCommit === receipt.trustedCommit
-    ? null
-    : receipt.trustedCommit;
+type Landed = Pick<Receipt, "parentTrustedCommit" | "trustedCommit" | "branch">;
+
+/** The commit that an entry landed, if it landed one. A clone need not have one that is on a branch. */
+export const landedCommit = ({ parentTrustedCommit: parent, trustedCommit, branch }: Landed): string | null =>
+  branch?.commit ?? (parent === null || parent === trustedCommit ? null : trustedCommit);
+
+/** The commit that it landed on. */
+export const landedOn = ({ parentTrustedCommit, branch }: Landed): string => branch?.parent ?? parentTrustedCommit!;

@@ -2,12 +2,12 @@
 import { shortId } from "../base/ids.js";
 import { count, firstLine } from "../base/text.js";
 import type { Contract, Operation } from "../format/types.js";
-import type { Landing, OperationOf } from "./entry.js";
+import { branchOf, type Landing, type OperationOf } from "./entry.js";
 
 /** The views and changesets whose refs an operation may move. */
 export interface Mirrored {
   views?: (string | undefined)[];
-  /** `keep` says that the changeset's commit stays under a closed ref, because not all of it has landed. */
+  /** `keep` says that the changeset's commit stays under a closed ref, because not all of it is in the trusted commit. */
   changeset?: { id: string; keep: boolean };
 }
 
@@ -49,14 +49,20 @@ export const OPERATION_TYPES = {
   },
   apply: {
     ...lands,
-    mirrors: ({ viewId, changesetId: id, dropped }) => ({
+    mirrors: ({ viewId, changesetId: id, dropped, branch }) => ({
       views: [viewId],
-      changeset: { id, keep: !!dropped },
+      changeset: { id, keep: !!dropped || !!branch },
     }),
   },
   commit: lands,
   adopt: lands,
   revert: lands,
+  upstream: {
+    text: ({ source, commit, rewritten }) => `Follow ${source} to ${shortId(commit)}${rewritten ? ", which rewrote its history" : ""}`,
+    mirrors: null,
+    requeue: null,
+    movesTrustedCommit: true,
+  },
   reject: {
     text: ({ changesetId, reason }) => `Reject changeset ${shortId(changesetId)}${detail(reason)}`,
     mirrors: ({ changesetId: id }) => ({ changeset: { id, keep: true } }),
@@ -117,5 +123,5 @@ export const logText = (operation: Exclude<Operation, Landing>): string =>
 export const mirroredBy = (operation: Operation): Mirrored =>
   OPERATION_TYPES[operation.type].mirrors?.(operation as never) ?? {};
 
-export const movesTrustedCommit = ({ type }: Operation): boolean =>
-  "movesTrustedCommit" in OPERATION_TYPES[type];
+export const movesTrustedCommit = (operation: Operation): boolean =>
+  "movesTrustedCommit" in OPERATION_TYPES[operation.type] && !branchOf(operation);

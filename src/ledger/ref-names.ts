@@ -5,6 +5,10 @@ export const VIEW_REFS = "refs/awbs/views/";
 export const PENDING_REFS = "refs/awbs/changesets/";
 export const CLOSED_REFS = "refs/awbs/closed/";
 export const COMMENT_REFS = "refs/awbs/comments/";
+/** By the name of a branch: a commit that is to land on it, or has, until the branch has followed. */
+export const LANDED_REFS = "refs/awbs/landed/";
+/** The commits of branches that open views are based on, which must outlive a rebase. */
+export const BASE_REFS = "refs/awbs/bases/";
 export const CHECKPOINT_REFS = "refs/awbs/checkpoints/";
 /** The local side of each fork that `sync --requeue` gave up. */
 export const FORK_REFS = "refs/awbs/forks/";
@@ -18,3 +22,6 @@ export const idsUnder = (prefix: string, refs: ReadonlyMap<string, string>): str
 export const branchRef = (branch: string): string => `refs/heads/${branch}`;
 
 export const FETCH_LEDGER = `git fetch origin ${LEDGER_REF}:${LEDGER_REF}`;
+
+/** `follow` is as the policy has it, such as origin/main. */
+export const upstreamRef = (follow: string): string => `refs/remotes/${follow}`;

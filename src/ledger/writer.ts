@@ -1,6 +1,7 @@
 import { advanceCheckout } from "../checkout/advance.js";
 import type { ErrorReport } from "../format/types.js";
 import type { WriteSession } from "../git/write-lock.js";
+import { finishForDeadMovers } from "./branches.js";
 import { repairMirrors, warningsOf } from "./commit-point.js";
 import type { Ledger, Snapshot } from "./ledger.js";
 import { protectedRef } from "./state.js";
@@ -16,9 +17,10 @@ export function asWriter<T>(ledger: Ledger, work: (writer: Writer) => Promise<T>
   return ledger.repo.writeLock.hold(async (session) => {
     const snapshot = await ledger.read();
     const { mirrors, checkout } = session.journal;
-    const warnings = mirrors
-      ? await warningsOf(() => repairMirrors(ledger.repo, session, snapshot.head))
-      : [];
+    const warnings = [
+      ...(mirrors ? await warningsOf(() => repairMirrors(ledger.repo, session, snapshot.head)) : []),
+      ...(await warningsOf(() => finishForDeadMovers(ledger.repo, session, snapshot.state))),
+    ];
     // The note is made before the commit point, so it may name a commit that never landed.
     if (checkout && (await snapshot.state.hasTrusted(checkout.to))) {
       await advanceCheckout(ledger.repo, session, {

@@ -77,10 +77,10 @@ export async function takeFromRemote(
   const { repo } = ledger;
   const { trustedCommit } = head.entry;
   // Missing content must not stop the chain. Git LFS asks again when a file is checked out.
-  const lfs = await warningsOf(() => fetchLfs(remote, [trustedCommit], local ? [local.commit] : []));
+  const { protectedBranch, follow: upstream } = await ledger.at(head).state.file("policy");
+  const lfs = upstream ? [] : await warningsOf(() => fetchLfs(remote, [trustedCommit], local ? [local.commit] : []));
   const taken = await takeLedger(ledger, session, { from: local?.commit ?? null, head });
   rememberListing(remote, listing);
-  const { protectedBranch } = await ledger.at(head).state.file("policy");
   const ref = remote.trackingRef(protectedBranch);
   // Otherwise `git status` would call the branch ahead of the remote that it has just followed.
   const track = async (): Promise<void> => {

@@ -19,7 +19,7 @@ import {
   TRUSTED_REF,
   VIEW_REFS,
 } from "../ledger/ref-names.js";
-import { LedgerState, protectedRef } from "../ledger/state.js";
+import { LedgerState } from "../ledger/state.js";
 import { rememberListing } from "./last-listing.js";
 import { sendLfs } from "./lfs.js";
 import type { Listing, PushUpdate, Remote } from "./remote.js";
@@ -47,8 +47,11 @@ export interface Published {
   warnings: ErrorReport[];
 }
 
-/** The branch that a remote moves together with its ledger. */
-export const sharedBranch = (state: LedgerState): Promise<string | undefined> => protectedRef(state);
+/** The branch that a remote moves together with its ledger. One that follows a host is never pushed. */
+export async function sharedBranch(state: LedgerState): Promise<string | undefined> {
+  const { protectedBranch, follow } = await state.file("policy");
+  return follow === undefined ? branchRef(protectedBranch) : undefined;
+}
 
 /** The push is a compare-and-swap, because it names the ledger that it continues. */
 export async function publish(
@@ -61,12 +64,13 @@ export async function publish(
   const state = new LedgerState(repo.objects, head.tree);
   const { trustedCommit } = head.entry;
   const { protectedBranch } = await state.file("policy");
-  const theirBranch = listing.get(branchRef(protectedBranch));
+  const branch = await sharedBranch(state);
+  const theirBranch = branch && listing.get(branch);
   const follows = !theirBranch || (await reaches(repo, trustedCommit, theirBranch));
   const warnings = follows ? [] : [outsideCommit(remote, protectedBranch, theirBranch)];
   const updates = [
     { ref: LEDGER_REF, to: head.commit, expected: listing.get(LEDGER_REF) },
-    ...(follows ? [{ ref: branchRef(protectedBranch), to: trustedCommit }] : []),
+    ...(branch && follows ? [{ ref: branch, to: trustedCommit }] : []),
     ...(await mirrorsOf(remote, state, head, listing)),
     ...Array.from(changesets, ([id, to]) => ({ ref: PENDING_REFS + id, to })),
   ].filter(({ ref, to }) => (listing.get(ref) ?? null) !== to);
@@ -76,7 +80,8 @@ export async function publish(
   }
 
   const theirs = [listing.get(LEDGER_REF), theirBranch].filter((commit) => commit !== undefined);
-  await sendLfs(remote, [trustedCommit, ...changesets.values()], theirs);
+  // What came from a host has its LFS content there.
+  await sendLfs(remote, [trustedCommit, ...changesets.values()], branch ? theirs : [...theirs, trustedCommit]);
   const tracking = remote.trackingRef(protectedBranch);
   const locks = repo.reftable ? ["reftable/*.lock"] : tracking ? [`${tracking}.lock`] : [];
   const sent = updates.slice(0, REFS_AT_ONCE);
@@ -166,7 +171,7 @@ async function pushUntilSettled(
     const landed = await catching(readBack(remote, before, head), "E_REMOTE");
     if (typeof landed === "boolean") return landed;
     const isSettled = landed === undefined && verdict === "refused";
-    if (isSettled || (!inDoubt && verdict !== "busy" && verdict !== "unknown")) throw refused(error, updates);
+    if (isSettled || (!inDoubt && verdict !== "busy" && verdict !== "unknown")) throw refused(remote, error, updates);
     if (tries === TRIES || failure.timedOut) throw inDoubt ? unsettled(error) : error;
     await sleep(Math.random() * 10 * 2 ** tries);
   }
@@ -181,10 +186,10 @@ export const unreachable = ({ message, details }: AwbsError): AwbsError =>
     details,
   );
 
-function refused({ message, hint, details }: AwbsError, updates: readonly PushUpdate[]): AwbsError {
+function refused(remote: Remote, { message, hint, details }: AwbsError, updates: readonly PushUpdate[]): AwbsError {
   const branch = updates.find(({ ref }) => ref.startsWith(branchRef("")))?.ref.slice(branchRef("").length);
   const follow = branch
-    ? ` If ${printable(branch)} takes only pull requests there, follow it instead, with \`git awbs policy set --follow REMOTE/${printable(branch)}\`.`
+    ? ` If ${printable(branch)} takes only pull requests there, follow it instead, with \`git awbs policy set --follow ${printable(shellWord(`${remote.trackingRef(branch) ? remote.name : "origin"}/${branch}`))}\`.`
     : "";
   return new AwbsError("E_REMOTE", message, `Nothing changed. ${hint}${follow}`, details);
 }

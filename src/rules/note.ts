@@ -1,6 +1,6 @@
 // The receipt that `git log --notes=awbs` shows on a data commit. It is part of the state, so its bytes are fixed.
 import type { Contract } from "../format/types.js";
-import type { Head, Landing } from "../ledger/entry.js";
+import type { Head, Landing, OperationOf } from "../ledger/entry.js";
 
 const oneLine = (text: string): string =>
   text.replace(/[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]/gu, (character) =>
@@ -14,7 +14,7 @@ export function noteText(
   landing: Landing,
   contract?: Contract,
 ): string {
-  const fields = {
+  return noteOf({
     Operation: landing.type,
     Entry: `${entry.sequence} ${hash}`,
     Changeset: landing.changesetId,
@@ -23,7 +23,16 @@ export function noteText(
     Files: String(landing.changes.length),
     Signer: entry.signer,
     Chain: chainId,
-  };
+  });
+}
+
+export const upstreamNote = (
+  { entry, hash, chainId }: Omit<Head, "commit" | "tree">,
+  { source }: OperationOf<"upstream">,
+): string =>
+  noteOf({ Operation: "upstream", Entry: `${entry.sequence} ${hash}`, Source: source, Signer: entry.signer, Chain: chainId });
+
+function noteOf(fields: Record<string, string | undefined>): string {
   return Object.entries(fields)
     .flatMap(([name, value]) => (value === undefined ? [] : `${name}: ${oneLine(value)}\n`))
     .join("");

@@ -3,7 +3,7 @@ import { mapInChunks } from "../base/collections.js";
 import { AwbsError } from "../base/errors.js";
 import { hashJson } from "../base/hash.js";
 import { shortId } from "../base/ids.js";
-import { listSome } from "../base/text.js";
+import { listSome, printable } from "../base/text.js";
 import type { Objects } from "../git/objects.js";
 import { asFile, sameEntry } from "../git/tree.js";
 import { diffCommits, entryAt, type FileEdit } from "../git/tree-walk.js";
@@ -41,6 +41,13 @@ export async function editsAgainst(
 
 export async function inverseOf({ batch, state }: Ground, changesetId: string): Promise<OwnProposal> {
   const receipt = (await state.get("changesets", changesetId))?.receipt;
+  if (receipt?.branch) {
+    throw new AwbsError(
+      "E_NOT_FOUND",
+      `Changeset ${shortId(changesetId)} landed on branch ${printable(receipt.branch.name)}, not on the trusted commit.`,
+      `Undo it there with \`git revert ${shortId(receipt.branch.commit)}\`.`,
+    );
+  }
   const commit = receipt && landedCommit(receipt);
   if (!commit) {
     throw new AwbsError(

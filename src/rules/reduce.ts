@@ -5,9 +5,9 @@ import { sha256 } from "../base/hash.js";
 import { shortId } from "../base/ids.js";
 import type { Contract, Receipt, SettledChangeset, Task } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
-import { isLanding, receiptOf, stateParent, type Head } from "../ledger/entry.js";
+import { branchOf, isLanding, receiptOf, stateParent, type Head } from "../ledger/entry.js";
 import { keysAfter } from "../ledger/keys.js";
-import { noteText } from "./note.js";
+import { noteText, upstreamNote } from "./note.js";
 import { LedgerState, StateWrites } from "../ledger/state.js";
 import { tasksAfter, tasksAfterReject, tasksAfterView } from "./tasks.js";
 import { requireOpen, requireRefreshable, requireView } from "../ledger/views.js";
@@ -32,7 +32,8 @@ export async function nextState(
   const state = new LedgerState(batch, previous?.tree ?? (parent && (await batch.treeOf(parent))));
   const step = { state, writes: new StateWrites(batch), receipt: receiptOf(next) };
   await reduce(step, next);
-  if (isLanding(operation)) {
+  if (operation.type === "upstream") step.writes.setNote(operation.commit, upstreamNote(next, operation));
+  if (isLanding(operation) && !branchOf(operation)) {
     const contract = operation.type === "apply" ? await state.get("open-views", operation.viewId) : undefined;
     step.writes.setNote(next.entry.trustedCommit, noteText(next, operation, contract));
   }
@@ -96,6 +97,7 @@ async function reduce(step: Step, { entry, chainId }: NewEntry): Promise<void> {
     case "key-rotate":
     case "key-revoke":
       return writes.setFile("keys", keysAfter(await state.file("keys"), entry));
+    case "upstream":
     case "rebuild":
       return;
     default:
@@ -106,7 +108,7 @@ async function reduce(step: Step, { entry, chainId }: NewEntry): Promise<void> {
 async function openView({ state, writes }: Step, contract: Contract, replaced?: string): Promise<void> {
   const { viewId, baseCommit } = contract;
   if (await state.view(viewId)) throw new AwbsError("E_USAGE", `View ${viewId} exists.`, "Use a new id.");
-  if (!(await state.hasTrusted(baseCommit))) {
+  if (contract.branch === undefined && !(await state.hasTrusted(baseCommit))) {
     throw new AwbsError("E_CONFLICT", `Commit ${baseCommit} was never trusted.`, "Run the command again.");
   }
   writes.set("open-views", viewId, contract);

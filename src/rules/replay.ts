@@ -15,12 +15,13 @@ import type { Objects } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { asFile, sameEntry } from "../git/tree.js";
 import { editTree, entryAt, type FileChange, type FileEdit } from "../git/tree-walk.js";
-import { isLanding, type Head, type Landing, type OperationOf } from "../ledger/entry.js";
+import { branchOf, isLanding, type Head, type Landing, type OperationOf } from "../ledger/entry.js";
 import { invalidLedger } from "../ledger/errors.js";
 import { nextState } from "./reduce.js";
 import { LedgerState } from "../ledger/state.js";
 import { requireView } from "../ledger/views.js";
 import { Scope } from "../scope/scope.js";
+import { branchLandingProblem, upstreamProblem } from "./branches.js";
 import { missingChecks } from "./checks.js";
 import { RULES } from "./formats.js";
 
@@ -38,9 +39,17 @@ export function deepVerifier(repo: Repository): (head: Head, previous: Head | un
       const batch = objects.batch();
       if ((await nextState(batch, previous, head)) !== head.tree)
         throw broken("its state is not what its operation gives");
-      if (!previous || !isLanding(operation)) return;
-      const { batchTree } = previous.entry.operation as LandingRecord;
+      if (!previous) return;
       const state = new LedgerState(batch, previous.tree);
+      const problem =
+        operation.type === "upstream"
+          ? await upstreamProblem(repo, state, head, operation)
+          : operation.type === "apply" && operation.branch && (await branchLandingProblem(state, rules, operation, operation.branch));
+      if (problem) throw broken(problem);
+      const { batchTree } = (isLanding(operation) ? previous.entry.operation : {}) as LandingRecord;
+      if (batchTree !== undefined && branchOf(operation)) throw broken("it interrupts a batch of landings");
+      if (!isLanding(operation) || branchOf(operation)) return;
+      if ((await state.file("policy")).follow !== undefined) throw broken("it lands on a branch that follows a host");
       const ground = {
         batch,
         state,
@@ -57,7 +66,7 @@ export function deepVerifier(repo: Repository): (head: Head, previous: Head | un
       if (missing.length > 0) throw broken(`it has no pass of these checks: ${missing.join(", ")}`);
       if (batchTree !== undefined && batchTree !== (operation.batchTree ?? landed.tree))
         throw broken("its batch does not end at the tree that passed");
-      await checkDataCommit(objects, head, operation, landed.tree);
+      await checkDataCommit(repo, objects, head, operation, landed.tree);
     } catch (error) {
       if (!(error instanceof AwbsError) || hasCode(error, "E_IO", "E_FORMAT_TOO_NEW")) throw error;
       throw invalidLedger(
@@ -72,6 +81,8 @@ async function replayApply(ground: Ground, operation: OperationOf<"apply">): Pro
   const { contract } = await requireView(state, operation.viewId);
   if (hashJson(contract) !== operation.contractHash)
     throw broken("it names another contract than its view's");
+  if (contract.branch !== undefined && !(await state.hasTrusted(contract.baseCommit)))
+    throw broken("its view is based on a branch");
   const trees = await Promise.all([batch.treeOf(contract.baseCommit), batch.treeOf(ground.trusted)]);
   const proposed = await mapInChunks<Pick<LandedChange, "path" | "source"> & FileEdit, FileChange>(
     operation.proposed ?? operation.changes,
@@ -111,12 +122,18 @@ async function replayOwn(ground: Ground, operation: Exclude<Landing, { type: "ap
 }
 
 async function checkDataCommit(
+  repo: Repository,
   objects: Objects,
   { entry }: Head,
   operation: Landing,
   tree: string,
 ): Promise<void> {
   const commit = await objects.commit(entry.trustedCommit);
+  if (operation.type === "adopt" && operation.fastForward) {
+    const isThatCommit = entry.trustedCommit === operation.adopted && commit.tree === tree;
+    if (isThatCommit && (await repo.isAncestor(entry.parentTrustedCommit!, operation.adopted))) return;
+    throw broken("it is no fast-forward to the commit that it adopts");
+  }
   const parents = [entry.parentTrustedCommit, ...(operation.type === "adopt" ? [operation.adopted] : [])];
   if (commit.tree !== tree || commit.parents.join() !== parents.join())
     throw broken("its commit is not what its changes give");

@@ -12,31 +12,39 @@ import { requireEveryMapUsed } from "../../rules/path-map.js";
 import { damagedChangeset, readChangeset, requireChangeset } from "../../changeset/store.js";
 import type {
   ApplyRequest,
+  BranchLanding,
   Contract,
   LandedChange,
   PathReason,
+  Policy,
   SettledChangeset,
 } from "../../format/types.js";
 import { alreadySettled } from "../../rules/reduce.js";
 import { requireOpen, requireView } from "../../ledger/views.js";
 import { Scope } from "../../scope/scope.js";
 import { defineOperation, type Plan } from "../plan.js";
+import type { Objects } from "../../git/objects.js";
+import { tipOfBranch } from "../../ledger/branches.js";
+import { landedCommit } from "../../ledger/entry.js";
+import { targetOf } from "../target.js";
 
 const apply = defineOperation({
   schema: "ApplyRequest",
-  incidental: ["commit", "author"],
+  incidental: ["commit", "author", "onto", "made"],
   movesCheckout: true,
   lands: true,
   async plan(context, request) {
-    const { repo, batch, state, trusted, time } = context;
+    const { repo, batch, state, time } = context;
     const { changesetId, commit, map = [] } = request;
     const settled = await state.get("changesets", changesetId);
-    if (settled) return replay(request, settled);
+    if (settled) return replay(request, settled, await state.file("policy"));
 
     const { tree, manifest } = await (commit
       ? readChangeset(batch, changesetId, commit)
       : requireChangeset(repo, changesetId));
     const contract = requireOpen(await requireView(state, manifest.viewId), time);
+    const branch = await targetOf(state, contract, request.branch);
+    const trusted = (branch && (request.onto ?? (await tipOfBranch(repo, state, branch)))) || context.trusted;
     const [baseTree, trustedTree] = await Promise.all([
       batch.treeOf(contract.baseCommit),
       batch.treeOf(trusted),
@@ -64,7 +72,7 @@ const apply = defineOperation({
       ? (theirs) => mergeTrees(repo, batch, { base: baseTree, ours: trustedTree, theirs })
       : undefined;
     const landed =
-      allowed.length > 0 ? await landView(context, contract, scope, allowed, map, merge) : undefined;
+      allowed.length > 0 ? await landView({ ...context, trusted }, contract, scope, allowed, map, merge) : undefined;
     if (!landed?.changes.length) return { dropped };
 
     const { viewId } = contract;
@@ -80,6 +88,7 @@ const apply = defineOperation({
         contractHash: hashJson(contract),
         changes: landed.changes,
         ...(merges && { proposed: allowed }),
+        ...(branch && { branch: await onBranch(batch, request, { name: branch, parent: trusted, tree: landed.tree }) }),
         ...(map.length > 0 && { map }),
         ...(dropped.length > 0 && { dropped: dropped.length }),
         ...(Object.keys(manifest.metadata).length > 0 && { metadata: manifest.metadata }),
@@ -91,8 +100,24 @@ const apply = defineOperation({
   },
 });
 
-function replay({ changesetId, map = [] }: ApplyRequest, settled: SettledChangeset): Plan {
+/** The caller makes the commit, so that it is the user's own. Until it has, as in a rehearsal, the parent stands in. */
+async function onBranch(objects: Objects, { made }: ApplyRequest, landing: Omit<BranchLanding, "commit">): Promise<BranchLanding> {
+  if (made === undefined) return { ...landing, commit: landing.parent };
+  const { tree, parents } = await objects.commit(made);
+  if (tree === landing.tree && parents.join() === landing.parent) return { ...landing, commit: made };
+  throw new AwbsError("E_CONFLICT", `Commit ${shortId(made)} is not what the changeset gives now. Nothing landed.`, "Run the command again.");
+}
+
+function replay({ changesetId, map = [], branch }: ApplyRequest, settled: SettledChangeset, { protectedBranch }: Policy): Plan {
   if (settled.state === "rejected") throw alreadySettled(changesetId, settled);
+  const landedOn = settled.receipt.branch?.name ?? protectedBranch;
+  if (branch !== undefined && branch !== landedOn) {
+    throw new AwbsError(
+      "E_VIEW_APPLIED",
+      `Changeset ${shortId(changesetId)} has already landed, on ${printable(landedOn)}.`,
+      `To have it on another branch too, run \`git cherry-pick ${shortId(landedCommit(settled.receipt)!)}\` there.`,
+    );
+  }
   const first = settled.map ?? [];
   if (canonicalJson(first) === canonicalJson(map)) return { replay: settled.receipt };
   const used = first.length > 0 ? listSome(first.map(({ from, to }) => `--map ${from}=${to}`)) : "no --map";

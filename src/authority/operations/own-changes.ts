@@ -91,8 +91,11 @@ const adopt = defineOperation({
     const isSingle = parents.join() === bases.join();
     const fallback =
       (isSingle && tidyMessage(message)) || `Adopt ${printable(revision)}: ${firstLine(message)}`;
+    // A message asks for a commit to carry it.
+    const fastForward = bases.join() === context.trusted && request.message === undefined;
     return {
-      operation: { type: "adopt", changesetId, baseCommit: bases[0]!, changes: landed.changes, adopted },
+      operation: { type: "adopt", changesetId, baseCommit: bases[0]!, changes: landed.changes, adopted, ...(fastForward && { fastForward }) },
+      existing: fastForward ? adopted : undefined,
       commit: {
         tree: landed.tree,
         message: tidyMessage(request.message ?? "") || fallback,

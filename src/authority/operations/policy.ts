@@ -5,10 +5,9 @@ import { notFound } from "../../base/ids.js";
 import { printable } from "../../base/text.js";
 import type { Policy, PolicyRequest } from "../../format/types.js";
 import { checkInput } from "../../format/validate.js";
-import type { Repository } from "../../git/repository.js";
-import { branchRef } from "../../ledger/ref-names.js";
 import { checksOf } from "../../rules/checks.js";
 import { defineOperation } from "../plan.js";
+import { requireBranchName } from "../target.js";
 
 /** The request says what to change, not what results, so that two changes made at once both hold. */
 const policy = defineOperation({
@@ -26,7 +25,7 @@ const policy = defineOperation({
 });
 
 function policyAfter(current: Policy, { replace, remove, add }: PolicyRequest): Policy {
-  const { checks: earlier = {}, ...base } = { ...current, ...replace };
+  const { checks: earlier = {}, follow, ...base } = { ...current, ...replace };
   // The last pattern that matches decides, so one that is added again moves to the end.
   const patterns = (list: "readOnly" | "hidden", noun: string): string[] => {
     const added = new Set(add[list]);
@@ -37,6 +36,7 @@ function policyAfter(current: Policy, { replace, remove, add }: PolicyRequest): 
   const checks = { ...Object.fromEntries(keptChecks.map((name) => [name, earlier[name]!])), ...add.checks };
   return {
     ...base,
+    ...(follow !== undefined && !remove.follow && { follow }),
     ...(Object.keys(checks).length > 0 && { checks }),
     readOnly: patterns("readOnly", "read-only pattern"),
     hidden: patterns("hidden", "hidden pattern"),
@@ -61,30 +61,6 @@ function without(items: readonly string[], removed: readonly string[] = [], noun
   const unknown = removed.find((item) => !items.includes(item));
   if (unknown !== undefined) throw notFound(noun, unknown, "policy show");
   return items.filter((item) => !removed.includes(item));
-}
-
-async function requireBranchName(repo: Repository, name: string): Promise<void> {
-  const isValid =
-    !/^(-|refs\/|HEAD$|@$)|\0/.test(name) &&
-    (await repo.git.run(["check-ref-format", branchRef(name)], { allow: [1] })).status === 0;
-  if (isValid) return requirePlace(repo, name);
-  throw new AwbsError(
-    "E_USAGE",
-    `"${printable(name)}" cannot be the name of a branch.`,
-    "Give a name that `git branch` takes, such as trunk.",
-  );
-}
-
-/** Git cannot hold both `release` and `release/1`. */
-async function requirePlace(repo: Repository, name: string): Promise<void> {
-  const branches = [...(await repo.refs.list(branchRef("")))].map(([ref]) => ref.slice(branchRef("").length));
-  const other = branches.find((branch) => branch.startsWith(`${name}/`) || name.startsWith(`${branch}/`));
-  if (!other) return;
-  throw new AwbsError(
-    "E_USAGE",
-    `There can be no branch ${printable(name)} beside the branch ${printable(other)}.`,
-    "Give another name, or rename that branch with `git branch -m` first.",
-  );
 }
 
 export const operations = { policy };

@@ -3,6 +3,8 @@ import { canonicalJson } from "../../base/hash.js";
 import { LEDGER_VERSION, type Policy } from "../../format/types.js";
 import { requireRefreshable, requireView, successorScope } from "../../ledger/views.js";
 import { defineOperation } from "../plan.js";
+import type { LedgerState } from "../../ledger/state.js";
+import { branchForLabel, newBranchFor, otherBranch } from "../target.js";
 
 function requireSameHidden({ hidden }: Policy, assumed: readonly string[] = []): void {
   if (canonicalJson(assumed) === canonicalJson(hidden)) return;
@@ -13,14 +15,22 @@ function requireSameHidden({ hidden }: Policy, assumed: readonly string[] = []):
   );
 }
 
+const isPromised = async (state: LedgerState, branch: string | undefined): Promise<boolean> =>
+  branch !== undefined && (await state.all("open-views")).some((contract) => contract.branch === branch);
+
 const viewCreate = defineOperation({
   schema: "ViewCreateRequest",
-  incidental: ["viewId", "baseCommit"],
-  async plan({ head, state, time }, { ttlMs, ...terms }) {
+  incidental: ["viewId", "baseCommit", "labelIsTaken"],
+  async plan({ head, state, time }, { ttlMs, branch: asked, labelIsTaken = false, ...terms }) {
     const policy = await state.file("policy");
     requireSameHidden(policy, terms.scope.policyHidden);
+    const isNew = asked === undefined && policy.follow !== undefined;
+    const branch = isNew
+      ? newBranchFor(terms, labelIsTaken || (await isPromised(state, branchForLabel(terms.label))))
+      : otherBranch(policy, asked);
     const contract = {
       ...terms,
+      ...(branch !== undefined && { branch }),
       formatVersion: LEDGER_VERSION,
       chainId: head.chainId,
       mode: terms.mode ?? policy.defaultMode,

@@ -2,7 +2,7 @@
 import { getOrCreate } from "../../../base/collections.js";
 import { ancestorsOf, byPath } from "../../../base/paths.js";
 import type { FileEdit } from "../../../git/tree-walk.js";
-import { isLanding, type Head, type Landing } from "../../../ledger/entry.js";
+import { branchOf, isLanding, type Head, type Landing } from "../../../ledger/entry.js";
 
 export interface Bundle {
   /** Oldest first. */
@@ -14,7 +14,8 @@ export interface Bundle {
 /** Landings that touch one path, or a path and a directory above it, build on each other and stay together. */
 export function bundleLandings(entries: readonly Head[]): Bundle[] {
   const landings = entries.flatMap((head) =>
-    isLanding(head.entry.operation) ? [{ head, operation: head.entry.operation }] : [],
+    // What landed on a branch is still there.
+    isLanding(head.entry.operation) && !branchOf(head.entry.operation) ? [{ head, operation: head.entry.operation }] : [],
   );
   const leaders = landings.map((_, index) => index);
   const leaderOf = (index: number): number => {

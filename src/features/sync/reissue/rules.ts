@@ -46,6 +46,8 @@ export async function leavePolicy(work: Requeue): Promise<void> {
     read(base).filter((item) => !read(ours).includes(item) && read(theirs).includes(item));
   const settings = asFlags({
     protectedBranch: changed((policy) => policy.protectedBranch),
+    follow: changed((policy) => policy.follow),
+    clear: changed((policy) => (policy.follow === undefined ? ["follow"] : [])),
     guardAllBranches: changed((policy) => policy.guardAllBranches),
     defaultMode: changed((policy) => policy.defaultMode),
     defaultIsolation: changed((policy) => policy.defaultIsolation),

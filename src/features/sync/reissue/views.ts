@@ -55,7 +55,7 @@ async function reopen(
   if (await state.view(viewId)) return;
   const ttlMs = expiresAt === undefined ? undefined : Date.parse(expiresAt) - Date.parse(now());
   if (ttlMs !== undefined && ttlMs <= 0) return "has expired";
-  if (!(await state.hasTrusted(baseCommit))) return "starts from work that is pending again";
+  if (terms.branch === undefined && !(await state.hasTrusted(baseCommit))) return "starts from work that is pending again";
   if ((scope.policyHidden ?? []).join("\n") !== (await state.file("policy")).hidden.join("\n"))
     return "was made under a policy that hides other files";
   await submit("view-create", { ...terms, ttlMs, task: await openStep(state, contract) });
@@ -65,7 +65,7 @@ function flagsOf(contract: Contract): string {
   const { label, createdAt, expiresAt } = contract;
   const { policyHidden: _fromPolicy, ...scope } = contract.scope;
   const ttl = expiresAt && `${Math.ceil((Date.parse(expiresAt) - Date.parse(createdAt)) / 1000)}s`;
-  return asFlags({ ...scope, ...viewTermsOf(contract), label, ttl });
+  return asFlags({ ...scope, ...viewTermsOf(contract), label, ttl, branch: contract.branch });
 }
 
 /** A changeset whose view this chain lacks can never land, so it needs no rejection. */

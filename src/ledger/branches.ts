@@ -1,0 +1,89 @@
+// Work that lands on a branch. The entry names the commit, and the branch then follows it as the protected one does.
+import { join } from "node:path";
+import { AwbsError, catching } from "../base/errors.js";
+import { shortId } from "../base/ids.js";
+import { printable, shellWord } from "../base/text.js";
+import { advanceCheckout } from "../checkout/advance.js";
+import type { CheckoutReport } from "../format/types.js";
+import type { Repository } from "../git/repository.js";
+import type { WriteSession } from "../git/write-lock.js";
+import { listDirectory, remove } from "../system/files.js";
+import { processState } from "../system/process-identity.js";
+import { branchRef, idsUnder, LANDED_REFS } from "./ref-names.js";
+import type { LedgerState } from "./state.js";
+
+export const TRAILER = "Awbs-Changeset";
+
+/** The changesets that the trailers in a message name. A host indents or lists them when it squashes. */
+export const changesetsNamedIn = (message: string): string[] =>
+  message.match(new RegExp(`(?<=${TRAILER}: )[0-9a-f]{64}`, "g")) ?? [];
+
+async function hasLanded({ objects }: Repository, state: LedgerState, commit: string): Promise<boolean> {
+  const found = await catching(objects.commit(commit), "E_CORRUPT");
+  const id = found instanceof AwbsError ? undefined : changesetsNamedIn(found.message).at(-1);
+  return id !== undefined && (await state.get("changesets", id))?.receipt.branch?.commit === commit;
+}
+
+/** What has landed on the branch `name` and is not on it yet, because local files or a crash held it back. */
+async function owedTo(repo: Repository, state: LedgerState, name: string): Promise<string | undefined> {
+  const [noted, tip] = await Promise.all([repo.refs.read(LANDED_REFS + name), repo.refs.read(branchRef(name))]);
+  if (!noted) return undefined;
+  // The ref is set before the entry is signed, so its last commit may never have landed.
+  for (const commit of [noted, ...(await repo.objects.commit(noted)).parents]) {
+    if (tip && (await repo.isAncestor(commit, tip))) return undefined;
+    if (await hasLanded(repo, state, commit)) return commit;
+  }
+  return undefined;
+}
+
+/** The commit that new work on the branch `name` builds on; undefined when there is no such branch yet. */
+export async function tipOfBranch(repo: Repository, state: LedgerState, name: string): Promise<string | undefined> {
+  const [owed, tip] = await Promise.all([owedTo(repo, state, name), repo.refs.read(branchRef(name))]);
+  if (!owed || !tip || (await repo.isAncestor(tip, owed))) return owed ?? tip ?? undefined;
+  throw new AwbsError(
+    "E_CHECKOUT_BLOCKED",
+    `Commit ${shortId(owed)} landed for branch ${printable(name)}, which has since moved on without it.`,
+    `On that branch, run \`git merge ${shortId(owed)}\`. To go on without that commit, run \`git update-ref -d ${shellWord(LANDED_REFS + name)}\`.`,
+  );
+}
+
+/** Moves the branch `name`, and a work tree that has it checked out, to what has landed for it. */
+export async function followLanded(
+  repo: Repository,
+  session: WriteSession,
+  state: LedgerState,
+  { name, merge }: { name: string; merge?: boolean | undefined },
+): Promise<CheckoutReport | undefined> {
+  const to = await owedTo(repo, state, name);
+  const report = to && (await advanceCheckout(repo, session, { branch: branchRef(name), to, merge }));
+  if (report && (report.state === "behind" || report.state === "diverged")) return report;
+  const ref = LANDED_REFS + name;
+  const noted = await repo.refs.read(ref);
+  // A commit that has not landed may be one whose entry another process is having signed just now.
+  if (noted && (await hasLanded(repo, state, noted))) await repo.refs.update(session, [{ ref, from: noted, to: null }]);
+  return report || undefined;
+}
+
+export async function followAllLanded(
+  repo: Repository,
+  session: WriteSession,
+  state: LedgerState,
+  merge?: boolean,
+): Promise<(CheckoutReport & { branch: string })[]> {
+  const reports = [];
+  for (const name of idsUnder(LANDED_REFS, await repo.refs.list(LANDED_REFS))) {
+    const report = await followLanded(repo, session, state, { name, merge });
+    if (report) reports.push({ ...report, branch: name });
+  }
+  return reports;
+}
+
+/** Holds a file for each process that is between signing a landing and moving its branch. */
+export const moversDirectory = (repo: Repository): string => join(repo.localDirectory, "moving-branches");
+
+export async function finishForDeadMovers(repo: Repository, session: WriteSession, state: LedgerState): Promise<void> {
+  const dead = listDirectory(moversDirectory(repo)).filter((name) => processState(name.split(".")[0]!) !== "running");
+  if (dead.length === 0) return;
+  await followAllLanded(repo, session, state);
+  for (const name of dead) remove(join(moversDirectory(repo), name));
+}
