@@ -47,7 +47,10 @@ export async function isBranchTaken(repo: Repository, name: string): Promise<boo
 }
 
 /** The branch for a view that names none while the policy follows a host. */
-export function newBranchFor({ viewId, label }: Pick<Contract, "viewId" | "label">, labelIsTaken: boolean): string {
+export function newBranchFor(
+  { viewId, label }: Pick<Contract, "viewId" | "label">,
+  labelIsTaken: boolean,
+): string {
   const named = branchForLabel(label);
   return named && !labelIsTaken ? named : `${named ? `${named}-` : "awbs/"}${shortId(viewId)}`;
 }
@@ -60,12 +63,17 @@ export function otherBranch(policy: Policy, name: string | undefined): string | 
 }
 
 /** The branch that a changeset of `contract` lands on, given the one that the request names. */
-export async function targetOf(state: LedgerState, contract: Contract, asked: string | undefined): Promise<string | undefined> {
+export async function targetOf(
+  state: LedgerState,
+  contract: Contract,
+  asked: string | undefined,
+): Promise<string | undefined> {
   const policy = await state.file("policy");
   // A view from before the policy followed a host has no branch of its own.
   const fallback = policy.follow === undefined ? undefined : newBranchFor(contract, true);
   const branch = otherBranch(policy, asked ?? contract.branch ?? fallback);
-  if (branch !== undefined || contract.branch === undefined || (await state.hasTrusted(contract.baseCommit))) return branch;
+  if (branch !== undefined || contract.branch === undefined || (await state.hasTrusted(contract.baseCommit)))
+    return branch;
   throw new AwbsError(
     "E_CONFLICT",
     `The view is based on branch ${printable(contract.branch)}, so its work cannot land on the trusted commit alone.`,

@@ -76,7 +76,11 @@ export class Transaction {
     if (replay) return this.outcome(replay, { replayed: true });
     if (!planned || request.dryRun) return this.outcome(null, { operation: planned, dropped, statement });
     if (branchOf(planned) && !request.params.made)
-      throw new AwbsError("E_CONFLICT", "The work now belongs on a branch. Nothing landed.", "Run the command again.");
+      throw new AwbsError(
+        "E_CONFLICT",
+        "The work now belongs on a branch. Nothing landed.",
+        "Run the command again.",
+      );
     const operation = isLanding(planned)
       ? withChecks(await prepared.state.file("policy"), planned, commit!.tree, { ...request, batchTree })
       : planned;

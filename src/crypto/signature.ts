@@ -59,7 +59,11 @@ export async function signerFromSeed(seed: Uint8Array): Promise<Signer> {
     publicKey,
     sign(message, namespace) {
       const context = namespace ? sshStrings(namespace, "", "sha512") : GIT;
-      return armor(publicKey, sodium.crypto_sign_detached(signedBytes(message, context), pair.privateKey), context);
+      return armor(
+        publicKey,
+        sodium.crypto_sign_detached(signedBytes(message, context), pair.privateKey),
+        context,
+      );
     },
   };
 }
@@ -76,7 +80,8 @@ export function isSignedBy(sodium: Sodium, publicKey: string, message: string, a
   );
 }
 
-export const sshPublicKey = (publicKey: string): string => `${KEY_TYPE} ${keyBlob(publicKey).toString("base64")}`;
+export const sshPublicKey = (publicKey: string): string =>
+  `${KEY_TYPE} ${keyBlob(publicKey).toString("base64")}`;
 
 /** A line for `gpg.ssh.allowedSignersFile`. */
 export const allowedSignersLine = (publicKey: string): string =>

@@ -26,7 +26,10 @@ async function hasLanded({ objects }: Repository, state: LedgerState, commit: st
 
 /** What has landed on the branch `name` and is not on it yet, because local files or a crash held it back. */
 async function owedTo(repo: Repository, state: LedgerState, name: string): Promise<string | undefined> {
-  const [noted, tip] = await Promise.all([repo.refs.read(LANDED_REFS + name), repo.refs.read(branchRef(name))]);
+  const [noted, tip] = await Promise.all([
+    repo.refs.read(LANDED_REFS + name),
+    repo.refs.read(branchRef(name)),
+  ]);
   if (!noted) return undefined;
   // The ref is set before the entry is signed, so its last commit may never have landed.
   for (const commit of [noted, ...(await repo.objects.commit(noted)).parents]) {
@@ -37,7 +40,11 @@ async function owedTo(repo: Repository, state: LedgerState, name: string): Promi
 }
 
 /** The commit that new work on the branch `name` builds on; undefined when there is no such branch yet. */
-export async function tipOfBranch(repo: Repository, state: LedgerState, name: string): Promise<string | undefined> {
+export async function tipOfBranch(
+  repo: Repository,
+  state: LedgerState,
+  name: string,
+): Promise<string | undefined> {
   const [owed, tip] = await Promise.all([owedTo(repo, state, name), repo.refs.read(branchRef(name))]);
   if (!owed || !tip || (await repo.isAncestor(tip, owed))) return owed ?? tip ?? undefined;
   throw new AwbsError(
@@ -60,7 +67,8 @@ export async function followLanded(
   const ref = LANDED_REFS + name;
   const noted = await repo.refs.read(ref);
   // A commit that has not landed may be one whose entry another process is having signed just now.
-  if (noted && (await hasLanded(repo, state, noted))) await repo.refs.update(session, [{ ref, from: noted, to: null }]);
+  if (noted && (await hasLanded(repo, state, noted)))
+    await repo.refs.update(session, [{ ref, from: noted, to: null }]);
   return report || undefined;
 }
 
@@ -81,8 +89,14 @@ export async function followAllLanded(
 /** Holds a file for each process that is between signing a landing and moving its branch. */
 export const moversDirectory = (repo: Repository): string => join(repo.localDirectory, "moving-branches");
 
-export async function finishForDeadMovers(repo: Repository, session: WriteSession, state: LedgerState): Promise<void> {
-  const dead = listDirectory(moversDirectory(repo)).filter((name) => processState(name.split(".")[0]!) !== "running");
+export async function finishForDeadMovers(
+  repo: Repository,
+  session: WriteSession,
+  state: LedgerState,
+): Promise<void> {
+  const dead = listDirectory(moversDirectory(repo)).filter(
+    (name) => processState(name.split(".")[0]!) !== "running",
+  );
   if (dead.length === 0) return;
   await followAllLanded(repo, session, state);
   for (const name of dead) remove(join(moversDirectory(repo), name));

@@ -1,6 +1,12 @@
 // How an entry is stored as a commit.
 import { canonicalJson, sha256 } from "../base/hash.js";
-import { LEDGER_VERSION, type BranchLanding, type Entry, type Operation, type Receipt } from "../format/types.js";
+import {
+  LEDGER_VERSION,
+  type BranchLanding,
+  type Entry,
+  type Operation,
+  type Receipt,
+} from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
 import { encodeCommit, ownCommit } from "../git/commit.js";
 import type { Objects } from "../git/objects.js";
@@ -123,4 +129,5 @@ export const landedCommit = ({ parentTrustedCommit: parent, trustedCommit, branc
   branch?.commit ?? (parent === null || parent === trustedCommit ? null : trustedCommit);
 
 /** The commit that it landed on. */
-export const landedOn = ({ parentTrustedCommit, branch }: Landed): string => branch?.parent ?? parentTrustedCommit!;
+export const landedOn = ({ parentTrustedCommit, branch }: Landed): string =>
+  branch?.parent ?? parentTrustedCommit!;

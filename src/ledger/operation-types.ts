@@ -58,7 +58,8 @@ export const OPERATION_TYPES = {
   adopt: lands,
   revert: lands,
   upstream: {
-    text: ({ source, commit, rewritten }) => `Follow ${source} to ${shortId(commit)}${rewritten ? ", which rewrote its history" : ""}`,
+    text: ({ source, commit, rewritten }) =>
+      `Follow ${source} to ${shortId(commit)}${rewritten ? ", which rewrote its history" : ""}`,
     mirrors: null,
     requeue: null,
     movesTrustedCommit: true,

@@ -78,7 +78,9 @@ export async function takeFromRemote(
   const { trustedCommit } = head.entry;
   // Missing content must not stop the chain. Git LFS asks again when a file is checked out.
   const { protectedBranch, follow: upstream } = await ledger.at(head).state.file("policy");
-  const lfs = upstream ? [] : await warningsOf(() => fetchLfs(remote, [trustedCommit], local ? [local.commit] : []));
+  const lfs = upstream
+    ? []
+    : await warningsOf(() => fetchLfs(remote, [trustedCommit], local ? [local.commit] : []));
   const taken = await takeLedger(ledger, session, { from: local?.commit ?? null, head });
   rememberListing(remote, listing);
   const ref = remote.trackingRef(protectedBranch);

@@ -81,7 +81,11 @@ export async function publish(
 
   const theirs = [listing.get(LEDGER_REF), theirBranch].filter((commit) => commit !== undefined);
   // What came from a host has its LFS content there.
-  await sendLfs(remote, [trustedCommit, ...changesets.values()], branch ? theirs : [...theirs, trustedCommit]);
+  await sendLfs(
+    remote,
+    [trustedCommit, ...changesets.values()],
+    branch ? theirs : [...theirs, trustedCommit],
+  );
   const tracking = remote.trackingRef(protectedBranch);
   const locks = repo.reftable ? ["reftable/*.lock"] : tracking ? [`${tracking}.lock`] : [];
   const sent = updates.slice(0, REFS_AT_ONCE);
@@ -171,7 +175,8 @@ async function pushUntilSettled(
     const landed = await catching(readBack(remote, before, head), "E_REMOTE");
     if (typeof landed === "boolean") return landed;
     const isSettled = landed === undefined && verdict === "refused";
-    if (isSettled || (!inDoubt && verdict !== "busy" && verdict !== "unknown")) throw refused(remote, error, updates);
+    if (isSettled || (!inDoubt && verdict !== "busy" && verdict !== "unknown"))
+      throw refused(remote, error, updates);
     if (tries === TRIES || failure.timedOut) throw inDoubt ? unsettled(error) : error;
     await sleep(Math.random() * 10 * 2 ** tries);
   }
@@ -186,7 +191,11 @@ export const unreachable = ({ message, details }: AwbsError): AwbsError =>
     details,
   );
 
-function refused(remote: Remote, { message, hint, details }: AwbsError, updates: readonly PushUpdate[]): AwbsError {
+function refused(
+  remote: Remote,
+  { message, hint, details }: AwbsError,
+  updates: readonly PushUpdate[],
+): AwbsError {
   const branch = updates.find(({ ref }) => ref.startsWith(branchRef("")))?.ref.slice(branchRef("").length);
   const follow = branch
     ? ` If ${printable(branch)} takes only pull requests there, follow it instead, with \`git awbs policy set --follow ${printable(shellWord(`${remote.trackingRef(branch) ? remote.name : "origin"}/${branch}`))}\`.`

@@ -22,13 +22,23 @@ export async function branchLandingProblem(
   operation: OperationOf<"apply">,
   { name, tree }: BranchLanding,
 ): Promise<string | false> {
-  const [{ contract }, policy] = await Promise.all([requireView(state, operation.viewId), state.file("policy")]);
+  const [{ contract }, policy] = await Promise.all([
+    requireView(state, operation.viewId),
+    state.file("policy"),
+  ]);
   if (hashJson(contract) !== operation.contractHash) return "it names another contract than its view's";
-  if (name === policy.protectedBranch) return "it lands on the protected branch without moving the trusted commit";
+  if (name === policy.protectedBranch)
+    return "it lands on the protected branch without moving the trusted commit";
   const scope = new Scope(contract.scope, policy, rules.names);
-  const asInView = operation.changes.map(({ path, source = path, before, after }) => ({ path: source, before, after }));
+  const asInView = operation.changes.map(({ path, source = path, before, after }) => ({
+    path: source,
+    before,
+    after,
+  }));
   const proposed = operation.proposed ?? asInView.toSorted(byPath);
-  const outside = [...proposed, ...asInView].find((change) => !scope.canWrite(change.path) || changeProblem(change, rules));
+  const outside = [...proposed, ...asInView].find(
+    (change) => !scope.canWrite(change.path) || changeProblem(change, rules),
+  );
   if (outside) return `it changes ${JSON.stringify(outside.path)}, which its view may not`;
   const landedWhole = !operation.dropped && !operation.map;
   if (landedWhole && changesetIdOf(contract.chainId, contract.viewId, proposed) !== operation.changesetId)
@@ -45,5 +55,7 @@ export async function upstreamProblem(
 ): Promise<string | false> {
   if ((await state.file("policy")).follow !== source) return "the policy does not follow its source";
   if (commit !== entry.trustedCommit) return "it makes another commit trusted than the one that it names";
-  return !rewritten && !(await repo.isAncestor(entry.parentTrustedCommit!, commit)) && "it is no fast-forward";
+  return (
+    !rewritten && !(await repo.isAncestor(entry.parentTrustedCommit!, commit)) && "it is no fast-forward"
+  );
 }

@@ -30,7 +30,13 @@ export const upstreamNote = (
   { entry, hash, chainId }: Omit<Head, "commit" | "tree">,
   { source }: OperationOf<"upstream">,
 ): string =>
-  noteOf({ Operation: "upstream", Entry: `${entry.sequence} ${hash}`, Source: source, Signer: entry.signer, Chain: chainId });
+  noteOf({
+    Operation: "upstream",
+    Entry: `${entry.sequence} ${hash}`,
+    Source: source,
+    Signer: entry.signer,
+    Chain: chainId,
+  });
 
 function noteOf(fields: Record<string, string | undefined>): string {
   return Object.entries(fields)

@@ -44,12 +44,15 @@ export function deepVerifier(repo: Repository): (head: Head, previous: Head | un
       const problem =
         operation.type === "upstream"
           ? await upstreamProblem(repo, state, head, operation)
-          : operation.type === "apply" && operation.branch && (await branchLandingProblem(state, rules, operation, operation.branch));
+          : operation.type === "apply" &&
+            operation.branch &&
+            (await branchLandingProblem(state, rules, operation, operation.branch));
       if (problem) throw broken(problem);
       const { batchTree } = (isLanding(operation) ? previous.entry.operation : {}) as LandingRecord;
       if (batchTree !== undefined && branchOf(operation)) throw broken("it interrupts a batch of landings");
       if (!isLanding(operation) || branchOf(operation)) return;
-      if ((await state.file("policy")).follow !== undefined) throw broken("it lands on a branch that follows a host");
+      if ((await state.file("policy")).follow !== undefined)
+        throw broken("it lands on a branch that follows a host");
       const ground = {
         batch,
         state,

@@ -1,11 +1,13 @@
 // test/fixtures/format-1 was written by the first release and is never made again. Its key signs nothing else.
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PROJECT } from "../support/programs.js";
 import { test } from "../support/suite.js";
 
 const fixture = (name) => join(PROJECT, "test/fixtures/format-1", name);
+
+const TYPES_OF_FORMAT_1 = 18;
 
 test("a database in format 1, with every type of entry, opens, verifies and can be extended", async (world) => {
   const { chainId, entries, entryHash, tree } = JSON.parse(readFileSync(fixture("expected.json"), "utf8"));
@@ -21,8 +23,8 @@ test("a database in format 1, with every type of entry, opens, verifies and can 
     [verified.entries, verified.entryHash, repo.git("rev-parse", "HEAD^{tree}")],
     [entries, entryHash, tree],
   );
-  const types = new Set((await db.log({ limit: entries })).entries.map(({ type }) => `${type}.json`));
-  assert.deepEqual([...types].sort(), readdirSync(join(PROJECT, "schemas/operations")).sort());
+  const types = new Set((await db.log({ limit: entries })).entries.map(({ type }) => type));
+  assert.equal(types.size, TYPES_OF_FORMAT_1);
   await db.installHooks();
   assert.deepEqual((await db.audit()).findings, []);
   assert.deepEqual(

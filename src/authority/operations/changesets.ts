@@ -72,7 +72,9 @@ const apply = defineOperation({
       ? (theirs) => mergeTrees(repo, batch, { base: baseTree, ours: trustedTree, theirs })
       : undefined;
     const landed =
-      allowed.length > 0 ? await landView({ ...context, trusted }, contract, scope, allowed, map, merge) : undefined;
+      allowed.length > 0
+        ? await landView({ ...context, trusted }, contract, scope, allowed, map, merge)
+        : undefined;
     if (!landed?.changes.length) return { dropped };
 
     const { viewId } = contract;
@@ -88,7 +90,9 @@ const apply = defineOperation({
         contractHash: hashJson(contract),
         changes: landed.changes,
         ...(merges && { proposed: allowed }),
-        ...(branch && { branch: await onBranch(batch, request, { name: branch, parent: trusted, tree: landed.tree }) }),
+        ...(branch && {
+          branch: await onBranch(batch, request, { name: branch, parent: trusted, tree: landed.tree }),
+        }),
         ...(map.length > 0 && { map }),
         ...(dropped.length > 0 && { dropped: dropped.length }),
         ...(Object.keys(manifest.metadata).length > 0 && { metadata: manifest.metadata }),
@@ -101,14 +105,26 @@ const apply = defineOperation({
 });
 
 /** The caller makes the commit, so that it is the user's own. Until it has, as in a rehearsal, the parent stands in. */
-async function onBranch(objects: Objects, { made }: ApplyRequest, landing: Omit<BranchLanding, "commit">): Promise<BranchLanding> {
+async function onBranch(
+  objects: Objects,
+  { made }: ApplyRequest,
+  landing: Omit<BranchLanding, "commit">,
+): Promise<BranchLanding> {
   if (made === undefined) return { ...landing, commit: landing.parent };
   const { tree, parents } = await objects.commit(made);
   if (tree === landing.tree && parents.join() === landing.parent) return { ...landing, commit: made };
-  throw new AwbsError("E_CONFLICT", `Commit ${shortId(made)} is not what the changeset gives now. Nothing landed.`, "Run the command again.");
+  throw new AwbsError(
+    "E_CONFLICT",
+    `Commit ${shortId(made)} is not what the changeset gives now. Nothing landed.`,
+    "Run the command again.",
+  );
 }
 
-function replay({ changesetId, map = [], branch }: ApplyRequest, settled: SettledChangeset, { protectedBranch }: Policy): Plan {
+function replay(
+  { changesetId, map = [], branch }: ApplyRequest,
+  settled: SettledChangeset,
+  { protectedBranch }: Policy,
+): Plan {
   if (settled.state === "rejected") throw alreadySettled(changesetId, settled);
   const landedOn = settled.receipt.branch?.name ?? protectedBranch;
   if (branch !== undefined && branch !== landedOn) {

@@ -7,7 +7,13 @@ const keyProof = defineOperation({
   async plan({ repo, signer }, { giteaToken }) {
     const key = await signer();
     const signature = giteaToken === undefined ? null : key.sign(giteaToken, "gitea");
-    return { statement: JSON.stringify({ sshKey: sshPublicKey(key.publicKey), email: repo.committer.email, signature }) };
+    return {
+      statement: JSON.stringify({
+        sshKey: sshPublicKey(key.publicKey),
+        email: repo.committer.email,
+        signature,
+      }),
+    };
   },
 });
 

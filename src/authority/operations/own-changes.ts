@@ -94,7 +94,14 @@ const adopt = defineOperation({
     // A message asks for a commit to carry it.
     const fastForward = bases.join() === context.trusted && request.message === undefined;
     return {
-      operation: { type: "adopt", changesetId, baseCommit: bases[0]!, changes: landed.changes, adopted, ...(fastForward && { fastForward }) },
+      operation: {
+        type: "adopt",
+        changesetId,
+        baseCommit: bases[0]!,
+        changes: landed.changes,
+        adopted,
+        ...(fastForward && { fastForward }),
+      },
       existing: fastForward ? adopted : undefined,
       commit: {
         tree: landed.tree,

@@ -26,7 +26,11 @@ const upstream = defineOperation({
   movesCheckout: true,
   async plan({ repo, state, trusted }, { commit, source, rewritten }) {
     if ((await state.file("policy")).follow !== source)
-      throw new AwbsError("E_CONFLICT", `The policy does not follow ${printable(source)}.`, "Run the command again.");
+      throw new AwbsError(
+        "E_CONFLICT",
+        `The policy does not follow ${printable(source)}.`,
+        "Run the command again.",
+      );
     if (commit === trusted) return {};
     const isForward = await repo.isAncestor(trusted, commit);
     if (!isForward && !rewritten) {

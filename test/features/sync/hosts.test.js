@@ -30,7 +30,8 @@ async function listening(world, handler) {
   return `http://127.0.0.1:${server.address().port}/`;
 }
 
-const askForPassword = (response) => response.writeHead(401, { "www-authenticate": "Basic realm=test" }).end();
+const askForPassword = (response) =>
+  response.writeHead(401, { "www-authenticate": "Basic realm=test" }).end();
 
 /** Serves `bare` with Git's smart HTTP protocol, to anyone who gives a password. */
 function serveWithPassword(bare) {
@@ -38,10 +39,18 @@ function serveWithPassword(bare) {
     if (!request.headers.authorization) return askForPassword(response);
     const service = /git-(upload-pack|receive-pack)/.exec(request.url)[1];
     const isListing = request.method === "GET";
-    response.setHeader("content-type", `application/x-git-${service}-${isListing ? "advertisement" : "result"}`);
+    response.setHeader(
+      "content-type",
+      `application/x-git-${service}-${isListing ? "advertisement" : "result"}`,
+    );
     const heading = `# service=git-${service}\n`;
     if (isListing) response.write(`${(heading.length + 4).toString(16).padStart(4, "0")}${heading}0000`);
-    const git = bare.start("git", [service, "--stateless-rpc", ...(isListing ? ["--advertise-refs"] : []), "."]);
+    const git = bare.start("git", [
+      service,
+      "--stateless-rpc",
+      ...(isListing ? ["--advertise-refs"] : []),
+      ".",
+    ]);
     request.pipe(git.stdin.on("error", () => undefined));
     git.stdout.pipe(response);
   });
@@ -103,34 +112,49 @@ test("without a credential helper a command asks for the password once, and keep
   const owner = await published(world);
   await (await writerOf(owner)).land({ "src/b.txt": "theirs\n" });
   owner.git("remote", "set-url", "origin", await serveWithPassword(owner.bare));
-  const helper = world.place(world.freshPath("ask")).write({ ask: { executable: '#!/bin/sh\necho "$1" >>"$0.log"\necho word\n' } });
+  const helper = world
+    .place(world.freshPath("ask"))
+    .write({ ask: { executable: '#!/bin/sh\necho "$1" >>"$0.log"\necho word\n' } });
   const env = { GIT_ASKPASS: helper.path("ask"), TMPDIR: helper.dir };
-  const { status, stderr } = await owner.start("git", ["awbs", "task", "open", "Catch up and write"], { env }).ended;
+  const { status, stderr } = await owner.start("git", ["awbs", "task", "open", "Catch up and write"], { env })
+    .ended;
   assert.equal(status, 0, stderr);
   assert.deepEqual(helper.read("ask.log").match(/^\w+/gm), ["Username", "Password"]);
-  assert.deepEqual(readdirSync(helper.dir).filter((name) => name.startsWith("awbs-")), []);
+  assert.deepEqual(
+    readdirSync(helper.dir).filter((name) => name.startsWith("awbs-")),
+    [],
+  );
 });
 
-test.needs("script", which("script"), "a prompt stays on the terminal, and a time-out ends what reads it", async (world) => {
-  const repo = await world.database();
-  const url = await listening(world, (_, response) => askForPassword(response));
-  repo.git("config", "awbs.remoteTimeout", "2");
-  const command = `git awbs sync ${url}; echo ended >ended; read rest`;
-  const terminal = repo.start("script", ["-qec", command, "/dev/null"], { env: { TERM: "xterm" } });
-  while (!repo.has("ended")) await sleep(50);
-  const commandOf = (pid) => (existsSync(`/proc/${pid}/cmdline`) ? readFileSync(`/proc/${pid}/cmdline`, "utf8") : "");
-  const transports = readdirSync("/proc").filter((pid) => /remote-http/.test(commandOf(pid)) && commandOf(pid).includes(url));
-  terminal.stdin.end("\n");
-  const { stdout } = await terminal.ended;
-  assert.deepEqual(transports, []);
-  assert.match(stdout, /Username for[^]*Nothing moved/);
-  assert.doesNotMatch(stdout.slice(stdout.indexOf("Username for")), /Talking to[^]*Talking to/);
-});
+test.needs(
+  "script",
+  which("script"),
+  "a prompt stays on the terminal, and a time-out ends what reads it",
+  async (world) => {
+    const repo = await world.database();
+    const url = await listening(world, (_, response) => askForPassword(response));
+    repo.git("config", "awbs.remoteTimeout", "2");
+    const command = `git awbs sync ${url}; echo ended >ended; read rest`;
+    const terminal = repo.start("script", ["-qec", command, "/dev/null"], { env: { TERM: "xterm" } });
+    while (!repo.has("ended")) await sleep(50);
+    const commandOf = (pid) =>
+      existsSync(`/proc/${pid}/cmdline`) ? readFileSync(`/proc/${pid}/cmdline`, "utf8") : "";
+    const transports = readdirSync("/proc").filter(
+      (pid) => /remote-http/.test(commandOf(pid)) && commandOf(pid).includes(url),
+    );
+    terminal.stdin.end("\n");
+    const { stdout } = await terminal.ended;
+    assert.deepEqual(transports, []);
+    assert.match(stdout, /Username for[^]*Nothing moved/);
+    assert.doesNotMatch(stdout.slice(stdout.indexOf("Username for")), /Talking to[^]*Talking to/);
+  },
+);
 
 test("a partial clone joins over a few connections, however many files have landed", async (world) => {
   const owner = await published(world);
   owner.bare.git("config", "uploadpack.allowFilter", "true");
-  const files = (round) => Object.fromEntries(Array.from({ length: 15 }, (_, at) => [`docs/${at}/f`, `${round} ${at}`]));
+  const files = (round) =>
+    Object.fromEntries(Array.from({ length: 15 }, (_, at) => [`docs/${at}/f`, `${round} ${at}`]));
   for (const round of [1, 2]) await owner.land(files(round));
   for (const filter of ["blob:none", "tree:0"]) {
     const clone = await cloneOf(owner, "--no-local", "--sparse", `--filter=${filter}`);

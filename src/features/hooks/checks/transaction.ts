@@ -13,7 +13,15 @@ import type { Ledger, Snapshot } from "../../../ledger/ledger.js";
 import { branchRef, LEDGER_REF } from "../../../ledger/ref-names.js";
 import { Remote } from "../../../remote/remote.js";
 import { readText, remove, replaceFile } from "../../../system/files.js";
-import { branchName, branchProblem, checkMirror, isMirror, isObjectId, rejection, type BranchProblem } from "./rules.js";
+import {
+  branchName,
+  branchProblem,
+  checkMirror,
+  isMirror,
+  isObjectId,
+  rejection,
+  type BranchProblem,
+} from "./rules.js";
 import { isUnreferenced, wayBack } from "./way-back.js";
 import { shellWord } from "../../../base/text.js";
 import { protectedRef } from "../../../ledger/state.js";
@@ -62,7 +70,8 @@ async function checkProtectedBranch(ledger: Ledger, snapshot: Snapshot, asked: R
   // Git gives no old value when its caller gave none.
   const update = { ...asked, from: await ledger.repo.refs.read(asked.ref) };
   const refusal = await refusalOf(ledger, snapshot, update);
-  if (refusal) throw rejection(refusal.message, await wayBack(ledger.repo, update, refusal.kind, refusal.remedy));
+  if (refusal)
+    throw rejection(refusal.message, await wayBack(ledger.repo, update, refusal.kind, refusal.remedy));
 }
 
 /** Judges what a pull on the protected branch has fetched, before Git has changed the index or a file. */
@@ -85,14 +94,25 @@ export async function checkPull(ledger: Ledger): Promise<void> {
 }
 
 /** Why the protected branch may not make this move, even after a look at the remote's ledger. */
-async function refusalOf(ledger: Ledger, snapshot: Snapshot, update: RefUpdate): Promise<BranchProblem | undefined> {
+async function refusalOf(
+  ledger: Ledger,
+  snapshot: Snapshot,
+  update: RefUpdate,
+): Promise<BranchProblem | undefined> {
   const { repo } = ledger;
   const problem = await branchProblem(repo, snapshot, update);
   const remote = problem?.kind === "outside" && (await sourceOf(repo, update));
   if (!remote) return problem;
-  const newer = await catching(peekRemote(ledger, remote), "E_REMOTE", "E_FORKED", "E_LEDGER_INVALID", "E_UNKNOWN_CHAIN");
+  const newer = await catching(
+    peekRemote(ledger, remote),
+    "E_REMOTE",
+    "E_FORKED",
+    "E_LEDGER_INVALID",
+    "E_UNKNOWN_CHAIN",
+  );
   // The commit may have landed in the ledger that could not be taken, so adopting it is no remedy.
-  if (newer instanceof AwbsError) return { ...problem, message: `${problem.message}\n${newer.message}`, remedy: newer.hint };
+  if (newer instanceof AwbsError)
+    return { ...problem, message: `${problem.message}\n${newer.message}`, remedy: newer.hint };
   if (await branchProblem(repo, ledger.at(newer), update)) return problem;
   replaceFile(fetchedFile(repo), newer.commit);
   return undefined;

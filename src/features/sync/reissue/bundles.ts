@@ -15,7 +15,9 @@ export interface Bundle {
 export function bundleLandings(entries: readonly Head[]): Bundle[] {
   const landings = entries.flatMap((head) =>
     // What landed on a branch is still there.
-    isLanding(head.entry.operation) && !branchOf(head.entry.operation) ? [{ head, operation: head.entry.operation }] : [],
+    isLanding(head.entry.operation) && !branchOf(head.entry.operation)
+      ? [{ head, operation: head.entry.operation }]
+      : [],
   );
   const leaders = landings.map((_, index) => index);
   const leaderOf = (index: number): number => {

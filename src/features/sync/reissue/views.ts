@@ -55,7 +55,8 @@ async function reopen(
   if (await state.view(viewId)) return;
   const ttlMs = expiresAt === undefined ? undefined : Date.parse(expiresAt) - Date.parse(now());
   if (ttlMs !== undefined && ttlMs <= 0) return "has expired";
-  if (terms.branch === undefined && !(await state.hasTrusted(baseCommit))) return "starts from work that is pending again";
+  if (terms.branch === undefined && !(await state.hasTrusted(baseCommit)))
+    return "starts from work that is pending again";
   if ((scope.policyHidden ?? []).join("\n") !== (await state.file("policy")).hidden.join("\n"))
     return "was made under a policy that hides other files";
   await submit("view-create", { ...terms, ttlMs, task: await openStep(state, contract) });
