@@ -67,8 +67,13 @@ networkTest(
     const [port, nearPort] = [await serveFar(world, site("far")), await serveNear(world, site("near"))];
     world.place().write({ "profile.json": JSON.stringify({ allowHost: [`${ADDRESSES.far}:${port}`] }) });
     const hosts = ["other.example.test", ADDRESSES.far, "elsewhere.test"].map((host) => `${host}:${port}`);
-    const script = `${visiting([...hosts, `near.example.test:${nearPort}`])}; curl -s http://${hosts[2]}`;
-    const flags = ["--no-network", "--allow-host=*.example.test", `--profile=${world.root}/profile.json`];
+    const script = `${visiting([...hosts, `near.example.test:${nearPort}`])}; curl -s http://${hosts[2]}; touch outside`;
+    const flags = [
+      "--apply",
+      "--no-network",
+      "--allow-host=*.example.test",
+      `--profile=${world.root}/profile.json`,
+    ];
     const run = repo.start("git-awbs", ["run", "--write=src", ...flags, "--", "sh", "-c", script]);
     const { status, stdout, stderr } = await run.ended;
     assert.equal(status, 0, stderr);

@@ -73,15 +73,22 @@ function failureOf(result: RunResult): AwbsError | false {
   return new AwbsError(refusal.code, refusal.message, wayOn(refusal, result));
 }
 
+const warningLines = (warnings: readonly ErrorReport[]): Lines =>
+  warnings.flatMap((warning) => [[yellow("warning: "), warning.message], hint(warning.hint)]);
+
 const run = command({
   name: "run",
   method: "run",
   details:
-    "Put -- before the command. Its exit status is ours, and a run that does not land is kept for --resume. It cannot reach the database, your keys or your home directory, and the rest of the machine is read-only.",
+    "Put -- before the command. Its exit status is ours, and a run that does not land is kept for --resume. It cannot reach the database, your keys or your home directory, and the rest of the machine is read-only. On the network it reaches other machines, but not this one.",
   positionals: { command: "COMMAND" },
   examples: [
     ['run --read . --write src --apply -m "Format" -- make format', "Land what make changes in src"],
     ["run --read . --write src -- claude", "Let an agent work, and review it afterwards"],
+    [
+      "run --write src --allow-host localhost:5432 --publish 3000 -- npm start",
+      "Let it use your database, and show you its server",
+    ],
     ["run --resume 3f2a9c1e --apply -- claude --continue", "Let it go on where it stopped"],
     ["run --resume 3f2a9c1e --discard", "Delete a kept run, except for its changesets"],
   ],
@@ -90,27 +97,29 @@ const run = command({
     let shownWarnings: readonly ErrorReport[] = [];
     const onStart = ({ notices, warnings }: Started): void => {
       terminal.stopProgress();
-      const warningLines = warnings.flatMap((warning) => [
-        [yellow("warning: "), warning.message],
-        hint(warning.hint),
-      ]);
-      terminal.print([...notices.map(dim), ...warningLines], stderr);
+      terminal.print([...notices.map(dim), ...warningLines(warnings)], stderr);
       shownWarnings = warnings;
     };
+    const notShown = (warnings: readonly ErrorReport[]): ErrorReport[] =>
+      warnings.filter((each) => !shownWarnings.includes(each));
     const db = await open();
-    const result = await db.run({
+    const running = db.run({
       ...options,
       stdout: json ? stderr : stdout,
       stderr,
       foreground: true,
       onStart,
     });
+    const result = await running.catch((error: AwbsError) => {
+      // A refused host may be the very reason why the work cannot land.
+      if (!json)
+        terminal.print(warningLines(notShown((error.details?.warnings ?? []) as ErrorReport[])), stderr);
+      throw error;
+    });
     if (exitStatusOf(result) !== 0) process.exitCode = exitStatusOf(result);
     // Standard output is the command's.
     if (!json) terminal.print(runLines(result), stderr);
-    return json
-      ? result
-      : { ...result, warnings: result.warnings.filter((each) => !shownWarnings.includes(each)) };
+    return json ? result : { ...result, warnings: notShown(result.warnings) };
   },
   render: () => [],
   failure: failureOf,

@@ -122,7 +122,9 @@ async function finishRun(
   const { saved, record } = run;
   try {
     await executeRun(context, run, result, attachment);
-    await settleRun(context, saved, await collectRun(context, run, result), result);
+    const collected = await collectRun(context, run, result);
+    if (attachment.signal?.aborted) result.interrupted ??= "SIGTERM";
+    await settleRun(context, saved, collected, result);
   } catch (thrown) {
     const error = toAwbsError(thrown);
     const hint = `${whereabouts(result)} ${wayOn(error, result)}`;
