@@ -16,10 +16,13 @@ export default async function queue(bench) {
   let round = 0;
   const partsOf = (bad) => {
     round++;
-    return Array.from({ length: CHANGESETS }, (_, index) => ({ [`parts/${round}/${index}`]: bad.includes(index) ? "BAD" : "good" }));
+    return Array.from({ length: CHANGESETS }, (_, index) => ({
+      [`parts/${round}/${index}`]: bad.includes(index) ? "BAD" : "good",
+    }));
   };
   const collect = async (bad) => {
-    for (const { changesetId } of (await repo.db.listChangesets()).changesets) await repo.db.rejectChangeset({ changesetId });
+    for (const { changesetId } of (await repo.db.listChangesets()).changesets)
+      await repo.db.rejectChangeset({ changesetId });
     const ids = [];
     for (const files of partsOf(bad)) {
       const workspace = (await repo.view({ write: Object.keys(files), noGit: true })).write(files);
@@ -27,8 +30,13 @@ export default async function queue(bench) {
     }
     return ids;
   };
-  const apply = async (...args) => JSON.parse((await repo.start("git-awbs", ["apply", ...args, "--jobs=2", "--json"]).ended).stdout);
-  const requireRefused = (results, bad) => assert.deepEqual(results.flatMap(({ ok }, index) => (ok ? [] : index)), bad);
+  const apply = async (...args) =>
+    JSON.parse((await repo.start("git-awbs", ["apply", ...args, "--jobs=2", "--json"]).ended).stdout);
+  const requireRefused = (results, bad) =>
+    assert.deepEqual(
+      results.flatMap(({ ok }, index) => (ok ? [] : index)),
+      bad,
+    );
 
   const git = {
     prepare() {
@@ -55,7 +63,10 @@ export default async function queue(bench) {
     const times = await bench.compare(
       {
         "`apply --all`": { prepare, run: async () => requireRefused((await apply("--all")).results, bad) },
-        [`${CHANGESETS} processes`]: { prepare, run: async (ids) => requireRefused(await Promise.all(ids.map((id) => apply(id))), bad) },
+        [`${CHANGESETS} processes`]: {
+          prepare,
+          run: async (ids) => requireRefused(await Promise.all(ids.map((id) => apply(id))), bad),
+        },
       },
       once,
     );

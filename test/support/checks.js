@@ -23,7 +23,3 @@ export function checksStarted(repo) {
     readFileSync(repo.path(".git/awbs/runs", name), "utf8").includes("fast-import"),
   ).length;
 }
-
-export async function until(condition) {
-  while (!(await condition())) await new Promise((resolve) => setTimeout(resolve, 20));
-}

@@ -1,15 +1,16 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:net";
-import { controllerToken, startService, startSession } from "../../support/authority.js";
-import { addCheck, BUILD, checksStarted, propose, until } from "../../support/checks.js";
+import { clientOf, controllerToken, startSession, until } from "../../support/authority.js";
+import { addCheck, BUILD, checksStarted, propose } from "../../support/checks.js";
 import { runScript, sandboxTest } from "../../support/running.js";
 import { test } from "../../support/suite.js";
 import { refusal } from "../../support/world.js";
 
 const proposeEach = async (repo, contents) => {
   const ids = [];
-  for (const [index, content] of contents.entries()) ids.push(await propose(repo, { [`part-${index}`]: content }));
+  for (const [index, content] of contents.entries())
+    ids.push(await propose(repo, { [`part-${index}`]: content }));
   return ids;
 };
 
@@ -25,14 +26,15 @@ async function addHeldCheck(repo) {
   await addCheck(repo, `bash -c 'cat </dev/tcp/127.0.0.1/${port}' && ${BUILD}`);
   let taken = 0;
   return async function started() {
-    await until(() => sockets.length > taken);
+    await until(() => sockets.length > taken, "a check to start");
     const socket = sockets[taken++];
     return () => socket.end();
   };
 }
 
 const startApply = (repo, ...args) => repo.start("git-awbs", ["apply", "--json", ...args]);
-const queued = (repo, length) => until(async () => (await repo.db.status()).queue.length === length);
+const queued = (repo, length) =>
+  until(async () => (await repo.db.status()).queue.length === length, "the queue to fill");
 
 sandboxTest("many changesets are checked together, and only the culprits are refused", async (world) => {
   const repo = await world.database();
@@ -41,11 +43,16 @@ sandboxTest("many changesets are checked together, and only the culprits are ref
   const { results } = repo.ok("apply", ...good);
   assert.deepEqual([new Set(results.map(({ commit }) => commit)).size, checksStarted(repo)], [3, 1]);
 
-  const contents = Array.from({ length: 12 }, (_, index) => (index === 4 || index === 9 ? "BAD" : `${index}`));
+  const contents = Array.from({ length: 12 }, (_, index) =>
+    index === 4 || index === 9 ? "BAD" : `${index}`,
+  );
   await proposeEach(repo, contents);
   const all = repo.json("apply", "--all", "--jobs", "2");
   assert.equal(all.ok, false);
-  assert.deepEqual(all.results.map(({ error }) => error?.code), contents.map((content) => (content === "BAD" ? "E_CHECK_FAILED" : undefined)));
+  assert.deepEqual(
+    all.results.map(({ error }) => error?.code),
+    contents.map((content) => (content === "BAD" ? "E_CHECK_FAILED" : undefined)),
+  );
   assert.ok(checksStarted(repo) <= 1 + 12, `${checksStarted(repo)} runs`);
   assert.equal(repo.git("status", "--porcelain"), "");
   await repo.db.verifyLedger({ deep: true });
@@ -54,49 +61,72 @@ sandboxTest("many changesets are checked together, and only the culprits are ref
 sandboxTest("a changeset that conflicts only with a bad one lands", async (world) => {
   const repo = await world.database();
   await addCheck(repo, BUILD);
-  const changesetIds = [await propose(repo, { same: "BAD" }), await propose(repo, { same: "good" }), await propose(repo, { same: "late" })];
+  const changesetIds = [
+    await propose(repo, { same: "BAD" }),
+    await propose(repo, { same: "good" }),
+    await propose(repo, { same: "late" }),
+  ];
   const { results } = await repo.db.apply({ changesetIds });
-  assert.deepEqual(results.map(({ error }) => error?.code), ["E_CHECK_FAILED", undefined, "E_CONFLICT"]);
+  assert.deepEqual(
+    results.map(({ error }) => error?.code),
+    ["E_CHECK_FAILED", undefined, "E_CONFLICT"],
+  );
 });
 
 test("--all takes the newest changeset of each open view, and leaves those of failed runs", async (world) => {
   const repo = await world.database();
   assert.deepEqual(repo.ok("apply", "--all").results, []);
   const workspace = await repo.view({ write: ["src"] });
-  for (const text of ["first\n", "second\n"]) await repo.db.collect({ workspace: workspace.write({ "src/a.txt": text }).dir });
+  for (const text of ["first\n", "second\n"])
+    await repo.db.collect({ workspace: workspace.write({ "src/a.txt": text }).dir });
   const failed = await runScript(repo, "echo half > lib/c.txt; false", { write: ["lib"], noSandbox: true });
   await propose(repo, { other: "other\n" });
 
   const before = repo.git("for-each-ref");
-  assert.deepEqual(repo.ok("apply", "--all", "--dry-run").results.map(({ changes }) => changes[0].path), ["src/a.txt", "other"]);
+  assert.deepEqual(
+    repo.ok("apply", "--all", "--dry-run").results.map(({ changes }) => changes[0].path),
+    ["src/a.txt", "other"],
+  );
   assert.equal(repo.git("for-each-ref"), before);
   const { results } = repo.ok("apply", "--all");
   assert.deepEqual([results.length, repo.read("src/a.txt"), repo.read("lib/c.txt")], [2, "second\n", "c\n"]);
   const again = repo.ok("apply", ...results.map(({ changesetId }) => changesetId));
-  assert.deepEqual(again.results.map(({ commit, replayed }) => [commit, replayed]), results.map(({ commit }) => [commit, true]));
+  assert.deepEqual(
+    again.results.map(({ commit, replayed }) => [commit, replayed]),
+    results.map(({ commit }) => [commit, true]),
+  );
   assert.equal((await repo.db.inspectChangeset({ changesetId: failed.changesetId })).state, "pending");
   await refusal("E_USAGE", repo.db.apply({ all: true, message: "One for all" }));
 });
 
-sandboxTest("processes wait together and hold no lock, and one takes over from another that is killed", async (world) => {
-  const repo = await world.database();
-  const started = await addHeldCheck(repo);
-  const [first, ...others] = await proposeEach(repo, ["a", "b", "c"]);
-  const leader = startApply(repo, first);
-  await started();
-  const waiting = others.map((id) => startApply(repo, id));
-  await queued(repo, 3);
-  assert.match(repo.awbs("status").stdout, /queue +3 landings\n +apply \w+ +process \d+, for \w+ +Running build on 1 landing/);
-  await repo.view({ write: ["src"] });
-  await repo.db.setSummary({ path: "src", text: "Sources" });
+sandboxTest(
+  "processes wait together and hold no lock, and one takes over from another that is killed",
+  async (world) => {
+    const repo = await world.database();
+    const started = await addHeldCheck(repo);
+    const [first, ...others] = await proposeEach(repo, ["a", "b", "c"]);
+    const leader = startApply(repo, first);
+    await started();
+    const waiting = others.map((id) => startApply(repo, id));
+    await queued(repo, 3);
+    assert.match(
+      repo.awbs("status").stdout,
+      /queue +3 landings\n +apply \w+ +process \d+, for \w+ +Running build on 1 landing/,
+    );
+    await repo.view({ write: ["src"] });
+    await repo.db.setSummary({ path: "src", text: "Sources" });
 
-  leader.kill("SIGKILL");
-  (await started())();
-  for (const { ended } of waiting) assert.equal((await ended).status, 0);
-  assert.equal(checksStarted(repo), 2);
-  assert.deepEqual((await repo.db.listChangesets()).changesets.map(({ changesetId }) => changesetId), [first]);
-  assert.deepEqual((await repo.db.status()).queue, []);
-});
+    leader.kill("SIGKILL");
+    (await started())();
+    for (const { ended } of waiting) assert.equal((await ended).status, 0);
+    assert.equal(checksStarted(repo), 2);
+    assert.deepEqual(
+      (await repo.db.listChangesets()).changesets.map(({ changesetId }) => changesetId),
+      [first],
+    );
+    assert.deepEqual((await repo.db.status()).queue, []);
+  },
+);
 
 sandboxTest("after a lost race for a shared remote, the new tree is checked", async (world) => {
   const repo = await world.database({ lib: "def f\n" });
@@ -120,21 +150,45 @@ sandboxTest("after a lost race for a shared remote, the new tree is checked", as
   assert.deepEqual([repo.trusted("lib"), repo.trusted("app")], ["def g\n", ""]);
 });
 
-sandboxTest("under a session, a caller without the token gets nothing landed by one that has it", async (world) => {
-  const repo = await world.database();
-  const started = await addHeldCheck(repo);
-  const [first, second, strangers] = await proposeEach(repo, ["a", "b", "c"]);
-  await startSession(repo);
-  const landing = repo.db.apply({ changesetIds: [first, second], controllerToken });
-  const goOn = await started();
-  const refused = refusal("E_UNAUTHORIZED", repo.db.apply({ changesetId: strangers }));
-  await queued(repo, 3);
-  goOn();
-  assert.deepEqual((await landing).results.map(({ ok }) => ok), [true, true]);
-  await refused;
-  assert.equal(checksStarted(repo), 1);
-});
+sandboxTest(
+  "under a session, a caller without the token gets nothing landed by one that has it",
+  async (world) => {
+    const repo = await world.database();
+    const started = await addHeldCheck(repo);
+    const [first, second, strangers] = await proposeEach(repo, ["a", "b", "c"]);
+    await startSession(repo);
+    const landing = repo.db.apply({ changesetIds: [first, second], controllerToken });
+    const goOn = await started();
+    const refused = refusal("E_UNAUTHORIZED", repo.db.apply({ changesetId: strangers }));
+    await queued(repo, 3);
+    goOn();
+    assert.deepEqual(
+      (await landing).results.map(({ ok }) => ok),
+      [true, true],
+    );
+    await refused;
+    assert.equal(checksStarted(repo), 1);
+  },
+);
 
 sandboxTest("a service takes a checked batch with a merge in it", async (world) => {
-  SERVICE
+  const service = await world.database({ f: "1\n2\n3\n4\n5\n" });
+  const { socket } = await service.db.serveAuthority({ socket: world.freshPath("socket") });
+  const client = await clientOf(service, socket);
+  await addCheck(client, BUILD);
+  const changesetIds = [];
+  for (const files of [
+    { f: "top\n2\n3\n4\n5\n" },
+    { bad: "BAD" },
+    { f: "1\n2\n3\n4\nbottom\n" },
+    { new: "new" },
+  ])
+    changesetIds.push(await propose(client, files));
+  const { results } = await client.db.apply({ changesetIds, merge: true });
+  assert.deepEqual(
+    results.map(({ ok }) => ok),
+    [true, false, true, true],
+  );
+  assert.deepEqual([service.trusted("f"), client.read("new")], ["top\n2\n3\n4\nbottom\n", "new"]);
+  await service.db.verifyLedger({ deep: true });
 });

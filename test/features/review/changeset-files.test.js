@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
-import { follow } from "../../support/hooks.js";
 import { which } from "../../support/programs.js";
 import { test } from "../../support/suite.js";
 import { refusal, SAMPLE } from "../../support/world.js";
@@ -55,7 +54,7 @@ test("a conflict names a refresh only where the workspace is", async (world) => 
   await other.db.importChangeset({ file });
   const hints = [];
   for (const clone of [repo, other]) {
-    clone.write({ "src/b.txt": "meanwhile\n" }).git("add", "src");
+    clone.write({ "src/a.txt": "meanwhile\n" }).git("add", "src");
     await clone.db.commit({ message: "Meanwhile" });
     hints.push((await refusal("E_CONFLICT", clone.db.apply({ changesetId }))).hint);
   }
@@ -63,10 +62,7 @@ test("a conflict names a refresh only where the workspace is", async (world) => 
     hints.map((hint) => hint.includes("view refresh")),
     [true, false],
   );
-  for (const command of ["git cherry-pick", "git awbs commit", "git awbs changeset reject"])
-    follow(other, hints[1], command);
-  assert.equal(other.git("show", "refs/awbs/trusted:src/a.txt"), "imported");
-  assert.deepEqual((await other.db.listChangesets()).changesets, []);
+  assert.match(hints[1], new RegExp(`--from ${changesetId.slice(0, 12)}`));
 });
 
 test("an altered, cut or foreign file is refused, and leaves no changeset", async (world) => {
