@@ -113,9 +113,22 @@ const list = command({
   render: ({ changesets, damaged }) => [
     changesets.length === 0 && "No changesets.",
     ...table([
-      changesets.length > 0 && ["CHANGESET", "STATUS", "VIEW", "AGE", "FILES", "MESSAGE"].map(dim),
+      changesets.length > 0 && ["CHANGESET", "STATUS", "VIEW", "AGE", "FILES", "LABEL", "MESSAGE"].map(dim),
       ...changesets.map(
-        ({ changesetId, state, status, viewId, viewState, time, files, pruned, message, run, landing }) => [
+        ({
+          changesetId,
+          state,
+          status,
+          viewId,
+          viewState,
+          time,
+          files,
+          pruned,
+          label,
+          message,
+          run,
+          landing,
+        }) => [
           id(changesetId),
           [
             state !== "pending"
@@ -131,6 +144,7 @@ const list = command({
           ],
           age(time),
           pruned ? "pruned" : String(files),
+          label ?? "-",
           firstLine(message ?? "-"),
         ],
       ),

@@ -1,8 +1,10 @@
-import { count, listSome, shellWord } from "../../base/text.js";
+import { shortId } from "../../base/ids.js";
+import { count, firstLine, listSome, shellWord } from "../../base/text.js";
+import type { ViewReport } from "../../format/types.js";
 import { publishedText } from "../../sandbox/network/hosts.js";
 import { command } from "../command.js";
 import { age, didOrWould, id, scopeFields, viewLines } from "../render.js";
-import { dim, fields, hint, table, yellow } from "../text.js";
+import { dim, fields, green, hint, red, table, yellow, type Text } from "../text.js";
 import { commands as upkeep } from "./view-upkeep.js";
 
 const create = command({
@@ -36,6 +38,34 @@ const create = command({
   ],
 });
 
+const RUN_STATES = { going: green("going"), ended: "ended", died: red("died") };
+
+function viewRow(view: ViewReport): Text[] {
+  const { viewId, state, run, createdAt, bytes, uncollected, changesetId, scope, label, message, task } =
+    view;
+  const work = uncollected
+    ? yellow("uncollected")
+    : changesetId
+      ? id(changesetId)
+      : uncollected === false
+        ? "clean"
+        : "-";
+  return [
+    id(viewId),
+    state,
+    run ? [RUN_STATES[run.state], run.exitStatus ? red(` (${run.exitStatus})`) : ""] : "-",
+    age(createdAt),
+    typeof bytes === "number" ? formatBytes(bytes) : "-",
+    uncollected && changesetId ? [id(changesetId), " + ", work] : work,
+    listSome([...scope.write, ...scope.writeGlob], 3) || "-",
+    [
+      label ?? firstLine(message ?? "-"),
+      task ? dim(` (task ${shortId(task.taskId)}${task.step ? `: ${task.step}` : ""})`) : "",
+    ],
+    view.workspace ?? "-",
+  ];
+}
+
 const list = command({
   name: "view list",
   method: "listViews",
@@ -43,17 +73,9 @@ const list = command({
   render: ({ views, closedWorkspaces }, { all }) => [
     views.length === 0 && (all ? "No views." : "No open views."),
     ...table([
-      views.length > 0 && ["VIEW", "STATE", "AGE", "SIZE", "WORK", "WRITES", "LABEL", "WORKSPACE"].map(dim),
-      ...views.map(({ viewId, state, createdAt, bytes, uncollected, scope, label, workspace }) => [
-        id(viewId),
-        state,
-        age(createdAt),
-        typeof bytes === "number" ? formatBytes(bytes) : "-",
-        uncollected ? yellow("uncollected") : uncollected === false ? "clean" : "-",
-        listSome([...scope.write, ...scope.writeGlob], 3) || "-",
-        label ?? "-",
-        workspace ?? "-",
-      ]),
+      views.length > 0 &&
+        ["VIEW", "STATE", "RUN", "AGE", "SIZE", "WORK", "WRITES", "PURPOSE", "WORKSPACE"].map(dim),
+      ...views.map(viewRow),
     ]),
     ...views.flatMap(({ viewId, published = [] }) =>
       published.map((port) => [id(viewId), ` publishes ${publishedText(port)}`]),

@@ -17,7 +17,10 @@ import { lastFailure } from "../checks/results.js";
 import { resumeHint } from "../run/hints.js";
 import { readPending } from "../review/pending.js";
 
-export interface Proposal extends Pick<Changeset["manifest"], "changesetId" | "viewId" | "collectedAt"> {
+export interface Proposal extends Pick<
+  Changeset["manifest"],
+  "changesetId" | "viewId" | "collectedAt" | "message"
+> {
   commit: string;
   isEmpty: boolean;
   commandFailed: boolean;
@@ -25,11 +28,12 @@ export interface Proposal extends Pick<Changeset["manifest"], "changesetId" | "v
 
 export const proposalOf = ({
   commit,
-  manifest: { changesetId, viewId, collectedAt, changes, run },
+  manifest: { changesetId, viewId, collectedAt, message, changes, run },
 }: Changeset): Proposal => ({
   changesetId,
   viewId,
   collectedAt,
+  message,
   commit,
   isEmpty: changes.length === 0,
   commandFailed: !!run?.exitStatus,
@@ -53,7 +57,7 @@ export async function newestProposals(
 
 type Terms = Omit<ApplyRequest, "author">;
 
-function rehearse(
+export function rehearse(
   { repo, now }: Context,
   { head }: Snapshot,
   terms: Terms,

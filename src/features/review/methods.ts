@@ -55,6 +55,7 @@ export const listChangesets = method({
       return {
         changesetId,
         viewId,
+        label: view?.contract.label ?? null,
         viewState: view ? viewState(view, context.now()) : null,
         state: report.state,
         status,

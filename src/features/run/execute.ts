@@ -13,6 +13,7 @@ import { confined, unconfined, type Start } from "../../sandbox/script.js";
 import { isInside } from "../../system/files.js";
 import { chooseProfile } from "../clients/choose.js";
 import { addClients } from "./clients.js";
+import { addFeedback } from "./feedback.js";
 import { mountWorkspace, showsDirectory } from "./files.js";
 import { guardedBy } from "./guarded.js";
 import type { Job, SandboxPlan } from "./job.js";
@@ -23,6 +24,7 @@ import { addViewSocket } from "./view-socket.js";
 const FEATURES: ((context: Context, job: Job, plan: SandboxPlan) => unknown)[] = [
   addClients,
   addViewSocket,
+  addFeedback,
   addNetwork,
 ];
 

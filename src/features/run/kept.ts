@@ -6,11 +6,9 @@ import type { ApplyResult, ErrorReport, SavedRun, WorkspaceRecord } from "../../
 import { warningsOf } from "../../ledger/commit-point.js";
 import { takeBackLoans } from "../../sandbox/private-home.js";
 import { pidOf, processName } from "../../system/process-identity.js";
-import { sizeOnDisk } from "../../workspace/dismantle.js";
 import { removeWorkspace } from "../view/remove.js";
 import { removeView } from "../view/remove-methods.js";
-import { stateOfRun } from "./find.js";
-import { privateFilesOf, privateHomeOf } from "./home.js";
+import { privateHomeOf } from "./home.js";
 import { expiryOf, readRun } from "./saved-run.js";
 import { collectWorkspace } from "../view/collect.js";
 
@@ -40,30 +38,6 @@ export function releaseRun({ registry }: Context, { path }: WorkspaceRecord): vo
   if (filed?.runner !== processName()) return;
   const { runner: _, ...record } = filed;
   registry.save(record);
-}
-
-export interface RunStanding {
-  runId: string;
-  state: "going" | "ended" | "died";
-  /** When it goes to the trash unless it is resumed. */
-  expiresAt: string;
-  /** Of its workspace and its home. */
-  bytes: number;
-}
-
-/** For a listing. Undefined where the workspace belongs to no run. */
-export async function describeRun(
-  context: Context,
-  record: WorkspaceRecord,
-): Promise<RunStanding | undefined> {
-  const saved = record.runId && readRun(context, record.runId);
-  if (!saved) return undefined;
-  return {
-    runId: saved.runId,
-    state: await stateOfRun(context, { saved, record }),
-    expiresAt: expiryOf(saved),
-    bytes: sizeOnDisk(record.path) + sizeOnDisk(privateFilesOf(context, saved.runId)),
-  };
 }
 
 /** Moves expired runs to the trash, and takes from the home of a killed run what it was lent. */

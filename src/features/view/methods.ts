@@ -1,13 +1,6 @@
-import { rethrowBug } from "../../base/errors.js";
-import type { ViewReport } from "../../format/types.js";
-import type { Snapshot } from "../../ledger/ledger.js";
-import type { ViewRecord } from "../../ledger/state.js";
 import { requireView, resolveViewId } from "../../ledger/views.js";
 import { directoryIdentity } from "../../system/files.js";
-import { processState } from "../../system/process-identity.js";
-import { readRun } from "../run/saved-run.js";
-import { collectWorkspace, findWorkspace } from "./collect.js";
-import type { Context } from "../../context/context.js";
+import { findWorkspace } from "./collect.js";
 import { method } from "../../context/method.js";
 import { viewReport } from "../../context/reports.js";
 import { signedFields, submit } from "../../context/signing.js";
@@ -23,69 +16,14 @@ export const createView = method({
   run: (context, options) => makeView(context, options),
 });
 
-function workspacesByView({ registry }: Context): Map<string, string> {
-  return new Map(
-    registry
-      .all()
-      .filter(({ path }) => directoryIdentity(path))
-      .map(({ viewId, path }) => [viewId, path]),
-  );
-}
-
 export const listViews = method({
-  summary: "List the open views, and whether they hold uncollected work",
+  summary: "List the open views and kept runs, with their work",
   options: "ViewListOptions",
   result: "ViewListResult",
   access: "view",
   tool: { name: "view_list", effect: "reads" },
-  async run(context, { all, quick }) {
-    const snapshot = await context.ledger.read();
-    const { state } = snapshot;
-    const open = (await state.all("open-views")).map((contract): ViewRecord => ({ contract, state: "open" }));
-    const workspaces = workspacesByView(context);
-    const own = await ownView(context);
-    const views = [...open, ...(all ? await state.all("closed-views") : [])]
-      .filter(({ contract }) => !own || own.includes(contract.viewId))
-      .map((view) => viewReport(view, workspaces.get(view.contract.viewId), context.now()));
-    for (const view of views) Object.assign(view, publishedBy(context, view.workspace));
-    for (const view of quick ? [] : views)
-      Object.assign(view, await lookInto(context, snapshot, view.workspace));
-    return {
-      views: views.sort((left, right) => Date.parse(left.createdAt) - Date.parse(right.createdAt)),
-      closedWorkspaces: own
-        ? 0
-        : workspaces.size - open.filter(({ contract }) => workspaces.has(contract.viewId)).length,
-    };
-  },
+  run: async (context, options) => (await import("./list.js")).describeViews(context, options),
 });
-
-function publishedBy(context: Context, workspace: string | null): Pick<ViewReport, "published"> {
-  const { runId, runner } = (workspace && context.registry.filedAt(workspace)) || {};
-  if (!runId || !runner || context.workspace || processState(runner) === "gone") return {};
-  const published = readRun(context, runId)?.network?.published;
-  return published?.length ? { published } : {};
-}
-
-/** One workspace that cannot be read must not keep the others off the list. */
-async function lookInto(
-  context: Context,
-  snapshot: Snapshot,
-  workspace: string | null,
-): Promise<Pick<ViewReport, "bytes" | "uncollected">> {
-  const unknown = { bytes: null, uncollected: null };
-  if (workspace === null) return unknown;
-  const [{ isUncollected }, { sizeOnDisk }] = await Promise.all([
-    import("./remove.js"),
-    import("../../workspace/dismantle.js"),
-  ]);
-  try {
-    const collected = await collectWorkspace(context, snapshot, { workspace, store: false });
-    return { bytes: sizeOnDisk(workspace), uncollected: await isUncollected(context, snapshot, collected) };
-  } catch (error) {
-    rethrowBug(error);
-    return unknown;
-  }
-}
 
 /** One view and its contract. Without an id, the view that the database was opened from. */
 export const inspectView = method({
@@ -102,7 +40,9 @@ export const inspectView = method({
         ? (await findWorkspace(context, snapshot)).view
         : await requireView(state, await resolveViewId(state, viewId));
     if ((await ownView(context))?.includes(view.contract.viewId) === false) throw notOfThisView("view");
-    const workspace = workspacesByView(context).get(view.contract.viewId);
+    const workspace = context.registry
+      .all()
+      .find((record) => record.viewId === view.contract.viewId && directoryIdentity(record.path))?.path;
     return {
       ...viewReport(view, workspace, context.now()),
       contract: view.contract,
