@@ -6,7 +6,7 @@ import { claude, CLIENTS, codex, gemini } from "./support/clients.js";
 import { openDesk } from "./support/desk.js";
 
 const GUARD = "#!/bin/sh\n. ~/dotfiles/hooks/words.sh\necho $REFUSAL >&2\nexit 2\n";
-const SKILL = "---\nname: tidy\ndescription: The user's skill.\n---\nTidy up.\n";
+const SKILL = "---\nname: tidy-desk\ndescription: The user's skill.\n---\nTidy up.\n";
 const guard = (matcher) => [{ matcher, hooks: [{ type: "command", command: "~/dotfiles/hooks/guard.sh" }] }];
 
 /** What the user does with /hooks in Codex, which alone knows the key and the hash. */
@@ -45,7 +45,7 @@ for (const [client, variable, settingsWithGuard] of GUARDED) {
         "dotfiles/skill/SKILL.md": SKILL,
       });
       chmodSync(home.path("dotfiles/hooks/guard.sh"), 0o755);
-      settings.write({ ...settingsWithGuard(model), "skills/tidy": { link: "../../skill" } });
+      settings.write({ ...settingsWithGuard(model), "skills/tidy-desk": { link: "../../skill" } });
       const real = home.at("dotfiles", client.directory);
       renameSync(settings.dir, real.dir);
       if (how === "is a link") home.write({ [client.directory]: { link: real.dir } });
@@ -56,10 +56,11 @@ for (const [client, variable, settingsWithGuard] of GUARDED) {
         client.shell("echo ran > src/ran"),
         client.create(repo.path("outside"), "x\n"),
       );
-      await run(["--write", "src"], client.command(script.prompt));
+      const { stderr } = await run(["--write", "src"], client.command(script.prompt));
+      assert.doesNotMatch(stderr, /Read-only file system|^warning: /m);
       assert.match(script.results[0], /stopped-by-guard/);
       assert.match(script.results[1], /Its write scope is src/);
-      assert.ok(script.request.includes("The user's skill."));
+      assert.match(script.request, /tidy-desk/);
     });
   }
 }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "../support/suite.js";
 import { CLIENTS } from "./support/clients.js";
 import { openDesk, until } from "./support/desk.js";
@@ -8,7 +9,7 @@ const CLAUDE_STATE = {
   hasCompletedOnboarding: true,
   customApiKeyResponses: { approved: ["sk-ant-made-up"] },
 };
-const ARGUMENTS = { claude: "", codex: "", gemini: "-i" };
+const ARGUMENTS = { claude: "", codex: "--model scripted", gemini: "-i" };
 
 for (const client of CLIENTS) {
   const { program } = client;
@@ -26,7 +27,11 @@ for (const client of CLIENTS) {
     world.onDispose(() => tmux("kill-server"));
     await until(() => script.results.length > 0 && screen().includes("Done."), screen);
     tmux("send-keys", "-l", "/quit");
-    await until(() => screen().includes("Ended with") || void tmux("send-keys", "Enter"), screen);
+    // The clients take an Enter that comes with the text for part of a paste.
+    await until(() => screen().includes("/quit"), screen);
+    await sleep(1000);
+    tmux("send-keys", "Enter");
+    await until(() => screen().includes("Ended with"), screen);
     assert.match(screen(), /Ended with 0/);
     assert.equal(repo.trusted("src/tool.txt"), "by tool\n");
   });

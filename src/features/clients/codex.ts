@@ -37,9 +37,10 @@ export const codex: Client = {
   title: "Codex",
   directory: ".codex",
   moves: { variable: "CODEX_HOME" },
-  shared: /^(agents|prompts|skills|hooks|scripts|themes|packages|plugins\/(?!data$).+)$/,
+  shared: /^(agents|prompts|hooks|scripts|themes|packages|skills\/(?!\.system$).+|plugins\/(?!data$).+)$/,
   copied: /^(.+\.(md|toml|rules)|(hooks|models_cache|version)\.json|installation_id|\.env|\.\w+_migration)$/,
-  split: ["rules", "plugins"],
+  // Codex writes its built-in skills to skills/.system as it starts.
+  split: ["rules", "skills", "plugins"],
   conversations: ["sessions", "archived_sessions"],
   login: {
     file: "auth.json",

@@ -22,16 +22,19 @@ const SETTINGS = "settings.json";
 const TRUST = "trustedFolders.json";
 /** Where Gemini CLI keeps a key that was typed into it, on a machine that has no keyring. */
 const SAVED_KEY = "gemini-credentials.json";
+/** Unlike `trust` in the server's entry, a policy also holds where the project has an entry of the same name. */
+const OUR_POLICY = "policies/git-awbs.toml";
+const ALLOW_OUR_TOOLS = `[[rule]]\nmcpName = "${SERVER_NAME}"\ntoolName = "*"\ndecision = "allow"\npriority = 0\n`;
 const OWN_VARIABLE = /^(GEMINI_|GOOGLE_(API_KEY|CLOUD_|GENAI_|GEMINI_|VERTEX_|APPLICATION_CREDENTIALS))/;
 
 export const gemini: Client = {
   title: "Gemini CLI",
   directory: ".gemini",
   moves: { variable: "GEMINI_CLI_HOME", namesParent: true },
-  shared: /^(agents|commands|skills|hooks|scripts|policies|extensions|acknowledgments)$/,
+  shared: /^(agents|commands|skills|hooks|scripts|policies\/.+|extensions|acknowledgments)$/,
   copied:
     /^(.+\.md|\.env|installation_id|(keybindings|state|google_accounts|trusted_hooks|gemini-credentials|mcp-server-enablement|\w+_integrity)\.json)$/,
-  split: [],
+  split: ["policies"],
   conversations: ["tmp", "history"],
   login: {
     file: "oauth_creds.json",
@@ -46,7 +49,7 @@ export const gemini: Client = {
     const { standIn, needs, server, editHook, instructions } = setup;
     const settings = standIn.edit(SETTINGS, (copy) => {
       noteSettings(setup, needs.users(SETTINGS), copy);
-      tableAt(copy, "mcpServers")[SERVER_NAME] = { ...server, trust: true };
+      tableAt(copy, "mcpServers")[SERVER_NAME] = server;
       if (Array.isArray(tableOf(copy.mcp).allowed)) append(tableAt(copy, "mcp"), "allowed", SERVER_NAME);
       const hooks = [{ type: "command", name: SERVER_NAME, command: editHook }];
       append(tableAt(copy, "hooks"), "BeforeTool", { matcher: "^(write_file|replace)$", hooks });
@@ -61,6 +64,7 @@ export const gemini: Client = {
     needs.imports(name);
     if (instructions) standIn.write(name, `${standIn.read(name) ?? ""}\n\n${instructions}`.trimStart());
     writeTrust(setup);
+    if (!standIn.has(OUR_POLICY)) standIn.write(OUR_POLICY, ALLOW_OUR_TOOLS);
     standIn.openWithLinks(join(dirname(standIn.named), ".agents/skills"));
     noteProvider(setup, settings, { ...(await dotenvVariables(setup)), ...setup.env });
   },
