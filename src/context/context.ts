@@ -13,6 +13,7 @@ import { Ledger } from "../ledger/ledger.js";
 import { isInPlace, listPins, Pins, pinsWithCloneId } from "../ledger/pins.js";
 import { isInside, lstat, realPath } from "../system/files.js";
 import { homeDirectory } from "../system/home.js";
+import { dropOtherwiseFiltered } from "../workspace/cache-shelves.js";
 import { enclosingWorkspace, readManifest } from "../workspace/manifest.js";
 import { isWorkspaceOf, Registry } from "../workspace/registry.js";
 import type { SandboxedCaller } from "./sandboxed-caller.js";
@@ -91,6 +92,7 @@ export async function openContext(
         create,
         location: { GIT_DIR: options.gitDir, GIT_WORK_TREE: options.workTree },
       });
+  await dropOtherwiseFiltered(repo);
   const ledger = new Ledger(repo, home);
   const keys = new KeyFiles(home);
   const now = (): string => clock().toISOString();

@@ -23,11 +23,11 @@ function holdsDevices(path: string): boolean {
   return isInside(path, "/dev") || !!stats?.isCharacterDevice() || !!stats?.isBlockDevice();
 }
 
-const viewAt = (place: string, { source, readOnly }: ViewMount): string[] => [
+/** In a workspace that is resumed, an earlier command may have moved what lay at one of the paths. */
+const viewAt = (place: string, { source, readOnly, provided }: ViewMount): string[] => [
   ...bind({ source, target: place, access: "write" }),
-  ...readOnly.flatMap((path) =>
-    bind({ source: join(source, path), target: join(place, path), access: "read" }),
-  ),
+  ...readOnly.flatMap((path) => ["--ro-bind-try", join(source, path), join(place, path)]),
+  ...provided.flatMap(({ path, source: from }) => ["--bind-try", from, join(place, path)]),
 ];
 
 export function bubblewrap(confinement: Confinement): Wrapper {

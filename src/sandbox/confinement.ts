@@ -18,6 +18,8 @@ export interface ViewMount {
   outer: string[];
   /** Paths in the view. */
   readOnly: readonly string[];
+  /** Provided paths that are writable whatever lies around them, each with the directory that holds it once `outer` has run. */
+  provided: readonly { path: string; source: string }[];
 }
 
 /** With "none" the command has only a loopback, and with "host" it shares this machine's network. */

@@ -29,7 +29,7 @@ function networkRules(network: Network): string[] {
 /** It cannot mount, so home and the temporary directory are new ones, and what is opened in home is linked there. */
 export function seatbelt(confinement: Confinement): Wrapper {
   const { reach, view, home, network, stage } = confinement;
-  const { source, readOnly } = view;
+  const { source, readOnly, provided } = view;
   const env = { HOME: home, TMPDIR: newTemporaryDirectory(confinement) };
   const opened = reach.rules.filter(({ access }) => access === "read" || access === "write");
   for (const { path } of [...opened, ...reach.links]) {
@@ -59,6 +59,7 @@ export function seatbelt(confinement: Confinement): Wrapper {
     ...own.flatMap((path) => rule({ path, access: "write" })),
     ...confinement.mounts.flatMap(({ source: path, access }) => rule({ path, access })),
     ...readOnly.flatMap((path) => rule({ path: join(source, path), access: "read" })),
+    ...provided.flatMap(({ source: path }) => rule({ path, access: "write" })),
   ];
   writeFileSync(join(stage, "profile"), profile.join("\n"));
   return { words: [SEATBELT, "-f", join(stage, "profile")], env };

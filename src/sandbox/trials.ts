@@ -4,7 +4,7 @@ import type { AwbsError } from "../base/errors.js";
 import { hashJson } from "../base/hash.js";
 import { ifPresent, lstat, readText, replaceFile } from "../system/files.js";
 import { findProgram } from "../system/programs.js";
-import { bootId } from "../workspace/overlay.js";
+import { bootId } from "../system/process-identity.js";
 
 /** A trial that has passed is not repeated until the machine, the container or the tools are others. */
 export async function tryOnce(

@@ -1,6 +1,6 @@
 // Names a process so that another can tell later whether it still runs, even once its pid is reused.
 import { readFileSync, readlinkSync } from "node:fs";
-import { hostname } from "node:os";
+import { hostname, uptime } from "node:os";
 import { hasCode } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 
@@ -19,12 +19,20 @@ function describe(pid: number): { state: string; started: string } {
   return { state: fields[0] ?? "", started: fields[19] ?? "" };
 }
 
+const linuxBoot = (): string => fromProc(() => readFileSync("/proc/sys/kernel/random/boot_id", "latin1"));
+
+let thisBoot: string | undefined;
+
+/** Differs after a reboot. Outside Linux it is the minute of the boot. */
+export const bootId = (): string =>
+  (thisBoot ??= linuxBoot().trim() || `${Math.round((Date.now() / 1000 - uptime()) / 60)}`);
+
 let own: { place: string; boot: string; name: string } | undefined;
 
 function self(): NonNullable<typeof own> {
   if (own) return own;
   const place = sha256(hostname() + fromProc(() => readlinkSync("/proc/self/ns/pid"))).slice(0, 8);
-  const boot = fromProc(() => readFileSync("/proc/sys/kernel/random/boot_id", "latin1")).slice(0, 8);
+  const boot = linuxBoot().slice(0, 8);
   return (own = { place, boot, name: [process.pid, describe(process.pid).started, boot, place].join("_") });
 }
 

@@ -11,14 +11,31 @@ import type { Scope } from "../scope/scope.js";
 import { inDirectory } from "../system/confined.js";
 import { copyTree } from "../system/copy-tree.js";
 import { isInside, lstat, makeDirectory, realPath } from "../system/files.js";
+import { pointAtWorkspace, refuseIfBound } from "./provided-elsewhere.js";
+import { expandProvided } from "./provided-patterns.js";
+
+export interface Provided {
+  path: string;
+  /** In the user's work tree with links resolved, or in the layer of a setup. */
+  source: string;
+}
 
 export interface Additions {
-  /** Each `source` is in the user's work tree, with links resolved. */
-  provided: { path: string; source: string }[];
+  provided: Provided[];
+  /**
+   * The directory in which a setup left its files, laid out from the top of the view, and the commit that it ran on.
+   * Everything in it must be among `provided`.
+   */
+  layer?: { root: string; madeFrom: string } | undefined;
+  /** The user's work tree, unless the command will find the view at that very path. */
+  checkout?: string | undefined;
   /** Content by path. What is provided takes precedence. */
   written: Map<string, string>;
   scope: Scope;
 }
+
+export const isFromSetup = ({ layer }: Pick<Additions, "layer">, { source }: Provided): boolean =>
+  layer !== undefined && isInside(source, layer.root);
 
 export const addedPaths = ({ provided, written }: Additions): string[] => [
   ...new Set([...provided.map(({ path }) => path), ...written.keys()]),
@@ -33,8 +50,10 @@ export async function planAdditions(
   scope: Scope,
   paths: readonly string[],
 ): Promise<Additions> {
-  const named = new Set(paths);
-  const provided: Additions["provided"] = [];
+  const named = new Set<string>();
+  for (const typed of paths)
+    for (const path of await expandProvided(repo, tree, scope, typed)) named.add(path);
+  const provided: Provided[] = [];
   for (const path of named) {
     await requireUntracked(repo, tree, path);
     const source = repo.workTree && realPath(join(repo.workTree, path));
@@ -57,7 +76,7 @@ export async function planAdditions(
       );
     if (!ancestorsOf(path).some((above) => named.has(above))) provided.push({ path, source });
   }
-  return { provided, written: new Map(), scope };
+  return { provided, checkout: repo.workTree ?? undefined, written: new Map(), scope };
 }
 
 async function requireUntracked({ objects }: Repository, tree: string, path: string): Promise<void> {
@@ -78,19 +97,20 @@ async function requireUntracked({ objects }: Repository, tree: string, path: str
 }
 
 /** `directory` must be new, so that nothing in it is an agent's link. */
-export async function writeAdditions(
-  directory: string,
-  { provided, written, scope }: Additions,
-): Promise<void> {
-  for (const { path, source } of provided) {
+export async function writeAdditions(directory: string, additions: Additions): Promise<void> {
+  const { provided, checkout, written, scope } = additions;
+  for (const each of provided) {
+    const { path, source } = each;
     if (isInside(directory, source))
       throw cannotProvide(path, "the workspace would be inside it", "Give --out another directory.");
+    if (checkout && !isFromSetup(additions, each)) refuseIfBound(each);
     makeDirectory(dirname(join(directory, path)));
     await copyTree(
       source,
       join(directory, path),
       (below, isDirectory) => !scope.hides(childOf(path, below), isDirectory),
     );
+    if (checkout) pointAtWorkspace(directory, checkout, each);
   }
   for (const [path, content] of written) {
     inDirectory(directory, parentOf(path), { create: true }, (at) => {

@@ -64,7 +64,9 @@ export async function readEdits(
   const scope = new Scope(contract.scope);
   const baseTree = await objects.treeOf(contract.baseCommit);
   const upper = record.mounted
-    ? await (await import("./upper.js")).readUpper(repo, record.path, baseTree, scope)
+    ? await (
+        await import("./upper.js")
+      ).readUpper(repo, record, baseTree, scope, registry.baseline(contract.viewId))
     : part;
   const baseline = upper?.baseline ?? (await baselineOf(repo, registry, contract));
   const conflicts = unresolved(record.path, record.conflicts);

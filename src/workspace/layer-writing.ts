@@ -1,152 +1,115 @@
-// What a layer holds: the files, objects and index that take the layers below it to a newer tree.
-import { appendFileSync, readFileSync } from "node:fs";
+// Writes a layer: the files that differ from the layers below it, marks for those that must not show, and an index.
+import { closeSync, linkSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { allFinished, mapInChunks } from "../base/collections.js";
-import { ancestorsOf, encodePath, onDisk, parentOf } from "../base/paths.js";
+import { hasCode } from "../base/errors.js";
+import { ancestorsOf, onDisk, parentOf } from "../base/paths.js";
 import { formatNumber } from "../base/text.js";
 import type { LayerRecord } from "../format/types.js";
-import { ATTRIBUTES_FILE, checkoutFiles, ruleFilesAbove } from "../git/convert.js";
-import { encodeIndex, type IndexEntry } from "../git/index-file.js";
+import { checkoutFiles } from "../git/convert.js";
+import { encodeIndex, stampOf, type IndexEntry } from "../git/index-file.js";
 import { patchIndex } from "../git/index-patch.js";
 import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { asFile, GITLINK } from "../git/tree.js";
-import { editTree, entryAt, type FileChange } from "../git/tree-walk.js";
-import type { Scope } from "../scope/scope.js";
-import { listDirectory, lstat, makeDirectory } from "../system/files.js";
-import type { Layer } from "./layer-cache.js";
-import { PACKS, writeLayerObjects } from "./layer-objects.js";
-import { settleStamps } from "./materialise.js";
+import { entryAt, type FileEdit } from "../git/tree-walk.js";
+import { lstat, makeDirectory, remove } from "../system/files.js";
+import { filesOf } from "./cache-lease.js";
+import type { Measure } from "./cache-shelves.js";
 import { runTool } from "./overlay.js";
-import type { OwnRepository } from "./own-repository.js";
-import { IGNORE_FILE, project, type Projection } from "./projection.js";
+import { settleStamps } from "./stamps.js";
 
-export interface LayerTerms extends Pick<OwnRepository, "baseCommit" | "time" | "record"> {
-  baseTree: string;
-  scope: Scope;
-}
+export const LAYER_RECORD = "layer.json";
 
-export type LayerContent = Omit<LayerRecord, "formatVersion" | "family" | "below">;
+/** The Git index of all that a layer shows, with the stamps that the files have in the cache. */
+export const indexOf = (layer: string): string => join(layer, "index");
 
-const INDEX = join(".git", "index");
+const WORTH_MENTIONING = 1000;
 
-export async function writeWholeLayer(
+/** Fills the directory `draft`. `below` is the directory of the layer on which `changes` make the view. */
+export async function writeLayer(
   repo: Repository,
-  root: string,
-  terms: LayerTerms,
-): Promise<LayerContent> {
-  const batch = repo.objects.batch();
-  const projection = await project(batch, terms.baseTree, terms.scope);
-  const files = projection.files.length;
-  repo.onProgress({ task: `Preparing a snapshot (${formatNumber(files)} files)` });
-  const content = await write(repo, root, terms, projection, batch, [], (entries) => [
-    encodeIndex(repo.objects.format, entries),
-  ]);
-  return { ...content, files, changed: 0 };
-}
-
-/** `changes` are those that the view shows between the top of `below` and the new tree. */
-export async function writeChangedLayer(
-  repo: Repository,
-  root: string,
-  terms: LayerTerms,
-  below: readonly Layer[],
-  changes: readonly FileChange[],
-): Promise<LayerContent> {
-  const { baseTree, scope } = terms;
-  const top = below[0]!;
-  const batch = treesOf(repo, below).batch();
-  const tree = await editTree(batch, top.tree, changes);
-  const files = changes.flatMap(({ path, after }) => (after ? [{ ...after, path }] : []));
-  const governed = [...top.outerRules, ...files].map(({ path }) => path);
-  const attributes = await ruleFilesAbove(repo.objects, baseTree, ATTRIBUTES_FILE, governed);
-  const ignores = await ruleFilesAbove(repo.objects, baseTree, IGNORE_FILE, governed);
-  const outerRules = [...attributes, ...ignores].filter(({ path }) => !scope.shows(path));
-  const projection = { tree, files, sharedTrees: [], attributes, outerRules };
-  const content = await write(repo, root, terms, projection, batch, below, (entries) => {
-    const written = new Map(entries.map((entry) => [entry.path, entry]));
-    const edits = changes.map(({ path }) => ({ path, entry: written.get(path) }));
-    return patchIndex(repo.objects.format, readFileSync(join(top.root, INDEX)), edits);
-  });
-  const deleted = changes.filter(({ after }) => !after).map(({ path }) => path);
-  await markDeleted(repo, root, batch, tree, deleted);
-  const added = changes.filter(({ before }) => !before).length;
-  return { ...content, files: top.files + added - deleted.length, changed: top.changed + changes.length };
-}
-
-/** A reader that also knows the trees which only these layers have. */
-export function treesOf(repo: Repository, stack: readonly Layer[]): ObjectBatch {
-  const batch = repo.objects.batch();
-  for (const { ownTrees } of stack)
-    for (const tree of ownTrees) batch.add("tree", Buffer.from(tree, "base64"));
-  return batch;
-}
-
-async function write(
-  repo: Repository,
-  root: string,
-  terms: LayerTerms,
-  projection: Projection,
+  draft: string,
   batch: ObjectBatch,
-  below: readonly Layer[],
-  indexOf: (entries: IndexEntry[]) => Buffer[],
-): Promise<Omit<LayerContent, "files" | "changed">> {
-  const { tree, files, attributes, outerRules } = projection;
-  const ownTrees = Array.from(batch.staged.values(), ({ data }) => data.toString("base64"));
-  const hasGit = terms.record.git !== "none";
+  view: LayerRecord,
+  changes: readonly FileEdit[],
+  below: string | undefined,
+): Promise<Measure> {
+  const root = filesOf(draft);
+  const files: IndexEntry[] = changes.flatMap(({ path, after }) => (after ? [{ ...after, path }] : []));
+  if (files.length >= WORTH_MENTIONING)
+    repo.onProgress({ task: `Filling the cache (${formatNumber(files.length)} files)` });
   makeDirectory(root);
-  const [, objects] = await allFinished([
-    checkoutFiles(repo, root, files, attributes),
-    hasGit && writeLayerObjects(repo, root, batch, tree, below),
-  ]);
-  const { repeats, obsolete } = objects || { repeats: {}, obsolete: [] };
-  await writeDeletionMarks(repo, root, obsolete);
-  const entries: IndexEntry[] = files.map((file) => ({ ...file, stamp: lstat(onDisk(root, file.path)) }));
-  const packs = join(root, PACKS);
-  const sizes = [
-    ...entries.map(({ stamp }) => stamp),
-    ...listDirectory(packs).map((name) => lstat(join(packs, name))),
-  ];
-  let bytes = sizes.reduce((sum, stats) => sum + (stats?.size ?? 0), 0);
-  if (hasGit) {
-    makeDirectory(join(root, ".git"));
-    await settleStamps(root, entries);
-    const index = indexOf(entries);
-    for (const part of index) {
-      appendFileSync(join(root, INDEX), part);
-      bytes += part.length;
-    }
+  await checkoutFiles(repo, root, files, view.attributes);
+  const deleted = changes.filter(({ after }) => !after).map(({ path }) => path);
+  const marks = await topmostAbsent(batch, view.tree, deleted);
+  await writeDeletionMarks(repo, root, marks);
+
+  const size = { files: marks.length, bytes: 0 };
+  for (const file of files.filter(({ mode }) => mode !== GITLINK)) {
+    file.stamp = stampOf(lstat(onDisk(root, file.path))!);
+    size.files++;
+    size.bytes += file.stamp.size;
   }
-  return { baseTree: terms.baseTree, tree, ownTrees, repeats, outerRules, bytes };
+  await settleStamps(root, files);
+  const { format } = repo.objects;
+  const edits = (): { path: string; entry: IndexEntry | undefined }[] => {
+    const written = files.values();
+    return changes.map(({ path, after }) => ({ path, entry: after ? written.next().value : undefined }));
+  };
+  const index = below
+    ? patchIndex(format, readFileSync(indexOf(below)), edits())
+    : [encodeIndex(format, files)];
+  writeParts(indexOf(draft), index);
+  writeFileSync(join(draft, LAYER_RECORD), JSON.stringify(view));
+  const ownBytes = lstat(indexOf(draft))!.size + lstat(join(draft, LAYER_RECORD))!.size;
+  return { files: size.files + 2, bytes: size.bytes + ownBytes };
 }
 
-async function markDeleted(
-  repo: Repository,
-  root: string,
+export function writeParts(path: string, parts: readonly Buffer[]): void {
+  const file = openSync(path, "wx");
+  try {
+    for (const part of parts) writeFileSync(file, part);
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** For each deleted file, the topmost path above it that `tree` lacks. */
+async function topmostAbsent(
   batch: ObjectBatch,
   tree: string,
   deleted: readonly string[],
-): Promise<void> {
+): Promise<string[]> {
   const marks = new Set<string>();
-  await mapInChunks(deleted, async (path) => {
+  for (const path of deleted) {
     for (const at of [path, ...ancestorsOf(path)].reverse()) {
-      const entry = await entryAt(batch, tree, at);
-      if (!entry) return void marks.add(at);
+      const entry = marks.has(at) ? undefined : await entryAt(batch, tree, at);
+      if (!entry) marks.add(at);
       // A file hides whatever lay at its path.
-      if (asFile(entry) && entry.mode !== GITLINK) return;
+      if (!entry || (asFile(entry) && entry.mode !== GITLINK)) break;
     }
-  });
-  await writeDeletionMarks(repo, root, [...marks]);
+  }
+  return [...marks];
 }
 
-/** An overlay takes the character device 0:0 for a deletion. Node cannot make one. */
-async function writeDeletionMarks(repo: Repository, root: string, marks: readonly string[]): Promise<void> {
-  if (marks.length === 0) return;
-  for (const path of marks) makeDirectory(onDisk(root, parentOf(path)));
-  const input = encodePath(marks.map((path) => `./${path}\0`).join(""));
-  await runTool(["xargs", "-0", "-I", "{}", "mknod", "{}", "c", "0", "0"], {
-    cwd: root,
-    env: repo.env,
-    input,
-  });
+/** An overlay takes the character device 0:0 for a deletion. Node cannot make one, but it can link to one. */
+export async function writeDeletionMarks(
+  { env }: Repository,
+  root: string,
+  paths: readonly string[],
+): Promise<void> {
+  const original = `${root}.mark`;
+  for (const path of paths) {
+    makeDirectory(onDisk(root, parentOf(path)));
+    try {
+      linkSync(original, onDisk(root, path));
+    } catch (error) {
+      // There is none yet, or it has as many links as the file system allows.
+      if (!hasCode(error, "ENOENT", "EMLINK")) throw error;
+      remove(original);
+      await runTool(["mknod", original, "c", "0", "0"], { cwd: root, env });
+      linkSync(original, onDisk(root, path));
+    }
+  }
+  remove(original);
 }

@@ -1,100 +1,96 @@
-import { constants, copyFile, lstatSync, mkdirSync, utimesSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
-import { allFinished } from "../base/collections.js";
-import { directoriesOf, onDisk } from "../base/paths.js";
+// The files of a copied view. Those that the cache has are copied from there, and the others come from Git.
+import { appendFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { isWithin } from "../base/paths.js";
 import { formatNumber } from "../base/text.js";
-import type { ScopeRules } from "../format/types.js";
-import { ATTRIBUTES_FILE, checkoutFiles } from "../git/convert.js";
-import { stampOf, type IndexEntry } from "../git/index-file.js";
+import type { LayerRecord } from "../format/types.js";
+import { parseIndex, type IndexEntry } from "../git/index-file.js";
+import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
-import { isRegular, sameEntry, type TreeFile } from "../git/tree.js";
-import { lstat } from "../system/files.js";
+import { sameEntry, type TreeFile } from "../git/tree.js";
+import type { Scope } from "../scope/scope.js";
+import { ifPresent, lstat, makeDirectory, remove } from "../system/files.js";
+import { CacheLease } from "./cache-lease.js";
+import { shelfOf } from "./cache-shelves.js";
+import { locateIn, writeFiles, type CachedFile } from "./file-writing.js";
+import { describeProjection, directoriesWithOtherAttributes } from "./layer-plan.js";
+import { indexOf } from "./layer-writing.js";
+import { Layers, type Stack } from "./layers.js";
 import type { Projection } from "./projection.js";
-import { discardSnapshot, snapshotFor, type Snapshot } from "./snapshots.js";
 
-/** Enough that the thread pool never waits for the main thread to hand it the next file. */
-const COPY_LANES = 128;
-const COPY_FLAGS = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
-const TICK_WAIT_MS = 25;
+/** A smaller view comes from Git as quickly. */
+const MIN_FILES = 200;
+const MAX_MISSING_SHARE = 0.2;
+/** A view that is made only once should cost no disk space. */
+const MISSES_BEFORE_CACHING = 1;
+/** Renewing costs more than a view, so files that go stale at once must not be cached again each time. */
+const MISSES_BEFORE_RENEWING = 8;
 
-/** Writes the projection into the empty `directory`, and returns each file with the stamp that it has there. */
-export async function materialise(
-  repo: Repository,
-  directory: string,
-  rules: ScopeRules,
-  projection: Projection,
-): Promise<IndexEntry[]> {
-  const { files, attributes } = projection;
-  const progress = { task: "Writing files", done: 0, total: files.length };
-  repo.onProgress({ task: `${progress.task} (${formatNumber(files.length)})` });
-  const snapshot = await snapshotFor(repo, rules, projection);
-  const entries: IndexEntry[] = files.map(({ path, mode, oid }) => ({ path, mode, oid, stamp: undefined }));
-  const copied: IndexEntry[] = [];
-  const fromGit: IndexEntry[] = [];
-  for (const entry of entries) (snapshot && canCopy(snapshot, entry) ? copied : fromGit).push(entry);
-  if (copied.length > 0) {
-    for (const path of [...directoriesOf(files.map((file) => file.path))].sort())
-      mkdirSync(onDisk(directory, path), { recursive: true });
-  }
-  const writeFromObjects = async (): Promise<void> => {
-    await checkoutFiles(repo, directory, fromGit, attributes);
-  };
-  const onCopied = (): void => void (++progress.done % 512 === 0 && repo.onProgress({ ...progress }));
-  await allFinished([writeFromObjects(), snapshot && copyFiles(snapshot, directory, copied, onCopied)]);
-
-  const damaged = copied.filter(({ stamp }) => !stamp);
-  if (damaged.length > 0) {
-    await discardSnapshot(repo, snapshot!.directory);
-    await checkoutFiles(repo, directory, damaged, attributes);
-  }
-  for (const entry of entries) entry.stamp ??= stampOf(lstatSync(onDisk(directory, entry.path)));
-  await settleStamps(directory, entries);
-  return entries;
+interface View {
+  batch: ObjectBatch;
+  baseTree: string;
+  scope: Scope;
+  projection: Projection;
 }
 
-/** Git reads attributes from disk while we copy, so it writes those itself. */
-const canCopy = (snapshot: Snapshot, file: TreeFile): boolean =>
-  isRegular(file) && sameEntry(file, snapshot.files.get(file.path)) && !file.path.endsWith(ATTRIBUTES_FILE);
-
-/** Stamps each entry that arrived whole. Each lane has its own run of files, so lanes seldom share a directory. */
-async function copyFiles(
-  snapshot: Snapshot,
-  directory: string,
-  entries: readonly IndexEntry[],
-  onCopied: () => void,
-): Promise<void> {
-  const lane = (index: number, end: number, done: () => void): void => {
-    const entry = index < end ? entries[index] : undefined;
-    if (!entry) return done();
-    const target = onDisk(directory, entry.path);
-    copyFile(onDisk(snapshot.root, entry.path), target, COPY_FLAGS, (error) => {
-      lane(index + 1, end, done);
-      const stats = error ? undefined : lstat(target);
-      if (stats && stats.size >>> 0 === snapshot.files.get(entry.path)?.stamp?.size)
-        entry.stamp = stampOf(stats);
-      onCopied();
-    });
-  };
-  const share = Math.ceil(entries.length / COPY_LANES);
-  const lanes = Array.from(
-    { length: COPY_LANES },
-    (_, number) => new Promise<void>((done) => lane(number * share, (number + 1) * share, done)),
-  );
-  await Promise.all(lanes);
+/** Writes the view into the empty `directory`, and returns each file with the stamp that it has there. */
+export async function materialise(repo: Repository, directory: string, view: View): Promise<IndexEntry[]> {
+  const { projection } = view;
+  repo.onProgress({ task: `Writing files (${formatNumber(projection.files.length)})` });
+  const lease = new CacheLease(repo);
+  try {
+    const source = projection.files.length < MIN_FILES ? undefined : await sourceFor(repo, lease, view);
+    const { entries, foundDamage } = await writeFiles(repo, directory, projection, (file) =>
+      source?.find(file),
+    );
+    if (foundDamage) for (const layer of source!.stack.layers) lease.condemn(layer);
+    await lease.trim();
+    return entries;
+  } finally {
+    lease.release();
+  }
 }
 
-/**
- * An edit within the same tick of the file system's clock would keep its file's stamp. This waits for the
- * tick to pass; on a coarse clock, the newest files lose their stamps instead and are always hashed.
- */
-export async function settleStamps(directory: string, entries: readonly IndexEntry[]): Promise<void> {
-  const newest = entries.reduce((latest, { stamp }) => Math.max(latest, stamp?.ctimeMs ?? 0), 0);
-  for (const deadline = performance.now() + TICK_WAIT_MS; ; await sleep(1)) {
-    utimesSync(directory, new Date(), new Date());
-    const now = lstatSync(directory).ctimeMs;
-    if (now > newest) return;
-    if (performance.now() < deadline) continue;
-    for (const entry of entries) if (entry.stamp && entry.stamp.ctimeMs >= now) entry.stamp = undefined;
-    return;
-  }
+interface Source {
+  stack: Stack;
+  has(file: TreeFile): boolean;
+  find(file: TreeFile): CachedFile | undefined;
+}
+
+async function sourceFor(repo: Repository, lease: CacheLease, view: View): Promise<Source | undefined> {
+  const { batch, baseTree, scope, projection } = view;
+  const layers = await Layers.of(repo, lease, scope);
+  const open = (stack: Stack | undefined): Source | undefined => stack && sourceOn(repo, stack, projection);
+  const suffices = (source: Source | undefined): boolean =>
+    !!source &&
+    projection.files.filter((file) => !source.has(file)).length <=
+      projection.files.length * MAX_MISSING_SHARE;
+
+  const own = open(await layers.latest());
+  if (suffices(own)) return own;
+  const described: LayerRecord = await describeProjection(batch, baseTree, projection);
+  const closest = open(await layers.closest(described));
+  if (suffices(closest)) return closest;
+  const tally = join(shelfOf(repo, "demand"), layers.series);
+  makeDirectory(shelfOf(repo, "demand"));
+  appendFileSync(tally, ".");
+  if ((lstat(tally)?.size ?? 0) <= (own ? MISSES_BEFORE_RENEWING : MISSES_BEFORE_CACHING)) return closest;
+  remove(tally);
+  return open(await layers.show(baseTree, described));
+}
+
+function sourceOn(repo: Repository, stack: Stack, { attributes }: Projection): Source | undefined {
+  const index = ifPresent(() => readFileSync(indexOf(stack.layers[0]!.directory)));
+  const entries = index && parseIndex(repo.objects.format, index);
+  if (!entries) return undefined;
+  const cached = new Map(entries.map((entry) => [entry.path, entry]));
+  const converted = directoriesWithOtherAttributes(stack.view.attributes, attributes);
+  const locate = locateIn(stack);
+  const has = (file: TreeFile): boolean =>
+    sameEntry(file, cached.get(file.path)) && !converted.some((directory) => isWithin(file.path, directory));
+  const find = (file: TreeFile): CachedFile | undefined => {
+    const size = has(file) ? cached.get(file.path)!.stamp?.size : undefined;
+    return size === undefined ? undefined : { from: locate(file.path), size };
+  };
+  return { stack, has, find };
 }

@@ -1,28 +1,36 @@
-// Brings the cached layers of a view up to its base commit, and prepares the upper directory that goes over them.
+// A mounted view is an overlay. From the top: the workspace, which takes all that the command writes; a layer made
+// for this one command; the layer of a setup, if there is one; and the cached layers of the view.
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { AwbsError, catching } from "../base/errors.js";
-import { nameOf, parentOf } from "../base/paths.js";
-import { FORMAT_VERSION, type ViewManifest, type WorkspaceRecord } from "../format/types.js";
-import { ATTRIBUTES_FILE } from "../git/convert.js";
+import { allFinished } from "../base/collections.js";
+import { byPath, isWithin, onDisk, parentOf } from "../base/paths.js";
+import type { ViewManifest, WorkspaceRecord } from "../format/types.js";
+import { encodeIndex, type IndexEntry } from "../git/index-file.js";
+import { patchIndex } from "../git/index-patch.js";
+import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
-import { DIRECTORY } from "../git/tree.js";
-import { diffTrees, type FileChange } from "../git/tree-walk.js";
+import { DIRECTORY, type TreeFile } from "../git/tree.js";
+import { entryAt } from "../git/tree-walk.js";
 import { Scope } from "../scope/scope.js";
-import { makeDirectory } from "../system/files.js";
-import { layerRoot, type Layer, type LayerLease } from "./layer-cache.js";
-import { writeChangedLayer, writeWholeLayer, type LayerTerms } from "./layer-writing.js";
+import { isInside, lstat, makeDirectory } from "../system/files.js";
+import { isFromSetup, writeAdditions, type Additions, type Provided } from "./additions.js";
+import { filesOf, type CacheLease } from "./cache-lease.js";
+import { locateIn, writeFiles } from "./file-writing.js";
+import { filesToRenew } from "./fresh-files.js";
+import { writeGiven } from "./given.js";
+import { treesOf } from "./layer-plan.js";
+import { indexOf, writeParts } from "./layer-writing.js";
+import { Layers, type Stack } from "./layers.js";
 import { writeManifest } from "./manifest.js";
+import { MOUNT_POINT, stageOverlays } from "./overlay.js";
 import { writeOwnRepository } from "./own-repository.js";
 import { shownFiles } from "./projection.js";
-import { familyOf } from "./snapshots.js";
+import { divideProvided, providedOverlays } from "./provided-mounts.js";
+import type { Registry } from "./registry.js";
+import { renamablePart } from "./renamable.js";
+import type { ViewContent } from "./view-objects.js";
 
-/** Each layer slows the look-up of a name. Past this many, those above the lowest become one. */
-const MAX_LAYERS = 16;
-/** Past this share of the view, or for a small view this number of files, the stack starts afresh. */
-const MAX_CHANGED_SHARE = 0.2;
-const FEW_CHANGES = 200;
-
-/** Below this a copy costs little, and in a copy any directory can be renamed. */
+/** Below this a copy costs little. */
 const MIN_FILES = 1000;
 
 export async function shouldMount(
@@ -33,59 +41,170 @@ export async function shouldMount(
   return (await shownFiles(objects, new Scope(scope), "", top, MIN_FILES)).length >= MIN_FILES;
 }
 
-/** Fills the claimed directory of `record` as an upper directory. Returns the layers under it, topmost first. */
-export async function prepareMount(
-  repo: Repository,
-  lease: LayerLease,
-  record: WorkspaceRecord,
-  manifest: ViewManifest,
-  time: string,
-): Promise<Layer[]> {
-  const { baseCommit } = manifest;
-  const scope = new Scope(manifest.scope);
-  const terms = { baseCommit, time, record, scope, baseTree: await repo.objects.treeOf(baseCommit) };
-  const stack = await currentStack(repo, lease, terms);
-  if (record.git !== "none") {
-    const { tree, outerRules } = stack[0]!;
-    const projection = { tree, outerRules, files: [], sharedTrees: [], attributes: [] };
-    await writeOwnRepository(repo, join(record.path, ".git"), {
-      ...terms,
-      projection,
-      batch: repo.objects.batch(),
-    });
+export interface Mounts {
+  /** Words that, run in the stage, mount the view and go on to the command that follows them. */
+  words: string[];
+  /** Where the view then is. */
+  source: string;
+  /** Provided directories that are mounted apart, and must still be put at their paths in the view. */
+  provided: Provided[];
+  /** What an earlier command in this workspace had, and is no longer there to be mounted. */
+  lost: string[];
+  hasLostSetup: boolean;
+}
+
+/** The layers under the workspace of one command. They last as long as the lease. */
+export class MountedView {
+  private constructor(
+    private readonly repo: Repository,
+    private readonly registry: Registry,
+    private readonly lease: CacheLease,
+    private readonly manifest: ViewManifest,
+    private readonly scope: Scope,
+    private readonly stack: Stack,
+    private readonly batch: ObjectBatch,
+    /** This command's own layer, which holds the repository's objects and index. */
+    private readonly own: string,
+    private readonly content: ViewContent | undefined,
+  ) {}
+
+  /** It needs nothing that an earlier command left in the cache, so a workspace can be mounted again at any time. */
+  static async open(
+    repo: Repository,
+    registry: Registry,
+    lease: CacheLease,
+    { record, manifest }: { record: WorkspaceRecord; manifest: ViewManifest },
+  ): Promise<MountedView> {
+    const { baseCommit } = manifest;
+    const scope = new Scope(manifest.scope);
+    const stack = await (await Layers.of(repo, lease, scope)).show(await repo.objects.treeOf(baseCommit));
+    const [batch, own] = [treesOf(repo, stack.view), lease.lend(0)];
+    makeDirectory(own);
+    const terms = { batch, projection: stack.view, baseCommit, scope, record };
+    const content = await writeGiven(repo, own, terms, { link: true });
+    await lease.trim();
+    return new MountedView(repo, registry, lease, manifest, scope, stack, batch, own, content);
   }
-  for (const path of scope.writePaths) makeDirectory(join(record.path, parentOf(path)));
-  writeManifest(record.path, manifest);
-  return stack;
-}
 
-async function currentStack(repo: Repository, lease: LayerLease, terms: LayerTerms): Promise<Layer[]> {
-  const family = familyOf(repo, terms.scope.rules, [terms.record.git, lease.epoch]);
-  const found = await lease.take(family);
-  if (found[0]?.baseTree === terms.baseTree) return found;
-  const wanted = found.length < MAX_LAYERS ? found : found.slice(-1);
-  const changes = wanted[0] && (await changesSince(repo, wanted[0], terms));
-  const below = changes ? wanted : [];
-  return repo.withScratch(async (draft) => {
-    const content = changes
-      ? await writeChangedLayer(repo, layerRoot(draft), terms, below, changes)
-      : await writeWholeLayer(repo, layerRoot(draft), terms);
-    const names = below.map(({ name }) => name);
-    return lease.add(draft, { formatVersion: FORMAT_VERSION, family, below: names, ...content }, below);
-  });
-}
+  get files(): number {
+    return this.stack.view.files;
+  }
 
-/** What the view shows of the changes since `layer`; undefined when it is better written anew. */
-async function changesSince(
-  { objects }: Repository,
-  layer: Layer,
-  { baseTree, scope }: LayerTerms,
-): Promise<FileChange[] | undefined> {
-  const enter = (directory: string): boolean => scope.reaches(directory);
-  const all = await catching(diffTrees(objects, layer.baseTree, baseTree, { enter }), "E_CORRUPT");
-  // Other attributes may give any file other bytes.
-  if (all instanceof AwbsError || all.some(({ path }) => nameOf(path) === ATTRIBUTES_FILE)) return undefined;
-  const changes = all.filter(({ path }) => scope.shows(path));
-  const most = Math.max(FEW_CHANGES, layer.files * MAX_CHANGED_SHARE);
-  return layer.changed + changes.length <= most ? changes : undefined;
+  async hasDirectory(path: string): Promise<boolean> {
+    return (await entryAt(this.batch, this.stack.view.tree, path))?.mode === DIRECTORY;
+  }
+
+  /** Fills the empty directory of `record`, once, and returns what the record must say of it. */
+  async fill(
+    record: WorkspaceRecord,
+    additions: Additions,
+    time: string,
+  ): Promise<NonNullable<WorkspaceRecord["upper"]>> {
+    const { repo, manifest, scope, content } = this;
+    const { view } = this.stack;
+    const { baseCommit } = manifest;
+    const part = await renamablePart(this.batch, view.tree, scope, locateIn(this.stack));
+    const [entries] = await allFinished([
+      this.copy([...(part?.files.keys() ?? [])], record.path, part?.files),
+      content &&
+        writeOwnRepository(repo, join(record.path, ".git"), {
+          projection: view,
+          content,
+          baseCommit,
+          time,
+          record,
+        }),
+    ]);
+    this.registry.saveBaseline(record.viewId, encodeIndex(repo.objects.format, entries), entries);
+    for (const path of scope.writePaths) makeDirectory(join(record.path, parentOf(path)));
+    writeManifest(record.path, manifest);
+    const copied = part?.directories ?? [];
+    const { overlaid, toCopy } = divideProvided(repo, additions, copied);
+    await writeAdditions(record.path, { ...additions, provided: toCopy });
+    for (const { path } of overlaid) makeDirectory(join(record.path, path));
+    const { layer, provided } = additions;
+    return {
+      copied,
+      isRenamable: part !== undefined,
+      overlaid,
+      isProvided: provided.some((each) => !isFromSetup(additions, each)),
+      ...(layer && { setup: layer.root }),
+      bases: [baseCommit, ...(layer ? [layer.madeFrom] : [])],
+    };
+  }
+
+  /** Finishes this command's layer, and prepares the mounts in `stage`. `shared` are the paths outside that it may write. */
+  async mount(record: WorkspaceRecord, stage: string, shared: readonly string[]): Promise<Mounts> {
+    const { repo, own, stack, lease } = this;
+    const { copied = [], overlaid = [], bases = [], isProvided = false, setup } = record.upper ?? {};
+    const isCopied = ({ path }: TreeFile): boolean => copied.some((directory) => isWithin(path, directory));
+    const renewable = await filesToRenew(repo, stack, { isProvided, madeFrom: bases, shared });
+    const stale = renewable.filter((file) => !isCopied(file));
+    const renewed = lease.lend(stale.length);
+    makeDirectory(renewed);
+    const entries = await this.copy(stale, renewed);
+    // A file in a layer keeps those below it from showing through the workspace's directory of that name.
+    for (const directory of copied) {
+      makeDirectory(onDisk(renewed, parentOf(directory)));
+      writeFileSync(onDisk(renewed, directory), "");
+    }
+    this.writeIndex([...entries, ...(this.registry.baseline(record.viewId) ?? []).filter(isCopied)]);
+
+    const hasSetup = setup !== undefined && (await lease.holdAround("setups", setup));
+    const isThere = ({ source }: Provided): boolean =>
+      setup !== undefined && isInside(source, setup) ? hasSetup : !!lstat(source)?.isDirectory();
+    const apart = await providedOverlays(repo, lease, record, overlaid.filter(isThere), this.scope);
+    const layers = [
+      renewed,
+      own,
+      ...(hasSetup ? [setup] : []),
+      ...stack.layers.map(({ directory }) => filesOf(directory)),
+    ];
+    return {
+      // The kernel warns of an upper directory that lies in one which is in use, so the view comes last.
+      words: stageOverlays(stage, [...apart, { name: MOUNT_POINT, layers, upper: record.path }]),
+      source: join(stage, MOUNT_POINT),
+      provided: apart.map(({ path, name }) => ({ path, source: join(stage, name) })),
+      lost: overlaid.filter((each) => !isThere(each)).map(({ path }) => path),
+      hasLostSetup: setup !== undefined && !hasSetup,
+    };
+  }
+
+  private async copy(
+    files: TreeFile[],
+    directory: string,
+    sizes?: Map<TreeFile, number>,
+  ): Promise<IndexEntry[]> {
+    if (files.length === 0) return [];
+    const locate = locateIn(this.stack);
+    const known = new Map(Array.from(sizes ?? [], ([{ path }, size]) => [path, size]));
+    const { attributes } = this.stack.view;
+    const { entries, foundDamage } = await writeFiles(
+      this.repo,
+      directory,
+      { files, attributes },
+      ({ path }) => {
+        const from = locate(path);
+        return { from, size: known.get(path) ?? lstat(from)?.size ?? 0 };
+      },
+    );
+    if (foundDamage) for (const layer of this.stack.layers) this.lease.condemn(layer);
+    return entries;
+  }
+
+  /** The cache's index, with the stamps of the `copies`, and the ids that filtered files have as they are checked out. */
+  private writeIndex(copies: readonly IndexEntry[]): void {
+    if (!this.content) return;
+    const entries = new Map(copies.map((entry) => [entry.path, entry]));
+    const locate = locateIn(this.stack);
+    for (const file of this.content.unfiltered)
+      entries.set(file.path, { ...file, stamp: entries.get(file.path)?.stamp ?? lstat(locate(file.path)) });
+    const edits = Array.from(entries, ([path, entry]) => ({ path, entry })).sort(byPath);
+    const cached = readFileSync(indexOf(this.stack.layers[0]!.directory));
+    makeDirectory(join(this.own, ".git"));
+    writeParts(
+      join(this.own, ".git", "index"),
+      edits.length > 0 ? patchIndex(this.repo.objects.format, cached, edits) : [cached],
+    );
+  }
 }

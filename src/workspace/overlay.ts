@@ -3,33 +3,42 @@ import { execFile } from "node:child_process";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { AwbsError, catching } from "../base/errors.js";
-import { makeDirectory, readText } from "../system/files.js";
-
-export const bootId = (): string | undefined => readText("/proc/sys/kernel/random/boot_id");
+import { makeDirectory } from "../system/files.js";
 
 /** Where the mount appears in its staging directory. */
 export const MOUNT_POINT = "merged";
 
-/**
- * Prepares `stage`, and returns the words that, run there, mount the layers (topmost first) and go on to the
- * command that follows them. `upper` must be on the file system of `stage`.
- */
-export function stageOverlay(stage: string, layers: readonly string[], upper?: string): string[] {
-  makeDirectory(join(stage, MOUNT_POINT));
-  // The kernel's option string is short and gives "," and ":" a meaning, so it names links.
-  layers.forEach((layer, index) => symlinkSync(layer, join(stage, `l${index}`)));
-  let options = `userxattr,lowerdir=${layers.map((_, index) => `l${index}`).join(":")}`;
-  if (upper) {
-    symlinkSync(upper, join(stage, "upper"));
-    makeDirectory(join(stage, "work"));
-    // Unless it is volatile, unmounting flushes the whole file system.
-    options += ",upperdir=upper,workdir=work,volatile";
-  }
-  const mount = `mount -n -t overlay -o ${options} overlay ${MOUNT_POINT}`;
+export interface Overlay {
+  /** Where it appears in the staging directory. */
+  name: string;
+  /** Topmost first. */
+  layers: readonly string[];
+  /** It must be on the file system of the staging directory. Without one, the mount is read-only. */
+  upper?: string | undefined;
+}
+
+/** Prepares `stage`, and returns the words that, run there, mount the overlays and go on to the command that follows them. */
+export function stageOverlays(stage: string, overlays: readonly Overlay[]): string[] {
+  const mounts = overlays.map(({ name, layers, upper }) => {
+    makeDirectory(join(stage, name));
+    // The kernel's option string is short and gives "," and ":" a meaning, so it names links.
+    const links = layers.map((layer, index) => {
+      symlinkSync(layer, join(stage, `${name}-${index}`));
+      return `${name}-${index}`;
+    });
+    let options = `userxattr,lowerdir=${links.join(":")}`;
+    if (upper) {
+      symlinkSync(upper, join(stage, `${name}-upper`));
+      makeDirectory(join(stage, `${name}-work`));
+      // Unless it is volatile, unmounting flushes the whole file system.
+      options += `,upperdir=${name}-upper,workdir=${name}-work,volatile`;
+    }
+    return `mount -n -t overlay -o ${options} overlay ${name}`;
+  });
   // The kernel leaves a directory there that not even its owner could remove.
-  const script = upper
-    ? `${mount}; failed=$?; chmod -fR u+rwx work; [ $failed = 0 ] && exec "$@"`
-    : `${mount} && exec "$@"`;
+  const script = overlays.some(({ upper }) => upper)
+    ? `${mounts.join(" && ")}; failed=$?; chmod -fR u+rwx ./*-work; [ $failed = 0 ] && exec "$@"`
+    : `${mounts.join(" && ")} && exec "$@"`;
   return ["unshare", "--user", "--map-root-user", "--mount", "/bin/sh", "-c", script, "sh"];
 }
 
@@ -56,7 +65,12 @@ export async function probeOverlay(stage: string, env: NodeJS.ProcessEnv): Promi
   makeDirectory(upper);
   // Some file systems accept the mount, but cannot note that a directory was replaced.
   const trial = `cd ${MOUNT_POINT} && rmdir directory && mkdir directory`;
-  const words = [...stageOverlay(stage, [lower], upper), "/bin/sh", "-c", trial];
+  const words = [
+    ...stageOverlays(stage, [{ name: MOUNT_POINT, layers: [lower], upper }]),
+    "/bin/sh",
+    "-c",
+    trial,
+  ];
   const failure = await catching(runTool(words, { cwd: stage, env }), "E_SANDBOX_UNAVAILABLE");
   return failure instanceof AwbsError ? failure : undefined;
 }

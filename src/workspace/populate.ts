@@ -26,8 +26,9 @@ export async function populate(
   const { baseCommit } = manifest;
   const scope = new Scope(manifest.scope);
   const batch = repo.objects.batch();
-  const projection = await project(batch, await batch.treeOf(baseCommit), scope);
-  const written = materialise(repo, record.path, manifest.scope, projection);
+  const baseTree = await batch.treeOf(baseCommit);
+  const projection = await project(batch, baseTree, scope);
+  const written = materialise(repo, record.path, { batch, baseTree, scope, projection });
   const checkedOut = (): Promise<string> => written.then(() => record.path);
   const [entries, content] = await allFinished([
     written,

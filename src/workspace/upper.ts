@@ -1,19 +1,22 @@
-// The workspace of a mounted view is the overlay's upper directory: it holds only what the command touched.
+// The workspace of a mounted view is the overlay's upper directory: it holds only what the command touched, and
+// the directories of its write scope that were copied there.
 // Reading it needs the base commit but no cache, so the work outlives both the mount and the cache.
 import { randomUUID } from "node:crypto";
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { childOf, onDisk } from "../base/paths.js";
+import { childOf, isWithin, onDisk } from "../base/paths.js";
+import type { WorkspaceRecord } from "../format/types.js";
+import type { IndexEntry } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
-import { asDirectory, DIRECTORY, type Tree, type TreeEntry, type TreeFile } from "../git/tree.js";
+import { asDirectory, DIRECTORY, sameEntry, type Tree, type TreeEntry, type TreeFile } from "../git/tree.js";
 import type { Scope } from "../scope/scope.js";
 import { listDirectory, lstat, makeDirectory } from "../system/files.js";
-import { MOUNT_POINT, runTool, stageOverlay } from "./overlay.js";
+import { MOUNT_POINT, runTool, stageOverlays } from "./overlay.js";
 import { shownFiles } from "./projection.js";
 
 export interface Upper {
-  /** The view's files that were written over or deleted. */
-  baseline: TreeFile[];
+  /** The view's files that were copied there, written over or deleted. */
+  baseline: IndexEntry[];
   /** The view's directories that it has, without the marks of deleted files. */
   directories: Map<string, { names: string[]; isEmpty: boolean }>;
   /** Whether the command saw the view's file at `path` as the base has it. */
@@ -30,9 +33,11 @@ interface Touched {
 
 export async function readUpper(
   repo: Repository,
-  root: string,
+  { path: root, upper }: Pick<WorkspaceRecord, "path" | "upper">,
   baseTree: string,
   scope: Scope,
+  /** The files that were copied there at the start. Without their stamps, each is read. */
+  copies: readonly IndexEntry[] = [],
 ): Promise<Upper> {
   const { objects } = repo;
   const filesOf = (path: string, entry: TreeEntry, most?: number): Promise<TreeFile[]> =>
@@ -55,7 +60,9 @@ export async function readUpper(
   };
   await visit("", baseTree);
 
-  const merged = await mergedDirectories(repo, root, [...touched.keys()].slice(1));
+  const isCopy = (directory: string): boolean => !!upper?.copied.some((top) => isWithin(directory, top));
+  const doubtful = [...touched.keys()].filter((directory) => directory !== "" && !isCopy(directory));
+  const merged = await mergedDirectories(repo, root, doubtful);
   const baseline: TreeFile[][] = [];
   const directories: Upper["directories"] = new Map();
   for (const [directory, { base, names, deleted, shared }] of touched) {
@@ -70,8 +77,11 @@ export async function readUpper(
     directories.set(directory, { names, isEmpty });
   }
   const replaced = new Set(baseline.flat().map(({ path }) => path));
+  const stamped = new Map(copies.map((copy) => [copy.path, copy]));
+  const withStamp = (file: TreeFile): IndexEntry =>
+    sameEntry(file, stamped.get(file.path)) ? stamped.get(file.path)! : file;
   return {
-    baseline: baseline.flat(),
+    baseline: baseline.flat().map(withStamp),
     directories,
     isUntouched: (path) => scope.shows(path) && !replaced.has(path),
   };
@@ -99,10 +109,13 @@ async function mergedDirectories(
       );
     });
     const ask = 'cd questions && for each in *; do if [ -e "$each" ]; then echo "$each"; fi; done';
-    return runTool([...stageOverlay(stage, [root, marks]), "/bin/sh", "-c", ask], {
-      cwd: stage,
-      env: repo.env,
-    });
+    return runTool(
+      [...stageOverlays(stage, [{ name: MOUNT_POINT, layers: [root, marks] }]), "/bin/sh", "-c", ask],
+      {
+        cwd: stage,
+        env: repo.env,
+      },
+    );
   });
   const indexes = new Set(shown.split("\n"));
   return new Set(["", ...directories.filter((_, index) => indexes.has(`${index}`))]);

@@ -124,7 +124,7 @@ test("a cache that has gone stale serves what it can, and is replaced only if it
   const numbered = (length, text) =>
     Object.fromEntries(Array.from({ length }, (_, index) => [`src/${index}`, text]));
   const repo = await world.database(numbered(200, "old"));
-  const cache = world.place(repo.path(".git/awbs/cache/snapshots"));
+  const cache = world.place(repo.path(".git/awbs/cache/layers"));
   const cachedAfter = async (views) => {
     while (views-- > 0)
       assert.deepEqual((await repo.view({ write: ["src"], noGit: true })).files(), repo.files());

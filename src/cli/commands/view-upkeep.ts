@@ -1,6 +1,7 @@
 import { shortId } from "../../base/ids.js";
 import { count, listSome } from "../../base/text.js";
 import type { RefreshReport, ViewPruneResult } from "../../format/types.js";
+import { formatBytes } from "../bytes.js";
 import { command } from "../command.js";
 import { changeLines, didOrWould, id, pathLines, reasonLines } from "../render.js";
 import { hint, red, yellow, type Lines } from "../text.js";
@@ -84,9 +85,16 @@ const prune = command({
   name: "view prune",
   method: "pruneViews",
   details: "A workspace with uncollected work stays. What else did not land goes to a trash for seven days.",
-  examples: [["view prune --dry-run", "Show what would go"]],
-  render: ({ removed, kept, changesets, trash, dryRun }, { discard }) => [
-    removed.length + changesets.length === 0 && "Nothing to prune.",
+  examples: [
+    ["view prune --dry-run", "Show what would go"],
+    ["view prune --caches", "Also free the disk space of the caches"],
+  ],
+  render: ({ removed, kept, changesets, trash, cacheBytes, dryRun }, { discard }) => [
+    removed.length + changesets.length === 0 && !cacheBytes && "Nothing to prune.",
+    !!cacheBytes && [
+      didOrWould({ dryRun, replayed: false }, "drop", "dropped"),
+      ` ${formatBytes(cacheBytes)} of caches`,
+    ],
     ...removed.flatMap((removal) => removalLines(removal, dryRun, discard)),
     changesets.length > 0 && [
       didOrWould({ dryRun, replayed: false }, "prune", "pruned"),

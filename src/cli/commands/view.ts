@@ -2,6 +2,7 @@ import { shortId } from "../../base/ids.js";
 import { count, firstLine, listSome, shellWord } from "../../base/text.js";
 import type { ViewReport } from "../../format/types.js";
 import { publishedText } from "../../sandbox/network/hosts.js";
+import { formatBytes } from "../bytes.js";
 import { command } from "../command.js";
 import { age, didOrWould, id, scopeFields, viewLines } from "../render.js";
 import { dim, fields, green, hint, red, table, yellow, type Text } from "../text.js";
@@ -86,11 +87,6 @@ const list = command({
       ),
   ],
 });
-
-function formatBytes(bytes: number): string {
-  const power = Math.min(4, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
-  return `${(bytes / 1000 ** power).toFixed(power && 1)} ${["B", "kB", "MB", "GB", "TB"][power]}`;
-}
 
 const inspect = command({
   name: "view inspect",

@@ -22,7 +22,7 @@ import { NO_FILE_NOTE, noteFor, unresolved } from "../../workspace/conflicts.js"
 import { moveToTrash } from "../../workspace/dismantle.js";
 import { baselineOf } from "../../workspace/edits.js";
 import { replaceManifest } from "../../workspace/manifest.js";
-import { settleStamps } from "../../workspace/materialise.js";
+import { settleStamps } from "../../workspace/stamps.js";
 import { advanceOwnRepository } from "../../workspace/own-branch.js";
 import { blockerAbove, carryStamps } from "./plan.js";
 import type { Registry } from "../../workspace/registry.js";

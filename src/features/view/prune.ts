@@ -10,7 +10,9 @@ import type { ViewPruneOptions, ViewPruneResult } from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { CLOSED_REFS, PENDING_REFS } from "../../ledger/ref-names.js";
 import { viewState } from "../../ledger/views.js";
+import { sweepScratch } from "../../system/scratch.js";
 import { emptyOldTrash, newTrashDirectory } from "../../system/trash.js";
+import { dropCaches } from "../../workspace/cache-shelves.js";
 import { currentRecord } from "./collect.js";
 import type { Context } from "../../context/context.js";
 import { isInPlace, removeWorkspace } from "./remove.js";
@@ -49,6 +51,7 @@ export async function prune(context: Context, options: ViewPruneOptions): Promis
   if (!dryRun && !options.discard)
     ({ saved: stale, trash: result.trash } = await exportToTrash(context, snapshot, stale));
   result.changesets = [...new Set(stale.map(({ id }) => id))];
+  if (options.caches) result.cacheBytes = await dropCaches(repo, dryRun);
   if (dryRun) return result;
   await repo.writeLock.hold(async (session) => {
     await repo.refs.update(
@@ -59,6 +62,7 @@ export async function prune(context: Context, options: ViewPruneOptions): Promis
     registry.forgetOrphans();
   });
   emptyOldTrash(repo.localDirectory);
+  for (const directory of [repo.localDirectory, context.home]) sweepScratch(join(directory, "tmp"));
   return result;
 }
 

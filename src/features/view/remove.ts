@@ -10,6 +10,7 @@ import { viewState } from "../../ledger/views.js";
 import { directoryIdentity, listDirectory } from "../../system/files.js";
 import { unlockDirectory } from "../../system/trash.js";
 import { dismantle, findLeftovers, forgetWorkspace } from "../../workspace/dismantle.js";
+import { completeOwnRepository } from "../../workspace/given.js";
 import { readManifest } from "../../workspace/manifest.js";
 import { collectWorkspace, type Collected } from "./collect.js";
 import type { Context } from "../../context/context.js";
@@ -127,7 +128,7 @@ async function secureWork(
   context: Context,
   snapshot: Snapshot,
   workspace: string,
-  { force = false, dryRun, collected: given }: RemovalTerms,
+  { force = false, dryRun, discard, collected: given }: RemovalTerms,
 ): Promise<Pick<Removal, "leftovers" | "changesetId"> | undefined> {
   let collected: Collected;
   try {
@@ -161,6 +162,7 @@ async function secureWork(
     for (const { path } of violations) spent.delete(path);
   }
   if (uncollected && !dryRun) await saveChangeset(context.repo, batch, changeset);
+  if (!dryRun && !discard) await completeOwnRepository(context.repo, record, view.contract);
   return {
     leftovers: findLeftovers(record, spent),
     changesetId: uncollected ? changesetId : null,

@@ -1,0 +1,109 @@
+// Writes files of a view into a directory. Copying one from the cache costs less than half of inflating it.
+import { constants, copyFile, lstatSync, mkdirSync } from "node:fs";
+import { allFinished, getOrCreate } from "../base/collections.js";
+import { directoriesOf, nameOf, onDisk, parentOf } from "../base/paths.js";
+import { ATTRIBUTES_FILE, checkoutFiles } from "../git/convert.js";
+import { stampOf, type IndexEntry } from "../git/index-file.js";
+import type { Repository } from "../git/repository.js";
+import { isRegular, type TreeFile } from "../git/tree.js";
+import { listDirectory, lstat } from "../system/files.js";
+import { filesOf } from "./cache-lease.js";
+import type { Stack } from "./layers.js";
+import { settleStamps } from "./stamps.js";
+
+/** Enough that the thread pool never waits for the main thread to hand it the next file. */
+const COPY_LANES = 128;
+const COPY_FLAGS = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
+const REPORT_EVERY = 512;
+
+export interface CachedFile {
+  from: string | Buffer;
+  size: number;
+}
+
+/** Finds where each file that `stack` shows lies on disk. It reads a directory of a layer once. */
+export function locateIn({ layers }: Stack): (path: string) => string | Buffer {
+  const roots = layers.map(({ directory }) => filesOf(directory));
+  const bottom = roots.pop()!;
+  type Listing = { root: string; names: Set<string> };
+  const listings = new Map<string, Listing[]>();
+  const listingsOf = (directory: string): Listing[] =>
+    getOrCreate(listings, directory, () => {
+      const having =
+        directory === ""
+          ? roots
+          : listingsOf(parentOf(directory)).flatMap(({ root, names }) =>
+              names.has(nameOf(directory)) ? root : [],
+            );
+      return having.map((root) => ({ root, names: new Set(listDirectory(onDisk(root, directory))) }));
+    });
+  return (path) =>
+    onDisk(listingsOf(parentOf(path)).find(({ names }) => names.has(nameOf(path)))?.root ?? bottom, path);
+}
+
+export interface Written {
+  /** Each file with the stamp that it has now. */
+  entries: IndexEntry[];
+  /** A file in the cache was not as `cached` said, and came from Git instead. */
+  foundDamage: boolean;
+}
+
+/** No one else may reach `directory` yet. `attributes` are the `.gitattributes` above the files. */
+export async function writeFiles(
+  repo: Repository,
+  directory: string,
+  { files, attributes }: { files: readonly TreeFile[]; attributes: readonly TreeFile[] },
+  cached: (file: TreeFile) => CachedFile | undefined,
+): Promise<Written> {
+  const entries: IndexEntry[] = files.map(({ path, mode, oid }) => ({ path, mode, oid, stamp: undefined }));
+  const copies: Copy[] = [];
+  const fromGit: IndexEntry[] = [];
+  for (const entry of entries) {
+    // Git reads attributes from disk while we copy, so it writes those itself.
+    const source = isRegular(entry) && !entry.path.endsWith(ATTRIBUTES_FILE) && cached(entry);
+    if (source) copies.push({ entry, ...source });
+    else fromGit.push(entry);
+  }
+  if (copies.length > 0) {
+    for (const path of [...directoriesOf(files.map((file) => file.path))].sort())
+      mkdirSync(onDisk(directory, path), { recursive: true });
+  }
+  const progress = { task: "Writing files", done: 0, total: files.length };
+  const onCopied = (): void =>
+    void (++progress.done % REPORT_EVERY === 0 && repo.onProgress({ ...progress }));
+  await allFinished([
+    checkoutFiles(repo, directory, fromGit, attributes),
+    copyFiles(directory, copies, onCopied),
+  ]);
+
+  const damaged = copies.flatMap(({ entry }) => (entry.stamp ? [] : [entry]));
+  await checkoutFiles(repo, directory, damaged, attributes);
+  for (const entry of entries) entry.stamp ??= stampOf(lstatSync(onDisk(directory, entry.path)));
+  await settleStamps(directory, entries);
+  return { entries, foundDamage: damaged.length > 0 };
+}
+
+interface Copy extends CachedFile {
+  entry: IndexEntry;
+}
+
+/** Stamps each entry that arrived whole. Each lane has its own run of files, so lanes seldom share a directory. */
+async function copyFiles(directory: string, copies: readonly Copy[], onCopied: () => void): Promise<void> {
+  const lane = (index: number, end: number, done: () => void): void => {
+    const copy = index < end ? copies[index] : undefined;
+    if (!copy) return done();
+    const target = onDisk(directory, copy.entry.path);
+    copyFile(copy.from, target, COPY_FLAGS, (error) => {
+      lane(index + 1, end, done);
+      const stats = error ? undefined : lstat(target);
+      if (stats && stats.size >>> 0 === copy.size >>> 0) copy.entry.stamp = stampOf(stats);
+      onCopied();
+    });
+  };
+  const share = Math.ceil(copies.length / COPY_LANES);
+  const lanes = Array.from(
+    { length: COPY_LANES },
+    (_, number) => new Promise<void>((done) => lane(number * share, (number + 1) * share, done)),
+  );
+  await Promise.all(lanes);
+}

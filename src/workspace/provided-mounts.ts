@@ -1,0 +1,96 @@
+// How provided paths get into a mounted view. A large directory is an overlay of its own on the user's directory,
+// since a layer on the whole work tree would show all the rest too. What is small is copied.
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { childOf, decodePath, isWithin, onDisk } from "../base/paths.js";
+import type { WorkspaceRecord } from "../format/types.js";
+import type { Repository } from "../git/repository.js";
+import type { Scope } from "../scope/scope.js";
+import { inDirectory } from "../system/confined.js";
+import { listDirectory, lstat } from "../system/files.js";
+import { mountPointsIn } from "../system/mount-points.js";
+import { isFromSetup, type Additions, type Provided } from "./additions.js";
+import type { CacheLease } from "./cache-lease.js";
+import { writeDeletionMarks } from "./layer-writing.js";
+import type { Overlay } from "./overlay.js";
+
+/** Copying this much takes about as long as a mount. */
+const SMALL = { entries: 200, bytes: 16 * 1024 ** 2 };
+const MAX_OVERLAYS = 200;
+
+/** `covered` are the directories in which no layer shows. */
+export function divideProvided(
+  repo: Repository,
+  additions: Additions,
+  covered: readonly string[],
+): { overlaid: Provided[]; toCopy: Provided[] } {
+  const [overlaid, toCopy] = [[] as Provided[], [] as Provided[]];
+  const { dev } = lstat(repo.commonDir)!;
+  for (const each of additions.provided) {
+    const { path, source } = each;
+    if (isFromSetup(additions, each) && !covered.some((top) => isWithin(path, top))) continue;
+    const stats = lstat(source)!;
+    // An overlay cannot copy up another user's files, and not every file system or mount point can lie under one.
+    const canOverlay = stats.isDirectory() && stats.dev === dev && stats.uid === process.getuid!();
+    if (
+      canOverlay &&
+      overlaid.length < MAX_OVERLAYS &&
+      !isSmall(source) &&
+      mountPointsIn(source).length === 0
+    )
+      overlaid.push(each);
+    else toCopy.push(each);
+  }
+  return { overlaid, toCopy };
+}
+
+function isSmall(root: string): boolean {
+  const queue = [""];
+  let bytes = 0;
+  for (const path of queue) {
+    const stats = lstat(onDisk(root, path));
+    if (stats?.isDirectory())
+      for (const name of listDirectory(onDisk(root, path))) queue.push(childOf(path, name));
+    else bytes += stats?.size ?? 0;
+    if (queue.length > SMALL.entries || bytes > SMALL.bytes) return false;
+  }
+  return true;
+}
+
+/** What the command writes in one goes to the workspace's directory of the same path. */
+export async function providedOverlays(
+  repo: Repository,
+  lease: CacheLease,
+  record: WorkspaceRecord,
+  overlaid: readonly Provided[],
+  scope: Scope,
+): Promise<(Overlay & { path: string })[]> {
+  const overlays: (Overlay & { path: string })[] = [];
+  for (const { path, source } of overlaid) {
+    // An earlier command in this workspace may have moved a directory above it, and left a link there.
+    if (!inDirectory(record.path, path, { create: false }, () => true)) continue;
+    const hidden =
+      scope.rules.hide.length + (scope.rules.policyHidden?.length ?? 0) > 0
+        ? hiddenBelow(source, path, scope)
+        : [];
+    const mask = hidden.length > 0 ? [lease.lend(hidden.length)] : [];
+    if (mask[0]) await writeDeletionMarks(repo, mask[0], hidden);
+    overlays.push({
+      path,
+      name: `provided${overlays.length}`,
+      layers: [...mask, source],
+      upper: join(record.path, path),
+    });
+  }
+  return overlays;
+}
+
+/** The topmost paths under `source` that the scope hides, where `source` stands at `place` in the view. */
+function hiddenBelow(source: string, place: string, scope: Scope, directory = ""): string[] {
+  const entries = readdirSync(onDisk(source, directory), { withFileTypes: true, encoding: "buffer" });
+  return entries.flatMap((entry) => {
+    const path = childOf(directory, decodePath(entry.name));
+    if (scope.hides(childOf(place, path), entry.isDirectory())) return [path];
+    return entry.isDirectory() ? hiddenBelow(source, place, scope, path) : [];
+  });
+}

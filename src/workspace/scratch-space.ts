@@ -1,0 +1,62 @@
+// Where ignored files can be made, going by the ignore rules of a tree and of the user.
+import { ancestorsOf, childOf } from "../base/paths.js";
+import { decodeText } from "../base/text.js";
+import type { Repository } from "../git/repository.js";
+import { asDirectory, isRegular } from "../git/tree.js";
+import { entryAt } from "../git/tree-walk.js";
+import { rebasePattern, ruleLines } from "../scope/patterns.js";
+import { IGNORE_FILE } from "./projection.js";
+import { userRules } from "./user-rules.js";
+
+/** False only if none of the gitignore `patterns` can match `directory`, anything below it or a directory above it. */
+export function mayMatchBelow(patterns: readonly string[], directory: string): boolean {
+  const names = directory.toLowerCase().split("/");
+  return patterns.some((pattern) => {
+    if (pattern.startsWith("!")) return false;
+    const body = pattern.trimEnd().replace(/\/$/, "").toLowerCase();
+    if (!body.includes("/")) return true;
+    for (const [at, part] of body.replace(/^\//, "").split("/").entries()) {
+      if (at >= names.length || /[*?[\\]/.test(part)) return true;
+      if (part !== names[at]) return false;
+    }
+    return true;
+  });
+}
+
+export class ScratchSpace {
+  private readonly outsideTheTree: string[];
+
+  constructor(
+    private readonly repo: Repository,
+    private readonly tree: string,
+  ) {
+    const { user, clone } = userRules(repo, "ignore");
+    this.outsideTheTree = ruleLines(`${user}\n${clone}`);
+  }
+
+  /** Whether a rule may ignore a path below `directory`. */
+  async mayLieIn(directory: string): Promise<boolean> {
+    const { objects } = this.repo;
+    if (mayMatchBelow(this.outsideTheTree, directory)) return true;
+    for (const above of ["", ...ancestorsOf(directory)]) {
+      const file = await entryAt(objects, this.tree, childOf(above, IGNORE_FILE));
+      const lines = isRegular(file) ? ruleLines(decodeText(await objects.read(file!.oid, "blob"))) : [];
+      if (
+        mayMatchBelow(
+          lines.map((line) => rebasePattern(above, line)),
+          directory,
+        )
+      )
+        return true;
+    }
+    return this.holdsRules(asDirectory(await entryAt(objects, this.tree, directory)));
+  }
+
+  private async holdsRules(oid: string | undefined): Promise<boolean> {
+    const tree = await this.repo.objects.tree(oid);
+    if (tree.has(IGNORE_FILE)) return true;
+    for (const entry of tree.values())
+      if (asDirectory(entry) && (await this.holdsRules(entry.oid))) return true;
+    return false;
+  }
+}
