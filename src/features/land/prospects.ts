@@ -14,7 +14,7 @@ import { checkHashOf } from "../../rules/checks.js";
 import { directoryIdentity } from "../../system/files.js";
 import { failureText } from "../checks/failure.js";
 import { lastFailure } from "../checks/results.js";
-import { resumeHint } from "../run/hints.js";
+import { resumeCommand, resumeHint } from "../run/hints.js";
 import { readPending } from "../review/pending.js";
 
 export interface Proposal extends Pick<
@@ -193,10 +193,12 @@ export async function supersededWarnings(context: Context, applied: Proposal): P
   const newest = (await listing.finally(() => listings.delete(repo))).get(applied.viewId);
   if (!newest || newest.collectedAt <= applied.collectedAt) return [];
   const record = workspaceOf(context, applied.viewId);
-  const workspace = record && !record.runId && printable(shellWord(record.path));
-  const hint = workspace
-    ? `To land the rest, run \`git awbs view refresh --merge --workspace ${workspace}\`, then \`git awbs apply --workspace ${workspace}\`.`
-    : `To land the rest, run \`git diff --binary ${shortId(applied.commit)} ${shortId(newest.commit)} | git apply --index\`, then \`git awbs commit -m MSG\`.`;
+  const workspace = record && printable(shellWord(record.path));
+  const commands = record?.runId
+    ? resumeCommand(record.runId, "--refresh", "--merge", "--apply", "--", "true")
+    : workspace
+      ? `\`git awbs view refresh --merge --workspace ${workspace}\`, then \`git awbs apply --workspace ${workspace}\``
+      : `\`git diff --binary ${shortId(applied.commit)} ${shortId(newest.commit)} | git apply --index\`, then \`git awbs commit -m MSG\``;
   const message = `The view has a newer changeset, ${shortId(newest.changesetId)}, whose further changes do not land with this one.`;
-  return [new AwbsError("E_SUPERSEDED", message, hint)];
+  return [new AwbsError("E_SUPERSEDED", message, `To land the rest, run ${commands}.`)];
 }

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { propose } from "../../support/checks.js";
+import { runScript, sandboxTest } from "../../support/running.js";
 import { test } from "../../support/suite.js";
 import { refusal } from "../../support/world.js";
 
@@ -106,6 +107,18 @@ for (const hasWorkspace of [true, false]) {
     assert.deepEqual([repo.trusted("src/a.txt"), repo.trusted("src/b.txt")], ["first\n", "second\n"]);
   });
 }
+
+sandboxTest(
+  "applying a run's earlier changeset warns, and its hint lands the rest by resuming the run",
+  async (world) => {
+    const repo = await world.database();
+    const { changesetId, runId } = await runScript(repo, "echo first > src/a.txt", { write: ["src"] });
+    await runScript(repo, "echo second > src/b.txt", { resume: runId });
+    const [{ hint }] = (await repo.db.apply({ changesetId })).warnings;
+    repo.ok(.../`git awbs (run .*?)`/.exec(hint)[1].split(" "));
+    assert.deepEqual([repo.trusted("src/a.txt"), repo.trusted("src/b.txt")], ["first\n", "second\n"]);
+  },
+);
 
 test("inspect shows the whole reason of a rejection, and says when the content was pruned", async (world) => {
   const repo = await world.database();
