@@ -5,7 +5,7 @@ import { printable, shellWord } from "../base/text.js";
 import type { Contract, Policy } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
 import { branchRef } from "../ledger/ref-names.js";
-import type { LedgerState } from "../ledger/state.js";
+import type { LedgerState, ViewRecord } from "../ledger/state.js";
 import { requireOwnBranch } from "./operations/upstream.js";
 
 const LABEL_LENGTH = 60;
@@ -80,3 +80,6 @@ export async function targetOf(
     `Apply it without --branch, then land that branch with \`git awbs adopt ${printable(shellWord(contract.branch))}\`.`,
   );
 }
+
+/** The branch of a view's successor. A second round goes where the first has landed. */
+export const branchAfter = ({ contract, receipt }: ViewRecord): string | undefined => receipt?.branch?.name ?? contract.branch;

@@ -3,7 +3,7 @@ import type { ChangesetInspectResult, SettledChangeset } from "../format/types.j
 import type { ObjectBatch, Objects } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { diffCommits, type FileChange } from "../git/tree-walk.js";
-import { landedCommit } from "../ledger/entry.js";
+import { landedCommit, landedOn } from "../ledger/entry.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import type { LedgerState } from "../ledger/state.js";
 import { requireView } from "../ledger/views.js";
@@ -63,9 +63,11 @@ export async function fromLedger(
   changesetId: string,
   { state, receipt, metadata = {}, run, reason }: SettledChangeset,
 ): Promise<Located> {
-  const [baseCommit, commit] = [receipt.parentTrustedCommit!, landedCommit(receipt)];
-  const changes = commit ? describeChanges(await diffCommits(objects, baseCommit, commit)) : [];
-  const message = commit && (await objects.commit(commit)).message.trimEnd();
+  const [baseCommit, commit] = [landedOn(receipt), landedCommit(receipt)];
+  // A clone need not have the branch that the work landed on.
+  const stored = commit && (await objects.sizeOf(commit)) !== undefined ? commit : null;
+  const changes = stored ? describeChanges(await diffCommits(objects, baseCommit, stored)) : [];
+  const message = stored && (await objects.commit(stored)).message.trimEnd();
   const viewId = receipt.viewId ?? null;
   return {
     report: {
@@ -83,7 +85,7 @@ export async function fromLedger(
       ...(run && { run }),
       ...(state === "rejected" && { rejection: reason ?? null, pruned: true }),
     },
-    range: commit ? [baseCommit, commit] : undefined,
+    range: stored ? [baseCommit, stored] : undefined,
   };
 }
 

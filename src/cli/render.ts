@@ -62,7 +62,8 @@ export function viewLines(view: ViewReport): Text[] {
     ...fields({
       label,
       workspace,
-      base: id(baseCommit),
+      base: [id(baseCommit), view.baseBranch ? ` of ${view.baseBranch}` : ""],
+      "lands on": view.branch,
       ...scopeFields(scope),
       terms: `${mode} mode, ${isolation} isolation`,
       created: createdAt,
@@ -115,6 +116,7 @@ export function landingLines(result: ApplyResult): Lines {
       : [
           didOrWould(result, "land", "landed"),
           ` ${count(changes.length, "change")}`,
+          result.branch === undefined ? "" : [" on ", bold(result.branch)],
           commit ? [" as commit ", id(commit)] : "",
           dim(` (changeset ${shortId(changesetId)}${merged ? ", merged" : ""})`),
         ];
@@ -126,6 +128,7 @@ export function landingLines(result: ApplyResult): Lines {
     checks && dim(`${result.dryRun ? "Checks that would run" : "Checks passed"}: ${checks.join(", ")}`),
     skippedChecks !== undefined && yellow(`Checks skipped: ${skippedChecks}`),
     ...checkoutLines(result),
+    result.hint !== undefined && hint(result.hint),
   ];
 }
 

@@ -1,10 +1,11 @@
 import { describeChanges } from "../rules/changes.js";
 import type { ApplyResult, LedgerAcceptResult, Outcome, ViewReport } from "../format/types.js";
 import { diffCommits } from "../git/tree-walk.js";
-import { isLanding, landedCommit, type Head } from "../ledger/entry.js";
+import { isLanding, landedCommit, landedOn, type Head } from "../ledger/entry.js";
 import type { ViewRecord } from "../ledger/state.js";
 import { viewState } from "../ledger/views.js";
 import { checksFor } from "../rules/checks.js";
+import { landingBranchFields } from "./branch-fields.js";
 import type { Context } from "./context.js";
 import { checkoutFields, signedFields, type SigningOptions } from "./signing.js";
 
@@ -43,10 +44,11 @@ export async function landingReport(
   const { receipt, operation } = outcome;
   const commit = receipt && landedCommit(receipt);
   const planned = operation && isLanding(operation) ? operation : undefined;
-  const changes =
-    planned?.changes ?? (commit ? await diffCommits(repo.objects, receipt.parentTrustedCommit!, commit) : []);
+  const isHere = !planned && commit && (await repo.objects.sizeOf(commit)) !== undefined;
+  const changes = planned?.changes ?? (isHere ? await diffCommits(repo.objects, landedOn(receipt), commit) : []);
+  const { state } = await ledger.read();
   const due = planned && options.dryRun && options.skipChecks === undefined;
-  const checks = due ? checksFor(await (await ledger.read()).state.file("policy"), changes) : planned?.checks;
+  const checks = due ? checksFor(await state.file("policy"), changes) : planned?.checks;
   return {
     changesetId,
     viewId: receipt?.viewId ?? (planned?.type === "apply" ? planned.viewId : null),
@@ -57,6 +59,7 @@ export async function landingReport(
     ...(checks?.length && { checks: checks.map(({ name }) => name) }),
     ...(planned?.skippedChecks && { skippedChecks: planned.skippedChecks }),
     ...(planned && "proposed" in planned && { merged: true }),
+    ...(await landingBranchFields(repo, state, outcome)),
     ...checkoutFields(outcome.checkout),
     ...signedFields(outcome, options),
   };

@@ -4,7 +4,7 @@ import type { Context } from "./context.js";
 /** Makes a call to this repository's session, which refuses it without the token. False if none is running. */
 export async function askSession(
   { repo, ledger, keys, controllerToken }: Context,
-  call: { call: "state" } | { call: "bootstrap"; fresh: boolean },
+  call: { call: "state" } | { call: "bootstrap"; fresh: boolean; follow?: string | undefined },
 ): Promise<boolean> {
   const chainId = sessionChain(ledger);
   const record = await runningSession(keys, chainId);

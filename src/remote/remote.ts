@@ -101,18 +101,14 @@ export class Remote {
    */
   async fetch(refs: readonly string[], { byId = false } = {}): Promise<void> {
     if (refs.length === 0) return;
-    const nothingElse = ["--no-tags", "--no-prune", "--no-recurse-submodules", "--no-auto-maintenance"];
-    const args = ["fetch", "--progress", "--refmap=", "--no-write-fetch-head", ...nothingElse, "--stdin"];
     // All that is new under our refs is read at once, so a partial clone gains nothing by leaving it out.
-    if (this.setting("promisor")) args.push(byId ? "--filter=blob:none" : "--no-filter");
-    await this.repo.withScratch((trace) =>
-      this.require("fetch from", [...args, this.name], {
-        input: `${refs.join("\n")}\n`,
-        config: ["fetch.writeCommitGraph=false", ...(byId ? ["fetch.negotiationAlgorithm=noop"] : [])],
-        // Git shows no progress while it unpacks a few objects, however large, but it can copy what arrives.
-        env: { GIT_TRACE_PACKFILE: trace },
-      }),
-    );
+    const filter = this.setting("promisor") ? [byId ? "--filter=blob:none" : "--no-filter"] : [];
+    await this.receive(filter, `${refs.join("\n")}\n`, byId ? ["fetch.negotiationAlgorithm=noop"] : []);
+  }
+
+  /** Fetches the branch `ref` into its remote-tracking ref, as `git fetch` would. */
+  async track(ref: string, trackingRef: string): Promise<void> {
+    await this.receive([], `+${ref}:${trackingRef}\n`, []);
   }
 
   /** Makes all of `updates` or none. After a failure whose verdict is unknown, only reading back tells which. */
@@ -152,6 +148,19 @@ export class Remote {
 
   isPath(): boolean {
     return /^(file:|\.{0,2}\/)/.test(this.setting("pushurl") ?? this.setting("url") ?? this.name);
+  }
+
+  private async receive(flags: readonly string[], refspecs: string, config: readonly string[]): Promise<void> {
+    const nothingElse = ["--no-tags", "--no-prune", "--no-recurse-submodules", "--no-auto-maintenance"];
+    const args = ["fetch", "--progress", "--refmap=", "--no-write-fetch-head", ...nothingElse, "--stdin"];
+    await this.repo.withScratch((trace) =>
+      this.require("fetch from", [...args, ...flags, this.name], {
+        input: refspecs,
+        config: ["fetch.writeCommitGraph=false", ...config],
+        // Git shows no progress while it unpacks a few objects, however large, but it can copy what arrives.
+        env: { GIT_TRACE_PACKFILE: trace },
+      }),
+    );
   }
 
   private setting(name: string): string | undefined {

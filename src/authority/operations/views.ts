@@ -4,7 +4,7 @@ import { LEDGER_VERSION, type Policy } from "../../format/types.js";
 import { requireRefreshable, requireView, successorScope } from "../../ledger/views.js";
 import { defineOperation } from "../plan.js";
 import type { LedgerState } from "../../ledger/state.js";
-import { branchForLabel, newBranchFor, otherBranch } from "../target.js";
+import { branchAfter, branchForLabel, newBranchFor, otherBranch } from "../target.js";
 
 function requireSameHidden({ hidden }: Policy, assumed: readonly string[] = []): void {
   if (canonicalJson(assumed) === canonicalJson(hidden)) return;
@@ -47,9 +47,11 @@ const viewRefresh = defineOperation({
   incidental: ["viewId", "baseCommit", "policyHidden"],
   async plan({ state, time }, { policyHidden, ...names }) {
     requireSameHidden(await state.file("policy"), policyHidden);
-    const terms = requireRefreshable(await requireView(state, names.predecessor), time);
+    const view = await requireView(state, names.predecessor);
+    const [terms, branch] = [requireRefreshable(view, time), branchAfter(view)];
     const contract = {
       ...terms,
+      ...(branch !== undefined && { branch }),
       ...names,
       formatVersion: LEDGER_VERSION,
       scope: successorScope(terms, policyHidden),

@@ -86,6 +86,18 @@ const exportKey = command({
     ],
 });
 
+const ssh = command({
+  name: "authority key ssh",
+  method: "sshKey",
+  details:
+    "Register it as a signing key of the account that has your user.email, and the host shows what lands as verified.",
+  examples: [
+    ["authority key ssh", "Print the line to paste into the host's settings"],
+    ["authority key ssh --gitea-token TOKEN", "Print the signature that Gitea asks for when you verify the key"],
+  ],
+  render: ({ sshKey, email, signature }) => signature?.split("\n") ?? [`${sshKey} ${email}`],
+});
+
 const importKey = command({
   name: "authority key import",
   method: "importKey",
@@ -122,4 +134,4 @@ const move = command({
   },
 });
 
-export const keyCommands = [list, add, rotate, revoke, exportKey, importKey, move];
+export const keyCommands = [list, add, rotate, revoke, exportKey, importKey, ssh, move];

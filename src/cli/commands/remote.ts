@@ -50,7 +50,8 @@ const sync = command({
   method: "sync",
   details:
     "Takes the remote's new entries once they verify, then pushes the ledger, the protected branch and LFS content. " +
-    "The first sync sets awbs.remote, after which every write goes through that remote.",
+    "The first sync sets awbs.remote, after which every write goes through that remote. " +
+    "Where the policy follows a host's branch, it fetches and records that branch, never pushes it, and shares the ledger only with a REMOTE that you name.",
   positionals: { remote: "REMOTE" },
   examples: [
     ["sync", "Publish the chain, or catch up with it"],
@@ -60,6 +61,8 @@ const sync = command({
   render: (result) => [
     green(`In step with ${result.remote}.`),
     ...fields({
+      upstream: result.upstream && `${count(result.upstream.commits, "new commit")} of ${result.upstream.source}`,
+      "earlier history": result.upstream?.keptAs,
       received: moved(result.received, result.changesetsReceived),
       sent: moved(result.sent, result.changesetsSent),
       head: result.entryHash,

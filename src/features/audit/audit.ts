@@ -3,7 +3,6 @@ import { AwbsError, catching } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { splitNul } from "../../base/paths.js";
 import { count, listSome, shellWord } from "../../base/text.js";
-import { branchState } from "../../checkout/branch-state.js";
 import type { Finding } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
 import { gitIn, workTreeOn, type WorkTree } from "../../git/worktrees.js";
@@ -13,6 +12,8 @@ import { branchRef } from "../../ledger/ref-names.js";
 import { protectedRef } from "../../ledger/state.js";
 import { auditHistoryOverrides, auditObjects } from "./objects.js";
 import { hooksStatus } from "../hooks/status.js";
+import { protectedBranchState } from "../../remote/upstream.js";
+import { auditLanded, auditUpstream } from "./branches.js";
 
 const findingOf = ({ code, message, hint }: AwbsError): Finding => ({ code, message, hint });
 
@@ -32,7 +33,7 @@ export async function audit(ledger: Ledger): Promise<Finding[]> {
   if (head instanceof AwbsError) return [findingOf(head), ...local];
   const snapshot = ledger.at(head);
   const results = await Promise.all(
-    [auditObjects, auditMirrors, auditBranch, auditWorkTree].map((check) =>
+    [auditObjects, auditMirrors, auditBranch, auditUpstream, auditLanded, auditWorkTree].map((check) =>
       catching(check(repo, snapshot), "E_CORRUPT", "E_GIT", "E_LEDGER_INVALID"),
     ),
   );
@@ -57,15 +58,16 @@ export async function auditMirrors(repo: Repository, { head }: Snapshot): Promis
   ];
 }
 
-async function auditBranch(repo: Repository, { head, state }: Snapshot): Promise<Finding[]> {
-  const { protectedBranch } = await state.file("policy");
+async function auditBranch(repo: Repository, snapshot: Snapshot): Promise<Finding[]> {
+  const { head, state } = snapshot;
+  const { protectedBranch, follow } = await state.file("policy");
   const [ref, trusted, name] = [
     branchRef(protectedBranch),
     head.entry.trustedCommit,
     shellWord(protectedBranch),
   ];
   const [standing, target] = await Promise.all([
-    branchState(repo, ref, trusted),
+    protectedBranchState(repo, snapshot),
     repo.git.text(["symbolic-ref", "--quiet", ref], { allow: [1, 128] }),
   ]);
   if (target) {
@@ -85,7 +87,7 @@ async function auditBranch(repo: Repository, { head, state }: Snapshot): Promise
     {
       code: "OUTSIDE_COMMIT",
       message: `Branch ${protectedBranch} holds ${count(outside.length, "commit")} from outside the chain: ${listSome(outside.map(shortId))}.`,
-      hint:
+      hint: follow !== undefined ? `Keep them for a pull request with \`git branch outside-${shortId(outside[0]!)} ${name} && ${reset} ${shortId(trusted)}\`.` :
         `If the work is wanted, land it with \`git awbs adopt ${name}\`. ` +
         `If not, set it aside with \`git tag outside-${shortId(outside[0]!)} ${name} && ${reset} ${shortId(trusted)}\`.`,
     },

@@ -6,6 +6,8 @@ import { audit as runAudit } from "./audit.js";
 import { protectedRef } from "../../ledger/state.js";
 import { method } from "../../context/method.js";
 import { checkoutFields } from "../../context/signing.js";
+import { followAllLanded } from "../../ledger/branches.js";
+import { upstreamReport } from "./branches.js";
 
 /** Reports whatever is not as the ledger says. It changes nothing and needs no key. */
 export const audit = method({
@@ -18,6 +20,7 @@ export const audit = method({
     findings: await runAudit(ledger),
     // A ledger that cannot be read is among the findings.
     notes: (await skippedCheckNotes(ledger).catch(rethrowBug)) ?? [],
+    upstream: (await ledger.read().then((snapshot) => upstreamReport(ledger.repo, snapshot)).catch(rethrowBug)) || undefined,
   }),
 });
 
@@ -31,18 +34,19 @@ export const doctor = method({
 });
 
 export const checkout = method({
-  summary: "Move your checkout up to the trusted commit",
+  summary: "Move your checkout up to what has landed",
   options: "DbCheckoutOptions",
   result: "DbCheckoutResult",
   access: "controls",
   run(context, { merge }) {
     return asWriter(context.ledger, async ({ session, head, state }) => {
       const { trustedCommit } = head.entry;
-      const report = await advanceCheckout(context.repo, session, {
-        branch: await protectedRef(state),
-        to: trustedCommit,
-        merge,
-      });
+      const branch = await protectedRef(state);
+      const reports = [
+        await advanceCheckout(context.repo, session, { branch, to: trustedCommit, merge }),
+        ...(await followAllLanded(context.repo, session, state, merge)),
+      ];
+      const report = reports.find(({ reason, backup }) => reason ?? backup) ?? reports.find((one) => one.state === "updated") ?? reports[0]!;
       const { merged = [], conflicts = [], backup = null } = report;
       return { trustedCommit, ...checkoutFields(report), merged, conflicts, backup };
     });

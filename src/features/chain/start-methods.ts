@@ -3,6 +3,8 @@ import { method } from "../../context/method.js";
 import { requireSessionToken } from "../../context/session.js";
 import { hooksStatus } from "../hooks/status.js";
 import { startAtHead, startSuccessor } from "./start.js";
+import { LEDGER_REF } from "../../ledger/ref-names.js";
+import { setPolicy } from "../policy/methods.js";
 
 /** Without a commit it starts no chain, and `chainId` is null. */
 export const init = method({
@@ -12,9 +14,12 @@ export const init = method({
   access: "signs",
   async run(context, { noHooks, ...options }) {
     const { repo, home } = context;
+    const { follow } = options;
+    const hasStarted = follow !== undefined && (await repo.refs.read(LEDGER_REF));
+    const changed = hasStarted ? (await setPolicy(context, { follow })).warnings : [];
     const started = await startAtHead(context, options);
     const warnings = await (await import("../hooks/install.js")).setUpHooks(repo, home, noHooks);
-    return { ...started, hooks: (await hooksStatus(repo)).state, warnings };
+    return { ...started, hooks: (await hooksStatus(repo)).state, warnings: [...changed, ...warnings] };
   },
 });
 

@@ -2,28 +2,30 @@ import { defaultPolicy, requireNoEarlierChain, startChain } from "../../authorit
 import { asWriter } from "../../ledger/writer.js";
 import { AwbsError } from "../../base/errors.js";
 import { askSession } from "../../context/session.js";
-import type { InitResult, LedgerBootstrapOptions, LedgerBootstrapResult } from "../../format/types.js";
+import type { InitOptions, InitResult, LedgerBootstrapResult } from "../../format/types.js";
 import { currentBranch } from "../../git/worktrees.js";
 import type { KeyFiles } from "../../keys/files.js";
 import type { Snapshot } from "../../ledger/ledger.js";
-import { LEDGER_REF } from "../../ledger/ref-names.js";
+import { branchRef, LEDGER_REF } from "../../ledger/ref-names.js";
 import { requireOwnKeys } from "../../context/access.js";
 import type { Context } from "../../context/context.js";
 import { latestSnapshot } from "../../context/newest-entry.js";
 import { authorityState } from "../../context/signing.js";
+import { advanceCheckout } from "../../checkout/advance.js";
+import { resolveUpstream } from "../../remote/upstream.js";
 
-/** Makes the first entry at HEAD, unless there is one or HEAD has no commit. Returns whether it did. */
+/** Makes the first entry at HEAD or at the followed branch, unless there is one or HEAD has no commit. Returns whether it did. */
 export function startUnlessStarted(
   { repo, ledger, now }: Context,
   keys: Pick<KeyFiles, "save">,
-  fresh: boolean,
+  { fresh = false, follow }: InitOptions,
 ): Promise<boolean> {
   return repo.writeLock.hold(async (session) => {
     if (await repo.refs.read(LEDGER_REF)) return false;
-    const [trustedCommit, branch] = await Promise.all([
-      repo.findCommit("HEAD"),
-      currentBranch(repo, repo.gitDir),
-    ]);
+    const upstream = follow === undefined ? undefined : await resolveUpstream(repo, follow);
+    const [trustedCommit, branch] = upstream
+      ? [upstream.commit, branchRef(upstream.branch)]
+      : await Promise.all([repo.findCommit("HEAD"), currentBranch(repo, repo.gitDir)]);
     await requireNoEarlierChain(ledger, trustedCommit, fresh);
     if (!trustedCommit) return false;
     if (!branch?.startsWith("refs/heads/")) {
@@ -34,23 +36,24 @@ export function startUnlessStarted(
       );
     }
     await startChain(ledger, keys, session, {
-      policy: defaultPolicy(branch.slice("refs/heads/".length)),
+      policy: { ...defaultPolicy(branch.slice("refs/heads/".length)), ...(upstream && { follow: upstream.source }) },
       trustedCommit,
       time: now(),
     });
+    if (upstream) await advanceCheckout(repo, session, { branch, to: trustedCommit });
     return true;
   });
 }
 
 export async function startAtHead(
   context: Context,
-  { fresh = false }: LedgerBootstrapOptions,
+  { fresh = false, follow }: InitOptions,
 ): Promise<InitResult> {
   const { repo, ledger, keys } = context;
   // A session that waits for the chain makes the key itself.
   const bySession =
-    !(await repo.refs.read(LEDGER_REF)) && (await askSession(context, { call: "bootstrap", fresh }));
-  const created = bySession || (await startUnlessStarted(context, keys, fresh));
+    !(await repo.refs.read(LEDGER_REF)) && (await askSession(context, { call: "bootstrap", fresh, follow }));
+  const created = bySession || (await startUnlessStarted(context, keys, { fresh, follow }));
   if (!(await repo.refs.read(LEDGER_REF)))
     return {
       chainId: null,
@@ -93,11 +96,13 @@ export async function startSuccessor(context: Context): Promise<LedgerBootstrapR
 
 async function describe(context: Context, snapshot: Snapshot, created: boolean): Promise<InitResult> {
   const { head, state } = snapshot;
+  const { protectedBranch, follow } = await state.file("policy");
   return {
     chainId: head.chainId,
     trustedCommit: head.entry.trustedCommit,
     authority: await authorityState(context, snapshot),
-    protectedBranch: (await state.file("policy")).protectedBranch,
+    protectedBranch,
+    ...(follow !== undefined && { follow }),
     created,
   };
 }

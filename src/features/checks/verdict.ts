@@ -3,8 +3,9 @@ import type { Candidate, Rehearsal } from "../../authority/rehearsal.js";
 import { listSome } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { CheckPass, CheckResult } from "../../format/types.js";
-import { knownVerdict, saveFailure, type Subject } from "./results.js";
-import { runChecks } from "./run-checks.js";
+import { checkFailed } from "./failure.js";
+import { forgetFailure, knownVerdict, saveFailure, type Subject } from "./results.js";
+import { jobsOf, runChecks } from "./run-checks.js";
 
 export const passesOf = (results: readonly CheckResult[]): CheckPass[] =>
   results.map(({ name, checkHash, tree, outputHash }) => ({ name, checkHash, tree, outputHash }));
@@ -29,4 +30,16 @@ export async function explainFailure(
   const explained = { ...failure, trustedFails: knownVerdict(context, subject)?.failure !== undefined };
   saveFailure(context, operation.changesetId, explained);
   return explained;
+}
+
+/** The passes of a candidate that does not go through the queue. Throws if one of its checks fails. */
+export async function checkAlone(context: Context, rehearsal: Rehearsal, candidate: Candidate, jobs: number | undefined): Promise<CheckPass[]> {
+  const { parent, operation } = candidate;
+  const subject = { ...candidate, since: Date.now() };
+  const task = (names: string[]): void => context.repo.onProgress({ task: `Running ${listSome(names)}` });
+  await runChecks(context, [subject], { objects: rehearsal.objects, parent, jobs: jobsOf({ jobs }), task });
+  const { failure, passes } = knownVerdict(context, subject)!;
+  if (failure) throw checkFailed(await explainFailure(context, rehearsal, candidate, { failure, since: subject.since }), operation);
+  forgetFailure(context, operation.changesetId);
+  return passesOf(passes);
 }

@@ -66,8 +66,8 @@ export const checkHook = method({
   options: "HooksCheckOptions",
   result: "HooksCheckResult",
   access: "view",
-  async run({ ledger }, options) {
-    await (await import("./checks/check.js")).checkHook(ledger, options);
+  async run(context, options) {
+    await (await import("./checks/check.js")).checkHook(context, options);
     return {};
   },
 });

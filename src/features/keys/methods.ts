@@ -3,6 +3,7 @@ import { matchPrefix } from "../../base/ids.js";
 import { printable } from "../../base/text.js";
 import { method } from "../../context/method.js";
 import { signedFields, submit } from "../../context/signing.js";
+import type { AuthorityKeySshResult } from "../../format/types.js";
 
 export const listKeys = method({
   summary: "List the keys that sign, or once did",
@@ -73,4 +74,14 @@ export const revokeKey = method({
     const outcome = await submit(context, "key-revoke", { publicKey }, options);
     return { publicKey, trust: outcome.receipt?.entryHash ?? null, ...signedFields(outcome, options) };
   },
+});
+
+/** A host shows what lands as verified once this key is a signing key of the account that has `email`. */
+export const sshKey = method({
+  summary: "Print the signing key as a host takes it",
+  options: "AuthorityKeySshOptions",
+  result: "AuthorityKeySshResult",
+  access: "signs",
+  run: async (context, options) =>
+    JSON.parse((await submit(context, "key-proof", options, {})).statement!) as AuthorityKeySshResult,
 });

@@ -1,7 +1,7 @@
 // `apply A B C` and `apply --all`: each changeset gets its own commit, entry and answer.
 import { Rehearsal } from "../../authority/rehearsal.js";
 import { mapInChunks } from "../../base/collections.js";
-import { AwbsError, toAwbsError } from "../../base/errors.js";
+import { AwbsError, rethrowBug, toAwbsError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { requireNoPath } from "../../base/ids.js";
 import { resolveChangesetId } from "../../changeset/store.js";
@@ -11,7 +11,7 @@ import { latestSnapshot, settleGuess } from "../../context/newest-entry.js";
 import { landingReport } from "../../context/reports.js";
 import { unsigned } from "../../context/signing.js";
 import type {
-  ApplyOptions,
+  ApplyOptions, ApplyRequest,
   ApplyResult,
   AuthorityRequest,
   ErrorReport,
@@ -21,6 +21,8 @@ import type { Snapshot } from "../../ledger/ledger.js";
 import { applyTerms, readableChangeset, reportStored } from "./apply.js";
 import { newestProposals, proposalOf, withWayOn, type Proposal } from "./prospects.js";
 import { landThroughQueue } from "./queue/wait.js";
+import { landOnBranch } from "../branch/land.js";
+import { branchOfRequest } from "../branch/route.js";
 
 type Result = NonNullable<ApplyResult["results"]>[number];
 
@@ -54,7 +56,7 @@ export async function applyMany(context: Context, options: ApplyOptions): Promis
       const error = proposal ? await withWayOn(context, answer, proposal.viewId, params) : answer;
       return { changesetId, ok: false, commit: null, error: error.toJSON() };
     }
-    const { commit, changes, dropped, replayed, ...rest } = await reportStored(
+    const { commit, branch, hint, changes, dropped, replayed, ...rest } = await reportStored(
       context,
       changesetId,
       proposal,
@@ -62,7 +64,7 @@ export async function applyMany(context: Context, options: ApplyOptions): Promis
       options,
     );
     for (const warning of rest.warnings) warnings.set(warning.message, warning);
-    return { changesetId, ok: true, commit, error: null, changes, dropped, replayed };
+    return { changesetId, ok: true, commit, branch, hint, error: null, changes, dropped, replayed };
   });
   const landed = answers.filter(
     (answer): answer is Outcome => !(answer instanceof AwbsError) && !answer.replayed && !!answer.receipt,
@@ -121,11 +123,16 @@ async function landAll(
   requests: AuthorityRequest[],
   options: ApplyOptions,
 ): Promise<(Outcome | AwbsError)[]> {
-  if (!options.dryRun && options.skipChecks === undefined)
-    return requests.length === 0 ? [] : landThroughQueue(context, requests, options);
+  // The authority says what is wrong with a request whose branch cannot be told.
+  const branches = new Map<AuthorityRequest, string | void>();
+  for (const request of requests)
+    branches.set(request, await branchOfRequest(context, request.params as unknown as ApplyRequest).catch(rethrowBug));
+  const queued = options.dryRun || options.skipChecks !== undefined ? [] : requests.filter((request) => !branches.get(request));
+  const fromQueue = queued.length === 0 ? [] : await landThroughQueue(context, queued, options);
   const rehearsal = new Rehearsal(context.repo, head);
   const answer = async (request: AuthorityRequest): Promise<Outcome> => {
-    if (!options.dryRun) return execute(context, request);
+    const branch = branches.get(request);
+    if (!options.dryRun) return branch ? landOnBranch(context, branch, request, options) : execute(context, request);
     const candidate = await rehearsal.add(request, context.now());
     if (!candidate) return execute(context, { ...request, dryRun: true });
     return {
@@ -135,6 +142,6 @@ async function landAll(
     };
   };
   const answers: (Outcome | AwbsError)[] = [];
-  for (const request of requests) answers.push(await answer(request).catch(toAwbsError));
+  for (const request of requests) answers.push(fromQueue[queued.indexOf(request)] ?? (await answer(request).catch(toAwbsError)));
   return answers;
 }

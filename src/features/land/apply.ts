@@ -20,16 +20,18 @@ import { proposalOf, supersededWarnings, withWayOn, type Proposal } from "./pros
 import { submitLanding } from "./submit.js";
 import { hasRuns } from "../run/saved-run.js";
 import { rememberMessage } from "../view/messages.js";
+import { tidyBranch } from "../branch/base.js";
 
 export const applyTerms = (
   context: Context,
-  { message, approve, merge, map }: ApplyOptions,
+  { message, approve, merge, map, branch }: ApplyOptions,
   changes?: readonly Change[],
 ): Omit<ApplyRequest, "changesetId" | "commit"> => ({
   message,
   author: context.repo.user,
   approve: approve || undefined,
   merge: merge || undefined,
+  branch: tidyBranch(branch),
   map: map?.length ? parsePathMap(context, map, changes) : undefined,
 });
 

@@ -1,11 +1,12 @@
-// Every landing goes this way: straight to the authority, or through the queue where the policy has checks.
+// Every landing goes this way: to a branch, straight to the authority, or through the queue where the policy has checks.
 import type { ParamsOf } from "../../authority/operations/index.js";
 import { AwbsError, catching } from "../../base/errors.js";
 import { settleGuess } from "../../context/newest-entry.js";
 import type { Context } from "../../context/context.js";
 import { requestFor, submit, type SigningOptions } from "../../context/signing.js";
-import type { Outcome } from "../../format/types.js";
+import type { ApplyRequest, Outcome } from "../../format/types.js";
 import type { ObjectBatch } from "../../git/objects.js";
+import { branchOfRequest } from "../branch/route.js";
 import { landThroughQueue } from "./queue/wait.js";
 
 export interface LandingOptions extends SigningOptions {
@@ -27,6 +28,12 @@ export async function submitLanding<N extends "apply" | "commit" | "adopt" | "re
   offer?: Offer,
 ): Promise<Outcome> {
   const { skipChecks, dryRun } = options;
+  const branch = name === "apply" && !dryRun && (await branchOfRequest(context, params as ApplyRequest, offer?.batch));
+  if (branch) {
+    await offer?.keep();
+    const { landOnBranch } = await import("../branch/land.js");
+    return landOnBranch(context, branch, await requestFor(context, name, params, options), options);
+  }
   const { checks } = await (await context.ledger.read()).state.file("policy");
   if (!checks || dryRun || skipChecks !== undefined) {
     // The policy may have gained a check meanwhile.

@@ -4,6 +4,8 @@ import { method } from "../../context/method.js";
 import { refuseNearMisses } from "../view/near-misses.js";
 import { policyRequest } from "./request.js";
 import { checkoutFields, signedFields, submit } from "../../context/signing.js";
+import { resolveUpstream } from "../../remote/upstream.js";
+import { followTrusted, takeFetched } from "../follow/upstream.js";
 
 export const showPolicy = method({
   summary: "Show the rules that the ledger holds",
@@ -31,6 +33,10 @@ export const setPolicy = method({
       objects.treeOf(head.entry.trustedCommit),
     ]);
     const { replace, add } = request;
+    if (replace.follow !== undefined) {
+      const { source, branch } = await resolveUpstream(context.repo, replace.follow);
+      Object.assign(replace, { follow: source, protectedBranch: replace.protectedBranch ?? branch });
+    }
     for (const name of ["hidden", "readOnly"] as const)
       await refuseNearMisses(
         objects,
@@ -44,6 +50,12 @@ export const setPolicy = method({
     const outcome = await submit(context, "policy", request, { operationId, expect, dryRun });
     const policy =
       outcome.operation?.type === "policy" ? outcome.operation.policy : (await showPolicy(context)).policy;
+    if (replace.follow !== undefined && !dryRun) {
+      const taken = await takeFetched(context, await context.ledger.read(), {});
+      outcome.warnings.push(...taken.warnings);
+      outcome.trustedCommit = taken.snapshot.head.entry.trustedCommit;
+      outcome.checkout = await followTrusted(context.ledger);
+    }
     const changed = (Object.keys({ ...before, ...policy }) as (keyof Policy)[]).filter(
       (field) => canonicalJson([policy[field]]) !== canonicalJson([before[field]]),
     );

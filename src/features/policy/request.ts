@@ -22,7 +22,7 @@ export function policyRequest(
   context: Context,
   options: Omit<PolicySetOptions, keyof SigningOptions>,
 ): PolicyRequest {
-  const { protectedBranch, guardAllBranches, defaultMode, defaultIsolation, ...lists } = options;
+  const { protectedBranch, follow, guardAllBranches, defaultMode, defaultIsolation, ...lists } = options;
   const { readOnly, hidden, removeReadOnly, removeHidden, clear = [], from, ...presets } = lists;
   const { removePreset, preset, ...terms } = presets;
   if (preset === undefined && Object.keys(given(terms)).length > 0) {
@@ -45,9 +45,10 @@ export function policyRequest(
       ...(clear.includes("hidden") && { hidden: [] }),
       ...(clear.includes("presets") && { presets: {} }),
       ...(from !== undefined && readPolicyFile(context, from)),
-      ...given({ protectedBranch, guardAllBranches, defaultMode, defaultIsolation }),
+      ...given({ protectedBranch, follow, guardAllBranches, defaultMode, defaultIsolation }),
     },
     remove: {
+      ...(clear.includes("follow") && follow === undefined && { follow: true }),
       readOnly: patterns(removeReadOnly),
       hidden: patterns(removeHidden),
       presets: removePreset,

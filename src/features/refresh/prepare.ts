@@ -30,6 +30,7 @@ import { beginRefresh } from "./journal.js";
 import { requireWholeHistory } from "../../workspace/history.js";
 import { writeSubmodules } from "../../workspace/submodules.js";
 import { planSubmodules } from "./submodules.js";
+import { landedOn } from "../../ledger/entry.js";
 
 export async function prepareRefresh(
   context: Context,
@@ -103,15 +104,15 @@ async function landedEdits(
   view: ViewRecord,
 ): Promise<FileEdit[]> {
   if (view.state !== "applied") return [];
-  const { changesetId, parentTrustedCommit, trustedCommit, entryHash } = view.receipt;
-  // Only the entry says where a mapped file came from.
-  if ((await state.get("changesets", changesetId!))?.map) {
+  const { changesetId, branch, entryHash } = view.receipt;
+  // Only the entry says where a mapped file came from, and a branch's commit may be gone.
+  if (branch || (await state.get("changesets", changesetId!))?.map) {
     for await (const { hash, entry } of entriesBackFrom(repo, head)) {
       if (hash === entryHash && entry.operation.type === "apply")
         return entry.operation.changes.map(({ path, source, after }) => ({ path: source ?? path, after }));
     }
   }
-  return diffCommits(repo.objects, parentTrustedCommit!, trustedCommit);
+  return diffCommits(repo.objects, landedOn(view.receipt), view.receipt.trustedCommit);
 }
 
 /** Once a refresh has moved the agent's branch on, its old files could no longer be told from edits. */

@@ -17,6 +17,9 @@ import { finishSignedRefresh, releaseRefresh } from "./journal.js";
 import { prepareRefresh } from "./prepare.js";
 import { earlierReceipt, signedFields, submit, unsigned } from "../../context/signing.js";
 import { manifestOf } from "../view/create.js";
+import { branchAfter } from "../../authority/target.js";
+import { baseFor } from "../branch/base.js";
+import { takeFetched } from "../follow/upstream.js";
 
 interface Options extends Pick<ViewRefreshOptions, "merge" | "operationId" | "expect" | "dryRun"> {
   /** The caller is the run that holds the workspace, and its command has not started. */
@@ -25,14 +28,15 @@ interface Options extends Pick<ViewRefreshOptions, "merge" | "operationId" | "ex
 
 export async function refreshWorkspace(
   context: Context,
-  snapshot: Snapshot,
+  known: Snapshot,
   workspace: string,
   options: Options,
 ): Promise<ViewRefreshResult> {
+  const { snapshot, warnings: upstreamWarnings } = await takeFetched(context, known, options);
   const { head, state } = snapshot;
   const { record, view } = await findWorkspace(context, snapshot, workspace);
   const { contract } = view;
-  const baseCommit = head.entry.trustedCommit;
+  const baseCommit = await baseFor(context, snapshot, branchAfter(view), options);
   const { hidden: policyHidden } = await state.file("policy");
   const viewId = randomUUID();
   const sign = (predecessor: string, dryRun = options.dryRun): Promise<Outcome> =>
@@ -64,7 +68,7 @@ export async function refreshWorkspace(
     contract.baseCommit === baseCommit &&
     canonicalJson(scope) === canonicalJson(contract.scope)
   ) {
-    const outcome = options.expect === undefined ? unsigned(baseCommit) : await sign(contract.viewId, true);
+    const outcome = options.expect === undefined ? unsigned(head.entry.trustedCommit) : await sign(contract.viewId, true);
     if (!options.dryRun && !record.mounted && !readManifest(record.path))
       await context.repo.withScratch(async (scratch) =>
         replaceManifest(record.path, manifestOf(context, contract), scratch),
@@ -99,7 +103,7 @@ export async function refreshWorkspace(
     changes,
     merged,
     conflicts: conflicts.map(conflictViolation),
-    ...signedFields({ ...outcome, warnings: [...outcome.warnings, ...warnings] }, options),
+    ...signedFields({ ...outcome, warnings: [...upstreamWarnings, ...outcome.warnings, ...warnings] }, options),
   };
 }
 

@@ -52,7 +52,7 @@ async function start({ launcher, directory, home, recoverySecret, controllerToke
     }
     if (call.call === "state") return reply({ state: "ready" });
     if (call.call === "bootstrap") {
-      await database.use(call.chainId, (context) => startUnlessStarted(context, keys, call.fresh));
+      await database.use(call.chainId, (context) => startUnlessStarted(context, keys, call));
       return reply({});
     }
     if (call.call !== "execute") throw protocolError(`a session has no call "${call.call}"`);

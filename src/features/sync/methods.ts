@@ -7,8 +7,9 @@ import { serviceAddress } from "../../context/authority-route.js";
 import { method } from "../../context/method.js";
 import { chainReport } from "../../context/reports.js";
 import { authorityState, checkoutFields, submit } from "../../context/signing.js";
+import { Remote } from "../../remote/remote.js";
 
-/** Takes the remote's new entries once they verify, and gives it ours. It needs a key only to requeue. */
+/** Takes the remote's new entries once they verify, and gives it ours. It needs a key only to requeue, or to record what upstream has brought. */
 export const sync = method({
   summary: "Exchange the ledger with a remote",
   options: "SyncOptions",
@@ -16,6 +17,17 @@ export const sync = method({
   access: "signs",
   async run(context, options) {
     const { repo, ledger } = context;
+    const { fetchUpstream, followedBy, followTrusted } = await import("../follow/upstream.js");
+    const source = await followedBy(ledger, options);
+    if (source !== undefined && options.remote === undefined && !(await Remote.configured(repo))) {
+      // The ledger of someone who follows a host stays here until they name a remote for it.
+      if (options.changesets || options.requeue)
+        throw new AwbsError("E_USAGE", "This ledger is not shared.", "Name the remote to share it with: `git awbs sync REMOTE`.");
+      const upstream = await fetchUpstream(context, source, options);
+      const nothing = { received: 0, sent: 0, changesetsReceived: [], changesetsSent: [], warnings: [] };
+      const checkout = checkoutFields(await followTrusted(ledger));
+      return { remote: source, ...chainReport(await ledger.head()), ...nothing, upstream, ...checkout };
+    }
     const remote = await chooseRemote(repo, options.remote);
     const { exchange } = await import("./sync.js");
     const { forkToRequeue, requeueUnfinished } = await import("./fork.js");
@@ -30,12 +42,15 @@ export const sync = method({
         now: context.now,
       }));
     if (await forkToRequeue(ledger)) tally.warnings.push(requeueUnfinished().toJSON());
+    const followed = await followedBy(ledger, {});
+    const upstream = followed === undefined ? undefined : await fetchUpstream(context, followed, options);
     return {
       remote: remote.label,
-      ...chainReport(requeued ? await ledger.head() : head),
+      ...chainReport(requeued || upstream ? await ledger.head() : head),
+      ...(upstream && { upstream }),
       ...tally,
       ...(requeued && { requeued }),
-      ...checkoutFields(checkout),
+      ...checkoutFields(upstream ? await followTrusted(ledger) : checkout),
     };
   },
 });

@@ -9,7 +9,7 @@ import type { ErrorReport } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import type { Snapshot } from "../../ledger/ledger.js";
-import { idsUnder, PENDING_REFS } from "../../ledger/ref-names.js";
+import { branchRef, idsUnder, PENDING_REFS } from "../../ledger/ref-names.js";
 import { fetchLfs } from "../../remote/lfs.js";
 import type { Listing } from "../../remote/remote.js";
 
@@ -25,7 +25,18 @@ export async function changesetsToSend(
 ): Promise<Map<string, string>> {
   const pending = await pendingChangesets(repo);
   const missing = [...pending.keys()].filter((id) => !listing.has(PENDING_REFS + id));
-  return new Map((await unsettled(snapshot, missing)).map((id) => [id, pending.get(id)!]));
+  const sendable = await mapInChunks(await unsettled(snapshot, missing), async (id) =>
+    (await hasPublishedBase(repo, snapshot, listing, id, pending.get(id)!)) ? [[id, pending.get(id)!] as const] : [],
+  );
+  return new Map(sendable.flat());
+}
+
+/** A changeset is a commit on its base, so sending it would publish a branch that the user has not pushed. */
+async function hasPublishedBase(repo: Repository, { state }: Snapshot, listing: Listing, id: string, commit: string): Promise<boolean> {
+  const { contract } = (await state.view((await readChangeset(repo.objects, id, commit)).manifest.viewId)) ?? {};
+  if (contract?.branch === undefined || (await state.hasTrusted(contract.baseCommit))) return true;
+  const theirs = listing.get(branchRef(contract.branch));
+  return !!theirs && (await repo.objects.sizeOf(theirs)) !== undefined && repo.isAncestor(contract.baseCommit, theirs);
 }
 
 /** Makes the remote's pending changesets pending here too. One that is not what its id says is passed over. */

@@ -1,7 +1,7 @@
 import { AwbsError, hasCode } from "../../../base/errors.js";
 import { finishSwitch } from "../../../checkout/advance.js";
 import type { HooksCheckOptions } from "../../../format/types.js";
-import type { Ledger } from "../../../ledger/ledger.js";
+import type { Context } from "../../../context/context.js";
 import { checkEarly } from "./early.js";
 import { checkPush } from "./push.js";
 import { checkReceive } from "./receive.js";
@@ -9,9 +9,9 @@ import { parseUpdates, rejection } from "./rules.js";
 import { checkPull, checkTransaction, takeFetchedLedger } from "./transaction.js";
 
 /** Throws unless the ledger allows what Git is about to do. Without a ledger that verifies, it allows nothing. */
-export async function checkHook(ledger: Ledger, options: HooksCheckOptions): Promise<void> {
+export async function checkHook(context: Context, options: HooksCheckOptions): Promise<void> {
   try {
-    await dispatch(ledger, options);
+    await dispatch(context, options);
   } catch (error) {
     const unverified = ["E_NOT_INITIALIZED", "E_UNKNOWN_CHAIN", "E_LEDGER_INVALID", "E_LEDGER_REWOUND"];
     if (options.hook === "pre-receive" || !hasCode(error, ...unverified)) throw error;
@@ -21,14 +21,15 @@ export async function checkHook(ledger: Ledger, options: HooksCheckOptions): Pro
 }
 
 function dispatch(
-  ledger: Ledger,
+  context: Context,
   { hook, arguments: args = [], update = [], trust }: HooksCheckOptions,
 ): Promise<void> {
+  const { ledger } = context;
   const updates = parseUpdates(update);
   switch (hook) {
     case "reference-transaction":
       if (args[0] === "pulling") return checkPull(ledger);
-      return args[0] === "committed" ? takeFetchedLedger(ledger) : checkTransaction(ledger, updates);
+      return args[0] === "committed" ? takeFetchedLedger(context) : checkTransaction(ledger, updates);
     case "pre-push":
       return checkPush(ledger, args.at(-1) ?? "origin", updates);
     case "post-checkout":

@@ -6,7 +6,7 @@ import { entriesBackFrom } from "../../../ledger/chain.js";
 import type { Head } from "../../../ledger/entry.js";
 import type { Ledger, Snapshot } from "../../../ledger/ledger.js";
 import { LEDGER_REF } from "../../../ledger/ref-names.js";
-import { protectedRef } from "../../../ledger/state.js";
+import { sharedBranch } from "../../../remote/publish.js";
 import { Remote } from "../../../remote/remote.js";
 import { branchName, branchProblem, checkMirror, isMirror, rejection } from "./rules.js";
 
@@ -15,7 +15,7 @@ const SYNC = "Run `git awbs sync`, which sends the branch together with the ledg
 export async function checkPush(ledger: Ledger, url: string, updates: readonly RefUpdate[]): Promise<void> {
   const { repo } = ledger;
   const snapshot = await ledger.read();
-  const branch = await protectedRef(snapshot.state);
+  const branch = await sharedBranch(snapshot.state);
   const move = updates.find(({ ref }) => ref === LEDGER_REF);
   const sent = move && (await checkLedgerPush(repo, snapshot.head, move));
   for (const update of updates) {
@@ -28,7 +28,7 @@ export async function checkPush(ledger: Ledger, url: string, updates: readonly R
     const entry = await findEntry(repo, snapshot.head, theirs);
     if (!entry || !(await ledger.at(entry).state.hasTrusted(update.to!)))
       throw rejection(
-        `This push would put ${branchName(branch)} ahead of what the remote's ledger explains.`,
+        `This push would put ${branchName(update.ref)} ahead of what the remote's ledger explains.`,
         SYNC,
       );
   }

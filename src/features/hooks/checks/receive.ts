@@ -8,8 +8,9 @@ import { verifyChain } from "../../../ledger/chain.js";
 import { readEntry, type Head } from "../../../ledger/entry.js";
 import { trustedPrefix } from "../../../ledger/trust.js";
 import { CHECKPOINT_REFS, LEDGER_REF } from "../../../ledger/ref-names.js";
-import { LedgerState, protectedRef } from "../../../ledger/state.js";
+import { LedgerState } from "../../../ledger/state.js";
 import { branchProblem, checkMirror, isMirror, rejection } from "./rules.js";
+import { sharedBranch } from "../../../remote/publish.js";
 
 const SYNC =
   "Land the work in a clone, with `git awbs adopt REV` if need be, and send it with `git awbs sync`.";
@@ -43,7 +44,7 @@ async function checkUpdates(repo: Repository, trust: string, updates: readonly R
     updates.find(({ ref }) => ref === LEDGER_REF),
   );
   const snapshot = head && { head, state: new LedgerState(repo.objects, head.tree) };
-  const branch = snapshot && (await protectedRef(snapshot.state));
+  const branch = snapshot && (await sharedBranch(snapshot.state));
   for (const update of updates) {
     const { ref, from } = update;
     if (ref.startsWith(CHECKPOINT_REFS) && from)

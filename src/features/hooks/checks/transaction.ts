@@ -23,10 +23,16 @@ import {
   type BranchProblem,
 } from "./rules.js";
 import { isUnreferenced, wayBack } from "./way-back.js";
-import { shellWord } from "../../../base/text.js";
+import { printable, shellWord } from "../../../base/text.js";
 import { protectedRef } from "../../../ledger/state.js";
+import { upstreamRewritten } from "../../../authority/operations/upstream.js";
+import type { Context } from "../../../context/context.js";
+import { submit } from "../../../context/signing.js";
+import { comesFromUpstream, upstreamStanding } from "../../../remote/upstream.js";
 
-/** Names a ledger that was fetched for a pull. The hook looks for it once the pull has moved the branch. */
+const UPSTREAM = "upstream ";
+
+/** Names a ledger that was fetched for a pull, or the commit that upstream has brought. The hook looks for it once the pull has moved the branch. */
 const fetchedFile = (repo: Repository): string => join(repo.localDirectory, "fetched-ledger");
 
 export async function checkTransaction(ledger: Ledger, updates: readonly RefUpdate[]): Promise<void> {
@@ -69,6 +75,11 @@ async function checkLedgerMove(ledger: Ledger, { to }: RefUpdate): Promise<Head>
 async function checkProtectedBranch(ledger: Ledger, snapshot: Snapshot, asked: RefUpdate): Promise<void> {
   // Git gives no old value when its caller gave none.
   const update = { ...asked, from: await ledger.repo.refs.read(asked.ref) };
+  if (await isStepOfUpstream(ledger.repo, snapshot, update)) {
+    if (await ledger.repo.isAncestor(snapshot.head.entry.trustedCommit, update.to!))
+      replaceFile(fetchedFile(ledger.repo), UPSTREAM + update.to!);
+    return;
+  }
   const refusal = await refusalOf(ledger, snapshot, update);
   if (refusal)
     throw rejection(refusal.message, await wayBack(ledger.repo, update, refusal.kind, refusal.remedy));
@@ -83,6 +94,7 @@ export async function checkPull(ledger: Ledger): Promise<void> {
   const fetched = readText(join(repo.gitDir, "FETCH_HEAD"))?.match(/^[0-9a-f]+(?=\t\t)/gm) ?? [];
   for (const to of fetched) {
     if (from && (await repo.isAncestor(to, from))) continue;
+    if (await isStepOfUpstream(repo, snapshot, { ref, from, to })) continue;
     const refusal = await refusalOf(ledger, snapshot, { ref, from, to });
     if (!refusal) continue;
     const upstream = await repo.git.text(["for-each-ref", "--format=%(upstream:short)", ref]);
@@ -93,6 +105,12 @@ export async function checkPull(ledger: Ledger): Promise<void> {
   }
 }
 
+/** A fast-forward to a commit that the followed branch has brought, and that the ledger does not know yet. */
+async function isStepOfUpstream(repo: Repository, snapshot: Snapshot, { from, to }: RefUpdate): Promise<boolean> {
+  if (!to || !isObjectId(to) || (await snapshot.state.hasTrusted(to))) return false;
+  return (await comesFromUpstream(repo, snapshot, to)) && (!from || (await repo.isAncestor(from, to)));
+}
+
 /** Why the protected branch may not make this move, even after a look at the remote's ledger. */
 async function refusalOf(
   ledger: Ledger,
@@ -101,6 +119,8 @@ async function refusalOf(
 ): Promise<BranchProblem | undefined> {
   const { repo } = ledger;
   const problem = await branchProblem(repo, snapshot, update);
+  if (problem && problem.kind !== "deleted" && (await snapshot.state.file("policy")).follow !== undefined)
+    return { ...problem, ...(await whileFollowing(repo, snapshot, update)) };
   const remote = problem?.kind === "outside" && (await sourceOf(repo, update));
   if (!remote) return problem;
   const newer = await catching(
@@ -116,6 +136,19 @@ async function refusalOf(
   if (await branchProblem(repo, ledger.at(newer), update)) return problem;
   replaceFile(fetchedFile(repo), newer.commit);
   return undefined;
+}
+
+async function whileFollowing(repo: Repository, snapshot: Snapshot, { ref, from, to }: RefUpdate): Promise<Omit<BranchProblem, "kind">> {
+  const { head, state } = snapshot;
+  const standing = await upstreamStanding(repo, snapshot);
+  if (standing?.relation === "rewritten" && standing.tip === to) {
+    const { message, hint } = upstreamRewritten(standing.source, head.entry.trustedCommit);
+    return { message, remedy: hint };
+  }
+  const message = `Branch ${branchName(ref)} follows ${printable((await state.file("policy")).follow!)}, and moves only forward along it.`;
+  if (from && !(await state.hasTrusted(from)) && !(await comesFromUpstream(repo, snapshot, from)))
+    return { message, remedy: `It holds commits of its own. Keep them with \`git branch NAME\`, then run \`git reset --keep ${shortId(head.entry.trustedCommit)}\`.` };
+  return { message, remedy: `Keep that commit with \`git branch NAME ${shortId(to!)}\`, and open a pull request for it.` };
 }
 
 /** The remote whose ledger may explain the commit. Outside a pull, only one that git-awbs signed is worth asking about. */
@@ -141,8 +174,14 @@ async function checkOtherBranch(repo: Repository, update: RefUpdate): Promise<vo
 }
 
 /** Runs once Git has let go of its locks. */
-export async function takeFetchedLedger(ledger: Ledger): Promise<void> {
-  const tip = readText(fetchedFile(ledger.repo));
-  remove(fetchedFile(ledger.repo));
-  if (tip && isObjectId(tip)) await takeVerified(ledger, tip, { checkout: false });
+export async function takeFetchedLedger(context: Context): Promise<void> {
+  const { repo, ledger } = context;
+  const noted = readText(fetchedFile(repo)) ?? "";
+  remove(fetchedFile(repo));
+  if (isObjectId(noted)) await takeVerified(ledger, noted, { checkout: false });
+  const [commit, snapshot] = [noted.slice(UPSTREAM.length), await ledger.read()];
+  const { follow: source } = await snapshot.state.file("policy");
+  if (!noted.startsWith(UPSTREAM) || !source || !(await comesFromUpstream(repo, snapshot, commit))) return;
+  // Where this process cannot sign, the next view or sync records it.
+  await catching(submit(context, "upstream", { commit, source }, {}), "E_UNAUTHORIZED", "E_AUTHORITY_UNAVAILABLE", "E_REMOTE");
 }

@@ -1,0 +1,42 @@
+// Every view and every landing names the branch that it starts from and the one that it lands on.
+import { printable, shellWord } from "../base/text.js";
+import type { BranchFields, Contract, LandingBranchFields, Outcome } from "../format/types.js";
+import type { Repository } from "../git/repository.js";
+import { branchOf } from "../ledger/entry.js";
+import type { LedgerState } from "../ledger/state.js";
+import { upstreamNamed } from "../remote/upstream.js";
+
+export async function branchFields(
+  state: LedgerState,
+  { branch, baseCommit }: Pick<Contract, "branch" | "baseCommit">,
+): Promise<Required<BranchFields>> {
+  const { protectedBranch } = await state.file("policy");
+  if (branch === undefined) return { baseBranch: protectedBranch, branch: protectedBranch };
+  return { baseBranch: (await state.hasTrusted(baseCommit)) ? protectedBranch : branch, branch };
+}
+
+export async function landingBranchFields(
+  repo: Repository,
+  state: LedgerState,
+  { receipt, operation }: Outcome,
+): Promise<LandingBranchFields> {
+  const { protectedBranch, follow } = await state.file("policy");
+  const viewId = receipt?.viewId ?? (operation?.type === "apply" ? operation.viewId : undefined);
+  const view = viewId === undefined ? undefined : await state.view(viewId);
+  const baseBranch = view ? (await branchFields(state, view.contract)).baseBranch : protectedBranch;
+  const branch = (receipt?.branch ?? (operation && branchOf(operation)))?.name;
+  if (branch === undefined) return { baseBranch, ...((receipt || operation) && { branch: protectedBranch }) };
+  return { baseBranch, branch, ...(receipt && { hint: `Publish it with \`${printable(pushCommand(repo, branch, follow))}\`.` }) };
+}
+
+/** It goes where Git would push the branch, or else to the host that is followed. */
+function pushCommand(repo: Repository, branch: string, follow: string | undefined): string {
+  const { config } = repo;
+  const tracked = config.get(`branch.${branch}.remote`);
+  const remote =
+    config.get(`branch.${branch}.pushremote`) ??
+    config.get("remote.pushdefault") ??
+    (tracked === "." ? undefined : tracked) ??
+    (follow === undefined ? "origin" : upstreamNamed(repo, follow).remote);
+  return `git push ${tracked ? "" : "--set-upstream "}${shellWord(remote)} ${shellWord(branch)}`;
+}

@@ -1,0 +1,65 @@
+// What a view starts from: the trusted commit, or the branch that its work goes to.
+import { branchForLabel, isBranchTaken, otherBranch, requireBranchName } from "../../authority/target.js";
+import { count, printable, shellWord } from "../../base/text.js";
+import type { Context } from "../../context/context.js";
+import type { ErrorReport, ViewCreateRequest } from "../../format/types.js";
+import { currentBranch } from "../../git/worktrees.js";
+import { tipOfBranch } from "../../ledger/branches.js";
+import type { Snapshot } from "../../ledger/ledger.js";
+import { BASE_REFS, branchRef } from "../../ledger/ref-names.js";
+
+/** A branch may also be given by its full name, as Git prints it. */
+export const tidyBranch = (typed: string | undefined): string | undefined => typed?.replace(/^refs\/heads\//, "");
+
+/** The commit for a new view whose work goes to `branch`. Unless `dryRun`, a branch's commit is kept for the view. */
+export async function baseFor(
+  { repo }: Context,
+  { head, state }: Snapshot,
+  branch: string | undefined,
+  { dryRun }: { dryRun?: boolean | undefined },
+): Promise<string> {
+  const tip = branch === undefined ? undefined : await tipOfBranch(repo, state, branch);
+  if (tip === undefined) return head.entry.trustedCommit;
+  if (!dryRun && !(await state.hasTrusted(tip))) {
+    const ref = BASE_REFS + tip;
+    await repo.writeLock.hold(async (session) =>
+      repo.refs.update(session, [{ ref, from: await repo.refs.read(ref), to: tip }]),
+    );
+  }
+  return tip;
+}
+
+/** What the request for a new view says of its branch. */
+export async function branchTerms(
+  { repo }: Context,
+  { state }: Snapshot,
+  { branch: typed, label }: Pick<ViewCreateRequest, "branch" | "label">,
+): Promise<Pick<ViewCreateRequest, "branch" | "labelIsTaken">> {
+  const policy = await state.file("policy");
+  const branch = otherBranch(policy, tidyBranch(typed));
+  if (branch !== undefined) {
+    await requireBranchName(repo, branch);
+    return { branch };
+  }
+  if (policy.follow === undefined) return {};
+  await requireBranchName(repo, "awbs/-");
+  const named = branchForLabel(label);
+  return { labelIsTaken: named !== undefined && (await isBranchTaken(repo, named)) };
+}
+
+/** Someone who stands on a branch of their own expects the agent to see its commits. */
+export async function otherBranchWarnings({ repo }: Context, { head, state }: Snapshot): Promise<ErrorReport[]> {
+  const [current, { protectedBranch, follow }] = await Promise.all([currentBranch(repo, repo.gitDir), state.file("policy")]);
+  if (!repo.workTree || !current?.startsWith(branchRef("")) || current === branchRef(protectedBranch)) return [];
+  const ahead = ["rev-list", "--count", "--ignore-missing", current, `^${head.entry.trustedCommit}`, "--"];
+  const own = Number(await repo.git.text(ahead));
+  if (own === 0) return [];
+  const name = current.slice(branchRef("").length);
+  return [
+    {
+      code: "E_OTHER_BRANCH",
+      message: `You are on branch ${printable(name)}, but the view starts from ${printable(follow ?? protectedBranch)}, without the ${count(own, "commit")} of your branch.`,
+      hint: `To work on your branch, add \`--branch ${printable(shellWord(name))}\`.`,
+    },
+  ];
+}
