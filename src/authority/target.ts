@@ -82,4 +82,5 @@ export async function targetOf(
 }
 
 /** The branch of a view's successor. A second round goes where the first has landed. */
-export const branchAfter = ({ contract, receipt }: ViewRecord): string | undefined => receipt?.branch?.name ?? contract.branch;
+export const branchAfter = ({ contract, receipt }: ViewRecord): string | undefined =>
+  receipt?.branch?.name ?? contract.branch;

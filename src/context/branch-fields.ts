@@ -26,7 +26,11 @@ export async function landingBranchFields(
   const baseBranch = view ? (await branchFields(state, view.contract)).baseBranch : protectedBranch;
   const branch = (receipt?.branch ?? (operation && branchOf(operation)))?.name;
   if (branch === undefined) return { baseBranch, ...((receipt || operation) && { branch: protectedBranch }) };
-  return { baseBranch, branch, ...(receipt && { hint: `Publish it with \`${printable(pushCommand(repo, branch, follow))}\`.` }) };
+  return {
+    baseBranch,
+    branch,
+    ...(receipt && { hint: `Publish it with \`${printable(pushCommand(repo, branch, follow))}\`.` }),
+  };
 }
 
 /** It goes where Git would push the branch, or else to the host that is followed. */

@@ -2,14 +2,19 @@ import { describeChanges } from "../rules/changes.js";
 import type { ApplyResult, LedgerAcceptResult, Outcome, ViewReport } from "../format/types.js";
 import { diffCommits } from "../git/tree-walk.js";
 import { isLanding, landedCommit, landedOn, type Head } from "../ledger/entry.js";
-import type { ViewRecord } from "../ledger/state.js";
+import type { LedgerState, ViewRecord } from "../ledger/state.js";
 import { viewState } from "../ledger/views.js";
 import { checksFor } from "../rules/checks.js";
-import { landingBranchFields } from "./branch-fields.js";
+import { branchFields, landingBranchFields } from "./branch-fields.js";
 import type { Context } from "./context.js";
 import { checkoutFields, signedFields, type SigningOptions } from "./signing.js";
 
-export function viewReport(view: ViewRecord, workspace: string | undefined, now: string): ViewReport {
+export async function viewReport(
+  state: LedgerState,
+  view: ViewRecord,
+  workspace: string | undefined,
+  now: string,
+): Promise<ViewReport> {
   const {
     viewId,
     label = null,
@@ -25,6 +30,7 @@ export function viewReport(view: ViewRecord, workspace: string | undefined, now:
     state: viewState(view, now),
     label,
     baseCommit,
+    ...(await branchFields(state, view.contract)),
     scope,
     mode,
     isolation,
@@ -45,7 +51,8 @@ export async function landingReport(
   const commit = receipt && landedCommit(receipt);
   const planned = operation && isLanding(operation) ? operation : undefined;
   const isHere = !planned && commit && (await repo.objects.sizeOf(commit)) !== undefined;
-  const changes = planned?.changes ?? (isHere ? await diffCommits(repo.objects, landedOn(receipt), commit) : []);
+  const changes =
+    planned?.changes ?? (isHere ? await diffCommits(repo.objects, landedOn(receipt), commit) : []);
   const { state } = await ledger.read();
   const due = planned && options.dryRun && options.skipChecks === undefined;
   const checks = due ? checksFor(await state.file("policy"), changes) : planned?.checks;

@@ -25,7 +25,11 @@ async function hasLanded({ objects }: Repository, state: LedgerState, commit: st
 }
 
 /** What has landed on the branch `name` and is not on it yet, because local files or a crash held it back. */
-export async function owedTo(repo: Repository, state: LedgerState, name: string): Promise<string | undefined> {
+export async function owedTo(
+  repo: Repository,
+  state: LedgerState,
+  name: string,
+): Promise<string | undefined> {
   const [noted, tip] = await Promise.all([
     repo.refs.read(LANDED_REFS + name),
     repo.refs.read(branchRef(name)),
@@ -65,7 +69,11 @@ export async function followLanded(
   const report = to && (await advanceCheckout(repo, session, { branch: branchRef(name), to, merge }));
   if (report && report.state === "behind") return report;
   if (report && report.state === "diverged")
-    return { ...report, state: "behind", reason: `branch ${printable(name)} has moved on, so ${shortId(to)} must be merged into it` };
+    return {
+      ...report,
+      state: "behind",
+      reason: `branch ${printable(name)} has moved on, so ${shortId(to)} must be merged into it`,
+    };
   const ref = LANDED_REFS + name;
   const noted = await repo.refs.read(ref);
   // A commit that has not landed may be one whose entry another process is having signed just now.

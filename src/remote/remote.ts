@@ -150,7 +150,11 @@ export class Remote {
     return /^(file:|\.{0,2}\/)/.test(this.setting("pushurl") ?? this.setting("url") ?? this.name);
   }
 
-  private async receive(flags: readonly string[], refspecs: string, config: readonly string[]): Promise<void> {
+  private async receive(
+    flags: readonly string[],
+    refspecs: string,
+    config: readonly string[],
+  ): Promise<void> {
     const nothingElse = ["--no-tags", "--no-prune", "--no-recurse-submodules", "--no-auto-maintenance"];
     const args = ["fetch", "--progress", "--refmap=", "--no-write-fetch-head", ...nothingElse, "--stdin"];
     await this.repo.withScratch((trace) =>

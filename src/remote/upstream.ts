@@ -18,13 +18,21 @@ export interface Upstream {
 
 /** A remote's name may hold a slash too, so the configuration decides where it ends. */
 export function upstreamNamed({ config }: Repository, source: string): Upstream {
-  const remotes = config.matching(/^remote\..+\.url$/).map(([name]) => name.slice("remote.".length, -".url".length));
-  const [remote = source.split("/")[0]!] = remotes.filter((name) => source.startsWith(`${name}/`)).sort().reverse();
+  const remotes = config
+    .matching(/^remote\..+\.url$/)
+    .map(([name]) => name.slice("remote.".length, -".url".length));
+  const [remote = source.split("/")[0]!] = remotes
+    .filter((name) => source.startsWith(`${name}/`))
+    .sort()
+    .reverse();
   return { source, remote, branch: source.slice(remote.length + 1) };
 }
 
 /** What the user typed after `--follow`, which must have been fetched. `origin` stands for that remote's main branch. */
-export async function resolveUpstream(repo: Repository, typed: string): Promise<Upstream & { commit: string }> {
+export async function resolveUpstream(
+  repo: Repository,
+  typed: string,
+): Promise<Upstream & { commit: string }> {
   const name = typed.replace(/^(refs\/)?remotes\//, "");
   for (const ref of [upstreamRef(name), upstreamRef(`${name}/HEAD`)]) {
     const commit = /^[^\s~^:?*[\\]+$/.test(name) && (await repo.refs.read(ref));
@@ -63,14 +71,21 @@ export async function upstreamStanding(
 }
 
 /** Whether `commit` is one that upstream has brought, and that only waits to be recorded. */
-export async function comesFromUpstream(repo: Repository, snapshot: Snapshot, commit: string): Promise<boolean> {
+export async function comesFromUpstream(
+  repo: Repository,
+  snapshot: Snapshot,
+  commit: string,
+): Promise<boolean> {
   const standing = await upstreamStanding(repo, snapshot);
   if (!standing || standing.relation === "rewritten") return false;
   return repo.isAncestor(commit, standing.tip);
 }
 
 /** Where the protected branch stands. A pull that could not be recorded yet has left it where it belongs. */
-export async function protectedBranchState(repo: Repository, snapshot: Snapshot): Promise<StatusResult["branch"]> {
+export async function protectedBranchState(
+  repo: Repository,
+  snapshot: Snapshot,
+): Promise<StatusResult["branch"]> {
   const ref = await protectedRef(snapshot.state);
   const standing = await branchState(repo, ref, snapshot.head.entry.trustedCommit);
   const tip = standing === "diverged" && (await repo.refs.read(ref));

@@ -93,7 +93,10 @@ const ssh = command({
     "Register it as a signing key of the account that has your user.email, and the host shows what lands as verified.",
   examples: [
     ["authority key ssh", "Print the line to paste into the host's settings"],
-    ["authority key ssh --gitea-token TOKEN", "Print the signature that Gitea asks for when you verify the key"],
+    [
+      "authority key ssh --gitea-token TOKEN",
+      "Print the signature that Gitea asks for when you verify the key",
+    ],
   ],
   render: ({ sshKey, email, signature }) => signature?.split("\n") ?? [`${sshKey} ${email}`],
 });

@@ -11,8 +11,15 @@ const audit = command({
     "It checks the ledger, its mirrors, the protected branch, the work tree, the hooks, and every object of the trusted commit. It changes nothing and needs no key. It exits 1 on a finding.",
   examples: [["db audit --json", "List the findings, each with a code and the command that mends it"]],
   render: ({ findings, notes = [], upstream }) => [
-    upstream && `${upstream.source} has brought ${count(upstream.commits, "commit")}: ${upstream.agentWork.length} with the work of agents, ${upstream.commits - upstream.agentWork.length} of its own.`,
-    ...table(upstream?.agentWork.map(({ commit, changesetIds }) => [id(commit), `changeset ${listSome(changesetIds.map(shortId))}`]) ?? [], "  "),
+    upstream &&
+      `${upstream.source} has brought ${count(upstream.commits, "commit")}: ${upstream.agentWork.length} with the work of agents, ${upstream.commits - upstream.agentWork.length} of its own.`,
+    ...table(
+      upstream?.agentWork.map(({ commit, changesetIds }) => [
+        id(commit),
+        `changeset ${listSome(changesetIds.map(shortId))}`,
+      ]) ?? [],
+      "  ",
+    ),
     ...(findings.length === 0 ? [green("No findings.")] : findingLines(findings)),
     ...notes.map(({ message }) => `note: ${message}`),
   ],

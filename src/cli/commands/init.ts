@@ -19,7 +19,13 @@ export function startLines({
     ];
   return [
     created ? green("Started the chain.") : "The chain has already started.",
-    ...fields({ chain: chainId, trusted: [id(trustedCommit!), ` on ${protectedBranch}`], follows: follow, authority, hooks }),
+    ...fields({
+      chain: chainId,
+      trusted: [id(trustedCommit!), ` on ${protectedBranch}`],
+      follows: follow,
+      authority,
+      hooks,
+    }),
     created &&
       hint("Give an agent its files with `git awbs view create --out DIR --read PATH --write PATH`."),
   ];
@@ -30,7 +36,10 @@ const init = command({
   method: "init",
   details:
     "Runs `git init` if need be, makes a signing key in AWBS_HOME, starts the chain at HEAD, and installs the hooks. It is safe to repeat.",
-  examples: [["init", "Protect the current branch from its current commit on"], ["init --follow origin/main", "Work by pull request: main moves only when the host moves it"]],
+  examples: [
+    ["init", "Protect the current branch from its current commit on"],
+    ["init --follow origin/main", "Work by pull request: main moves only when the host moves it"],
+  ],
   run: async ({ open }, options) => (await open({ create: true })).init(options),
   render: startLines,
 });

@@ -61,7 +61,8 @@ const sync = command({
   render: (result) => [
     green(`In step with ${result.remote}.`),
     ...fields({
-      upstream: result.upstream && `${count(result.upstream.commits, "new commit")} of ${result.upstream.source}`,
+      upstream:
+        result.upstream && `${count(result.upstream.commits, "new commit")} of ${result.upstream.source}`,
       "earlier history": result.upstream?.keptAs,
       received: moved(result.received, result.changesetsReceived),
       sent: moved(result.sent, result.changesetsSent),

@@ -87,9 +87,11 @@ async function auditBranch(repo: Repository, snapshot: Snapshot): Promise<Findin
     {
       code: "OUTSIDE_COMMIT",
       message: `Branch ${protectedBranch} holds ${count(outside.length, "commit")} from outside the chain: ${listSome(outside.map(shortId))}.`,
-      hint: follow !== undefined ? `Keep them for a pull request with \`git branch outside-${shortId(outside[0]!)} ${name} && ${reset} ${shortId(trusted)}\`.` :
-        `If the work is wanted, land it with \`git awbs adopt ${name}\`. ` +
-        `If not, set it aside with \`git tag outside-${shortId(outside[0]!)} ${name} && ${reset} ${shortId(trusted)}\`.`,
+      hint:
+        follow !== undefined
+          ? `Keep them for a pull request with \`git branch outside-${shortId(outside[0]!)} ${name} && ${reset} ${shortId(trusted)}\`.`
+          : `If the work is wanted, land it with \`git awbs adopt ${name}\`. ` +
+            `If not, set it aside with \`git tag outside-${shortId(outside[0]!)} ${name} && ${reset} ${shortId(trusted)}\`.`,
     },
   ];
 }

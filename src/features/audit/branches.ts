@@ -33,13 +33,21 @@ export async function auditLanded(repo: Repository, { state }: Snapshot): Promis
 }
 
 /** Tells the agents' work from upstream's own, among the commits that the followed branch has brought. */
-export async function upstreamReport(repo: Repository, snapshot: Snapshot): Promise<DbAuditResult["upstream"]> {
+export async function upstreamReport(
+  repo: Repository,
+  snapshot: Snapshot,
+): Promise<DbAuditResult["upstream"]> {
   const { follow: source } = await snapshot.state.file("policy");
   if (source === undefined) return undefined;
   let since = snapshot.head.entry.trustedCommit;
   for await (const { entry } of entriesBackFrom(repo, snapshot.head))
     if (entry.type === "upstream") since = entry.parentTrustedCommit!;
-  const commits = Number(await repo.git.text(["rev-list", "--count", snapshot.head.entry.trustedCommit, `^${since}`, "--"]));
-  const agentWork = Array.from(changesetsByCommit(await findMerges(repo, snapshot)), ([commit, changesetIds]) => ({ commit, changesetIds }));
+  const commits = Number(
+    await repo.git.text(["rev-list", "--count", snapshot.head.entry.trustedCommit, `^${since}`, "--"]),
+  );
+  const agentWork = Array.from(
+    changesetsByCommit(await findMerges(repo, snapshot)),
+    ([commit, changesetIds]) => ({ commit, changesetIds }),
+  );
   return { source, commits, agentWork };
 }

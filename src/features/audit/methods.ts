@@ -20,7 +20,11 @@ export const audit = method({
     findings: await runAudit(ledger),
     // A ledger that cannot be read is among the findings.
     notes: (await skippedCheckNotes(ledger).catch(rethrowBug)) ?? [],
-    upstream: (await ledger.read().then((snapshot) => upstreamReport(ledger.repo, snapshot)).catch(rethrowBug)) || undefined,
+    upstream:
+      (await ledger
+        .read()
+        .then((snapshot) => upstreamReport(ledger.repo, snapshot))
+        .catch(rethrowBug)) || undefined,
   }),
 });
 
@@ -46,7 +50,10 @@ export const checkout = method({
         await advanceCheckout(context.repo, session, { branch, to: trustedCommit, merge }),
         ...(await followAllLanded(context.repo, session, state, merge)),
       ];
-      const report = reports.find(({ reason, backup }) => reason ?? backup) ?? reports.find((one) => one.state === "updated") ?? reports[0]!;
+      const report =
+        reports.find(({ reason, backup }) => reason ?? backup) ??
+        reports.find((one) => one.state === "updated") ??
+        reports[0]!;
       const { merged = [], conflicts = [], backup = null } = report;
       return { trustedCommit, ...checkoutFields(report), merged, conflicts, backup };
     });

@@ -9,7 +9,8 @@ import type { Snapshot } from "../../ledger/ledger.js";
 import { BASE_REFS, branchRef } from "../../ledger/ref-names.js";
 
 /** A branch may also be given by its full name, as Git prints it. */
-export const tidyBranch = (typed: string | undefined): string | undefined => typed?.replace(/^refs\/heads\//, "");
+export const tidyBranch = (typed: string | undefined): string | undefined =>
+  typed?.replace(/^refs\/heads\//, "");
 
 /** The commit for a new view whose work goes to `branch`. Unless `dryRun`, a branch's commit is kept for the view. */
 export async function baseFor(
@@ -48,9 +49,16 @@ export async function branchTerms(
 }
 
 /** Someone who stands on a branch of their own expects the agent to see its commits. */
-export async function otherBranchWarnings({ repo }: Context, { head, state }: Snapshot): Promise<ErrorReport[]> {
-  const [current, { protectedBranch, follow }] = await Promise.all([currentBranch(repo, repo.gitDir), state.file("policy")]);
-  if (!repo.workTree || !current?.startsWith(branchRef("")) || current === branchRef(protectedBranch)) return [];
+export async function otherBranchWarnings(
+  { repo }: Context,
+  { head, state }: Snapshot,
+): Promise<ErrorReport[]> {
+  const [current, { protectedBranch, follow }] = await Promise.all([
+    currentBranch(repo, repo.gitDir),
+    state.file("policy"),
+  ]);
+  if (!repo.workTree || !current?.startsWith(branchRef("")) || current === branchRef(protectedBranch))
+    return [];
   const ahead = ["rev-list", "--count", "--ignore-missing", current, `^${head.entry.trustedCommit}`, "--"];
   const own = Number(await repo.git.text(ahead));
   if (own === 0) return [];

@@ -10,14 +10,17 @@ const ENDS_IN_TRAILERS = /\n\n(?:[\w-]+: .*\n?)+$/;
 
 /** An agent may have written the message, so it must not be able to name another changeset there. */
 function withTrailer(message: string, changesetId: string): string {
-  const text = tidyMessage(message.replace(new RegExp(`${TRAILER}: [0-9a-f]*`, "gi"), "")) || "Land an agent's work";
+  const text =
+    tidyMessage(message.replace(new RegExp(`${TRAILER}: [0-9a-f]*`, "gi"), "")) || "Land an agent's work";
   return `${text}${ENDS_IN_TRAILERS.test(text) ? "\n" : "\n\n"}${TRAILER}: ${changesetId}\n`;
 }
 
 /** Where the user has told Git no name or address, Git would refuse, or guess from the machine. */
 function identityOf({ user, env, config }: Repository): NodeJS.ProcessEnv {
   const committer = (part: "name" | "email"): string | undefined =>
-    env[`GIT_COMMITTER_${part.toUpperCase()}`] || config.get(`committer.${part}`) || config.get(`user.${part}`);
+    env[`GIT_COMMITTER_${part.toUpperCase()}`] ||
+    config.get(`committer.${part}`) ||
+    config.get(`user.${part}`);
   const email = user.email === OWN_IDENTITY.email ? env.EMAIL || user.email : user.email;
   return {
     GIT_AUTHOR_NAME: user.name,
@@ -28,7 +31,10 @@ function identityOf({ user, env, config }: Repository): NodeJS.ProcessEnv {
 }
 
 /** The candidate's tree must be stored. */
-export async function commitAsUser(repo: Repository, { tree, parent, message, operation }: Candidate): Promise<string> {
+export async function commitAsUser(
+  repo: Repository,
+  { tree, parent, message, operation }: Candidate,
+): Promise<string> {
   // Unlike `git commit`, `commit-tree` does not read commit.gpgSign.
   const signs = repo.config.isOn("commit.gpgsign");
   const takeTerminalBack = signs ? lendTerminal(repo.onProgress, "Signing the commit") : undefined;

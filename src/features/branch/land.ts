@@ -59,7 +59,8 @@ async function prepare(
   const rehearsal = new Rehearsal(repo, await ledger.head());
   const candidate = await rehearsal.add(request, context.now());
   if (!candidate) return request;
-  const passes = request.skipChecks === undefined ? await checkAlone(context, rehearsal, candidate, jobs) : undefined;
+  const passes =
+    request.skipChecks === undefined ? await checkAlone(context, rehearsal, candidate, jobs) : undefined;
   await storeObjects(repo, await unstoredObjects(repo, rehearsal.objects, [candidate.tree]));
   const made = await commitAsUser(repo, candidate);
   // From here on the commit is safe from gc, and a crash after the signature cannot keep it from its branch.
@@ -74,6 +75,12 @@ async function prepare(
 function moveBranch({ repo, ledger }: Context, name: string): Promise<CheckoutReport> {
   return asWriter(ledger, async ({ session, state }) => {
     const report = await followLanded(repo, session, state, { name });
-    return report ?? { state: (await workTreeOn(repo, branchRef(name))) ? "updated" : "none", paths: [], reason: null };
+    return (
+      report ?? {
+        state: (await workTreeOn(repo, branchRef(name))) ? "updated" : "none",
+        paths: [],
+        reason: null,
+      }
+    );
   });
 }

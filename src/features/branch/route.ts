@@ -13,7 +13,9 @@ export async function branchOfRequest(
   const { state } = await ledger.read();
   const settled = await state.get("changesets", changesetId);
   if (settled) return settled.receipt.branch?.name;
-  const changeset = await (commit ? readChangeset(objects, changesetId, commit) : findChangeset(repo, changesetId));
+  const changeset = await (commit
+    ? readChangeset(objects, changesetId, commit)
+    : findChangeset(repo, changesetId));
   const view = changeset && (await state.view(changeset.manifest.viewId));
   return view && targetOf(state, view.contract, branch);
 }

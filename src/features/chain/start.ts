@@ -36,7 +36,10 @@ export function startUnlessStarted(
       );
     }
     await startChain(ledger, keys, session, {
-      policy: { ...defaultPolicy(branch.slice("refs/heads/".length)), ...(upstream && { follow: upstream.source }) },
+      policy: {
+        ...defaultPolicy(branch.slice("refs/heads/".length)),
+        ...(upstream && { follow: upstream.source }),
+      },
       trustedCommit,
       time: now(),
     });

@@ -33,13 +33,22 @@ export async function explainFailure(
 }
 
 /** The passes of a candidate that does not go through the queue. Throws if one of its checks fails. */
-export async function checkAlone(context: Context, rehearsal: Rehearsal, candidate: Candidate, jobs: number | undefined): Promise<CheckPass[]> {
+export async function checkAlone(
+  context: Context,
+  rehearsal: Rehearsal,
+  candidate: Candidate,
+  jobs: number | undefined,
+): Promise<CheckPass[]> {
   const { parent, operation } = candidate;
   const subject = { ...candidate, since: Date.now() };
   const task = (names: string[]): void => context.repo.onProgress({ task: `Running ${listSome(names)}` });
   await runChecks(context, [subject], { objects: rehearsal.objects, parent, jobs: jobsOf({ jobs }), task });
   const { failure, passes } = knownVerdict(context, subject)!;
-  if (failure) throw checkFailed(await explainFailure(context, rehearsal, candidate, { failure, since: subject.since }), operation);
+  if (failure)
+    throw checkFailed(
+      await explainFailure(context, rehearsal, candidate, { failure, since: subject.since }),
+      operation,
+    );
   forgetFailure(context, operation.changesetId);
   return passesOf(passes);
 }

@@ -46,7 +46,8 @@ export async function findMerges(repo: Repository, snapshot: Snapshot): Promise<
   if ((await state.file("policy")).follow === undefined) return new Map();
   const trusted = head.entry.trustedCommit;
   const last = remembered(repo);
-  const holds = last && (await isHere(repo, last.searchedTo)) && (await repo.isAncestor(last.searchedTo, trusted));
+  const holds =
+    last && (await isHere(repo, last.searchedTo)) && (await repo.isAncestor(last.searchedTo, trusted));
   const merges = new Map(holds ? Object.entries(last.merges) : []);
   if (holds && last.searchedTo === trusted) return merges;
   const since = holds ? last.searchedTo : (await state.file("chain")).startCommit;
@@ -58,13 +59,29 @@ export async function findMerges(repo: Repository, snapshot: Snapshot): Promise<
   return merges;
 }
 
-const isHere = async ({ objects }: Repository, commit: string): Promise<boolean> => (await objects.sizeOf(commit)) !== undefined;
+const isHere = async ({ objects }: Repository, commit: string): Promise<boolean> =>
+  (await objects.sizeOf(commit)) !== undefined;
 
-async function search(repo: Repository, open: readonly Landed[], range: string[], merges: Map<string, string>): Promise<void> {
+async function search(
+  repo: Repository,
+  open: readonly Landed[],
+  range: string[],
+  merges: Map<string, string>,
+): Promise<void> {
   const ids = new Set(open.map(({ changesetId }) => changesetId));
-  const log = await repo.git.run(["rev-list", "--reverse", "--no-commit-header", "--format=%H %B%x00", "--fixed-strings", `--grep=${TRAILER}`, ...range, "--"]);
+  const log = await repo.git.run([
+    "rev-list",
+    "--reverse",
+    "--no-commit-header",
+    "--format=%H %B%x00",
+    "--fixed-strings",
+    `--grep=${TRAILER}`,
+    ...range,
+    "--",
+  ]);
   for (const text of splitNul(log.stdout)) {
-    for (const id of changesetsNamedIn(text)) if (ids.has(id) && !merges.has(id)) merges.set(id, text.trim().split(" ")[0]!);
+    for (const id of changesetsNamedIn(text))
+      if (ids.has(id) && !merges.has(id)) merges.set(id, text.trim().split(" ")[0]!);
   }
   const steps = await stepsOf(repo, range);
   for (const landed of open) {
@@ -72,8 +89,17 @@ async function search(repo: Repository, open: readonly Landed[], range: string[]
     const paths = (await diffCommits(repo.objects, landed.parent, landed.commit)).map(({ path }) => path);
     // A squash holds only the end of a branch, which may have changed this work again.
     const later = open.filter(({ name, changesetId }) => name === landed.name && merges.has(changesetId));
-    const ends = [landed.commit, ...later.map(({ commit }) => commit), await repo.refs.read(branchRef(landed.name))];
-    const found = await firstHolding(repo, steps.filter(({ touched }) => paths.some((path) => touched.has(path))), landed.commit, ends);
+    const ends = [
+      landed.commit,
+      ...later.map(({ commit }) => commit),
+      await repo.refs.read(branchRef(landed.name)),
+    ];
+    const found = await firstHolding(
+      repo,
+      steps.filter(({ touched }) => paths.some((path) => touched.has(path))),
+      landed.commit,
+      ends,
+    );
     if (found) merges.set(landed.changesetId, found);
   }
 }
@@ -86,7 +112,14 @@ interface Step {
 /** The commits that the followed branch itself went through, oldest first, with the files that each changed. */
 async function stepsOf({ git, objects }: Repository, range: string[]): Promise<Step[]> {
   const steps: Step[] = [];
-  for (const line of await git.lines(["rev-list", "--first-parent", "--reverse", "--parents", ...range, "--"])) {
+  for (const line of await git.lines([
+    "rev-list",
+    "--first-parent",
+    "--reverse",
+    "--parents",
+    ...range,
+    "--",
+  ])) {
     const [commit, parent] = line.split(" ") as [string, string?];
     const changes = parent ? await diffCommits(objects, parent, commit) : [];
     steps.push({ commit, touched: new Set(changes.map(({ path }) => path)) });
@@ -94,10 +127,21 @@ async function stepsOf({ git, objects }: Repository, range: string[]): Promise<S
   return steps;
 }
 
-async function firstHolding(repo: Repository, steps: readonly Step[], work: string, ends: readonly (string | null)[]): Promise<string | undefined> {
+async function firstHolding(
+  repo: Repository,
+  steps: readonly Step[],
+  work: string,
+  ends: readonly (string | null)[],
+): Promise<string | undefined> {
   for (const { commit } of steps) {
     for (const end of new Set(ends)) {
-      if (end && (await isHere(repo, end)) && (await repo.isAncestor(work, end)) && (await holdsAllOf(repo, commit, end))) return commit;
+      if (
+        end &&
+        (await isHere(repo, end)) &&
+        (await repo.isAncestor(work, end)) &&
+        (await holdsAllOf(repo, commit, end))
+      )
+        return commit;
     }
   }
   return undefined;
@@ -107,7 +151,9 @@ async function firstHolding(repo: Repository, steps: readonly Step[], work: stri
 export async function holdsAllOf(repo: Repository, commit: string, branch: string): Promise<boolean> {
   const tree = await repo.objects.treeOf(commit);
   return repo.withScratchObjects(async ({ git }) => {
-    const merged = await git.run(["merge-tree", "--write-tree", "--no-messages", commit, branch], { allow: [1, 128] });
+    const merged = await git.run(["merge-tree", "--write-tree", "--no-messages", commit, branch], {
+      allow: [1, 128],
+    });
     return merged.status === 0 && merged.stdout.toString().trim() === tree;
   });
 }

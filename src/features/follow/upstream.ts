@@ -21,9 +21,17 @@ export async function takeFetched(
 ): Promise<{ snapshot: Snapshot; warnings: ErrorReport[] }> {
   const standing = await upstreamStanding(context.repo, snapshot);
   if (standing?.relation === "rewritten")
-    return { snapshot, warnings: [upstreamRewritten(standing.source, snapshot.head.entry.trustedCommit).toJSON()] };
+    return {
+      snapshot,
+      warnings: [upstreamRewritten(standing.source, snapshot.head.entry.trustedCommit).toJSON()],
+    };
   if (standing?.relation !== "newer" || dryRun) return { snapshot, warnings: [] };
-  const { warnings } = await submit(context, "upstream", { commit: standing.tip, source: standing.source }, {});
+  const { warnings } = await submit(
+    context,
+    "upstream",
+    { commit: standing.tip, source: standing.source },
+    {},
+  );
   return { snapshot: await context.ledger.read(), warnings };
 }
 
@@ -57,10 +65,17 @@ export async function fetchUpstream(
 }
 
 /** The branch that the policy follows, if any. */
-export async function followedBy(ledger: Ledger, { acceptRewrite }: Pick<SyncOptions, "acceptRewrite">): Promise<string | undefined> {
+export async function followedBy(
+  ledger: Ledger,
+  { acceptRewrite }: Pick<SyncOptions, "acceptRewrite">,
+): Promise<string | undefined> {
   const { follow } = await (await ledger.read()).state.file("policy");
   if (follow !== undefined || !acceptRewrite) return follow;
-  throw new AwbsError("E_USAGE", "The policy follows no branch, so there is no rewrite to accept.", "Run `git awbs sync`.");
+  throw new AwbsError(
+    "E_USAGE",
+    "The policy follows no branch, so there is no rewrite to accept.",
+    "Run `git awbs sync`.",
+  );
 }
 
 /** Moves the protected branch to the trusted commit. It may leave one that was trusted before a rewrite, which the ledger keeps. */

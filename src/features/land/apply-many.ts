@@ -11,7 +11,8 @@ import { latestSnapshot, settleGuess } from "../../context/newest-entry.js";
 import { landingReport } from "../../context/reports.js";
 import { unsigned } from "../../context/signing.js";
 import type {
-  ApplyOptions, ApplyRequest,
+  ApplyOptions,
+  ApplyRequest,
   ApplyResult,
   AuthorityRequest,
   ErrorReport,
@@ -126,13 +127,20 @@ async function landAll(
   // The authority says what is wrong with a request whose branch cannot be told.
   const branches = new Map<AuthorityRequest, string | void>();
   for (const request of requests)
-    branches.set(request, await branchOfRequest(context, request.params as unknown as ApplyRequest).catch(rethrowBug));
-  const queued = options.dryRun || options.skipChecks !== undefined ? [] : requests.filter((request) => !branches.get(request));
+    branches.set(
+      request,
+      await branchOfRequest(context, request.params as unknown as ApplyRequest).catch(rethrowBug),
+    );
+  const queued =
+    options.dryRun || options.skipChecks !== undefined
+      ? []
+      : requests.filter((request) => !branches.get(request));
   const fromQueue = queued.length === 0 ? [] : await landThroughQueue(context, queued, options);
   const rehearsal = new Rehearsal(context.repo, head);
   const answer = async (request: AuthorityRequest): Promise<Outcome> => {
     const branch = branches.get(request);
-    if (!options.dryRun) return branch ? landOnBranch(context, branch, request, options) : execute(context, request);
+    if (!options.dryRun)
+      return branch ? landOnBranch(context, branch, request, options) : execute(context, request);
     const candidate = await rehearsal.add(request, context.now());
     if (!candidate) return execute(context, { ...request, dryRun: true });
     return {
@@ -142,6 +150,7 @@ async function landAll(
     };
   };
   const answers: (Outcome | AwbsError)[] = [];
-  for (const request of requests) answers.push(fromQueue[queued.indexOf(request)] ?? (await answer(request).catch(toAwbsError)));
+  for (const request of requests)
+    answers.push(fromQueue[queued.indexOf(request)] ?? (await answer(request).catch(toAwbsError)));
   return answers;
 }

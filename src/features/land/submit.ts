@@ -28,7 +28,8 @@ export async function submitLanding<N extends "apply" | "commit" | "adopt" | "re
   offer?: Offer,
 ): Promise<Outcome> {
   const { skipChecks, dryRun } = options;
-  const branch = name === "apply" && !dryRun && (await branchOfRequest(context, params as ApplyRequest, offer?.batch));
+  const branch =
+    name === "apply" && !dryRun && (await branchOfRequest(context, params as ApplyRequest, offer?.batch));
   if (branch) {
     await offer?.keep();
     const { landOnBranch } = await import("../branch/land.js");

@@ -68,7 +68,8 @@ export async function refreshWorkspace(
     contract.baseCommit === baseCommit &&
     canonicalJson(scope) === canonicalJson(contract.scope)
   ) {
-    const outcome = options.expect === undefined ? unsigned(head.entry.trustedCommit) : await sign(contract.viewId, true);
+    const outcome =
+      options.expect === undefined ? unsigned(head.entry.trustedCommit) : await sign(contract.viewId, true);
     if (!options.dryRun && !record.mounted && !readManifest(record.path))
       await context.repo.withScratch(async (scratch) =>
         replaceManifest(record.path, manifestOf(context, contract), scratch),
@@ -103,7 +104,10 @@ export async function refreshWorkspace(
     changes,
     merged,
     conflicts: conflicts.map(conflictViolation),
-    ...signedFields({ ...outcome, warnings: [...upstreamWarnings, ...outcome.warnings, ...warnings] }, options),
+    ...signedFields(
+      { ...outcome, warnings: [...upstreamWarnings, ...outcome.warnings, ...warnings] },
+      options,
+    ),
   };
 }
 

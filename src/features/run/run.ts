@@ -20,6 +20,7 @@ import { reopenRun, requireKept, requireResumable, resumedOptions } from "./resu
 import { expiryOf, newLog, saveRun } from "./saved-run.js";
 import { collectRun, settleRun } from "./settle.js";
 import { withStage } from "./stage.js";
+import { branchFields } from "../../context/branch-fields.js";
 
 export async function runInView(
   context: Context,
@@ -55,8 +56,17 @@ async function resumeRun(
   const { head, state } = await context.ledger.read();
   const { trustedCommit } = head.entry;
   const reportOn = async (viewId: string, options: RunOptions): Promise<RunResult> => {
-    const { baseCommit } = (await requireView((await context.ledger.read()).state, viewId)).contract;
-    const view = { viewId, baseCommit, trustedCommit, replayed: false, dryRun: !!given.dryRun, warnings: [] };
+    const { state: now } = await context.ledger.read();
+    const { contract } = await requireView(now, viewId);
+    const view = {
+      viewId,
+      baseCommit: contract.baseCommit,
+      ...(await branchFields(now, contract)),
+      trustedCommit,
+      replayed: false,
+      dryRun: !!given.dryRun,
+      warnings: [],
+    };
     return blankReport(runId, view, options, found.record?.mounted ?? false);
   };
   const used = await earlierReceipt(state, given);
@@ -102,7 +112,11 @@ async function executeRun(
   const onStart = (started: Started): void => {
     const { published } = started;
     if (published.length > 0) saveRun(context, { ...saved, network: { published, reached, refused: [] } });
-    attachment.onStart?.({ ...started, notices: [...notices, ...started.notices] });
+    attachment.onStart?.({
+      ...started,
+      notices: [...notices, ...started.notices],
+      warnings: [...result.warnings, ...started.warnings],
+    });
   };
   const { run, interrupted, network, warnings } = await execute(result.log, { ...attachment, onStart });
   saved.ended = { at: context.now(), run, interrupted };
@@ -137,16 +151,18 @@ async function finishRun(
 
 type Opening = Pick<
   ViewCreateResult,
-  "viewId" | "baseCommit" | "trustedCommit" | "replayed" | "dryRun" | "warnings"
+  "viewId" | "baseCommit" | "baseBranch" | "branch" | "trustedCommit" | "replayed" | "dryRun" | "warnings"
 >;
 
 function blankReport(runId: string, view: Opening, options: RunOptions, mounted: boolean): RunResult {
-  const { viewId, baseCommit, trustedCommit, replayed, dryRun, warnings } = view;
+  const { viewId, baseCommit, baseBranch, branch, trustedCommit, replayed, dryRun, warnings } = view;
   const { label, message } = options;
   return {
     runId,
     viewId,
     baseCommit,
+    baseBranch,
+    branch,
     ...(label !== undefined && { label }),
     ...(message !== undefined && { message }),
     sandboxed: !options.noSandbox,

@@ -79,6 +79,7 @@ async function landOrSave(
   });
   const { commit, checkout, checkoutPaths, checkoutReason, entryHash, trustedCommit } = landing;
   Object.assign(result, { commit, checkout, checkoutPaths, checkoutReason, entryHash, trustedCommit });
+  if (landing.hint !== undefined) Object.assign(result, { branch: landing.branch, hint: landing.hint });
   result.changes = landing.changes;
   result.warnings.push(...landing.warnings);
 }

@@ -1,9 +1,7 @@
 import { pendingChangesets } from "../../changeset/store.js";
-import { branchState } from "../../checkout/branch-state.js";
 import type { StatusResult } from "../../format/types.js";
 import { hooksStatus } from "../hooks/status.js";
 import type { Snapshot } from "../../ledger/ledger.js";
-import { branchRef } from "../../ledger/ref-names.js";
 import { Queue } from "../land/queue/tickets.js";
 import { readPending } from "../review/pending.js";
 import { collectWorkspace } from "../view/collect.js";
@@ -13,6 +11,7 @@ import { viewReport } from "../../context/reports.js";
 import { authorityState } from "../../context/signing.js";
 import { taskOfView } from "../task/view-task.js";
 import { ownView } from "../view/own-view.js";
+import { protectedBranchState } from "../../remote/upstream.js";
 
 /** Where the database stands. Opened from a workspace, also that view and what has changed in it. */
 export const status = method({
@@ -38,7 +37,7 @@ export const status = method({
       entries: sequence + 1,
       entryHash: head.hash,
       protectedBranch,
-      branch: await branchState(repo, branchRef(protectedBranch), trustedCommit),
+      branch: await protectedBranchState(repo, snapshot),
       hooks: hooks.state,
       openViews: (await state.blobs("open-views")).size,
       pendingChangesets: pending.size,
@@ -58,7 +57,7 @@ async function workspaceStatus(context: Context, snapshot: Snapshot): Promise<Pa
   return {
     openViews: view.state === "open" ? 1 : 0,
     pendingChangesets: picked.length,
-    view: viewReport(view, record.path, context.now()),
+    view: await viewReport(snapshot.state, view, record.path, context.now()),
     ...(await taskOfView(context, snapshot, view.contract)),
     changes,
     violations,

@@ -22,7 +22,11 @@ export const sync = method({
     if (source !== undefined && options.remote === undefined && !(await Remote.configured(repo))) {
       // The ledger of someone who follows a host stays here until they name a remote for it.
       if (options.changesets || options.requeue)
-        throw new AwbsError("E_USAGE", "This ledger is not shared.", "Name the remote to share it with: `git awbs sync REMOTE`.");
+        throw new AwbsError(
+          "E_USAGE",
+          "This ledger is not shared.",
+          "Name the remote to share it with: `git awbs sync REMOTE`.",
+        );
       const upstream = await fetchUpstream(context, source, options);
       const nothing = { received: 0, sent: 0, changesetsReceived: [], changesetsSent: [], warnings: [] };
       const checkout = checkoutFields(await followTrusted(ledger));

@@ -26,17 +26,30 @@ export async function changesetsToSend(
   const pending = await pendingChangesets(repo);
   const missing = [...pending.keys()].filter((id) => !listing.has(PENDING_REFS + id));
   const sendable = await mapInChunks(await unsettled(snapshot, missing), async (id) =>
-    (await hasPublishedBase(repo, snapshot, listing, id, pending.get(id)!)) ? [[id, pending.get(id)!] as const] : [],
+    (await hasPublishedBase(repo, snapshot, listing, id, pending.get(id)!))
+      ? [[id, pending.get(id)!] as const]
+      : [],
   );
   return new Map(sendable.flat());
 }
 
 /** A changeset is a commit on its base, so sending it would publish a branch that the user has not pushed. */
-async function hasPublishedBase(repo: Repository, { state }: Snapshot, listing: Listing, id: string, commit: string): Promise<boolean> {
-  const { contract } = (await state.view((await readChangeset(repo.objects, id, commit)).manifest.viewId)) ?? {};
+async function hasPublishedBase(
+  repo: Repository,
+  { state }: Snapshot,
+  listing: Listing,
+  id: string,
+  commit: string,
+): Promise<boolean> {
+  const { contract } =
+    (await state.view((await readChangeset(repo.objects, id, commit)).manifest.viewId)) ?? {};
   if (contract?.branch === undefined || (await state.hasTrusted(contract.baseCommit))) return true;
   const theirs = listing.get(branchRef(contract.branch));
-  return !!theirs && (await repo.objects.sizeOf(theirs)) !== undefined && repo.isAncestor(contract.baseCommit, theirs);
+  return (
+    !!theirs &&
+    (await repo.objects.sizeOf(theirs)) !== undefined &&
+    repo.isAncestor(contract.baseCommit, theirs)
+  );
 }
 
 /** Makes the remote's pending changesets pending here too. One that is not what its id says is passed over. */

@@ -11,6 +11,7 @@ import { requireView, viewState } from "../../ledger/views.js";
 import { fromContractPath } from "../../scope/scope.js";
 import type { Context } from "../../context/context.js";
 import { readPending } from "../review/pending.js";
+import { findMerges } from "../follow/merged.js";
 
 type StepChangeset = TaskStep["changesets"][number];
 
@@ -41,18 +42,28 @@ async function isReverted(snapshot: Snapshot, changesetId: string): Promise<bool
   return latest !== undefined && !(await isReverted(snapshot, latest));
 }
 
-export function stepReports(
+export async function stepReports(
   { repo, now }: Context,
   snapshot: Snapshot,
   task: Task,
   pending?: ReadonlyMap<string, StepChangeset[]>,
 ): Promise<TaskStep[]> {
   const { state } = snapshot;
+  const merges = await findMerges(repo, snapshot);
   const settledReport = async (id: string): Promise<StepChangeset> => {
     const settled = (await state.get("changesets", id))!;
     const { commit, message, changes, run } = (await fromLedger(repo, id, settled)).report;
+    const { branch } = settled.receipt;
     const said = settled.reason ?? message;
-    return { changesetId: id, state: settled.state, commit, message: said, changes, ...(run && { run }) };
+    return {
+      changesetId: id,
+      state: settled.state,
+      commit,
+      message: said,
+      changes,
+      ...(run && { run }),
+      ...(branch && { branch: branch.name, upstreamCommit: merges.get(id) }),
+    };
   };
   return mapInChunks(task.steps, async ({ viewId, step, rejected = [] }): Promise<TaskStep> => {
     const view = await requireView(state, viewId);

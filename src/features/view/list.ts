@@ -36,7 +36,7 @@ export async function describeViews(
     const record = records.get(contract.viewId);
     const proposal = proposals.get(contract.viewId);
     views.push({
-      ...viewReport(view, record?.path, context.now()),
+      ...(await viewReport(snapshot.state, view, record?.path, context.now())),
       message: proposal?.message ?? (await inheritedMessage(state, record?.described, contract)) ?? null,
       task: contract.task ? { taskId: contract.task.taskId, step: contract.task.step ?? null } : null,
       changesetId: proposal?.changesetId ?? null,

@@ -44,7 +44,7 @@ export const inspectView = method({
       .all()
       .find((record) => record.viewId === view.contract.viewId && directoryIdentity(record.path))?.path;
     return {
-      ...viewReport(view, workspace, context.now()),
+      ...(await viewReport(state, view, workspace, context.now())),
       contract: view.contract,
       closedBy: view.receipt ?? null,
     };

@@ -17,12 +17,17 @@ export async function checkEarly(
   const subject = isProtected
     ? `Branch ${branchName(ref)} is protected`
     : `The policy guards every branch, ${branchName(ref)} too`;
-  const following = isProtected && follow !== undefined && `Branch ${branchName(ref)} follows ${printable(follow)}`;
+  const following =
+    isProtected && follow !== undefined && `Branch ${branchName(ref)} follows ${printable(follow)}`;
   if (hook === "pre-rebase") {
     const [tip, onto] = await Promise.all([repo.refs.read(ref), upstream && repo.findCommit(upstream)]);
     // That is a fast-forward, which reference-transaction judges.
     if (tip && onto && (await repo.isAncestor(tip, onto))) return;
-    if (following) throw rejection(`${following}, so it cannot be rebased.`, "Run `git awbs sync`, which says what to do if that branch was rewritten.");
+    if (following)
+      throw rejection(
+        `${following}, so it cannot be rebased.`,
+        "Run `git awbs sync`, which says what to do if that branch was rewritten.",
+      );
     throw rejection(
       `${subject}, so it cannot be rebased.`,
       `Land a branch with \`git awbs adopt BRANCH\`, or undo a landing with \`git awbs revert CHANGESET\`.`,
@@ -31,7 +36,10 @@ export async function checkEarly(
   const stopped = hook === "pre-merge-commit" ? "merge" : await stoppedCommand(repo);
   if (following) {
     const abort = stopped ? `Run \`git ${stopped} --abort\`. ` : "";
-    throw rejection(`${following}, so it takes no commit here.`, `${abort}Work on a branch, after \`git switch -c NAME\`, and open a pull request.`);
+    throw rejection(
+      `${following}, so it takes no commit here.`,
+      `${abort}Work on a branch, after \`git switch -c NAME\`, and open a pull request.`,
+    );
   }
   const elsewhere = guardAllBranches ? "" : " Or commit on another branch, after `git switch -c NAME`.";
   const home = isProtected ? "" : `Run \`git switch ${shellWord(protectedBranch)}\`. `;

@@ -106,7 +106,11 @@ export async function checkPull(ledger: Ledger): Promise<void> {
 }
 
 /** A fast-forward to a commit that the followed branch has brought, and that the ledger does not know yet. */
-async function isStepOfUpstream(repo: Repository, snapshot: Snapshot, { from, to }: RefUpdate): Promise<boolean> {
+async function isStepOfUpstream(
+  repo: Repository,
+  snapshot: Snapshot,
+  { from, to }: RefUpdate,
+): Promise<boolean> {
   if (!to || !isObjectId(to) || (await snapshot.state.hasTrusted(to))) return false;
   return (await comesFromUpstream(repo, snapshot, to)) && (!from || (await repo.isAncestor(from, to)));
 }
@@ -138,7 +142,11 @@ async function refusalOf(
   return undefined;
 }
 
-async function whileFollowing(repo: Repository, snapshot: Snapshot, { ref, from, to }: RefUpdate): Promise<Omit<BranchProblem, "kind">> {
+async function whileFollowing(
+  repo: Repository,
+  snapshot: Snapshot,
+  { ref, from, to }: RefUpdate,
+): Promise<Omit<BranchProblem, "kind">> {
   const { head, state } = snapshot;
   const standing = await upstreamStanding(repo, snapshot);
   if (standing?.relation === "rewritten" && standing.tip === to) {
@@ -147,8 +155,14 @@ async function whileFollowing(repo: Repository, snapshot: Snapshot, { ref, from,
   }
   const message = `Branch ${branchName(ref)} follows ${printable((await state.file("policy")).follow!)}, and moves only forward along it.`;
   if (from && !(await state.hasTrusted(from)) && !(await comesFromUpstream(repo, snapshot, from)))
-    return { message, remedy: `It holds commits of its own. Keep them with \`git branch NAME\`, then run \`git reset --keep ${shortId(head.entry.trustedCommit)}\`.` };
-  return { message, remedy: `Keep that commit with \`git branch NAME ${shortId(to!)}\`, and open a pull request for it.` };
+    return {
+      message,
+      remedy: `It holds commits of its own. Keep them with \`git branch NAME\`, then run \`git reset --keep ${shortId(head.entry.trustedCommit)}\`.`,
+    };
+  return {
+    message,
+    remedy: `Keep that commit with \`git branch NAME ${shortId(to!)}\`, and open a pull request for it.`,
+  };
 }
 
 /** The remote whose ledger may explain the commit. Outside a pull, only one that git-awbs signed is worth asking about. */
@@ -183,5 +197,10 @@ export async function takeFetchedLedger(context: Context): Promise<void> {
   const { follow: source } = await snapshot.state.file("policy");
   if (!noted.startsWith(UPSTREAM) || !source || !(await comesFromUpstream(repo, snapshot, commit))) return;
   // Where this process cannot sign, the next view or sync records it.
-  await catching(submit(context, "upstream", { commit, source }, {}), "E_UNAUTHORIZED", "E_AUTHORITY_UNAVAILABLE", "E_REMOTE");
+  await catching(
+    submit(context, "upstream", { commit, source }, {}),
+    "E_UNAUTHORIZED",
+    "E_AUTHORITY_UNAVAILABLE",
+    "E_REMOTE",
+  );
 }
