@@ -8,6 +8,7 @@ import {
   type OpenOptions,
 } from "../context/context.js";
 import { realPath } from "../system/files.js";
+import { followFilters } from "../workspace/cache-shelves.js";
 import * as methods from "./methods.js";
 
 type Bound<M> = M extends (context: Context, ...options: infer Options) => infer Result
@@ -36,12 +37,16 @@ export async function openDatabase(path: string = ".", options: OpenOptions = {}
   if (opened instanceof AwbsError) return openInSandbox(path, options, opened);
   const context = { ...opened, methods: new Map(Object.entries(methods) as [string, NamedMethod][]) };
   const running = new Set<Promise<unknown>>();
+  const noticeFilters = followFilters(context.repo);
   let closed = false;
   const bind =
     (body: (context: Context, options: never) => Promise<unknown>) => async (callOptions: never) => {
       if (closed)
         throw new AwbsError("E_USAGE", "The database has been closed.", "Open it again with openDatabase().");
-      const call = body(context, callOptions);
+      const call = noticeFilters().then(
+        () => body(context, callOptions),
+        (error: unknown) => Promise.reject(toAwbsError(error)),
+      );
       running.add(call);
       return call.finally(() => running.delete(call));
     };

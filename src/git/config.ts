@@ -5,6 +5,8 @@ import type { Git } from "./run.js";
 /** The settings that name a file which we open ourselves. */
 const PATH_SETTINGS = /^core\.(excludesfile|attributesfile)$/;
 
+export const FILTER_SETTINGS = /^filter\./;
+
 const INTEGER = /^\s*([-+]?)(0x[0-9a-f]+|0[0-7]*|[1-9]\d*)([kmg]?)$/i;
 
 async function settings(git: Git, ...question: string[]): Promise<[name: string, value: string][]> {
@@ -21,7 +23,7 @@ async function settings(git: Git, ...question: string[]): Promise<[name: string,
 
 /** Git's configuration as it stood when it was read. Section and variable names are in lower case. */
 export class GitConfig {
-  private constructor(private readonly values: ReadonlyMap<string, string>) {}
+  private constructor(private readonly values: Map<string, string>) {}
 
   static async read(git: Git): Promise<GitConfig> {
     const all = await settings(git, "--list");
@@ -30,6 +32,13 @@ export class GitConfig {
       return new GitConfig(new Map(all));
     const paths = await settings(git, "--type=path", "--get-regexp", PATH_SETTINGS.source);
     return new GitConfig(new Map([...all.filter(([name]) => !PATH_SETTINGS.test(name)), ...paths]));
+  }
+
+  /** Takes the filters as they are set now, since git-crypt adds and removes them while a database is open. */
+  async rereadFilters(git: Git): Promise<void> {
+    const current = await settings(git, "--get-regexp", FILTER_SETTINGS.source);
+    for (const [name] of this.matching(FILTER_SETTINGS)) this.values.delete(name);
+    for (const [name, value] of current) this.values.set(name, value);
   }
 
   get(name: string): string | undefined {

@@ -6,7 +6,6 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AwbsError } from "../base/errors.js";
 import { FORMAT_VERSION, type CacheRecord } from "../format/types.js";
-import { GitConfig } from "../git/config.js";
 import type { Repository } from "../git/repository.js";
 import {
   directoryIdentity,
@@ -23,7 +22,6 @@ import { bootId, pidOf } from "../system/process-identity.js";
 import { scratchPath } from "../system/scratch.js";
 import { ifAllowed, removeOwnTree } from "../system/trash.js";
 import {
-  dropOtherwiseFiltered,
   ENTRY_RECORD,
   filterKey,
   lastUsedFirst,
@@ -49,38 +47,20 @@ type Leasable = keyof typeof PATIENCE_MS;
 
 export const filesOf = (entry: string): string => join(entry, "files");
 
-const reread = new WeakMap<Repository, { changedAt: number; config: GitConfig }>();
-
-async function currentSettings(repo: Repository): Promise<GitConfig> {
-  const changedAt = lstat(join(repo.commonDir, "config"))?.ctimeMs ?? 0;
-  if (changedAt < performance.timeOrigin) return repo.config;
-  if (reread.get(repo)?.changedAt !== changedAt) {
-    reread.set(repo, { changedAt, config: await GitConfig.read(repo.git) });
-    await dropOtherwiseFiltered(repo, reread.get(repo)!.config);
-  }
-  return reread.get(repo)!.config;
-}
-
 export class CacheLease {
   private readonly file: string;
   private readonly held = new Map<string, string[]>();
   private readonly lent: { path: string; files: number }[] = [];
-  private config: Promise<GitConfig> | undefined;
 
   constructor(private readonly repo: Repository) {
     this.file = scratchPath(leasesOf(repo));
     startBeating(this.file);
   }
 
-  /** Git's configuration as it is now, since a database may stay open while git-crypt is locked or unlocked. */
-  settings(): Promise<GitConfig> {
-    return (this.config ??= currentSettings(this.repo));
-  }
-
   /** Leases the whole entries whose series is `wanted`, in place of what it held there. The last used comes first. */
   async take(shelf: Leasable, wanted: (series: string) => boolean): Promise<CacheEntry[]> {
     const { repo } = this;
-    const prefix = `${filterKey(await this.settings())}-`;
+    const prefix = `${filterKey(repo.config)}-`;
     const found = await repo.writeLock.hold(async () => {
       const names = lastUsedFirst(repo, shelf).filter((name) => name.startsWith(prefix));
       const all = names.flatMap((name) => readEntry(repo, shelf, name) ?? []);
@@ -107,7 +87,7 @@ export class CacheLease {
     { series, below, size }: Pick<CacheRecord, "series" | "below"> & { size?: Measure },
   ): Promise<CacheEntry> {
     const { repo } = this;
-    const name = `${filterKey(await this.settings())}-${randomUUID()}`;
+    const name = `${filterKey(repo.config)}-${randomUUID()}`;
     makeDirectory(shelfOf(repo, shelf));
     const record: CacheRecord = {
       formatVersion: FORMAT_VERSION,

@@ -7,7 +7,7 @@ import { hashJson } from "../base/hash.js";
 import { childOf, onDisk } from "../base/paths.js";
 import { readRecordFile } from "../format/record-file.js";
 import type { CacheRecord } from "../format/types.js";
-import type { GitConfig } from "../git/config.js";
+import { FILTER_SETTINGS, type GitConfig } from "../git/config.js";
 import type { Repository } from "../git/repository.js";
 import { ifPresent, listDirectory, lstat, makeDirectory, readText } from "../system/files.js";
 import { isDead } from "../system/heartbeat.js";
@@ -41,7 +41,8 @@ const cacheOf = ({ localDirectory }: Repository): string => join(localDirectory,
 export const shelfOf = (repo: Repository, shelf: Shelf): string => join(cacheOf(repo), shelf);
 export const leasesOf = ({ localDirectory }: Repository): string => join(localDirectory, "leases");
 
-export const filterKey = (config: GitConfig): string => hashJson(config.matching(/^filter\./)).slice(0, 12);
+export const filterKey = (config: GitConfig): string =>
+  hashJson(config.matching(FILTER_SETTINGS)).slice(0, 12);
 
 /** The names on a shelf, the last used first. */
 export function lastUsedFirst(repo: Repository, shelf: Shelf): string[] {
@@ -129,11 +130,11 @@ const pathsIn = (repo: Repository, name: string): string[] =>
   listDirectory(join(cacheOf(repo), name)).map((entry) => `${name}/${entry}`);
 
 /** Drops what was checked out under other filter settings, such as the files that git-crypt decrypted before its `lock`. */
-export async function dropOtherwiseFiltered(repo: Repository, config = repo.config): Promise<void> {
+export async function dropOtherwiseFiltered(repo: Repository): Promise<void> {
   // Version 0.1.0 kept its copies in "snapshots".
   const paths = [...FILTERED, "snapshots"].flatMap((name) => ifAllowed(() => pathsIn(repo, name)) ?? []);
   if (paths.length === 0) return;
-  const current = `/${filterKey(config)}-`;
+  const current = `/${filterKey(repo.config)}-`;
   const others = paths.filter((path) => !path.includes(current));
   const leased = others.length > 0 ? leasedLines(repo) : undefined;
   if (others.every((path) => leased!.has(path))) return;
@@ -141,6 +142,24 @@ export async function dropOtherwiseFiltered(repo: Repository, config = repo.conf
     // Someone who may only read the repository can still use it.
     if (!isRefusal(error)) throw error;
   });
+}
+
+/** For a database that stays open. The function returned takes up the filters whenever `.git/config` has changed. */
+export function followFilters(repo: Repository): () => Promise<void> {
+  const changedAt = (): number | undefined => lstat(join(repo.commonDir, "config"))?.ctimeMs;
+  let [seen, followed] = [changedAt(), Promise.resolve()];
+  const follow = async (): Promise<void> => {
+    await repo.config.rereadFilters(repo.git);
+    await dropOtherwiseFiltered(repo);
+  };
+  return () => {
+    if (seen === changedAt()) return followed;
+    seen = changedAt();
+    return (followed = follow().catch((error: unknown) => {
+      seen = -1;
+      throw error;
+    }));
+  };
 }
 
 /** Drops all that no running command uses, and returns the bytes that it held. */

@@ -47,9 +47,9 @@ export class Layers {
     readonly series: string,
   ) {}
 
-  static async of(repo: Repository, lease: CacheLease, scope: Scope): Promise<Layers> {
+  static of(repo: Repository, lease: CacheLease, scope: Scope): Layers {
     const family = hashJson([
-      (await lease.settings()).matching(CONVERSION_SETTINGS),
+      repo.config.matching(CONVERSION_SETTINGS),
       userRules(repo, "attributes"),
       repo.env.GIT_LFS_SKIP_SMUDGE ?? "",
       process.umask(),

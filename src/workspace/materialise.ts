@@ -59,7 +59,7 @@ interface Source {
 
 async function sourceFor(repo: Repository, lease: CacheLease, view: View): Promise<Source | undefined> {
   const { batch, baseTree, scope, projection } = view;
-  const layers = await Layers.of(repo, lease, scope);
+  const layers = Layers.of(repo, lease, scope);
   const open = (stack: Stack | undefined): Source | undefined => stack && sourceOn(repo, stack, projection);
   const suffices = (source: Source | undefined): boolean =>
     !!source &&

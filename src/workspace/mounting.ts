@@ -77,7 +77,7 @@ export class MountedView {
   ): Promise<MountedView> {
     const { baseCommit } = manifest;
     const scope = new Scope(manifest.scope);
-    const stack = await (await Layers.of(repo, lease, scope)).show(await repo.objects.treeOf(baseCommit));
+    const stack = await Layers.of(repo, lease, scope).show(await repo.objects.treeOf(baseCommit));
     const [batch, own] = [treesOf(repo, stack.view), lease.lend(0)];
     makeDirectory(own);
     const terms = { batch, projection: stack.view, baseCommit, scope, record };
