@@ -89,8 +89,8 @@ const prune = command({
     ["view prune --dry-run", "Show what would go"],
     ["view prune --caches", "Also free the disk space of the caches"],
   ],
-  render: ({ removed, kept, changesets, trash, cacheBytes, dryRun }, { discard }) => [
-    removed.length + changesets.length === 0 && !cacheBytes && "Nothing to prune.",
+  render: ({ removed, kept, changesets, branches = [], trash, cacheBytes, dryRun }, { discard }) => [
+    removed.length + changesets.length + branches.length === 0 && !cacheBytes && "Nothing to prune.",
     !!cacheBytes && [
       didOrWould({ dryRun, replayed: false }, "drop", "dropped"),
       ` ${formatBytes(cacheBytes)} of caches`,
@@ -101,6 +101,12 @@ const prune = command({
       ` ${count(changesets.length, "changeset")} that can no longer land`,
       trash ? ` (kept for seven days in ${trash})` : "",
     ],
+    ...branches.map(({ branch, commit, upstreamCommit, deleted }) => [
+      deleted ? `Deleted branch ${branch} (it was at ${shortId(commit)})` : `Branch ${branch} can go`,
+      [": upstream has merged it as ", id(upstreamCommit)],
+    ]),
+    branches.some(({ deleted }) => !deleted) &&
+      hint("`git awbs view prune --branches` deletes those that are not checked out."),
     ...reasonLines(
       yellow("Kept:"),
       kept.map(({ workspace, reason }) => ({ path: workspace, reason })),

@@ -30,7 +30,8 @@ const create = command({
     ],
     ...fields({
       workspace: result.workspace,
-      base: id(result.baseCommit),
+      base: [id(result.baseCommit), ` of ${result.baseBranch}`],
+      "lands on": result.branch,
       ...scopeFields(result.scope),
       added: result.added.join(", "),
     }),

@@ -4,7 +4,7 @@ import { AwbsError, catching, toAwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { commentsOn, forgetOrphanComments } from "../../changeset/comments.js";
 import { writeChangesetFile } from "../../changeset/export.js";
-import { readChangeset, type Changeset } from "../../changeset/store.js";
+import { readChangeset, releaseSettledContent, type Changeset } from "../../changeset/store.js";
 import { writeRecordFile } from "../../format/record-file.js";
 import type { ViewPruneOptions, ViewPruneResult } from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";
@@ -17,6 +17,7 @@ import { currentRecord } from "./collect.js";
 import type { Context } from "../../context/context.js";
 import { isInPlace, removeWorkspace } from "./remove.js";
 import { expiryOf, readRun } from "../run/saved-run.js";
+import { pruneBranches } from "../branch/prune.js";
 
 export async function prune(context: Context, options: ViewPruneOptions): Promise<ViewPruneResult> {
   const { repo, registry, ledger } = context;
@@ -52,6 +53,8 @@ export async function prune(context: Context, options: ViewPruneOptions): Promis
     ({ saved: stale, trash: result.trash } = await exportToTrash(context, snapshot, stale));
   result.changesets = [...new Set(stale.map(({ id }) => id))];
   if (options.caches) result.cacheBytes = await dropCaches(repo, dryRun);
+  const branches = await pruneBranches(context, options);
+  if (branches.length > 0) result.branches = branches;
   if (dryRun) return result;
   await repo.writeLock.hold(async (session) => {
     await repo.refs.update(
@@ -59,6 +62,7 @@ export async function prune(context: Context, options: ViewPruneOptions): Promis
       stale.map(({ ref, commit }) => ({ ref, from: commit, to: null })),
     );
     await forgetOrphanComments(repo, session);
+    await releaseSettledContent(repo);
     registry.forgetOrphans();
   });
   emptyOldTrash(repo.localDirectory);
