@@ -12,6 +12,7 @@ import { requireLfsContent } from "../git/lfs-content.js";
 import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { addSignedCommit, appendEntry } from "./append.js";
+import { summariesToCarry } from "./carry-summaries.js";
 import { checkRequired, withChecks } from "./check-record.js";
 import { branchOf, isLanding, receiptOf, type Head } from "../ledger/entry.js";
 import { activeKeys } from "../ledger/keys.js";
@@ -129,6 +130,15 @@ export class Transaction {
         const arrival = { parent, tree: commit!.tree, edits: operation.changes };
         await requireLfsContent(repo, batch, { ...arrival, fetched: commit!.mergedParents?.[0] });
       }
+    }
+    if (operation && (operation.type === "upstream" || isLanding(operation)) && !branchOf(operation)) {
+      const carried = await summariesToCarry(
+        batch,
+        state,
+        trusted,
+        commit?.tree ?? (await batch.treeOf(plan.existing!)),
+      );
+      if (carried) operation.carried = carried;
     }
     return { ...prepared, parent, plan };
   }

@@ -80,3 +80,9 @@ export function showBytes(bytes: Buffer): string {
   };
   return bytes.toString("latin1").replace(/[^\n]+/g, showLine);
 }
+
+/**
+ * A `.gitignore` or `.gitattributes`, which Git reads as bytes and so never refuses. A pattern that is not UTF-8
+ * could match only a name that cannot land.
+ */
+export const ruleText = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);

@@ -33,8 +33,11 @@ export const tidyMessage = (text: string): string => text.toWellFormed().replace
 export const shellWord = (word: string): string =>
   /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 
-/** UTF-8 text without its byte order mark. */
-export const decodeText = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
-
 /** Git's own test. */
 export const isBinary = (bytes: Uint8Array): boolean => bytes.subarray(0, 8000).includes(0);
+
+/** The first line, cut to `length`, with a mark if anything is left out. */
+export function shortened(text: string, length: number): string {
+  const line = firstLine(text).slice(0, length).toWellFormed();
+  return line.length < text.length ? `${line} …` : line;
+}

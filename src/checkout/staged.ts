@@ -2,9 +2,10 @@
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import { decodeText } from "../base/encoding.js";
 import { AwbsError } from "../base/errors.js";
 import { splitNul } from "../base/paths.js";
-import { decodeText, listSome, printableLines, tidyMessage } from "../base/text.js";
+import { listSome, printableLines, tidyMessage } from "../base/text.js";
 import { storeObjects } from "../git/pack.js";
 import type { Repository } from "../git/repository.js";
 import { Git } from "../git/run.js";
@@ -58,7 +59,11 @@ export async function readStaged(repo: Repository, workTree: WorkTree, terms: Te
       const messageFile = join(workTree.gitDir, "COMMIT_EDITMSG");
       replaceFile(messageFile, `${terms.message}\n`);
       staged.hookOutput += await runHook(repo, workTree, hooksIndex, "commit-msg", messageFile);
-      staged.message = tidyMessage(decodeText(readFileSync(messageFile)));
+      staged.message = tidyMessage(
+        decodeText(readFileSync(messageFile), "The message that the commit-msg hook left", {
+          hint: "Make the hook write UTF-8, or skip it with --no-verify.",
+        }),
+      );
     }
     if (terms.all) await stageForReal(repo, workTree, staged);
     return staged;

@@ -16,6 +16,19 @@ export interface ToolTerms {
   advice?: string;
   /** Options that a model may not give. */
   without?: readonly string[];
+  /** Options that hold unless the model gives others. */
+  defaults?: Record<string, unknown>;
+  /** For a result with `entries`. The tool then takes `detail`, which turns this off. */
+  brief?: BriefTerms;
+  /** Whether the result's `text` or `data` is a file's, and so is sent as plain text or as an image. */
+  givesFile?: boolean;
+}
+
+export interface BriefTerms {
+  /** The most entries, unless the model gives a limit. */
+  limit: number;
+  /** The fields of an entry that are worth a model's attention. */
+  entry(full: never): object;
 }
 
 export interface Descriptor<Options extends OptionsName = OptionsName> {

@@ -20,6 +20,7 @@ export * from "../features/review/file-methods.js";
 export * from "../features/review/methods.js";
 export * from "../features/review/reading-methods.js";
 export * from "../features/run/methods.js";
+export * from "../features/search/find-methods.js";
 export * from "../features/search/methods.js";
 export * from "../features/search/summary-methods.js";
 export * from "../features/serve/methods.js";

@@ -75,6 +75,21 @@ export class Pager {
     return asResult({ ...small, ...this.part(`${id}:0`, BUDGET_BYTES - sizeOf(small)) });
   }
 
+  /** A file's text comes first, as it is, and an image as an image. What is said of the file follows as JSON. */
+  fitFile({ data, ...value }: { data?: string; text?: string; mediaType?: string }): CallToolResult {
+    const { text, ...facts } = value;
+    if ((data ?? text) === undefined || sizeOf(value) > BUDGET_BYTES) return this.fit(value);
+    const file =
+      data === undefined
+        ? ({ type: "text", text: text! } as const)
+        : ({ type: "image", data, mimeType: value.mediaType! } as const);
+    // Some models refuse an empty text.
+    return {
+      content: [...(text === "" ? [] : [file]), ...asResult(facts).content],
+      structuredContent: value,
+    };
+  }
+
   part(
     cursor: unknown,
     budget = BUDGET_BYTES,

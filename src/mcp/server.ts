@@ -39,7 +39,8 @@ function serverOf(toolbox: Toolbox): Server {
     try {
       const called = tools.find(({ listing }) => listing.name === params.name);
       if (!called) throw new AwbsError("E_USAGE", `There is no tool ${params.name}.`, "List the tools.");
-      return pager.fit(await called.call(params.arguments ?? {}));
+      const value = await called.call(params.arguments ?? {});
+      return called.givesFile ? pager.fitFile(value) : pager.fit(value);
     } catch (error) {
       return errorResult(toAwbsError(error));
     }

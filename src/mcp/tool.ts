@@ -5,6 +5,7 @@ import type { Database } from "../database/database.js";
 import { callByName, DESCRIPTORS, METHOD_NAMES, type MethodName } from "../database/descriptors.js";
 import { optionsSchemas } from "../format/generated/options.js";
 import { resultSchemas } from "../format/generated/results.js";
+import { admittingBrief, callBriefly, DETAIL } from "./brief.js";
 import { outputSchema } from "./results.js";
 
 const EFFECTS = {
@@ -15,6 +16,7 @@ const EFFECTS = {
 
 export interface Tool {
   listing: Listing;
+  givesFile?: boolean | undefined;
   call(input: Record<string, unknown>): Promise<object>;
 }
 
@@ -34,23 +36,28 @@ export const toolsOf = (db: Database, kind: "tool" | "agentTool", bound: object 
   });
 
 function tool(db: Database, method: MethodName, terms: ToolTerms, bound: object): Tool {
-  const { name, effect, advice, without = [] } = terms;
+  const { name, effect, advice, without = [], defaults, brief, givesFile } = terms;
   const { summary, options, result } = DESCRIPTORS[method];
   const schema = optionsSchemas[options];
   const properties = Object.fromEntries(
-    Object.entries(schema.properties).filter(([key]) => !without.includes(key) && !(key in bound)),
+    Object.entries({ ...schema.properties, ...(brief && { detail: DETAIL }) }).filter(
+      ([key]) => !without.includes(key) && !(key in bound),
+    ),
   );
+  const call = (input: object): Promise<object> =>
+    callByName(db, method, { ...defaults, ...input, ...bound });
   return {
+    givesFile,
     listing: {
       name,
       description: [`${summary}.`, advice].filter(Boolean).join(" "),
       inputSchema: { ...schema, properties } as Listing["inputSchema"],
-      outputSchema: outputSchema(resultSchemas[result!]),
+      outputSchema: outputSchema(brief ? admittingBrief(resultSchemas[result!]) : resultSchemas[result!]),
       annotations: { ...EFFECTS[effect], openWorldHint: false },
     },
     async call(input) {
       const unknown = Object.keys(input).find((key) => !Object.hasOwn(properties, key));
-      if (unknown === undefined) return callByName(db, method, { ...input, ...bound });
+      if (unknown === undefined) return brief ? callBriefly(brief, input, call) : call(input);
       throw new AwbsError(
         "E_USAGE",
         `${name} has no argument "${unknown}".`,

@@ -2,7 +2,7 @@ import type { Database } from "../database/database.js";
 import type { WorkspaceInspectOptions } from "../format/types.js";
 import { toolsOf, type Toolbox } from "./tool.js";
 
-const FOR_CONTROLLERS = `These tools control a git-awbs database. Find files with query, give an agent a view of them with
+const FOR_CONTROLLERS = `These tools control a git-awbs database. Rank files for a task with find, or list them with query. Give an agent a view of them with
 view_create, read what it proposes with changeset_list and changeset_diff, then apply or reject that. Tasks record work
 that spans many views. run_start runs an agent or any command in a sandbox, from one of the policy's presets. A tool that signs takes dryRun, and an operationId that makes repeating it safe.`;
 

@@ -1,9 +1,11 @@
 // What each type of entry does to the state. The authority and `verify --deep` both run this, so it is part
 // of the stored format: it must keep giving the same tree for every entry ever written.
+import { mapInChunks } from "../base/collections.js";
 import { AwbsError } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 import { shortId } from "../base/ids.js";
-import type { Contract, Receipt, SettledChangeset, Task } from "../format/types.js";
+import { printable } from "../base/text.js";
+import type { Contract, LandingRecord, Receipt, SettledChangeset, Summary, Task } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
 import { branchOf, isLanding, receiptOf, stateParent, type Head } from "../ledger/entry.js";
 import { keysAfter } from "../ledger/keys.js";
@@ -37,6 +39,7 @@ export async function nextState(
     const contract = operation.type === "apply" ? await state.get("open-views", operation.viewId) : undefined;
     step.writes.setNote(next.entry.trustedCommit, noteText(next, operation, contract));
   }
+  if ("carried" in operation) await carrySummaries(step, operation.carried ?? []);
   if (request)
     step.writes.set("operations", sha256(request.operationId), {
       requestHash: request.hash,
@@ -113,6 +116,26 @@ async function openView({ state, writes }: Step, contract: Contract, replaced?: 
   }
   writes.set("open-views", viewId, contract);
   saveTasks(writes, await tasksAfterView(state, contract, replaced));
+}
+
+/** Files may take each other's names, so a path loses its summary only if it is not given another. */
+async function carrySummaries(
+  { state, writes }: Step,
+  carried: NonNullable<LandingRecord["carried"]>,
+): Promise<void> {
+  const moved = new Map<string, Summary | null>(carried.map(({ from }) => [from, null]));
+  const summaries = await mapInChunks(carried, async ({ from, to }) => {
+    const summary = await state.get("summaries", sha256(from));
+    if (!summary)
+      throw new AwbsError(
+        "E_CONFLICT",
+        `${printable(from)} has no summary to carry.`,
+        "Run the command again.",
+      );
+    return { ...summary, path: to };
+  });
+  for (const summary of summaries) moved.set(summary.path, summary);
+  for (const [path, summary] of moved) writes.set("summaries", sha256(path), summary);
 }
 
 function saveTasks(writes: StateWrites, tasks: readonly Task[]): void {

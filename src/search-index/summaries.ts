@@ -7,33 +7,49 @@ import { invalidLedger } from "../ledger/errors.js";
 import { keyOfPath } from "../ledger/fan-out.js";
 import { fieldsOf } from "./git-output.js";
 
-/**
- * The blobs of the summaries that were set between two versions of the ledger's table, by the hash of their path.
- * Undefined when one has gone, which only a restored ledger brings about.
- */
+export interface SummaryChanges {
+  /** The blobs of the summaries that were set, by the hash of their path. */
+  written: Map<string, string>;
+  /** The paths that lost theirs, as to a rename. */
+  gone: string[];
+}
+
+/** What differs between two versions of the ledger's table of summaries. */
 export async function summariesBetween(
   repo: Repository,
   from: string | undefined,
   to: string | undefined,
-): Promise<Map<string, string> | undefined> {
-  const written = new Map<string, string>();
-  if (from === to) return written;
+): Promise<SummaryChanges> {
+  const changes: SummaryChanges = { written: new Map(), gone: [] };
+  if (from === to) return changes;
   const { emptyTree } = repo.objects;
   const diff = repo.git.stream(["diff-tree", "-r", "--no-renames", from ?? emptyTree, to ?? emptyTree], {
     env: withoutIndex(repo),
   });
-  const left: string[] = [];
+  const left = new Map<string, string>();
   for await (const lines of fieldsOf(diff, "\n")) {
     for (const line of lines) {
-      // The line ends: <new blob> <status> TAB <path>
-      const tab = line.indexOf("\t");
-      const key = keyOfPath(line.slice(tab + 1));
-      if (line[tab - 1] === "D") left.push(key);
-      else written.set(key, line.slice(tab - 2 - emptyTree.length, tab - 2));
+      // The line is: <old mode> <new mode> <old blob> <new blob> <status> TAB <path>
+      const [, , before, after, status, path] = line.split(/[ \t]/);
+      if (status === "D") left.set(keyOfPath(path!), before!);
+      else changes.written.set(keyOfPath(path!), after!);
     }
   }
   // A row also leaves its place when its directory splits.
-  return left.every((key) => written.has(key)) ? written : undefined;
+  const removed = [...left].flatMap(([key, blob]) => (changes.written.has(key) ? [] : blob));
+  for await (const some of readSummaries(repo, removed)) for (const { path } of some) changes.gone.push(path);
+  return changes;
+}
+
+/** The new summary of each path whose summary has changed; undefined where it has none any more. */
+export async function changedSummaries(
+  repo: Repository,
+  { written, gone }: SummaryChanges,
+): Promise<Map<string, Summary | undefined>> {
+  const summaries = new Map<string, Summary | undefined>(gone.map((path) => [path, undefined]));
+  for await (const some of readSummaries(repo, [...written.values()]))
+    for (const summary of some) summaries.set(summary.path, summary);
+  return summaries;
 }
 
 /** The summaries in `blobs`, in that order and a few at a time. */

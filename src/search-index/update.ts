@@ -8,13 +8,12 @@ import type { Lmdb } from "./environment.js";
 import { recordsAfter, stepsBetween } from "./history.js";
 import { pathOf, type PathRecord } from "./record.js";
 import { Store, type Position } from "./store.js";
-import { readSummaries, summariesBetween } from "./summaries.js";
+import { changedSummaries, readSummaries, summariesBetween, type SummaryChanges } from "./summaries.js";
 import { compareNaturally } from "./words.js";
 
 interface News {
   records: Map<string, PathRecord>;
-  /** Blobs, by the hash of their path. */
-  summaries: Map<string, string>;
+  summaries: SummaryChanges;
   reached: Omit<Position, "records" | "ordered">;
 }
 
@@ -37,7 +36,7 @@ async function newsSince(
     summariesBetween(repo, from?.summariesTree, summariesTree),
   ]);
   const reached = { ledgerCommit: head.commit, chainId: head.chainId, trustedCommit, summariesTree };
-  return records && summaries && records.size + summaries.size <= most
+  return records && records.size + summaries.written.size + summaries.gone.length <= most
     ? { records, summaries, reached }
     : undefined;
 }
@@ -49,7 +48,11 @@ export async function build(
   repo: Repository,
   snapshot: Snapshot,
 ): Promise<Position> {
-  const { records, summaries, reached } = (await newsSince(repo, snapshot))!;
+  const {
+    records,
+    summaries: { written: summaries },
+    reached,
+  } = (await newsSince(repo, snapshot))!;
   const sorted = [...records.values()].sort((left, right) => compareNaturally(left.key, right.key));
   const blobs = sorted.map((record) => summaries.size > 0 && summaries.get(sha256(pathOf(record))));
   records.clear();
@@ -90,9 +93,7 @@ export async function indexNewEntries(
     from.chainId === snapshot.head.chainId && from.records - from.ordered <= mostChanges(from);
   const news = continues && (await newsSince(repo, snapshot, from));
   if (!news) return false;
-  const summaries = new Map<string, Summary>();
-  for await (const some of readSummaries(repo, [...news.summaries.values()]))
-    for (const summary of some) summaries.set(summary.path, summary);
+  const summaries = await changedSummaries(repo, news.summaries);
   await Store.write(lmdb, directory, async (store) => {
     let { records } = from;
     const numbered = changedRecords(store, news.records, summaries).map(
@@ -107,7 +108,7 @@ export async function indexNewEntries(
 function changedRecords(
   store: Store,
   records: News["records"],
-  summaries: Map<string, Summary>,
+  summaries: Map<string, Summary | undefined>,
 ): PathRecord[] {
   const storedAt = (path: string): PathRecord[] =>
     [store.idOf(path), store.idOf(`${path}/`)].filter((id) => id !== undefined).map((id) => store.record(id));
@@ -115,6 +116,8 @@ function changedRecords(
     for (const stored of storedAt(path)) if (!records.has(stored.key)) records.set(stored.key, stored);
   }
   for (const record of records.values())
-    record.summary = summaries.get(pathOf(record)) ?? storedAt(pathOf(record))[0]?.summary;
+    record.summary = summaries.has(pathOf(record))
+      ? summaries.get(pathOf(record))
+      : storedAt(pathOf(record))[0]?.summary;
   return [...records.values()];
 }

@@ -1,8 +1,8 @@
 // Which new files `git add -A` would pass over in a full checkout that held the workspace's edits.
 import { getOrCreate } from "../base/collections.js";
+import { ruleText } from "../base/encoding.js";
 import { LIMITS } from "../base/limits.js";
 import { ancestorsOf, childOf, directoriesOf, onDisk, parentOf } from "../base/paths.js";
-import { decodeText } from "../base/text.js";
 import type { Repository } from "../git/repository.js";
 import { isRegular } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
@@ -83,6 +83,6 @@ export class IgnoreRules {
           () => readUntrustedFile(onDisk(this.root, path), LIMITS.recordBytes),
           () => undefined,
         );
-    return bytes ? decodeText(bytes) : "";
+    return bytes ? ruleText(bytes) : "";
   }
 }

@@ -1,8 +1,8 @@
 // The workspace's own small Git repository. It is written as plain files: we never run Git in it.
 import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { ruleText } from "../base/encoding.js";
 import { encodePath, nameOf, parentOf, VIEW_MANIFEST } from "../base/paths.js";
-import { decodeText } from "../base/text.js";
 import type { WorkspaceRecord } from "../format/types.js";
 import { encodeCommit, ownCommit } from "../git/commit.js";
 import { configFile } from "../git/config.js";
@@ -114,7 +114,7 @@ async function outerRules(
 ): Promise<string[]> {
   const files = projection.outerRules.filter(({ path }) => path.endsWith(name));
   const rules = files.map(async ({ path, oid }) => {
-    const lines = ruleLines(decodeText(await repo.objects.read(oid, "blob")));
+    const lines = ruleLines(ruleText(await repo.objects.read(oid, "blob")));
     if (name === IGNORE_FILE) return lines.map((line) => rebasePattern(parentOf(path), line));
     // In an attributes file a space ends the pattern.
     return lines.map((line) =>

@@ -1,6 +1,6 @@
 // Where ignored files can be made, going by the ignore rules of a tree and of the user.
 import { ancestorsOf, childOf } from "../base/paths.js";
-import { decodeText } from "../base/text.js";
+import { ruleText } from "../base/encoding.js";
 import type { Repository } from "../git/repository.js";
 import { asDirectory, isRegular } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
@@ -40,7 +40,7 @@ export class ScratchSpace {
     if (mayMatchBelow(this.outsideTheTree, directory)) return true;
     for (const above of ["", ...ancestorsOf(directory)]) {
       const file = await entryAt(objects, this.tree, childOf(above, IGNORE_FILE));
-      const lines = isRegular(file) ? ruleLines(decodeText(await objects.read(file!.oid, "blob"))) : [];
+      const lines = isRegular(file) ? ruleLines(ruleText(await objects.read(file!.oid, "blob"))) : [];
       if (
         mayMatchBelow(
           lines.map((line) => rebasePattern(above, line)),

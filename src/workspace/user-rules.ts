@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { decodeText } from "../base/text.js";
+import { ruleText } from "../base/encoding.js";
 import type { Repository } from "../git/repository.js";
 import { ifPresent } from "../system/files.js";
 import { readFileSync } from "node:fs";
@@ -15,7 +15,7 @@ export function userRules(repo: Repository, kind: keyof typeof SOURCES): { user:
   const home = repo.env.HOME ?? homedir();
   const configured = repo.config.get(SOURCES[kind].setting)?.replace(/^~(?=\/)/, () => home);
   const userFile = configured ?? join(repo.env.XDG_CONFIG_HOME || join(home, ".config"), "git", kind);
-  const read = (path: string): string => decodeText(ifPresent(() => readFileSync(path)) ?? Buffer.alloc(0));
+  const read = (path: string): string => ruleText(ifPresent(() => readFileSync(path)) ?? Buffer.alloc(0));
   return {
     user: userFile === "" ? "" : read(resolve(repo.top, userFile)),
     clone: read(join(repo.commonDir, "info", SOURCES[kind].local)),

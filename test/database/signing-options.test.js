@@ -42,6 +42,10 @@ const CALLS = {
   },
   rejectChangeset: async (repo) => ({ changesetId: await pending(repo) }),
   removeView: async (repo) => ({ viewId: (await repo.view({ write: ["src"] })).view.viewId }),
+  async restore(repo) {
+    await repo.land({ "README.md": "changed\n" });
+    return { path: "README.md", to: "HEAD~1" };
+  },
   revert: async (repo) => ({ changesetId: (await repo.land({ "new.txt": "new\n" })).changesetId }),
   revokeKey: async ({ db }) => ({ publicKey: (await db.addKey({ publicKey: KEY })).publicKey }),
   revokeView: async (repo) => ({ viewId: (await edited(repo)).view.viewId }),

@@ -9,7 +9,10 @@ const log = command({
   method: "log",
   positionals: { path: "PATH" },
   letters: { limit: "n" },
-  examples: [["log src/parser.ts", "Show what landed on one file"]],
+  examples: [
+    ["log src/parser.ts", "Show what landed on one file"],
+    ["log --follow src/parser.ts", "Also under its earlier names"],
+  ],
   render: ({ entries, nextBefore, earlierChain }) => [
     entries.length === 0 && "No entry matches.",
     ...table(

@@ -51,4 +51,17 @@ const revert = command({
   render: landingLines,
 });
 
-export const commands = [commit, adopt, revert];
+const restore = command({
+  name: "restore",
+  method: "restore",
+  details:
+    "A directory also loses the files that it has gained since. If the path had another name at that commit, its content comes back under today's name.",
+  positionals: { path: "PATH" },
+  examples: [["restore book/03.md --to HEAD~4", "Bring back the chapter as it was four commits ago"]],
+  render: (result) => [
+    ...landingLines(result),
+    result.changes.length === 0 && "The trusted commit already has that version.",
+  ],
+});
+
+export const commands = [commit, adopt, revert, restore];

@@ -1,22 +1,12 @@
-import { count, firstLine, formatNumber } from "../../base/text.js";
-import type {
-  IndexEntry,
-  IndexQueryResult,
-  IndexWatchResult,
-  SummaryReport,
-  Unread,
-} from "../../format/types.js";
+import { count, formatNumber, shortened } from "../../base/text.js";
+import type { IndexEntry, IndexQueryResult, IndexWatchResult, SummaryReport } from "../../format/types.js";
 import { command } from "../command.js";
 import { didOrWould, id } from "../render.js";
-import { bold, cyan, dim, fields, red, yellow, type Text } from "../text.js";
+import { bold, cyan, dim, fields, hint, red, yellow, type Text } from "../text.js";
 import { follow } from "../until-stopped.js";
+import { find, links, matchLine, outline, show, SUMMARY_LENGTH, unreadLines } from "./find.js";
 
-const SHOWN_LENGTH = 160;
-
-function brief(text: string): string {
-  const line = firstLine(text).slice(0, SHOWN_LENGTH).toWellFormed();
-  return line.length < text.length ? `${line} …` : line;
-}
+const brief = (text: string): string => shortened(text, SUMMARY_LENGTH);
 
 const marks = ({ status, stale, tags, resource }: IndexEntry | SummaryReport): Text => [
   status === "removed" ? red(" removed") : "",
@@ -24,20 +14,6 @@ const marks = ({ status, stale, tags, resource }: IndexEntry | SummaryReport): T
   resource === null ? "" : cyan(` @${resource}`),
   tags.map((tag) => cyan(` #${tag}`)),
 ];
-
-export const matchLine = ({ line, place, text }: NonNullable<IndexEntry["lines"]>[number]): Text => [
-  dim(`  ${place ?? line}: `),
-  text.replaceAll("\t", " "),
-];
-
-export const unreadLines = (unread: Unread | undefined): Text[] =>
-  unread
-    ? [
-        yellow(`The text of ${count(unread.total, "file")} could not be read:`),
-        ...unread.files.map(({ path, reason }) => `  ${path}: ${reason}`),
-        ...(unread.total > unread.files.length ? ["  …"] : []),
-      ]
-    : [];
 
 function entryLines(entry: IndexEntry): Text[] {
   const { path, kind, summary, summarySource, lastHeldBy, lines = [] } = entry;
@@ -78,6 +54,7 @@ const query = command({
   render: (result) => [
     ...result.entries.flatMap(entryLines),
     pageLine(result.entries.length, result, ["match", "matches"]),
+    result.hint && hint(result.hint),
     ...unreadLines(result.unread),
   ],
 });
@@ -86,7 +63,10 @@ const rebuild = command({
   name: "index rebuild",
   method: "rebuildIndex",
   details: "A query does this itself when the index is missing or damaged.",
-  examples: [["index rebuild", "Build it ahead of the first query"]],
+  examples: [
+    ["index rebuild", "Build it ahead of the first query"],
+    ["index rebuild --contents", "Also read every file's contents again"],
+  ],
   render: ({ records, trustedCommit }) => [[`Indexed ${count(records, "path")} at `, id(trustedCommit), "."]],
 });
 
@@ -132,6 +112,7 @@ const get = command({
   examples: [["summary get src/lex.ts", "Show it, and whether the file has changed since"]],
   render: (result) => [
     [bold(result.path), marks(result)],
+    ...fields({ written: [result.writtenAt.slice(0, 16).replace("T", " "), "Z, at ", id(result.commit)] }),
     ...fields(result.metadata),
     ...(result.text ? result.text.replaceAll("\t", "    ").split("\n") : []),
   ],
@@ -148,4 +129,4 @@ const list = command({
   ],
 });
 
-export const commands = [query, rebuild, watch, set, get, list];
+export const commands = [show, find, query, outline, links, rebuild, watch, set, get, list];

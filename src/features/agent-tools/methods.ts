@@ -3,8 +3,10 @@ import { AwbsError } from "../../base/errors.js";
 import { isWithin } from "../../base/paths.js";
 import { printable } from "../../base/text.js";
 import { changesBetween } from "../../rules/changes.js";
-import type { WorkspaceInspectOptions } from "../../format/types.js";
+import type { WorkspaceInspectOptions, WorkspaceListResult } from "../../format/types.js";
 import { requireOpen } from "../../ledger/views.js";
+import { BRIEF_FIND, READ_TOOL } from "../search/briefs.js";
+import { find } from "../search/find-methods.js";
 import { collectWorkspace } from "../view/collect.js";
 import type { Context } from "../../context/context.js";
 import type { LiveView } from "./live-view.js";
@@ -17,6 +19,11 @@ const open = async (context: Context, options: WorkspaceInspectOptions): Promise
   (await import("./live-view.js")).liveView(context, options);
 
 const reading = () => import("./reading.js");
+
+const presentUnder =
+  ({ files }: LiveView, path: string) =>
+  (file: string): boolean =>
+    isWithin(file, path) && files.scope.shows(file) && !!files.stat(file);
 
 /** Whoever ends a path in a slash does not mean a file of that name. */
 function refuseDirectoryName(typed: string): void {
@@ -52,7 +59,19 @@ export const listWorkspace = method({
   options: "WorkspaceListOptions",
   result: "WorkspaceListResult",
   access: "view",
-  agentTool: { name: "tree", effect: "reads" },
+  agentTool: {
+    name: "tree",
+    effect: "reads",
+    advice: "A path is a file unless it has a kind, and read-only unless it is writable.",
+    brief: {
+      limit: 100,
+      entry: ({ path, kind, size, writable }: WorkspaceListResult["entries"][number]) => ({
+        path,
+        ...(kind === "file" ? { size } : { kind }),
+        ...(writable && { writable }),
+      }),
+    },
+  },
   async run(context, options) {
     const { files, resolve } = await open(context, options);
     return (await reading()).shallowest(files.list(resolve(options.path), options.depth ?? 2), options.limit);
@@ -72,8 +91,7 @@ export const searchWorkspace = method({
     if (options.in !== "index")
       return (await import("./search-contents.js")).searchContents(context, live, path, options);
     const { limit = 50 } = options;
-    const visible = (file: string): boolean =>
-      isWithin(file, path) && live.files.scope.shows(file) && !!live.files.stat(file);
+    const visible = presentUnder(live, path);
     const { entries, nextCursor } = await query(context, { terms: [options.query], limit, visible });
     const matches = entries.map(({ path, summary, stale }) => ({
       path,
@@ -84,12 +102,44 @@ export const searchWorkspace = method({
   },
 });
 
+export const findInWorkspace = method({
+  summary: "Rank the view's files for a task, from its words",
+  options: "WorkspaceFindOptions",
+  result: "IndexFindResult",
+  access: "view",
+  agentTool: {
+    name: "find",
+    effect: "reads",
+    advice: "Give a sentence. It knows the files as they have landed, without your edits.",
+    brief: BRIEF_FIND,
+  },
+  async run(context, options) {
+    const live = await open(context, options);
+    const path = live.resolve(options.path);
+    live.files.require(path);
+    const visible = (file: string): boolean => isWithin(file, path) && live.files.scope.shows(file);
+    return find(context, { text: options.text, limit: options.limit, visible });
+  },
+});
+
+export const listWorkspaceLinks = method({
+  summary: "List what a file imports or links to, and what points at it",
+  options: "WorkspaceLinksOptions",
+  result: "IndexLinksResult",
+  access: "view",
+  agentTool: { name: "links", effect: "reads" },
+  async run(context, options) {
+    const live = await open(context, options);
+    return (await import("./live-links.js")).liveLinks(context, live, live.resolve(options.path));
+  },
+});
+
 export const readWorkspaceFile = method({
   summary: "Read a file's lines, a section or a symbol, and get the hash that a write needs",
   options: "WorkspaceReadOptions",
   result: "WorkspaceReadResult",
   access: "view",
-  agentTool: { name: "read", effect: "reads", advice: "A document comes as text. Go on at nextLine." },
+  agentTool: READ_TOOL,
   async run(context, options) {
     const live = await open(context, options);
     return (await reading()).readLiveFile(context.repo, live, live.resolve(options.path), options);

@@ -1,6 +1,4 @@
 // Reading and listing a workspace.
-import { AwbsError } from "../../base/errors.js";
-import { printable } from "../../base/text.js";
 import type { IndexOutlineResult, WorkspaceListResult, WorkspaceReadResult } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
 import { outlineFile, showFile, type Part, type StoredFile } from "../search/file-text.js";
@@ -33,12 +31,7 @@ export async function outlineLiveFile(
   encoding?: string,
 ): Promise<IndexOutlineResult> {
   const { bytes } = live.files.open(path);
-  if (bytes) return outlineFile(repo, await stored(repo, live, path, bytes), encoding);
-  throw new AwbsError(
-    "E_USAGE",
-    `${printable(path)} is a link, or too large to parse.`,
-    "Read it to see which.",
-  );
+  return outlineFile(repo, path, bytes && (await stored(repo, live, path, bytes)), encoding);
 }
 
 /** Keeps the `limit` entries nearest the top, in their order. */

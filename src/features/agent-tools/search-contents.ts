@@ -53,15 +53,8 @@ export async function searchContents(
     width: EXCERPT,
   });
   if (encoding !== undefined) await encodingNamed(encoding);
-  // The index knows nothing of the host's files, nor of text in an encoding that only the caller names.
-  const isIndexed =
-    encoding === undefined && !live.files.isHosts(path) && live.files.require(path).isDirectory();
-  const indexed =
-    isIndexed && (await catching(chooseByIndex(context, live, path, search.need), "E_INDEX_UNAVAILABLE"));
-  const chosen =
-    indexed instanceof Map
-      ? indexed
-      : (new Map(filesUnder(live, path, path).map((file) => [file, undefined])) as Chosen);
+  // The index knows nothing of text in an encoding that only the caller names.
+  const chosen = await chooseFiles(context, live, path, encoding === undefined ? search.need : undefined);
   const [matches, unread] = [
     [] as WorkspaceSearchResult["matches"],
     [] as { path: string; unread: string }[],
@@ -82,10 +75,25 @@ export async function searchContents(
 }
 
 /** The files at or below `path` that a search of `searched` covers. */
-function filesUnder({ files }: LiveView, path: string, searched: string): string[] {
+export function filesUnder({ files }: LiveView, path: string, searched: string): string[] {
   const isCovered = (file: string): boolean => files.isHosts(searched) || !files.isHosts(file);
   const stats = isCovered(path) ? files.stat(path) : undefined;
   return stats ? files.shownFilesAt(path, stats, isCovered) : [];
+}
+
+/** The files at or below `path` that may have what `need` asks for. The host's files are in no index. */
+export async function chooseFiles(
+  context: Context,
+  live: LiveView,
+  path: string,
+  need: Need | undefined,
+): Promise<Chosen> {
+  const isIndexed = need && !live.files.isHosts(path) && live.files.require(path).isDirectory();
+  const indexed =
+    isIndexed && (await catching(chooseByIndex(context, live, path, need), "E_INDEX_UNAVAILABLE"));
+  return indexed instanceof Map
+    ? indexed
+    : new Map(filesUnder(live, path, path).map((file) => [file, undefined]));
 }
 
 async function chooseByIndex(context: Context, live: LiveView, path: string, need: Need): Promise<Chosen> {

@@ -1,6 +1,9 @@
+import { AwbsError } from "../../base/errors.js";
 import { notFound } from "../../base/ids.js";
 import { isWithin } from "../../base/paths.js";
-import { firstLine } from "../../base/text.js";
+import { shortened, firstLine } from "../../base/text.js";
+import { nameBefore } from "../../git/renames.js";
+import { diffCommits } from "../../git/tree-walk.js";
 import { describeChanges } from "../../rules/changes.js";
 import type { LogEntry } from "../../format/types.js";
 import { nameIn } from "../../git/commit.js";
@@ -12,7 +15,7 @@ import { logText } from "../../ledger/operation-types.js";
 import type { LedgerState } from "../../ledger/state.js";
 import { method } from "../../context/method.js";
 import { repositoryPath } from "../../context/user-paths.js";
-import { ownView } from "../view/own-view.js";
+import { ownView, type OwnView } from "../view/own-view.js";
 
 const DEFAULT_LIMIT = 50;
 
@@ -22,11 +25,22 @@ export const log = method({
   options: "LogOptions",
   result: "LogResult",
   access: "view",
-  tool: { name: "log", effect: "reads", advice: "With a path, only those that changed it." },
+  tool: {
+    name: "log",
+    effect: "reads",
+    advice: "With a path, only those that changed it.",
+    brief: { limit: 20, entry: briefEntry },
+  },
   async run(context, options) {
     const { repo, ledger } = context;
     const { limit = DEFAULT_LIMIT, before = Infinity } = options;
-    const path = options.path === undefined ? undefined : repositoryPath(context, options.path);
+    if (options.follow && options.path === undefined)
+      throw new AwbsError(
+        "E_USAGE",
+        "--follow follows the renames of a path.",
+        "Give one: `git awbs log --follow PATH`.",
+      );
+    let path = options.path === undefined ? undefined : repositoryPath(context, options.path);
     const [{ head, state }, own] = await Promise.all([ledger.read(), ownView(context)]);
     const entries: LogEntry[] = [];
     let earlierChain: string | undefined;
@@ -36,7 +50,8 @@ export const log = method({
       if (operation.type === "genesis") earlierChain = operation.predecessor?.chainId;
       const concerned =
         path === undefined ||
-        (isLanding(operation) && operation.changes.some((change) => isWithin(change.path, path)));
+        (isLanding(operation) && operation.changes.some((change) => isWithin(change.path, path!)));
+      if (options.follow) path = await earlierName(repo, candidate, path!, concerned, own);
       if (sequence >= before || !concerned || own?.includes(receiptOf(candidate).viewId) === false) continue;
       if (entries.length === limit) return { entries, nextBefore: entries.at(-1)!.sequence };
       const entry = await logEntry(repo.objects, state, candidate);
@@ -45,6 +60,30 @@ export const log = method({
     return { entries, nextBefore: null, ...(earlierChain && { earlierChain }) };
   },
 });
+
+/** The name of `path` before an entry. A workspace is not led to a name outside its view. */
+async function earlierName(
+  { objects }: Repository,
+  { entry }: Head,
+  path: string,
+  isChanged: boolean,
+  own: OwnView | undefined,
+): Promise<string> {
+  const { operation, parentTrustedCommit: parent, trustedCommit } = entry;
+  if (!parent || parent === trustedCommit || (isLanding(operation) && !isChanged)) return path;
+  const earlier = await nameBefore(objects, await diffCommits(objects, parent, trustedCommit), path);
+  return own?.shows(earlier) === false ? path : earlier;
+}
+
+function briefEntry({ sequence, time, type, summary, commit, changes }: LogEntry): object {
+  return {
+    sequence,
+    time,
+    type,
+    summary: shortened(summary, 100),
+    ...(commit && { commit, files: changes.length }),
+  };
+}
 
 /** The last entry of the chain whose id starts with `prefix`, among `head`'s own and those that it succeeded. */
 async function headOfChain(repo: Repository, head: Head, prefix: string): Promise<Head> {

@@ -1,7 +1,10 @@
 import type { ParamsOf } from "../../authority/operations/index.js";
 import { operationIdConflict } from "../../authority/transaction.js";
 import { AwbsError, catching } from "../../base/errors.js";
-import { tidyMessage } from "../../base/text.js";
+import { hashJson } from "../../base/hash.js";
+import { shortId } from "../../base/ids.js";
+import { printable, tidyMessage } from "../../base/text.js";
+import { repositoryPath } from "../../context/user-paths.js";
 import { ownChangesetId } from "../../rules/own.js";
 import { resolveChangesetId } from "../../changeset/store.js";
 import { readStaged } from "../../checkout/staged.js";
@@ -99,6 +102,39 @@ export const revert = method({
     const params = { changesetId, named, message: options.message, author: context.repo.user };
     const outcome = await submitLanding(context, "revert", params, options);
     return report(context, ownChangesetId(head.chainId, "revert", changesetId), outcome, options);
+  },
+});
+
+export const restore = method({
+  summary: "Land a file or directory as an earlier commit had it",
+  options: "RestoreOptions",
+  result: "RestoreResult",
+  access: "signs",
+  tool: { name: "restore", effect: "destroys", without: ["skipChecks"] },
+  async run(context, options) {
+    const { repo, ledger } = context;
+    const path = repositoryPath(context, options.path);
+    const [{ chainId, entry }, source] = await Promise.all([ledger.head(), repo.resolveCommit(options.to)]);
+    const base = entry.trustedCommit;
+    const batch = repo.objects.batch();
+    const tree = await (await import("./restore.js")).restoredTree(repo, batch, base, path, source);
+    const message =
+      tidyMessage(options.message ?? "") || `Restore ${printable(path || ".")} to ${shortId(source)}`;
+    const author = identityLine(repo.user, context.now());
+    const proposal = batch.add(
+      "commit",
+      encodeCommit({ tree, parents: [base], author, committer: author, message }),
+    );
+    // HEAD~1 names another commit once this has landed, so a retry is known by what was typed.
+    const params = {
+      commit: proposal,
+      typedMessage: hashJson(["restore", path, options.to, options.message ?? ""]),
+    };
+    const outcome = await submitLanding(context, "commit", params, options, {
+      batch,
+      keep: () => storeObjects(repo, batch),
+    });
+    return report(context, ownChangesetId(chainId, "commit", base, tree), outcome, options);
   },
 });
 

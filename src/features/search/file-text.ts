@@ -165,12 +165,20 @@ async function requireOutline(
   );
 }
 
+/** `file` is undefined for a link, and for a file that was too large to load. */
 export async function outlineFile(
   repo: Repository,
-  file: StoredFile,
+  path: string,
+  file: StoredFile | undefined,
   encoding?: string,
 ): Promise<IndexOutlineResult> {
+  if (!file)
+    throw new AwbsError(
+      "E_USAGE",
+      `${printable(path)} is a link, or too large to parse.`,
+      "Read it to see which.",
+    );
   const content = await textOf(repo, file, encoding);
-  const entries = await requireOutline(file.path, content);
-  return { path: file.path, entries, totalLines: linesOf(content!.text).length };
+  const entries = await requireOutline(path, content);
+  return { path, entries, totalLines: linesOf(content!.text).length };
 }

@@ -2,17 +2,22 @@ import { AwbsError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { printable, shellWord } from "../../base/text.js";
 import type {
+  Entry,
   Summary,
   SummaryInput,
   SummaryReport,
   SummarySetManyOptions,
   SummarySetResult,
 } from "../../format/types.js";
+import type { Repository } from "../../git/repository.js";
 import { DIRECTORY } from "../../git/tree.js";
 import { entryAt } from "../../git/tree-walk.js";
 import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
 import { signedFields, submit } from "../../context/signing.js";
+import { entriesBackFrom } from "../../ledger/chain.js";
+import { readEntry, type Head } from "../../ledger/entry.js";
+import { LedgerState } from "../../ledger/state.js";
 import { summariesIn, withRepositoryPath } from "./summary-input.js";
 import { repositoryPath } from "../../context/user-paths.js";
 import { confinement } from "../view/visibility.js";
@@ -71,8 +76,11 @@ export const getSummary = method({
     const entry = await entryAt(objects, await objects.treeOf(trustedCommit), path);
     const isShown = !visible || (!!entry && entry.mode !== DIRECTORY && visible(path));
     const summary = isShown && (await state.get("summaries", sha256(path)));
-    if (summary && entry) return reportOf(summary, entry.oid, "active");
-    if (summary) return reportOf(summary, await lastContent(context, trustedCommit, path), "removed");
+    if (summary) {
+      const content = entry?.oid ?? (await lastContent(context, trustedCommit, path));
+      const { time, trustedCommit: commit } = await entryThatWrote(context.repo, head, summary);
+      return { ...reportOf(summary, content, entry ? "active" : "removed"), writtenAt: time, commit };
+    }
     throw new AwbsError(
       "E_NOT_FOUND",
       `"${printable(path)}" ${entry && isShown ? "has no summary" : `is not in the ${visible ? "view" : "trusted commit"}`}.`,
@@ -82,6 +90,29 @@ export const getSummary = method({
     );
   },
 });
+
+/** The entry that gave `summary` its text, perhaps under an earlier name or in an earlier chain. */
+async function entryThatWrote(repo: Repository, newest: Head, summary: Summary): Promise<Entry> {
+  let { path } = summary;
+  let writer: Entry | undefined;
+  for await (const { entry, tree } of entriesBackFrom(repo, newest)) {
+    // An entry that changed only the tags found the same text there.
+    const earlier = writer && (await new LedgerState(repo.objects, tree).get("summaries", sha256(path)));
+    if (writer && (earlier?.text !== summary.text || earlier.oid !== summary.oid)) return writer;
+    const { operation } = entry;
+    if (operation.type === "genesis" && operation.predecessor)
+      return entryThatWrote(repo, await readEntry(repo.objects, operation.predecessor.commit), {
+        ...summary,
+        path,
+      });
+    if ("carried" in operation) path = operation.carried?.find(({ to }) => to === path)?.from ?? path;
+    writer =
+      operation.type === "summary" && operation.summaries.some((one) => one.path === path)
+        ? entry
+        : undefined;
+  }
+  return newest.entry;
+}
 
 async function lastContent({ repo }: Context, commit: string, path: string): Promise<string> {
   const removal = await repo.git.text(["rev-list", "--first-parent", "--max-count=1", commit, "--", path]);

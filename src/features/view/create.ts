@@ -53,11 +53,19 @@ export async function makeView(
   const first = used?.viewId === undefined ? undefined : await state.view(used.viewId);
   const baseCommit = first?.contract.baseCommit ?? head.entry.trustedCommit;
   const viewId = randomUUID();
-  const { terms, additions, contents } = await viewTerms(context, snapshot, baseCommit, options);
+  const {
+    terms,
+    additions,
+    contents,
+    warnings: ofSelection,
+  } = await viewTerms(context, snapshot, baseCommit, options);
   const request: ViewCreateRequest = { ...terms, viewId, baseCommit };
   const sign = async (): Promise<Outcome> => {
     const signed = await submit(context, "view-create", request, options);
-    return { ...signed, warnings: [...signed.warnings, ...idlePatterns(terms.scope), ...contents.warnings] };
+    return {
+      ...signed,
+      warnings: [...signed.warnings, ...idlePatterns(terms.scope), ...ofSelection, ...contents.warnings],
+    };
   };
   if (used || options.dryRun) return withoutNewWorkspace(context, request, await sign(), options);
 

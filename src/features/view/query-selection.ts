@@ -3,17 +3,18 @@ import { mapInChunks } from "../../base/collections.js";
 import { AwbsError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { ancestorsOf, childOf, comparePaths, isWithin, pathProblem } from "../../base/paths.js";
-import { printable, shellWord } from "../../base/text.js";
-import type { Summary } from "../../format/types.js";
-import { asDirectory } from "../../git/tree.js";
+import { listSome, printable, shellWord, shortened } from "../../base/text.js";
+import type { ErrorReport } from "../../format/types.js";
+import { asDirectory, asFile } from "../../git/tree.js";
 import { entryAt, listFiles } from "../../git/tree-walk.js";
 import type { Query } from "../../search-index/search.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { Patterns } from "../../scope/patterns.js";
 import type { Context } from "../../context/context.js";
 import { repositoryPath, type Selection } from "../../context/user-paths.js";
+import { foundFor, linkedWith, refuseStrayCounts, type ContentSelection } from "./content-selection.js";
 
-export interface QuerySelection extends Pick<Selection, "write" | "writeGlob" | "hide"> {
+export interface QuerySelection extends Pick<Selection, "write" | "writeGlob" | "hide">, ContentSelection {
   readQuery?: readonly string[] | undefined;
   readTag?: readonly string[] | undefined;
   readResource?: readonly string[] | undefined;
@@ -24,6 +25,8 @@ interface Found {
   path: string;
   /** The id of a directory. */
   tree: string | undefined;
+  /** Whether its summary, which describes older content, helped to select it. */
+  stale?: boolean | undefined;
 }
 
 /**
@@ -34,42 +37,91 @@ export async function selectByQuery(
   context: Context,
   snapshot: Snapshot,
   selection: QuerySelection,
-): Promise<{ read: string[]; write: string[] }> {
+): Promise<{ read: string[]; write: string[]; warnings: ErrorReport[] }> {
   const { readQuery = [], readTag = [], readResource = [], writeResource = [] } = selection;
-  if (readQuery.length + readTag.length + readResource.length + writeResource.length === 0)
-    return { read: [], write: [] };
+  const { readFind = [], top, readLinked = [], depth = 1 } = selection;
+  refuseStrayCounts(selection);
+  if ([readQuery, readTag, readResource, writeResource, readFind, readLinked].flat().length === 0)
+    return { read: [], write: [], warnings: [] };
   const hidden = [selection.hide ?? [], (await snapshot.state.file("policy")).hidden].map(
     (lines) => new Patterns(lines),
   );
   const isShown = ({ path, tree }: Found): boolean =>
     !hidden.some((patterns) => patterns.matches(path, !!tree));
+  const visible = hidden.every(({ isEmpty }) => isEmpty)
+    ? undefined
+    : (path: string): boolean => isShown({ path, tree: undefined });
+  const stale = new Set<string>();
   const select = async (
     flag: string,
     values: readonly string[],
-    ask: (value: string) => Query,
+    choose: (value: string) => Promise<Found[]>,
   ): Promise<Found[]> => {
     const lists: Found[][] = [];
     for (const value of values) {
-      const found = value.trim()
-        ? (await confirmedMatches(context, snapshot, ask(value))).filter(isShown)
-        : [];
+      const found = value.trim() ? (await choose(value)).filter(isShown) : [];
       if (found.length === 0) throw noMatch(flag, value);
+      for (const one of found) if (one.stale) stale.add(one.path);
       lists.push(found);
     }
     return lists.flat();
   };
-  const write = outermost(await select("--write-resource", writeResource, (resource) => ({ resource })));
+  const matching = (query: Query): Promise<Found[]> => confirmedMatches(context, snapshot, query);
+  const write = outermost(
+    await select("--write-resource", writeResource, (resource) => matching({ resource })),
+  );
   let read = [
-    ...(await select("--read-query", readQuery, (term) => ({ terms: [term] }))),
-    ...(await select("--read-tag", readTag, (tag) => ({ tag: [tag] }))),
-    ...(await select("--read-resource", readResource, (resource) => ({ resource }))),
+    ...(await select("--read-query", readQuery, (term) => matching({ terms: [term] }))),
+    ...(await select("--read-tag", readTag, (tag) => matching({ tag: [tag] }))),
+    ...(await select("--read-resource", readResource, (resource) => matching({ resource }))),
+    ...(await select("--read-find", readFind, async (text) =>
+      trustedAmong(context, snapshot, await foundFor(context, text, top, visible)),
+    )),
+    ...(await select("--read-linked", readLinked, async (typed) => {
+      const linked = await linkedWith(context, repositoryPath(context, typed), depth, visible);
+      return trustedAmong(
+        context,
+        snapshot,
+        linked.map((path) => ({ path })),
+      );
+    })),
   ];
   // A literal path beats a pattern, so a directory would make the pattern's files read-only.
   const writeGlob = new Patterns(selection.writeGlob ?? []);
   if (!writeGlob.isEmpty)
     read = (await filesIn(context, read)).filter((file) => isShown(file) && !writeGlob.matches(file.path));
   const writable = [...write, ...(selection.write ?? []).map((typed) => repositoryPath(context, typed))];
-  return { read: outermost(read).filter((path) => !writable.some((above) => isWithin(path, above))), write };
+  return {
+    read: outermost(read).filter((path) => !writable.some((above) => isWithin(path, above))),
+    write,
+    warnings: staleWarnings([...stale]),
+  };
+}
+
+function staleWarnings(paths: string[]): ErrorReport[] {
+  if (paths.length === 0) return [];
+  const message = `A stale summary helped to select ${listSome(paths)}: the content has changed since it was written.`;
+  return [
+    {
+      code: "E_FINDINGS",
+      message,
+      hint: "`git awbs summary list --stale` shows such summaries, and `git awbs summary set` renews one.",
+    },
+  ];
+}
+
+async function trustedAmong(
+  { repo: { objects } }: Context,
+  { head }: Snapshot,
+  files: readonly Pick<Found, "path" | "stale">[],
+): Promise<Found[]> {
+  const root = await objects.treeOf(head.entry.trustedCommit);
+  const found = await mapInChunks(files, async ({ path, stale }) =>
+    !pathProblem(path) && asFile(await entryAt(objects, root, path))
+      ? [{ path, stale, tree: undefined }]
+      : [],
+  );
+  return found.flat();
 }
 
 async function confirmedMatches(context: Context, { head, state }: Snapshot, query: Query): Promise<Found[]> {
@@ -86,9 +138,10 @@ async function confirmedMatches(context: Context, { head, state }: Snapshot, que
     const path = pathOf(record);
     const entry = !pathProblem(path) && (await entryAt(objects, root, path));
     if (!entry) continue;
-    const signed = async (): Promise<Summary | undefined> => state.get("summaries", sha256(path));
-    if (fits({ ...record, summary: undefined }) || fits({ ...record, summary: await signed() }))
-      confirmed.push({ path, tree: asDirectory(entry) });
+    const needsSummary = !fits({ ...record, summary: undefined });
+    const summary = needsSummary ? await state.get("summaries", sha256(path)) : undefined;
+    if (needsSummary && !fits({ ...record, summary })) continue;
+    confirmed.push({ path, tree: asDirectory(entry), stale: !!summary?.text && summary.oid !== entry.oid });
   }
   return confirmed;
 }
@@ -111,6 +164,6 @@ function outermost(found: readonly Found[]): string[] {
 const noMatch = (flag: string, value: string): AwbsError =>
   new AwbsError(
     "E_NOT_FOUND",
-    `${flag} ${printable(shellWord(value))} matches nothing that a view may show.`,
+    `${flag} ${printable(shellWord(shortened(value, 200)))} matches nothing that a view may show.`,
     "Try it with `git awbs index query`; `git awbs summary list` shows tags and resources.",
   );

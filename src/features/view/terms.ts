@@ -2,7 +2,13 @@
 import { parseDuration } from "../../base/duration.js";
 import { AwbsError } from "../../base/errors.js";
 import { listSome, printable } from "../../base/text.js";
-import type { Policy, Preset, ViewCreateOptions, ViewCreateRequest } from "../../format/types.js";
+import type {
+  ErrorReport,
+  Policy,
+  Preset,
+  ViewCreateOptions,
+  ViewCreateRequest,
+} from "../../format/types.js";
 import { viewTermsOf } from "../../format/view-terms.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import type { LedgerState } from "../../ledger/state.js";
@@ -28,6 +34,7 @@ export async function viewTerms(
   terms: Omit<ViewCreateRequest, "viewId" | "baseCommit">;
   additions: Additions;
   contents: Contents;
+  warnings: ErrorReport[];
 }> {
   const { repo } = context;
   const { state } = snapshot;
@@ -49,7 +56,8 @@ export async function viewTerms(
     hide: patterns("hide"),
   };
   for (const list of [typed.hide, typed.readGlob]) await refuseNearMisses(repo.objects, tree, list);
-  const found = await selectByQuery(atTop, snapshot, { ...options, ...typed });
+  const readLinked = options.readLinked?.map((path) => toContractPath(repositoryPath(context, path)));
+  const found = await selectByQuery(atTop, snapshot, { ...options, ...typed, readLinked });
   const selected = await scopeRulesFor(atTop, tree, policy, {
     ...typed,
     read: [...paths("read"), ...found.read].map(toContractPath),
@@ -70,6 +78,7 @@ export async function viewTerms(
       ttlMs: ttl === undefined ? undefined : parseDuration(ttl),
       task: await taskOf(state, options),
     },
+    warnings: found.warnings,
     additions,
     contents: await contentsOf(repo, baseCommit, additions, options),
   };

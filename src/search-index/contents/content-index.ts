@@ -61,9 +61,9 @@ export class ContentIndex {
     });
   }
 
-  /** The next search builds it anew. */
-  discard(): Promise<void> {
-    return this.site.lock.hold(async () => remove(this.site.directory));
+  async rebuild(): Promise<void> {
+    await this.site.lock.hold(async () => remove(this.site.directory));
+    await this.read(() => undefined, { withHistory: true });
   }
 
   private open<T>(lmdb: Lmdb, work: (pages: Pages, manifest: Manifest) => T): T {
@@ -73,7 +73,7 @@ export class ContentIndex {
     });
   }
 
-  /** An update that is cut off leaves the file without its seal. */
+  /** False if `from` cannot be continued. An update that is cut off leaves the file without its seal. */
   private async update(
     lmdb: Lmdb,
     settings: string,
@@ -84,9 +84,10 @@ export class ContentIndex {
     const { chainId } = snapshot.head;
     if (from && (from.chainId !== chainId || from.settings !== settings)) return false;
     const manifest = from ?? { chainId, settings, nextId: 0, files: [], commits: [] };
-    return writeEnvironment(lmdb, this.site.directory, (db) =>
+    await writeEnvironment(lmdb, this.site.directory, (db) =>
       new Update(db, this.ledger.repo, snapshot, manifest).run(withHistory),
     );
+    return true;
   }
 }
 

@@ -12,7 +12,7 @@ import type { Converted } from "../documents/converted.js";
 import { Converter } from "../documents/converter.js";
 import { readingsOf } from "../documents/readings.js";
 import type { Environment } from "../environment.js";
-import { readSummaries, summariesBetween } from "../summaries.js";
+import { changedSummaries, summariesBetween } from "../summaries.js";
 import { Collection } from "./collection.js";
 import { commitDocuments, commitsBetween, type CommitRow } from "./commits.js";
 import { fileAt, fileDocuments, type FileRow } from "./files.js";
@@ -52,25 +52,22 @@ export class Update {
     this.pages = new Pages(db);
   }
 
-  /** False when the index does not lead to the snapshot, and must be built anew. */
-  async run(withHistory: boolean): Promise<boolean> {
+  async run(withHistory: boolean): Promise<void> {
     const { manifest, snapshot } = this;
-    if (manifest.ledgerCommit !== snapshot.head.commit && !(await this.updateFiles())) return false;
+    if (manifest.ledgerCommit !== snapshot.head.commit) await this.updateFiles();
     if (withHistory && manifest.historyAt !== manifest.trustedCommit) await this.updateCommits();
     this.db.transactionSync(() => this.pages.putValue(MANIFEST, manifest));
-    return true;
   }
 
-  private async updateFiles(): Promise<boolean> {
+  private async updateFiles(): Promise<void> {
     const { repo, manifest, pages } = this;
     const { head, state } = this.snapshot;
     const { trustedCommit } = head.entry;
     const summariesTree = await state.tableTree("summaries");
-    const written = await summariesBetween(repo, manifest.summariesTree, summariesTree);
-    if (!written) return false;
-    const summaries = new Map<string, Summary>();
-    for await (const some of readSummaries(repo, [...written.values()]))
-      for (const summary of some) summaries.set(summary.path, summary);
+    const summaries = await changedSummaries(
+      repo,
+      await summariesBetween(repo, manifest.summariesTree, summariesTree),
+    );
 
     const tree = await repo.objects.treeOf(trustedCommit);
     const changed = await this.changedFiles(tree);
@@ -94,7 +91,6 @@ export class Update {
     await this.addFiles(tree, files, summaries);
     this.forgetTexts(outdated);
     Object.assign(manifest, { ledgerCommit: head.commit, trustedCommit, summariesTree });
-    return true;
   }
 
   /** The new blob of each path that must be read again; undefined where no regular file is left. */
@@ -119,7 +115,11 @@ export class Update {
     return changed;
   }
 
-  private async addFiles(tree: string, files: FileRow[], summaries: Map<string, Summary>): Promise<void> {
+  private async addFiles(
+    tree: string,
+    files: FileRow[],
+    summaries: Map<string, Summary | undefined>,
+  ): Promise<void> {
     const { repo, pages, db } = this;
     if (files.length === 0) return;
     const readings = await readingsOf(

@@ -41,7 +41,10 @@ export class Converter {
     const pointer = lfsPointerIn(blob);
     if (pointer && pointer.size > MOST_FILE_BYTES) throw new Unreadable(Unreadable.TOO_LARGE);
     const bytes = pointer ? readUntrustedFile(lfsObjectPath(this.repo, pointer.oid), MOST_FILE_BYTES) : blob;
-    if (!bytes) throw new Unreadable("Git LFS has not fetched its content");
+    if (!bytes)
+      throw new Unreadable(
+        "Git LFS had not fetched its content; once it has, run `git awbs index rebuild --contents`",
+      );
     return this.ofFile(reader, path, bytes);
   }
 

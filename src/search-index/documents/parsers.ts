@@ -1,5 +1,6 @@
 // The text of each format of document, in its pages, sheets or slides.
 import { posix } from "node:path";
+import { fileURLToPath } from "node:url";
 import { DOMParser, type Element, type Node } from "@xmldom/xmldom";
 import { unzipSync } from "fflate";
 import { decodeText } from "../../base/encoding.js";
@@ -133,8 +134,25 @@ export const PARSERS: Record<Format, (bytes: Buffer) => Promise<Part[]>> = {
   },
 
   async pdf(bytes) {
-    const { extractText } = await import("unpdf");
-    const { text: pages } = await extractText(new Uint8Array(bytes));
-    return pages.map((text, at) => ({ name: `page ${at + 1}`, text }));
+    // Later major versions of PDF.js need a newer Node than git-awbs does.
+    const { getDocument } = await import("pdfjs-dist/legacy/build/pdf.mjs");
+    const loading = getDocument({
+      data: new Uint8Array(bytes),
+      // Many Chinese, Japanese and Korean fonts name one of these maps instead of holding their own.
+      cMapUrl: fileURLToPath(new URL("cmaps/", import.meta.resolve("pdfjs-dist/package.json"))),
+      isEvalSupported: false,
+    });
+    try {
+      const document = await loading.promise;
+      const pages: Part[] = [];
+      for (let number = 1; number <= document.numPages; number++) {
+        const { items } = await (await document.getPage(number)).getTextContent();
+        const pieces = items.map((item) => ("str" in item ? item.str + (item.hasEOL ? "\n" : "") : ""));
+        pages.push({ name: `page ${number}`, text: pieces.join("") });
+      }
+      return pages;
+    } finally {
+      await loading.destroy();
+    }
   },
 };

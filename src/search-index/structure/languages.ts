@@ -26,3 +26,13 @@ export const languageOf = (path: string): Language | undefined => BY_EXTENSION.g
 
 export const isProse = (path: string): boolean =>
   languageOf(path) === "markdown" || ["txt", "rst", "adoc", "asciidoc"].includes(extensionOf(path));
+
+/** An import or a link. */
+export interface Reference {
+  /** As it is written. */
+  target: string;
+  line: number;
+  isWiki?: boolean;
+  /** A fallback for a name that may be a module or something in one, as in Python's `from a import b`. */
+  otherwise?: string;
+}

@@ -1,6 +1,6 @@
 import type { MarkdownIt, Token } from "markdown-it";
 import type { OutlineEntry } from "../../format/types.js";
-import type { Reference } from "./references.js";
+import type { Reference } from "./languages.js";
 
 /** It would be read as a rule and a heading. */
 const FRONT_MATTER = /^---\r?\n(?:[^\n]*\n){0,500}?(?:---|\.\.\.)(?=\r?\n|$)/;

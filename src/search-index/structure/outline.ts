@@ -55,7 +55,7 @@ export function entryNamed(path: string, entries: readonly OutlineEntry[], typed
     above.push(entry);
     const chain = above.flatMap(({ name, owner }) => (owner ? [owner, name] : [name]));
     const tails = chain.map((_, from) => chain.slice(from));
-    const last = entry.name.split("::").at(-1)!;
+    const last = entry.kind === "heading" ? entry.name : entry.name.split(/::|\./).at(-1)!;
     return {
       entry,
       names: [last, ...tails.flatMap((tail) => [".", "::", " > "].map((joint) => tail.join(joint)))],
@@ -69,9 +69,9 @@ export function entryNamed(path: string, entries: readonly OutlineEntry[], typed
   const matching = tests
     .map((test) => named.filter(({ names }) => names.some(test)))
     .find(({ length }) => length > 0);
-  // The name of a type also names its constructors and its `impl` blocks.
+  // A definition comes before the prototypes, constructors and `impl` blocks that share its name.
   const found = (matching ?? []).map(({ entry }) => entry);
-  const own = found.filter(({ kind }) => kind !== "impl" && kind !== "constructor");
+  const own = found.filter(({ kind }) => !["impl", "constructor", "prototype"].includes(kind));
   const [first, second] = own.length > 0 ? own : found;
   if (first && !second) return first;
   const choices = (first ? found : entries).map(

@@ -21,14 +21,15 @@ test("a summary is stale while its content differs, and only new text renews it"
   await db.setSummary({ path: "a.md", tag: ["y"] });
   assert.equal((await get()).stale, true);
   await db.setSummary({ path: "a.md", text: "Second" });
-  assert.deepEqual(Object.values(await get()).slice(3), ["active", ["y"], "r", {}, false]);
+  assert.deepEqual(Object.values(await get()).slice(3, 8), ["active", ["y"], "r", {}, false]);
   assert.equal((await db.setSummary({ path: "a.md", text: "Second" })).entryHash, null);
 
   await db.setSummaries({ summaries: [{ path: "a.md", text: "Written meanwhile", oid }], replace: true });
-  assert.deepEqual(Object.values(await get()).slice(3), ["active", [], null, {}, true]);
+  assert.deepEqual(Object.values(await get()).slice(3, 8), ["active", [], null, {}, true]);
   await repo.land({ "a.md": null });
   assert.equal((await get()).status, "removed");
-  assert.deepEqual((await db.listSummaries()).summaries, [await get()]);
+  const { writtenAt: _, commit: __, ...listed } = await get();
+  assert.deepEqual((await db.listSummaries()).summaries, [listed]);
   await db.verifyLedger({ deep: true });
 });
 

@@ -1,16 +1,7 @@
 // What a file says that it imports or links to. Code is scanned rather than parsed, since finding what points at one
 // file can mean reading thousands. Comments and strings are matched too, so that nothing in them counts.
-import type { CodeLanguage, Language } from "./languages.js";
-import { linksIn } from "./markdown.js";
-
-export interface Reference {
-  /** As it is written. */
-  target: string;
-  line: number;
-  isWiki?: boolean;
-  /** A fallback for a name that may be a module or something in one, as in Python's `from a import b`. */
-  otherwise?: string;
-}
+import type { CodeLanguage, Language, Reference } from "../structure/languages.js";
+import { linksIn } from "../structure/markdown.js";
 
 const COMMENT = String.raw`//.*|/\*[^]*?(?:\*/|$(?!\s|.))`;
 const QUOTED = String.raw`"(?:[^"\\\n]|\\[^])*"?`;

@@ -1,0 +1,68 @@
+// From a task's words to the files that it will need, best first.
+import { isUtf8 } from "node:buffer";
+import { sha256 } from "../../base/hash.js";
+import type { IndexFindResult } from "../../format/types.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import { ContentIndex } from "../contents/content-index.js";
+import { FLAGS } from "../contents/files.js";
+import { unreadFields, withPlaces } from "../contents/matching.js";
+import { compareNaturally } from "../words.js";
+import { gatherEvidence } from "./evidence.js";
+import { parseRequest } from "./request.js";
+import { snippetsOf } from "./snippets.js";
+import { scoreOf } from "./weights.js";
+
+const DEFAULT_LIMIT = 10;
+
+export interface FindTerms {
+  text: string;
+  limit?: number | undefined;
+  /** Confines the search, before anything is counted, to the files that pass. */
+  visible?: ((path: string) => boolean) | undefined;
+}
+
+export async function findFiles(
+  { ledger, home }: { ledger: Ledger; home: string },
+  { text, limit = DEFAULT_LIMIT, visible }: FindTerms,
+): Promise<IndexFindResult> {
+  const request = parseRequest(text);
+  const { chosen, worth, ...rest } = await new ContentIndex(ledger, home).read(
+    (contents) => {
+      const { files, trustedCommit } = contents;
+      const gathered = gatherEvidence(contents, request, limit, visible);
+      const flags = files.flags();
+      const ranked = gathered.files
+        .map((one) => ({ ...one, score: scoreOf(one.evidence) }))
+        .sort((left, right) => right.score - left.score || compareNaturally(left.row.path, right.row.path));
+      const unread = [];
+      for (let file = 0; file < files.size; file++)
+        if (flags[file]! & FLAGS.unread && files.live[file]) unread.push(files.row(file));
+      return {
+        trustedCommit,
+        ...unreadFields(unread.filter(({ path }) => visible?.(path) ?? true)),
+        worth: gathered.worth,
+        chosen: ranked.slice(0, limit).map((one) => ({
+          ...one,
+          document: contents.convertedOf(one.row),
+          isText: !(flags[one.file]! & (FLAGS.binary | FLAGS.unread)),
+        })),
+      };
+    },
+    { withHistory: true },
+  );
+  const { state } = await ledger.read();
+  const entries = chosen.map(async ({ row: { path, oid }, score, document, isText }) => {
+    const [bytes, summary] = await Promise.all([
+      document ? Buffer.from(document.text) : isText ? ledger.repo.objects.read(oid, "blob") : undefined,
+      state.get("summaries", sha256(path)),
+    ]);
+    const lines = bytes && isUtf8(bytes) ? snippetsOf(bytes, request.terms, worth) : [];
+    return {
+      path,
+      score: Math.round(score * 100) / 100,
+      snippets: withPlaces(document, lines),
+      ...(summary?.text && { summary: summary.text, stale: summary.oid !== oid }),
+    };
+  });
+  return { entries: await Promise.all(entries), ...rest };
+}

@@ -1,0 +1,122 @@
+import assert from "node:assert/strict";
+import { test } from "../../support/suite.js";
+import { refusal } from "../../support/world.js";
+
+const FILES = {
+  "book/02.md": "# 第二回\n\n这林如海姓林名海。\n今只有嫡妻贾氏生得一女，乳名黛玉，父亲爱如珍宝。\n",
+  "book/03.md": "# 第三回\n\n宝玉看罢，笑道：这个妹妹我曾见过的。\n",
+  "book/34.md": "Mr. Darcy walked about the room.\n\nHe had proposed, and she had refused the proposal.\n",
+  "book/35.md": "Mr. Darcy handed her a letter.\n",
+  "src/lexer.ts": "export function splitTokens(source) {\n  return source.split(' ');\n}\n",
+  "src/main.ts": "import { splitTokens } from './lexer';\nconsole.log(splitTokens(input));\n",
+  "src/net.ts": "export const wait = 5;\n",
+  "src/disk.ts": "export const size = 7;\n",
+  "secret/plan.md": "The proposal to buy the walrus.\n",
+};
+
+const first = async (db, text, options) => (await db.find({ text, ...options })).entries[0];
+
+test("find ranks by contents, names, summaries, commits and tasks, with no term required", async (world) => {
+  const repo = world.repository(FILES);
+  repo.commit({ "src/net.ts": "export const wait = 9;\n" }, "Cure the flaky handshake");
+  repo.git("mv", "src/net.ts", "src/wire.ts");
+  repo.commit({}, "Rename");
+  const { db } = await world.initialise(repo);
+  const chinese = await first(db, "林黛玉的父亲");
+  assert.deepEqual([chinese.path, chinese.snippets[0].line], ["book/02.md", 4]);
+  for (const [text, path] of [
+    ["Darcy proposal", "book/34.md"],
+    ["chapter 3", "book/03.md"],
+    ["`split_tokens` loses a quux", "src/lexer.ts"],
+    ["see src/disk.ts:12", "src/disk.ts"],
+    ["Handshakes are flaky again", "src/wire.ts"],
+  ])
+    assert.equal((await first(db, text)).path, path, text);
+  assert.deepEqual((await db.find({ text: "xyzzy" })).entries, []);
+  await refusal("E_USAGE", db.find({ text: " \n" }));
+
+  await db.setSummary({ path: "src/disk.ts", text: "Quota of the archive" });
+  const { taskId } = await db.openTask({ goal: "Translate the epistolary scenes" });
+  const place = await repo.view({ write: ["book", "src"], task: taskId });
+  await db.apply({ workspace: place.write({ "book/35.md": "Une lettre.\n" }).dir, message: "Work" });
+  assert.equal((await first(db, "epistolary")).path, "book/35.md");
+  await repo.land({ "src/disk.ts": "export const size = 8;\n" });
+  const { path, stale } = await first(db, "archive quota");
+  assert.deepEqual([path, stale], ["src/disk.ts", true]);
+});
+
+test("the command reads an issue from standard input, and an empty query points to it", async (world) => {
+  const repo = await world.database(FILES);
+  const input = "\ufeffThe lexer is wrong\r\n\r\nIt splits tokens badly.\r\n";
+  const { entries } = JSON.parse(
+    repo.run("git-awbs", ["index", "find", "-", "--limit", "1", "--json"], { input }).stdout,
+  );
+  assert.deepEqual(
+    entries.map(({ path }) => path),
+    ["src/lexer.ts"],
+  );
+  assert.match(
+    repo.awbs("index", "query", "Darcy", "proposal").stdout,
+    /git awbs index find 'Darcy proposal'/,
+  );
+});
+
+test("what a view cannot see has no effect on what it finds", async (world) => {
+  const results = [];
+  for (const secret of ["Darcy Darcy walrus proposal\n", "nothing\n"]) {
+    const repo = world.repository(FILES);
+    repo.commit({ "secret/plan.md": secret, "secret/more.md": secret, "book/35.md": "A letter.\n" }, secret);
+    repo.commit({ "secret/plan.md": `${secret}!` }, secret);
+    await world.initialise(repo);
+    const place = await repo.view({ read: ["."], hide: ["/secret/"] });
+    const text = "Darcy walrus proposal";
+    results.push(
+      place.ok("index", "find", text).entries,
+      (await repo.db.findInWorkspace({ workspace: place.dir, text })).entries,
+    );
+  }
+  assert.deepEqual(
+    results[0].map(({ path }) => path),
+    ["book/34.md"],
+  );
+  for (const entries of results) assert.deepEqual(entries, results[0]);
+});
+
+test("--read-find puts literal paths in the contract, and a stale summary that selects is named", async (world) => {
+  const repo = await world.database(FILES);
+  const view = (options) => repo.db.createView({ ...options, dryRun: true });
+  assert.deepEqual((await view({ readFind: ["walrus proposal"], top: 1 })).scope.read, ["secret/plan.md"]);
+  assert.deepEqual((await view({ readFind: ["walrus proposal"], top: 1, hide: ["/secret/"] })).scope.read, [
+    "book/34.md",
+  ]);
+  await refusal("E_NOT_FOUND", view({ readFind: ["xyzzy"] }));
+  await refusal("E_USAGE", view({ read: ["src"], top: 3 }));
+  const ran = repo.awbs("run", "--no-sandbox", "--read-find", "Darcy", "--top", "2", "--", "ls", "book");
+  assert.equal(ran.stdout, "34.md\n35.md\n", ran.stderr);
+
+  await repo.db.setSummary({ path: "book/03.md", text: "Daiyu is alive" });
+  assert.deepEqual((await view({ readQuery: ["alive"] })).warnings, []);
+  await repo.land({ "book/03.md": "later\n" });
+  for (const options of [{ readQuery: ["alive"] }, { readFind: ["alive"] }])
+    assert.match((await view(options)).warnings[0].message, /stale summary.*book\/03.md/);
+  const { dir } = await repo.view({ read: ["book"] });
+  assert.ok(
+    (await repo.db.searchWorkspace({ workspace: dir, query: "alive", in: "index" })).matches[0].stale,
+  );
+});
+
+test("numbers match whatever their padding, and sort as numbers", async (world) => {
+  const repo = await world.database(
+    Object.fromEntries(
+      ["ch10", "ch007", "ch70", "ch2", "第07回", "20260301"].map((name) => [`${name}.md`, ""]),
+    ),
+  );
+  const found = async (...terms) => (await repo.db.query({ terms })).entries.map(({ path }) => path);
+  for (const term of ["7", "07", "0007"]) assert.deepEqual(await found(term), ["ch007.md", "第07回.md"]);
+  assert.deepEqual(
+    [await found("ch7"), await found("第7回"), await found("2026")],
+    [["ch007.md"], ["第07回.md"], ["20260301.md"]],
+  );
+  await repo.land({ "ch9.md": "" });
+  assert.deepEqual(await found("ch"), ["ch2.md", "ch007.md", "ch9.md", "ch10.md", "ch70.md"]);
+});
