@@ -71,7 +71,7 @@ networkTest(
     const flags = [
       "--apply",
       "--no-network",
-      "--allow-host=*.example.test",
+    assert.deepEqual([status, /E_SCOPE_VIOLATION/.test(stderr)], [1, true], stderr);
       `--profile=${world.root}/profile.json`,
     ];
     const run = repo.start("git-awbs", ["run", "--write=src", ...flags, "--", "sh", "-c", script]);

@@ -43,7 +43,7 @@ export interface ProxyTerms {
 /** Returns what serves one connection from the command. */
 export async function createProxy(terms: ProxyTerms): Promise<(socket: Socket) => void> {
   const { RequestError, Server } = await import("proxy-chain");
-  const { server } = new Server({
+  const proxy = new Server({
     authRealm: "git-awbs",
     prepareRequestFunction: (request) =>
       route(terms, request).catch((error: unknown) => {
@@ -52,8 +52,9 @@ export async function createProxy(terms: ProxyTerms): Promise<(socket: Socket) =
           : error;
       }),
   });
+  proxy.on("tunnelConnectResponded", ({ socket }: { socket: Socket }) => terms.hold(socket));
   return (socket) => {
-    server.emit("connection", socket);
+    proxy.server.emit("connection", socket);
     socket.resume();
   };
 }

@@ -23,6 +23,7 @@ export const connectToLoopback = ({ host, port }: Destination): Socket =>
 
 /** Copies between two sockets. Each direction ends by itself, and a failure of either socket ends both. */
 export function splice(one: Socket, other: Socket): void {
+  if (one.destroyed || other.destroyed) return [one, other].forEach((socket) => socket.destroy());
   one.on("error", () => other.destroy()).pipe(other);
   other.on("error", () => one.destroy()).pipe(one);
 }
