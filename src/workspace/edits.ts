@@ -13,7 +13,7 @@ import { oldFileViolation, outdatedPaths } from "./old-files.js";
 import { project } from "./projection.js";
 import type { Registry } from "./registry.js";
 import { scanWorkspace, type Scan } from "./scan.js";
-import { copySteadily } from "./steady-copy.js";
+import { copySteadily, isTrulyIn } from "./steady-copy.js";
 import { uneditedFiles } from "./unedited.js";
 import { wronglyConverted } from "./unlanded-attributes.js";
 import type { Upper } from "./upper.js";
@@ -88,7 +88,7 @@ export async function readEdits(
   if (scan.submodules.length > 0) {
     const { submoduleViolations } = await import("./submodule-edits.js");
     for (const found of await submoduleViolations(repo, record, baseTree, scope, scan.submodules))
-      violations.push(found);
+      if (!steadyCopy || isTrulyIn(record.path, found.path)) violations.push(found);
   }
   const suspects = [...scan.suspects.keys()];
 
@@ -119,7 +119,7 @@ export async function readEdits(
       .map(({ path, mode, oid }) => ({ path, after: { mode, oid } })),
     ...missing.map(({ path }) => ({ path, after: null })),
   ];
-  violations.push(...(await wronglyConverted(repo, record.path, scope, edits, { base: attributes, known })));
+  violations.push(...(await wronglyConverted(repo, directory, scope, edits, { base: attributes, known })));
   if ((contract.predecessor || record.history) && !part && edits.length > 0) {
     const outdated = await outdatedPaths(repo, record, contract.baseCommit);
     for (const edit of edits) if (outdated.has(edit.path)) violations.push(oldFileViolation(edit));

@@ -9,6 +9,10 @@ import type { Scan } from "./scan.js";
 
 const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK, COPYFILE_EXCL, COPYFILE_FICLONE } = fs.constants;
 
+/** Whether `path` is in `root` by a way that passes no link. */
+export const isTrulyIn = (root: string, path: string): boolean =>
+  !!inDirectory(root, parentOf(path), { create: false }, (at) => lstat(at(nameOf(path))));
+
 /** Copies the suspects of `scan` from `root` to `copy`. Returns the scan without what is not truly in `root`. */
 export function copySteadily(root: string, scan: Scan, copy: string): Scan {
   makeDirectory(copy);
@@ -25,7 +29,7 @@ export function copySteadily(root: string, scan: Scan, copy: string): Scan {
     const path = childOf(directory, ATTRIBUTES_FILE);
     if (!at(copy, path, lstat)) take(path);
   }
-  const isThere = ({ path }: { path: string }): boolean => !!at(root, path, lstat);
+  const isThere = ({ path }: { path: string }): boolean => isTrulyIn(root, path);
   return {
     ...scan,
     suspects,

@@ -125,11 +125,14 @@ export async function collectWorkspace(
     const found = await catching(findChangeset(repo, changesetId), "E_CHANGESET_INVALID", "E_CORRUPT");
     const earlier = found instanceof AwbsError ? undefined : found?.manifest;
     return {
+      // A running command could make its repository lead to any other, so its commits are read only once it has ended.
       message:
         given.message ??
         earlier?.message ??
         (await inheritedMessage(snapshot.state, record.described, contract)) ??
-        (edits.edits.length > 0 ? await ownMessages(repo, record, contract.baseCommit) : undefined),
+        (edits.edits.length > 0 && !context.sandboxed
+          ? await ownMessages(repo, record, contract.baseCommit)
+          : undefined),
       metadata: given.metadata ?? earlier?.metadata,
       run: given.run ?? earlier?.run,
     };
