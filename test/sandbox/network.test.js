@@ -71,12 +71,12 @@ networkTest(
     const flags = [
       "--apply",
       "--no-network",
-    assert.deepEqual([status, /E_SCOPE_VIOLATION/.test(stderr)], [1, true], stderr);
+      "--allow-host=*.example.test",
       `--profile=${world.root}/profile.json`,
     ];
     const run = repo.start("git-awbs", ["run", "--write=src", ...flags, "--", "sh", "-c", script]);
     const { status, stdout, stderr } = await run.ended;
-    assert.equal(status, 0, stderr);
+    assert.deepEqual([status, /E_SCOPE_VIOLATION/.test(stderr)], [1, true], stderr);
     assert.match(
       stdout,
       /^far far\nfar far\n- -\n- -\n.*refused elsewhere.test.*--allow-host elsewhere.test/,
