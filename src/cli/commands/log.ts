@@ -16,18 +16,36 @@ const log = command({
   render: ({ entries, nextBefore, earlierChain }) => [
     entries.length === 0 && "No entry matches.",
     ...table(
-      entries.map(({ sequence, time, type, commit, summary, author, changes, taskId, skippedChecks }) => [
-        bold(String(sequence)),
-        dim(`${time.slice(0, 10)} ${time.slice(11, 16)}Z`),
-        type,
-        [
-          commit ? [id(commit), " "] : "",
+      entries.map(
+        ({
+          sequence,
+          time,
+          type,
+          commit,
           summary,
-          commit ? dim(` (${author}, ${count(changes.length, "file")})`) : "",
-          skippedChecks ? yellow(` checks skipped: ${skippedChecks}`) : "",
-          taskId && !type.startsWith("task") ? [dim(" task "), id(taskId)] : "",
+          author,
+          changes,
+          taskId,
+          skippedChecks,
+          branch,
+          upstreamCommit,
+          merged = [],
+        }) => [
+          bold(String(sequence)),
+          dim(`${time.slice(0, 10)} ${time.slice(11, 16)}Z`),
+          type,
+          [
+            commit ? [id(commit), " "] : "",
+            summary,
+            commit ? dim(` (${author ? `${author}, ` : ""}${count(changes.length, "file")})`) : "",
+            branch ? ` on ${branch}` : "",
+            upstreamCommit ? [", upstream as ", id(upstreamCommit)] : "",
+            merged.map((work) => [", ", id(work.commit), ` holds changeset ${shortId(work.changesetId)}`]),
+            skippedChecks ? yellow(` checks skipped: ${skippedChecks}`) : "",
+            taskId && !type.startsWith("task") ? [dim(" task "), id(taskId)] : "",
+          ],
         ],
-      ]),
+      ),
     ),
     entries.some(({ taskId }) => taskId) &&
       dim("`git awbs task show TASK` has a task's goal, its inputs and what is left."),

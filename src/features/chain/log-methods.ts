@@ -3,7 +3,8 @@ import { notFound } from "../../base/ids.js";
 import { isWithin } from "../../base/paths.js";
 import { shortened, firstLine } from "../../base/text.js";
 import { nameBefore } from "../../git/renames.js";
-import { diffCommits } from "../../git/tree-walk.js";
+import { sameEntry } from "../../git/tree.js";
+import { diffCommits, entryAt } from "../../git/tree-walk.js";
 import { describeChanges } from "../../rules/changes.js";
 import type { LogEntry } from "../../format/types.js";
 import { nameIn } from "../../git/commit.js";
@@ -16,6 +17,8 @@ import type { LedgerState } from "../../ledger/state.js";
 import { method } from "../../context/method.js";
 import { repositoryPath } from "../../context/user-paths.js";
 import { ownView, type OwnView } from "../view/own-view.js";
+import { mapInChunks } from "../../base/collections.js";
+import { findMerges, type Merges } from "../follow/merged.js";
 
 const DEFAULT_LIMIT = 50;
 
@@ -42,24 +45,33 @@ export const log = method({
       );
     let path = options.path === undefined ? undefined : repositoryPath(context, options.path);
     const [{ head, state }, own] = await Promise.all([ledger.read(), ownView(context)]);
+    const merges = await findMerges(repo, { head, state });
     const entries: LogEntry[] = [];
     let earlierChain: string | undefined;
     const newest = options.chain === undefined ? head : await headOfChain(repo, head, options.chain);
     for await (const candidate of entriesBackFrom(repo, newest)) {
       const { sequence, operation } = candidate.entry;
       if (operation.type === "genesis") earlierChain = operation.predecessor?.chainId;
-      const concerned =
-        path === undefined ||
-        (isLanding(operation) && operation.changes.some((change) => isWithin(change.path, path!)));
+      const concerned = path === undefined || (await changesPath(repo.objects, candidate, path));
       if (options.follow) path = await earlierName(repo, candidate, path!, concerned, own);
       if (sequence >= before || !concerned || own?.includes(receiptOf(candidate).viewId) === false) continue;
       if (entries.length === limit) return { entries, nextBefore: entries.at(-1)!.sequence };
-      const entry = await logEntry(repo.objects, state, candidate);
+      const entry = await logEntry(repo, state, merges, candidate);
       entries.push(own ? { ...entry, changes: entry.changes.filter(({ path }) => own.shows(path)) } : entry);
     }
     return { entries, nextBefore: null, ...(earlierChain && { earlierChain }) };
   },
 });
+
+async function changesPath(objects: Objects, { entry }: Head, path: string): Promise<boolean> {
+  const { operation, parentTrustedCommit, trustedCommit } = entry;
+  if (operation.type !== "upstream")
+    return isLanding(operation) && operation.changes.some((change) => isWithin(change.path, path));
+  const [before, after] = await mapInChunks([parentTrustedCommit!, trustedCommit], async (commit) =>
+    entryAt(objects, await objects.treeOf(commit), path),
+  );
+  return !sameEntry(before, after);
+}
 
 /** The name of `path` before an entry. A workspace is not led to a name outside its view. */
 async function earlierName(
@@ -95,18 +107,34 @@ async function headOfChain(repo: Repository, head: Head, prefix: string): Promis
   throw notFound("earlier chain", prefix, "ledger inspect 0");
 }
 
-async function logEntry(objects: Objects, state: LedgerState, head: Head): Promise<LogEntry> {
+async function logEntry(repo: Repository, state: LedgerState, merges: Merges, head: Head): Promise<LogEntry> {
   const { operation, signer } = head.entry;
-  const { parentTrustedCommit: _parent, trustedCommit, ...receipt } = receiptOf(head);
+  const { objects } = repo;
+  const whole = receiptOf(head);
+  const { parentTrustedCommit: parent, trustedCommit, branch, ...receipt } = whole;
+  const commit = landedCommit(whole);
   const taskId =
     receipt.taskId ?? (receipt.viewId && (await state.view(receipt.viewId))?.contract.task?.taskId);
-  const common = { ...receipt, ...(taskId && { taskId }), signer, commit: landedCommit(head.entry) };
+  const common = { ...receipt, ...(taskId && { taskId }), signer, commit };
+  if (operation.type === "upstream") {
+    const changes = describeChanges(await diffCommits(objects, parent!, trustedCommit));
+    const brought = new Set(
+      merges.size > 0 ? await repo.git.lines(["rev-list", trustedCommit, `^${parent!}`, "--"]) : [],
+    );
+    const merged = [...merges].flatMap(([changesetId, oid]) =>
+      brought.has(oid) ? [{ changesetId, commit: oid }] : [],
+    );
+    return { ...common, summary: logText(operation), changes, merged };
+  }
   if (!isLanding(operation)) return { ...common, summary: logText(operation), changes: [] };
-  const { message, author } = await objects.commit(trustedCommit);
+  // A clone need not have the branch that the work landed on.
+  const stored =
+    branch && (await objects.sizeOf(commit!)) === undefined ? undefined : await objects.commit(commit!);
   return {
     ...common,
-    summary: firstLine(message),
-    author: nameIn(author),
+    summary: stored ? firstLine(stored.message) : "A commit that this clone lacks",
+    ...(stored && { author: nameIn(stored.author) }),
+    ...(branch && { branch: branch.name, upstreamCommit: merges.get(operation.changesetId) }),
     changes: describeChanges(operation.changes),
     ...(operation.checks && { checks: operation.checks.map(({ name }) => name) }),
     ...(operation.skippedChecks && { skippedChecks: operation.skippedChecks }),

@@ -8,7 +8,7 @@ import { repositoryPath } from "../../context/user-paths.js";
 import { ownChangesetId } from "../../rules/own.js";
 import { resolveChangesetId } from "../../changeset/store.js";
 import { readStaged } from "../../checkout/staged.js";
-import type { AdoptResult, Outcome } from "../../format/types.js";
+import type { AdoptResult, CommitOptions, CommitResult, Outcome } from "../../format/types.js";
 import { encodeCommit, identityLine } from "../../git/commit.js";
 import { storeObjects } from "../../git/pack.js";
 import { currentBranch } from "../../git/worktrees.js";
@@ -20,49 +20,52 @@ import { method } from "../../context/method.js";
 import { landingReport } from "../../context/reports.js";
 import { submit, type SigningOptions } from "../../context/signing.js";
 import { submitLanding } from "./submit.js";
+import { requireOwnBranch } from "../../authority/operations/upstream.js";
+import { withScratchObjects } from "../../context/scratch-objects.js";
 
 export const commit = method({
   summary: "Land what you have staged",
   options: "CommitOptions",
   result: "CommitResult",
   access: "signs",
-  async run(context, options) {
-    const { repo, ledger } = context;
-    if (!repo.workTree) {
-      throw new AwbsError(
-        "E_USAGE",
-        "There is no work tree here.",
-        "Run it in one, or use `git awbs adopt REV`.",
-      );
-    }
-    const typedMessage = requireMessage(options.message);
-    const { head, state } = await ledger.read();
-    const { base, tree, message, hookOutput } = await readStaged(
-      repo,
-      { path: repo.workTree, gitDir: repo.gitDir },
-      { ...options, message: typedMessage },
-    );
-    const author = identityLine(repo.user, context.now());
-    const batch = repo.objects.batch();
-    const proposal = batch.add(
-      "commit",
-      encodeCommit({ tree, parents: [base], author, committer: author, message: requireMessage(message) }),
-    );
-    await storeObjects(repo, batch);
-    const outcome = await submitLanding(context, "commit", { commit: proposal, typedMessage }, options);
-    await requireSameWork(context, "commit", { commit: proposal, typedMessage }, outcome, options);
-    const result = await report(
-      context,
-      ownChangesetId(head.chainId, "commit", base, tree),
-      outcome,
-      options,
-    );
-    const stillStaged =
-      tree !== (await repo.objects.treeOf(base)) &&
-      (await currentBranch(repo, repo.gitDir)) !== (await protectedRef(state));
-    return { ...result, hookOutput, stillStaged };
-  },
+  run: (context, options) =>
+    options.dryRun
+      ? withScratchObjects(context, (scratch) => commitStaged(scratch, options))
+      : commitStaged(context, options),
 });
+
+async function commitStaged(context: Context, options: CommitOptions): Promise<CommitResult> {
+  const { repo, ledger } = context;
+  if (!repo.workTree) {
+    throw new AwbsError(
+      "E_USAGE",
+      "There is no work tree here.",
+      "Run it in one, or use `git awbs adopt REV`.",
+    );
+  }
+  const typedMessage = requireMessage(options.message);
+  const { head, state } = await ledger.read();
+  requireOwnBranch(await state.file("policy"));
+  const { base, tree, message, hookOutput } = await readStaged(
+    repo,
+    { path: repo.workTree, gitDir: repo.gitDir },
+    { ...options, message: typedMessage },
+  );
+  const author = identityLine(repo.user, context.now());
+  const batch = repo.objects.batch();
+  const proposal = batch.add(
+    "commit",
+    encodeCommit({ tree, parents: [base], author, committer: author, message: requireMessage(message) }),
+  );
+  await storeObjects(repo, batch);
+  const outcome = await submitLanding(context, "commit", { commit: proposal, typedMessage }, options);
+  await requireSameWork(context, "commit", { commit: proposal, typedMessage }, outcome, options);
+  const result = await report(context, ownChangesetId(head.chainId, "commit", base, tree), outcome, options);
+  const stillStaged =
+    tree !== (await repo.objects.treeOf(base)) &&
+    (await currentBranch(repo, repo.gitDir)) !== (await protectedRef(state));
+  return { ...result, hookOutput, stillStaged };
+}
 
 function requireMessage(text: string): string {
   const message = tidyMessage(text);
