@@ -35,6 +35,7 @@ export const ERROR_CODES = {
   E_SANDBOX_UNAVAILABLE: "No sandbox can start on this machine.",
   E_HOST_REFUSED: "The sandbox kept a command from connecting to a host.",
   E_COMMAND_FAILED: "The command that `run` started did not succeed.",
+  E_SETUP_FAILED: "The setup command did not succeed, or made what cannot be kept.",
   E_HOOK_REJECTED: "A hook refused the change, or cannot be installed.",
   E_INDEX_UNAVAILABLE: "The index cannot be loaded on this machine.",
   E_REMOTE: "The remote cannot be reached, or refused the transfer.",

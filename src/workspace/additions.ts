@@ -29,6 +29,8 @@ export interface Additions {
   layer?: { root: string; madeFrom: string } | undefined;
   /** The user's work tree, unless the command will find the view at that very path. */
   checkout?: string | undefined;
+  /** Mends the copies in a workspace that stands at another path than the one where the layer was made. */
+  afterCopy?: (directory: string) => void;
   /** Content by path. What is provided takes precedence. */
   written: Map<string, string>;
   scope: Scope;
@@ -110,8 +112,9 @@ export async function writeAdditions(directory: string, additions: Additions): P
       join(directory, path),
       (below, isDirectory) => !scope.hides(childOf(path, below), isDirectory),
     );
-    if (checkout) pointAtWorkspace(directory, checkout, each);
+    if (checkout && !isFromSetup(additions, each)) pointAtWorkspace(directory, checkout, each);
   }
+  additions.afterCopy?.(directory);
   for (const [path, content] of written) {
     inDirectory(directory, parentOf(path), { create: true }, (at) => {
       if (!lstat(at(nameOf(path)))) writeFileSync(at(nameOf(path)), content, { flag: "wx" });

@@ -18,6 +18,7 @@ const policy = defineOperation({
     const next = checkInput("Policy", policyAfter(current, request), "See `git awbs policy set --help`.");
     if (next.protectedBranch !== current.protectedBranch) await requireBranchName(repo, next.protectedBranch);
     requireRunnableChecks(next);
+    requireDefaultPreset(next);
     return canonicalJson(next) === canonicalJson(current)
       ? {}
       : { operation: { type: "policy", policy: next } };
@@ -25,7 +26,7 @@ const policy = defineOperation({
 });
 
 function policyAfter(current: Policy, { replace, remove, add }: PolicyRequest): Policy {
-  const { checks: earlier = {}, follow, ...base } = { ...current, ...replace };
+  const { checks: earlier = {}, follow, defaultPreset, ...base } = { ...current, ...replace };
   // The last pattern that matches decides, so one that is added again moves to the end.
   const patterns = (list: "readOnly" | "hidden", noun: string): string[] => {
     const added = new Set(add[list]);
@@ -37,6 +38,7 @@ function policyAfter(current: Policy, { replace, remove, add }: PolicyRequest): 
   return {
     ...base,
     ...(follow !== undefined && !remove.follow && { follow }),
+    ...(defaultPreset !== undefined && !remove.defaultPreset && { defaultPreset }),
     ...(Object.keys(checks).length > 0 && { checks }),
     readOnly: patterns("readOnly", "read-only pattern"),
     hidden: patterns("hidden", "hidden pattern"),
@@ -55,6 +57,15 @@ function requireRunnableChecks(next: Policy): void {
       "`git awbs policy show` lists the presets and the checks.",
     );
   }
+}
+
+function requireDefaultPreset({ defaultPreset, presets }: Policy): void {
+  if (defaultPreset === undefined || Object.hasOwn(presets, defaultPreset)) return;
+  throw new AwbsError(
+    "E_NOT_FOUND",
+    `The default preset is "${printable(defaultPreset)}", which the policy would not have.`,
+    "Name one that it has with --default-preset, or add `--clear default-preset`.",
+  );
 }
 
 function without(items: readonly string[], removed: readonly string[] = [], noun: string): string[] {

@@ -18,6 +18,7 @@ function policyLines(policy: Policy): Lines {
       hidden: policy.hidden.join(", ") || dim("none"),
       "default mode": policy.defaultMode,
       "default isolation": policy.defaultIsolation,
+      ...(policy.defaultPreset !== undefined && { "default preset": policy.defaultPreset }),
     }),
     policy.checks && bold("Checks"),
     ...checkLines(checksOf(policy), "  "),
@@ -48,6 +49,10 @@ const set = command({
     ],
     ["policy set --clear hidden --hidden /secrets/", "Replace the hidden list"],
     ["policy set --preset docs --read . --write docs", "Then `view create --preset docs` works"],
+    [
+      "policy set --preset dev --read . --setup 'npm ci' --default-preset dev",
+      "Give every view and check its dependencies",
+    ],
     ["policy set --from policy.json", "Take the fields that a file has"],
   ],
   async run({ open, flags }, options) {

@@ -1,9 +1,7 @@
 // How a failed check is told to the controller, and to the agent that is to mend it.
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { stripVTControlCharacters } from "node:util";
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
-import { printable, printableLines, shellWord } from "../../base/text.js";
+import { printable, shellWord } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { CheckResult, Contract, Policy } from "../../format/types.js";
 import { listFiles } from "../../git/tree-walk.js";
@@ -11,37 +9,11 @@ import type { Landing } from "../../ledger/entry.js";
 import { checksOf } from "../../rules/checks.js";
 import { escapePattern } from "../../scope/patterns.js";
 import { Scope } from "../../scope/scope.js";
-import { ifPresent } from "../../system/files.js";
 import { lastFailure } from "./results.js";
+import { endOfLog } from "../run/log-tail.js";
 
-const TAIL_BYTES = 16_384;
 const LINES_IN_ERROR = 20;
 const LINES_IN_FEEDBACK = 200;
-
-function endOfLog(log: string, lines: number): string {
-  const descriptor = ifPresent(() => openSync(log, "r"));
-  if (descriptor === undefined) return "";
-  try {
-    const bytes = Buffer.alloc(TAIL_BYTES);
-    const length = readSync(
-      descriptor,
-      bytes,
-      0,
-      TAIL_BYTES,
-      Math.max(0, fstatSync(descriptor).size - TAIL_BYTES),
-    );
-    const text = stripVTControlCharacters(bytes.toString("utf8", 0, length)).trimEnd();
-    return printableLines(
-      text
-        .split(/\r*\n|\r/)
-        .slice(-lines)
-        .join("\n")
-        .replaceAll("\t", "    "),
-    );
-  } finally {
-    closeSync(descriptor);
-  }
-}
 
 export const failureText = ({ name, timedOut, exitStatus }: CheckResult): string =>
   `The check "${printable(name)}" ${timedOut ? `did not end within ${timedOut}` : `failed with exit status ${exitStatus}`}`;

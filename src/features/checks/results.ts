@@ -7,6 +7,7 @@ import type { CheckResult, Policy } from "../../format/types.js";
 import type { NamedCheck } from "../../rules/checks.js";
 import { listDirectory, lstat, remove, replaceFile } from "../../system/files.js";
 import { sealOf } from "./seal.js";
+import { presetOf } from "../view/presets.js";
 
 /** A tree to check. */
 export interface Subject {
@@ -23,7 +24,7 @@ const directoryOf = ({ repo }: Context): string => join(repo.localDirectory, "ch
 
 /** The name covers all that the policy says of what the check sees and does. */
 function fileOf(context: Context, { tree, policy }: Subject, check: NamedCheck): string {
-  const preset = check.preset === undefined ? null : policy.presets[check.preset];
+  const preset = presetOf(policy, check);
   return join(directoryOf(context), `${sealOf(context, tree, check, preset, policy.hidden)}.json`);
 }
 

@@ -11,6 +11,7 @@ import { checkHashOf, type NamedCheck } from "../../rules/checks.js";
 import { runOnCommit } from "../run/on-commit.js";
 import { knownResult, knownVerdict, saveResult, type Subject } from "./results.js";
 import { afterStaging, prepareStaging } from "./staging.js";
+import { presetOf } from "../view/presets.js";
 
 const DEFAULT_TIMEOUT = "10m";
 const DEFAULT_JOBS = 2;
@@ -55,8 +56,8 @@ export async function runChecks(
       if (!running.all && knownVerdict(context, subject)) continue;
       const ended = await runCheck(context, check, commits.get(subject.tree)!, running.parent);
       const identity = { name: check.name, checkHash: checkHashOf(check), tree: subject.tree };
-      const { hidden, presets } = subject.policy;
-      const provided = (check.preset && presets[check.preset]?.provide) || [];
+      const { hidden } = subject.policy;
+      const { provide: provided = [] } = presetOf(subject.policy, check);
       saveResult(context, subject, check, { ...identity, ...ended, hidden, provided, endedAt: Date.now() });
     }
   };
@@ -95,7 +96,6 @@ async function runCheck(
       options: {
         command: afterStaging(context, parent, command),
         preset,
-        write: ["."],
         noNetwork: true,
         allowHost,
       },

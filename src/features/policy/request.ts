@@ -14,6 +14,7 @@ import type { Context } from "../../context/context.js";
 import type { SigningOptions } from "../../context/signing.js";
 import { repositoryPath } from "../../context/user-paths.js";
 import { repositoryPattern } from "../../context/user-patterns.js";
+import { setupOf } from "../view/presets.js";
 
 const given = <T extends object>(fields: T): T =>
   Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)) as T;
@@ -22,7 +23,15 @@ export function policyRequest(
   context: Context,
   options: Omit<PolicySetOptions, keyof SigningOptions>,
 ): PolicyRequest {
-  const { protectedBranch, follow, guardAllBranches, defaultMode, defaultIsolation, ...lists } = options;
+  const {
+    protectedBranch,
+    follow,
+    guardAllBranches,
+    defaultMode,
+    defaultIsolation,
+    defaultPreset,
+    ...lists
+  } = options;
   const { readOnly, hidden, removeReadOnly, removeHidden, clear = [], from, ...presets } = lists;
   const { removePreset, preset, ...terms } = presets;
   if (preset === undefined && Object.keys(given(terms)).length > 0) {
@@ -45,10 +54,11 @@ export function policyRequest(
       ...(clear.includes("hidden") && { hidden: [] }),
       ...(clear.includes("presets") && { presets: {} }),
       ...(from !== undefined && readPolicyFile(context, from)),
-      ...given({ protectedBranch, follow, guardAllBranches, defaultMode, defaultIsolation }),
+      ...given({ protectedBranch, follow, guardAllBranches, defaultMode, defaultIsolation, defaultPreset }),
     },
     remove: {
       ...(clear.includes("follow") && follow === undefined && { follow: true }),
+      ...(clear.includes("default-preset") && defaultPreset === undefined && { defaultPreset: true }),
       readOnly: patterns(removeReadOnly),
       hidden: patterns(removeHidden),
       presets: removePreset,
@@ -104,6 +114,7 @@ function tidyPreset(context: Context, name: string, preset: Preset): Preset {
       "Give it options of a view, such as `--read docs --write src`.",
     );
   }
+  setupOf(context, {}, preset);
   if (preset.ttl !== undefined) parseDuration(preset.ttl);
   const paths = (typed: string[] | undefined): string[] | undefined =>
     typed?.map((path) => toContractPath(repositoryPath(context, path)));
@@ -112,6 +123,7 @@ function tidyPreset(context: Context, name: string, preset: Preset): Preset {
     read: paths(preset.read),
     write: paths(preset.write),
     provide: paths(preset.provide),
+    setupKey: paths(preset.setupKey),
     readGlob: preset.readGlob?.map(tidyPattern),
     writeGlob: preset.writeGlob?.map(tidyPattern),
     hide: preset.hide?.map(tidyPattern),

@@ -89,7 +89,7 @@ export function sandboxPlace({ repo }: Context): string {
   return workTree && !isInside(homeOf(env), workTree) ? workTree : SPARE_PLACE;
 }
 
-const placeOf = (context: Context, { options, record }: Job): string =>
+export const placeOf = (context: Context, { options, record }: Job): string =>
   options.noSandbox || process.platform !== "linux" ? record.path : sandboxPlace(context);
 
 async function confine(

@@ -1,82 +1,61 @@
 // Runs a command in the sandbox on any commit. The ledger gets no view, and what the command writes is thrown away.
-import { randomUUID } from "node:crypto";
-import { join } from "node:path";
+import { AwbsError, catching } from "../../base/errors.js";
 import type { Context } from "../../context/context.js";
-import type { ErrorReport, WorkspaceRecord } from "../../format/types.js";
-import type { Attachment, Ended } from "../../sandbox/launch.js";
-import { directoryIdentity, makeDirectory } from "../../system/files.js";
-import { manifestOf, type Filling } from "../view/create.js";
-import { viewTerms } from "../view/terms.js";
-import { planJob } from "./execute.js";
-import { chooseMount, fillWorkspace } from "./files.js";
-import type { Job, JobOptions } from "./job.js";
-import { viewOptionsOf } from "./options.js";
-import { newLog } from "./saved-run.js";
+import { scopeRulesFor } from "../../context/user-paths.js";
+import type { RunRecord } from "../../format/types.js";
+import { fromContractPath, Scope } from "../../scope/scope.js";
+import { planAdditions } from "../../workspace/additions.js";
+import { copyDownloads } from "../setup/downloads.js";
+import { addLayer, setupLayer } from "../setup/layer.js";
+import { presetOf, setupOf } from "../view/presets.js";
+import { runDetached, type DetachedJob } from "./detached.js";
+import { stageLease } from "./files.js";
+import type { Job } from "./job.js";
 import { withStage } from "./stage.js";
 
-export interface CommitJob {
-  kind: "setup" | "check";
-  /** It must be in the object store. */
-  commit: string;
-  /** As for `run`, with paths from the top. The policy's hidden files are left out, and a preset brings its setup. */
-  options: JobOptions;
-  attachment?: Attachment;
-  /** Called when the workspace is filled. A mounted one is only the overlay's upper directory, with `.git` in it. */
-  before?(job: Job): Promise<void>;
-  /** Called when the command has ended, before the workspace goes. */
-  after?(job: Job, ended: Ended): Promise<void>;
-}
+export type CommitJob = Pick<DetachedJob, "kind" | "commit" | "options" | "attachment" | "before">;
 
-export interface CommitJobResult extends Ended {
-  /** The file that holds the output. */
-  log: string;
-  warnings: ErrorReport[];
-}
-
-export function runOnCommit(caller: Context, request: CommitJob): Promise<CommitJobResult> {
-  const { kind, commit: baseCommit, options, attachment = {} } = request;
+/**
+ * The command may write the whole tree, less what the policy and the preset hide. Of the preset it also gets the
+ * setup and the provided paths, and nothing else. If the setup fails, the result is that of the setup.
+ */
+export function runOnCommit(caller: Context, request: CommitJob): Promise<{ run: RunRecord; log: string }> {
+  const { commit, options } = request;
   const context = { ...caller, prefix: "" };
+  const { repo, ledger } = context;
   return withStage(context, async (stage) => {
-    const snapshot = await context.ledger.read();
-    const { terms, additions, contents } = await viewTerms(
-      context,
-      snapshot,
-      baseCommit,
-      viewOptionsOf(options),
+    const policy = await (await ledger.read()).state.file("policy");
+    const preset = presetOf(policy, options);
+    const tree = await repo.objects.treeOf(commit);
+    const scope = await scopeRulesFor(context, tree, policy, { write: ["."], hide: preset.hide ?? [] });
+    const additions = await planAdditions(
+      repo,
+      tree,
+      new Scope(scope),
+      (preset.provide ?? []).map(fromContractPath),
     );
-    const [viewId, path] = [randomUUID(), join(stage.directory, "workspace")];
-    makeDirectory(path);
-    const manifest = manifestOf(context, {
-      viewId,
-      chainId: snapshot.head.chainId,
-      baseCommit,
-      scope: terms.scope,
-    });
-    const record: WorkspaceRecord = {
-      formatVersion: 1,
-      viewId,
-      path,
-      identity: directoryIdentity(path)!,
-      ...contents.record,
+    const setup = setupOf(context, preset, {});
+    // On the trusted commit the setup runs as it does for any view, with the network that it needs to download.
+    const trustedOptions = { ...options, noNetwork: false };
+    const layer =
+      setup &&
+      (await catching(
+        setupLayer(context, stageLease(context, stage), {
+          setup,
+          commit,
+          scope,
+          unlanded: tree,
+          options,
+          trustedOptions,
+        }),
+        "E_SETUP_FAILED",
+      ));
+    if (layer instanceof AwbsError) return layer.details as { run: RunRecord; log: string };
+    if (layer) addLayer(additions, layer, { atOwnPath: process.platform === "linux" });
+    const before = async (job: Job): Promise<void> => {
+      if (layer) await copyDownloads(layer.directory, job.home);
+      await request.before?.(job);
     };
-    const filling: Filling = { record, manifest, additions };
-    if (await chooseMount(context, options, filling, stage)) record.mounted = true;
-    stage.defer(() => context.registry.forgetBaseline(viewId));
-    await fillWorkspace(context, filling, stage);
-    const job: Job = {
-      kind,
-      options,
-      record,
-      manifest,
-      prefix: "",
-      home: join(stage.directory, "home"),
-      stage,
-    };
-    await request.before?.(job);
-    const execute = await planJob(context, job);
-    const log = newLog(context, viewId, options.command);
-    const ended = await execute(log, attachment);
-    await request.after?.(job, ended);
-    return { ...ended, log };
+    return runDetached(context, { ...request, scope, additions, stage, before });
   });
 }

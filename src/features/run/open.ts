@@ -3,9 +3,13 @@ import type { Context } from "../../context/context.js";
 import type { SavedRun, ViewCreateResult, WorkspaceRecord } from "../../format/types.js";
 import { processName } from "../../system/process-identity.js";
 import { agentTerms } from "../clients/choose.js";
-import { makeView, type Fill } from "../view/create.js";
+import { copyDownloads } from "../setup/downloads.js";
+import type { SetupLayer } from "../setup/layer.js";
+import { setUpView } from "../setup/views.js";
+import { makeView, type Fill, type PlannedView } from "../view/create.js";
+import type { Setup } from "../view/presets.js";
 import { planJob, type Execute } from "./execute.js";
-import { chooseMount, fillWorkspace } from "./files.js";
+import { chooseMount, fillWorkspace, stageLease } from "./files.js";
 import { privateHomeOf, removeHome } from "./home.js";
 import type { JobOptions } from "./job.js";
 import { viewOptionsOf } from "./options.js";
@@ -26,9 +30,16 @@ export async function openRun(
   context: Context,
   options: JobOptions,
   stage: Stage,
+  signal: AbortSignal | undefined,
 ): Promise<{ view: ViewCreateResult; run?: OpenRun }> {
   const { registry, prefix } = context;
   let opened: Omit<OpenRun, "record"> | undefined;
+  let made: { setup: Setup; layer: SetupLayer } | undefined;
+  const setUp = async (planned: PlannedView): Promise<void> => {
+    const atOwnPath = !options.noSandbox && process.platform === "linux";
+    const terms = { lease: stageLease(context, stage), options, signal, atOwnPath };
+    made = { setup: planned.setup, layer: await setUpView(context, planned, terms) };
+  };
   const fill: Fill = async (_, filling) => {
     const { manifest } = filling;
     const runId = manifest.viewId;
@@ -41,8 +52,10 @@ export async function openRun(
     const home = privateHomeOf(context, runId);
     // No view is made if anything is refused from here on.
     stage.defer(() => registry.filedAt(record.path)?.runId === runId || removeHome(context, runId));
+    if (made && !options.noSandbox) await copyDownloads(made.layer.directory, home);
     const execute = await planJob(context, { kind: "run", options, record, manifest, prefix, home, stage });
     opened = { execute, saved: { formatVersion: 1, runId, startedAt: context.now(), prefix, options } };
+    if (made) opened.saved.setup = made.setup;
     saveRun(context, opened.saved);
     return files;
   };
@@ -50,7 +63,7 @@ export async function openRun(
   const view = await makeView(
     context,
     { ...viewOptionsOf(options), ...sandboxTerms, ...agentTerms(context, options) },
-    fill,
+    { fill, setUp },
   );
   if (!opened || view.replayed) return { view };
   return { view, run: { ...opened, record: registry.require(view.workspace!) } };

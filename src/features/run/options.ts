@@ -8,6 +8,8 @@ import type { RunOptions, ViewCreateOptions } from "../../format/types.js";
 import { openingsOf } from "../../sandbox/profiles.js";
 import { applyTerms } from "../land/apply.js";
 import { checkNetworkOptions } from "./network.js";
+import { presetOf } from "../view/presets.js";
+import type { JobOptions } from "./job.js";
 
 /** The options that let the command reach more than it would. */
 const OPENING = "noSandbox hostNetwork profile allowRead allowWrite allowHost publish env".split(" ");
@@ -38,6 +40,16 @@ export function checkCombination(context: Context, options: RunOptions): void {
   if (keep && discard && resume === undefined) throw usage("Give either --keep or --discard.");
   applyTerms(context, { map });
   openingsOf(context.repo.env, options);
+}
+
+/** Adds what the preset says of the sandbox. The view takes the rest of it. */
+export async function withPreset({ ledger }: Context, options: JobOptions): Promise<JobOptions> {
+  const { lock, profile } = presetOf(await (await ledger.read()).state.file("policy"), options);
+  return {
+    ...options,
+    ...(lock && !options.noSandbox && { lock: options.lock ?? lock }),
+    ...(profile && !options.noProfile && { profile: [...new Set([...profile, ...(options.profile ?? [])])] }),
+  };
 }
 
 /** A run may be resumed from another directory, where a relative path would open something else. */

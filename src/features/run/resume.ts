@@ -19,6 +19,8 @@ import type { OpenRun } from "./open.js";
 import { flagOf, openedBy, withAbsolutePaths } from "./options.js";
 import { saveRun } from "./saved-run.js";
 import type { Stage } from "./stage.js";
+import { renewSetup } from "../setup/views.js";
+import { stageLease } from "./files.js";
 
 /** These say what one round does, so the next round does not inherit them. */
 const OF_ONE_ROUND = "resume refresh merge message apply skipChecks discard operationId expect dryRun".split(
@@ -84,8 +86,9 @@ export async function reopenRun(
   workspace: string,
   options: JobOptions,
   stage: Stage,
+  signal: AbortSignal | undefined,
 ): Promise<OpenRun> {
-  const { runId, startedAt, prefix, changesetId } = earlier;
+  const { runId, startedAt, prefix, changesetId, setup } = earlier;
   const notices = [`Resuming run ${shortId(runId)}.`];
   const opened = openedBy(options);
   if (opened.length > 0) notices.push(`Its sandbox is opened by ${printable(opened.join(" "))}`);
@@ -94,11 +97,19 @@ export async function reopenRun(
   const hasLanded = (await findWorkspace(context, snapshot, workspace)).view.state === "applied";
   if (options.refresh || hasLanded) notices.push(...(await refresh(context, runId, workspace, options)));
 
-  const { record, view } = await findWorkspace(context, await context.ledger.read(), workspace);
+  const { record: found, view } = await findWorkspace(context, await context.ledger.read(), workspace);
+  const record = setup
+    ? await renewSetup(context, found, view.contract, setup, {
+        lease: stageLease(context, stage),
+        options,
+        signal,
+      })
+    : found;
   const manifest = manifestOf(context, view.contract);
   const home = privateHomeOf(context, runId);
   const execute = await planJob(context, { kind: "run", options, record, manifest, prefix, home, stage });
   const saved: SavedRun = { formatVersion: 1, runId, startedAt, resumedAt: context.now(), prefix, options };
+  if (setup) saved.setup = setup;
   if (earlier.network) saved.network = earlier.network;
   if (changesetId && !hasLanded) saved.changesetId = changesetId;
   saveRun(context, saved);

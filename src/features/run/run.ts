@@ -15,7 +15,7 @@ import { wayOn, whereabouts } from "./hints.js";
 import { holdRun, releaseRun, tidyRuns } from "./kept.js";
 import { namespaceFor } from "./network.js";
 import { openRun, type OpenRun } from "./open.js";
-import { checkCombination, usage, withAbsolutePaths } from "./options.js";
+import { checkCombination, usage, withAbsolutePaths, withPreset } from "./options.js";
 import { reopenRun, requireKept, requireResumable, resumedOptions } from "./resume.js";
 import { expiryOf, newLog, saveRun } from "./saved-run.js";
 import { collectRun, settleRun } from "./settle.js";
@@ -24,16 +24,17 @@ import { branchFields } from "../../context/branch-fields.js";
 
 export async function runInView(
   context: Context,
-  options: RunOptions,
+  given: RunOptions,
   attachment: Attachment,
 ): Promise<RunResult> {
-  const { resume, command } = options;
-  if (resume !== undefined) return resumeRun(context, await findRun(context, resume), options, attachment);
+  const { resume, command } = given;
+  if (resume !== undefined) return resumeRun(context, await findRun(context, resume), given, attachment);
   if (!command) throw usage("COMMAND is missing.");
+  const options = await withPreset(context, withAbsolutePaths({ ...given, command }));
   checkCombination(context, options);
   return withStage(context, async (stage) => {
     if (!options.dryRun) namespaceFor(context, options, stage);
-    const { view, run } = await openRun(context, withAbsolutePaths({ ...options, command }), stage);
+    const { view, run } = await openRun(context, options, stage, attachment.signal);
     const report = blankReport(view.viewId, view, options, run?.record.mounted ?? false);
     if (!run) return view.replayed ? earlierRun(context, report) : report;
     try {
@@ -92,7 +93,7 @@ async function resumeRun(
   try {
     return await withStage(context, async (stage) => {
       namespaceFor(context, options, stage);
-      const run = await reopenRun(context, saved, record.path, options, stage);
+      const run = await reopenRun(context, saved, record.path, options, stage, attachment.signal);
       return finishRun(context, run, await reportOn(run.record.viewId, options), attachment);
     });
   } finally {

@@ -22,6 +22,8 @@ import type { Context } from "../../context/context.js";
 import { idlePatterns } from "./idle-patterns.js";
 import { earlierReceipt, signedFields, submit } from "../../context/signing.js";
 import { viewTerms, type MakeViewOptions } from "./terms.js";
+import type { Contents } from "./contents.js";
+import type { Setup } from "./presets.js";
 
 export interface Filling {
   /** Its directory is claimed and empty. */
@@ -40,10 +42,18 @@ export const copyIn: Fill = async ({ repo, registry, now }, { record, manifest, 
   return files;
 };
 
+/** A view that asks for a setup, before its directory is claimed. */
+export interface PlannedView {
+  setup: Setup;
+  request: ViewCreateRequest;
+  additions: Additions;
+  contents: Contents;
+}
+
 export async function makeView(
   context: Context,
   options: MakeViewOptions,
-  fill: Fill = copyIn,
+  { fill, setUp }: { fill: Fill; setUp(planned: PlannedView): Promise<unknown> },
 ): Promise<ViewCreateResult> {
   const { repo, ledger, registry } = context;
   const snapshot = await ledger.read();
@@ -57,6 +67,7 @@ export async function makeView(
     terms,
     additions,
     contents,
+    setup,
     warnings: ofSelection,
   } = await viewTerms(context, snapshot, baseCommit, options);
   const request: ViewCreateRequest = { ...terms, viewId, baseCommit };
@@ -69,6 +80,7 @@ export async function makeView(
   };
   if (used || options.dryRun) return withoutNewWorkspace(context, request, await sign(), options);
 
+  if (setup) await setUp({ setup, request, additions, contents });
   if (options.out === undefined) makeDirectory(join(context.home, "workspaces"), 0o700);
   const path = realPath(options.out ?? join(context.home, "workspaces", viewId));
   const { record, abandon, finish, warnings } = await claimSite(

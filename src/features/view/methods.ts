@@ -4,7 +4,8 @@ import { findWorkspace } from "./collect.js";
 import { method } from "../../context/method.js";
 import { viewReport } from "../../context/reports.js";
 import { signedFields, submit } from "../../context/signing.js";
-import { makeView } from "./create.js";
+import { CacheLease } from "../../workspace/cache-lease.js";
+import { copyIn, makeView, type PlannedView } from "./create.js";
 import { notOfThisView, ownView } from "./own-view.js";
 
 export const createView = method({
@@ -12,8 +13,16 @@ export const createView = method({
   options: "ViewCreateOptions",
   result: "ViewCreateResult",
   access: "signs",
-  tool: { name: "view_create", effect: "adds" },
-  run: (context, options) => makeView(context, options),
+  tool: { name: "view_create", effect: "adds", without: ["setup", "setupKey"] },
+  async run(context, options) {
+    let lease: CacheLease | undefined;
+    const setUp = async (planned: PlannedView): Promise<unknown> => {
+      const { setUpView } = await import("../setup/views.js");
+      lease = new CacheLease(context.repo);
+      return setUpView(context, planned, { lease, options: {}, atOwnPath: false });
+    };
+    return makeView(context, options, { fill: copyIn, setUp }).finally(() => lease?.release());
+  },
 });
 
 export const listViews = method({

@@ -1,14 +1,7 @@
 // From the options of `view create` to the terms of a contract.
 import { parseDuration } from "../../base/duration.js";
 import { AwbsError } from "../../base/errors.js";
-import { listSome, printable } from "../../base/text.js";
-import type {
-  ErrorReport,
-  Policy,
-  Preset,
-  ViewCreateOptions,
-  ViewCreateRequest,
-} from "../../format/types.js";
+import type { ErrorReport, ViewCreateOptions, ViewCreateRequest } from "../../format/types.js";
 import { viewTermsOf } from "../../format/view-terms.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import type { LedgerState } from "../../ledger/state.js";
@@ -22,6 +15,7 @@ import { selectByQuery } from "./query-selection.js";
 import { repositoryPath, scopeRulesFor } from "../../context/user-paths.js";
 import { repositoryPattern } from "../../context/user-patterns.js";
 import { contentsOf, type Contents } from "./contents.js";
+import { presetOf, setupOf, type Setup } from "./presets.js";
 
 export type MakeViewOptions = ViewCreateOptions & AgentTerms;
 
@@ -34,12 +28,13 @@ export async function viewTerms(
   terms: Omit<ViewCreateRequest, "viewId" | "baseCommit">;
   additions: Additions;
   contents: Contents;
+  setup: Setup | undefined;
   warnings: ErrorReport[];
 }> {
   const { repo } = context;
   const { state } = snapshot;
   const [policy, tree] = await Promise.all([state.file("policy"), repo.objects.treeOf(baseCommit)]);
-  const preset = presetNamed(policy, options.preset);
+  const preset = presetOf(policy, options);
   const atTop = { ...context, prefix: "" };
   const paths = (name: "read" | "write" | "provide"): string[] => [
     ...(preset[name] ?? []).map((path) => repositoryPath(atTop, path)),
@@ -69,6 +64,7 @@ export async function viewTerms(
       : { scope: selected, files: [] };
   const additions = await planAdditions(repo, tree, new Scope(scope), paths("provide"));
   for (const [path, content] of files) additions.written.set(path, content);
+  const history = options.history ?? (!options.noGit && !!preset.history);
   const ttl = options.ttl ?? preset.ttl;
   return {
     terms: {
@@ -80,19 +76,9 @@ export async function viewTerms(
     },
     warnings: found.warnings,
     additions,
-    contents: await contentsOf(repo, baseCommit, additions, options),
+    contents: await contentsOf(repo, baseCommit, additions, { ...options, history }),
+    setup: setupOf(context, preset, options),
   };
-}
-
-function presetNamed({ presets }: Policy, name: string | undefined): Preset {
-  if (name === undefined) return {};
-  if (Object.hasOwn(presets, name)) return presets[name]!;
-  const known = Object.keys(presets);
-  throw new AwbsError(
-    "E_NOT_FOUND",
-    `The policy has no preset "${printable(name)}".`,
-    known.length > 0 ? `It has ${listSome(known, 20)}.` : "Add one with `git awbs policy set`.",
-  );
 }
 
 async function taskOf(

@@ -47,7 +47,11 @@ export async function leavePolicy(work: Requeue): Promise<void> {
   const settings = asFlags({
     protectedBranch: changed((policy) => policy.protectedBranch),
     follow: changed((policy) => policy.follow),
-    clear: changed((policy) => (policy.follow === undefined ? ["follow"] : [])),
+    defaultPreset: changed((policy) => policy.defaultPreset),
+    clear: [
+      ...(changed((policy) => policy.follow === undefined) ? ["follow"] : []),
+      ...(changed((policy) => policy.defaultPreset === undefined) ? ["default-preset"] : []),
+    ],
     guardAllBranches: changed((policy) => policy.guardAllBranches),
     defaultMode: changed((policy) => policy.defaultMode),
     defaultIsolation: changed((policy) => policy.defaultIsolation),
@@ -70,7 +74,7 @@ export async function leavePolicy(work: Requeue): Promise<void> {
     );
   for (const command of [
     ...removed((policy) => Object.keys(policy.checks ?? {})).map((name) => `check remove ${shellWord(name)}`),
-    ...[settings, ...presets].filter(Boolean).map((flags) => `policy set ${flags}`),
+    ...[...presets, settings].filter(Boolean).map((flags) => `policy set ${flags}`),
     ...checks,
   ])
     leave(work, last.head, "the policy lacks this side's change", `${awbsAtTop(work)} ${command}`);

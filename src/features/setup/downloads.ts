@@ -1,0 +1,35 @@
+// Some tools keep a project's dependencies in the home directory. Those are part of the layer too.
+import { dirname, join } from "node:path";
+import { inDirectory } from "../../system/confined.js";
+import { copyTree } from "../../system/copy-tree.js";
+import { lstat, makeDirectory, move } from "../../system/files.js";
+
+/** None of them holds a login or a setting. */
+const STORES = [
+  ".cargo/registry",
+  ".cargo/git",
+  "go/pkg/mod",
+  ".m2/repository",
+  ".local/share/uv/python",
+  ".cache/node/corepack",
+  ".local/share/pnpm/.tools",
+  ".cache/ms-playwright",
+];
+
+export const downloadsOf = (layer: string): string => join(layer, "home");
+
+/** `home` is that of a setup which has ended. */
+export function keepDownloads(home: string, layer: string): void {
+  makeDirectory(downloadsOf(layer));
+  for (const path of STORES)
+    if (inDirectory(home, path, { create: false }, () => true))
+      move(join(home, path), join(downloadsOf(layer), path));
+}
+
+/** `home` must be new, so that nothing in it is an agent's link. */
+export async function copyDownloads(layer: string, home: string): Promise<void> {
+  for (const path of STORES.filter((each) => lstat(join(downloadsOf(layer), each)))) {
+    makeDirectory(dirname(join(home, path)), 0o700);
+    await copyTree(join(downloadsOf(layer), path), join(home, path));
+  }
+}
