@@ -37,6 +37,8 @@ export function checkCombination(context: Context, options: RunOptions): void {
   if (refresh && resume === undefined)
     throw usage("A new run starts on the trusted commit, so --refresh needs --resume.");
   if (merge && !apply && !refresh) throw usage("--merge needs --apply or --refresh.");
+  if ((options.skipChecks ?? options.jobs) !== undefined && !apply)
+    throw usage("--skip-checks and --jobs are about landing, so they need --apply.");
   if (keep && discard && resume === undefined) throw usage("Give either --keep or --discard.");
   applyTerms(context, { map });
   openingsOf(context.repo.env, options);

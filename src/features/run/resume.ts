@@ -23,9 +23,8 @@ import { renewSetup } from "../setup/views.js";
 import { stageLease } from "./files.js";
 
 /** These say what one round does, so the next round does not inherit them. */
-const OF_ONE_ROUND = "resume refresh merge message apply skipChecks discard operationId expect dryRun".split(
-  " ",
-);
+const OF_ONE_ROUND =
+  "resume refresh merge message apply skipChecks jobs discard operationId expect dryRun".split(" ");
 
 /** Whether the option made the workspace or its contract, so that it cannot change. */
 const isFixed = (name: string): boolean =>

@@ -59,7 +59,7 @@ async function landOrSave(
   collected: Collected,
   result: RunResult,
 ): Promise<void> {
-  const { message, map, resume, operationId } = options;
+  const { message, map, merge, skipChecks, jobs, resume, operationId } = options;
   const { status, changes, violations } = collected.changeset.manifest;
   const lands = options.apply && result.run!.exitStatus === 0 && !result.interrupted;
   const hasWork = changes.length > 0;
@@ -72,6 +72,9 @@ async function landOrSave(
   const landing = await applyCollected(context, await context.ledger.read(), collected, {
     message,
     map,
+    merge,
+    skipChecks,
+    jobs,
     // It held when the run started, and a name such as `main` may mean another commit by now.
     expect: options.expect && result.trustedCommit,
     // The operation id of a new run has made its view.
@@ -80,6 +83,8 @@ async function landOrSave(
   const { commit, checkout, checkoutPaths, checkoutReason, entryHash, trustedCommit } = landing;
   Object.assign(result, { commit, checkout, checkoutPaths, checkoutReason, entryHash, trustedCommit });
   if (landing.hint !== undefined) Object.assign(result, { branch: landing.branch, hint: landing.hint });
+  const { checks, skippedChecks } = landing;
+  Object.assign(result, checks && { checks }, skippedChecks && { skippedChecks });
   result.changes = landing.changes;
   result.warnings.push(...landing.warnings);
 }
