@@ -43,9 +43,15 @@ export const inspectWorkspace = method({
   agentTool: { name: "status", effect: "reads" },
   async run(context, options) {
     const { snapshot, view, files } = await open(context, options);
-    const { changeset } = await collectWorkspace(context, snapshot, { workspace: files.root, store: false });
+    const { changeset, record } = await collectWorkspace(context, snapshot, {
+      workspace: files.root,
+      store: false,
+    });
     const { disclosedFindings } = await import("./disclosure.js");
+    const { feedbackFor } = await import("../review/feedback.js");
+    const feedback = await feedbackFor(context, record, view.contract);
     return {
+      ...(feedback && { feedback }),
       state: view.state,
       contract: view.contract,
       ...(await taskOfView(context, snapshot, view.contract)),
