@@ -124,9 +124,6 @@ export async function closeContext({ onClose, repo }: Context): Promise<void> {
   await repo.close();
 }
 
-const unlessUnderRun = (remedy: string): string =>
-  `Under \`git awbs run\`, use \`git status\`: the work is collected when the command ends. Otherwise ${remedy}`;
-
 /** The manifest only names a clone. The path comes from our own pin, so an agent cannot lead us to a repository of its own. */
 function databaseOf(workspace: string, home: string): string {
   if (!lstat(join(workspace, VIEW_MANIFEST))) return databaseThatMade(workspace, home);
@@ -138,9 +135,7 @@ function databaseOf(workspace: string, home: string): string {
     manifest
       ? `The database of the workspace ${printable(workspace)} is hidden by a sandbox, has moved, or is not pinned in ${home}.`
       : `${printable(join(workspace, VIEW_MANIFEST))} is damaged.`,
-    unlessUnderRun(
-      "run the command in the database, with `--workspace DIR`. If it has moved, `git awbs status` there is enough.",
-    ),
+    "Run the command in the database, with `--workspace DIR`. If it has moved, `git awbs status` there is enough.",
   );
 }
 
@@ -151,6 +146,6 @@ function databaseThatMade(workspace: string, home: string): string {
   throw new AwbsError(
     "E_WORKSPACE",
     `The workspace ${printable(workspace)} has lost its ${VIEW_MANIFEST}, as after \`git clean -x\`, and its database cannot be found from here.`,
-    unlessUnderRun("run `git awbs view refresh --workspace DIR` in the database, which restores the file."),
+    "Run `git awbs view refresh --workspace DIR` in the database, which restores the file.",
   );
 }
