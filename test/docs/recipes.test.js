@@ -3,28 +3,8 @@ import assert from "node:assert/strict";
 import { readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { PROJECT, which } from "../support/programs.js";
+import { blocksOf, follow, useAgent } from "../support/recipes.js";
 import { test } from "../support/suite.js";
-
-const SECTIONS = readFileSync(join(PROJECT, "docs/recipes.md"), "utf8").split(/^## /m);
-
-const blocksOf = (title) =>
-  Array.from(
-    SECTIONS.find((section) => section.startsWith(title)).matchAll(/^```sh\n([^]*?)^```$/gm),
-    ([, block]) => block,
-  );
-
-function follow(place, block, env = {}) {
-  const { status, stdout, stderr } = place.run("sh", ["-ec", block], { env });
-  assert.equal(status, 0, stdout + stderr);
-  return stdout + stderr;
-}
-
-function useAgent(world, script) {
-  const tools = world
-    .place(world.freshPath("tools"))
-    .write({ "bin/my-agent": { executable: `#!/bin/sh\n${script}\n` } });
-  world.usePrograms(tools.path("bin"));
-}
 
 test.needs("bwrap", which("bwrap"), "parallel agents land what passes, and keep the rest", async (world) => {
   useAgent(world, 'set -- $1; echo mended > "$5/state"');
