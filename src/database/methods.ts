@@ -7,6 +7,7 @@ export * from "../features/chain/log-methods.js";
 export * from "../features/chain/methods.js";
 export * from "../features/chain/start-methods.js";
 export * from "../features/checks/methods.js";
+export * from "../features/grant/methods.js";
 export * from "../features/hooks/methods.js";
 export * from "../features/keys/custody-methods.js";
 export * from "../features/keys/methods.js";

@@ -42,6 +42,11 @@ export const OPERATION_TYPES = {
   },
   "view-create": opensView,
   "view-refresh": opensView,
+  "view-grant": {
+    ...opensView,
+    text: ({ contract: { viewId, predecessor, label } }) =>
+      `Widen view ${shortId(predecessor!)} as ${shortId(viewId)}${detail(label)}`,
+  },
   "view-revoke": {
     text: ({ viewId, reason }) => `Revoke view ${shortId(viewId)}${detail(reason)}`,
     mirrors: ({ viewId }) => ({ views: [viewId] }),

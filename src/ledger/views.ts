@@ -2,6 +2,8 @@ import { AwbsError } from "../base/errors.js";
 import { matchPrefix, notFound, shortId } from "../base/ids.js";
 import type { Contract, ScopeRules, ViewState } from "../format/types.js";
 import type { LedgerState, ViewRecord } from "./state.js";
+import { comparePaths, parentOf } from "../base/paths.js";
+import { fromContractPath, Scope } from "../scope/scope.js";
 
 export function viewState({ contract, state, revokedBy }: ViewRecord, now: string): ViewState {
   if (revokedBy) return "revoked";
@@ -68,4 +70,26 @@ export const requireRefreshable = (view: ViewRecord, now = ""): Contract =>
 export function successorScope({ scope }: Contract, policyHidden: string[]): ScopeRules {
   const { policyHidden: _earlier, ...rules } = scope;
   return policyHidden.length > 0 ? { ...rules, policyHidden } : rules;
+}
+
+/** The paths that a grant adds. */
+export type Widening = Pick<ScopeRules, "read" | "write">;
+
+/** A scope that allows all that `rules` did, and the granted paths. A path that is allowed already is not added. */
+export function widenedScope(rules: ScopeRules, granted: Widening): ScopeRules {
+  const literal = ({ read, write }: Widening): Scope =>
+    new Scope({ read, write, readGlob: [], writeGlob: [], hide: [] });
+  const before = literal(rules);
+  // A read-only path inside a writable one was set apart on purpose, so it stays so until it is named itself.
+  const isSetApart = (path: string): boolean => path !== "." && before.canWriteIn(parentOf(path));
+  const named = new Set(granted.write);
+  const covered = literal({ read: [], write: granted.write });
+  const read = rules.read.filter(
+    (path) => !named.has(path) && (isSetApart(path) || !covered.canWriteIn(fromContractPath(path))),
+  );
+  const kept = literal({ read, write: rules.write });
+  const write = [...rules.write, ...granted.write.filter((path) => !kept.canWriteIn(fromContractPath(path)))];
+  const shown = literal({ read, write });
+  read.push(...granted.read.filter((path) => !shown.shows(fromContractPath(path))));
+  return { ...rules, read: read.sort(comparePaths), write: write.sort(comparePaths) };
 }

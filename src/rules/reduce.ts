@@ -62,7 +62,8 @@ async function reduce(step: Step, { entry, chainId }: NewEntry): Promise<void> {
     }
     case "view-create":
       return openView(step, operation.contract);
-    case "view-refresh": {
+    case "view-refresh":
+    case "view-grant": {
       const predecessor = await requireView(state, operation.contract.predecessor ?? "");
       requireRefreshable(predecessor);
       if (predecessor.state === "applied") return openView(step, operation.contract);

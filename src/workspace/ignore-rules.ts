@@ -25,7 +25,7 @@ export class IgnoreRules {
     private readonly root: string,
     private readonly baseTree: string,
     private readonly scope: Scope,
-    private readonly upper?: Upper,
+    private readonly upper?: Pick<Upper, "isUntouched">,
   ) {
     this.writePaths = new Set(scope.writePaths);
     this.aboveWritePaths = directoriesOf(this.writePaths);

@@ -10,7 +10,7 @@ import { writeLooseObjects } from "../git/loose.js";
 import type { Repository } from "../git/repository.js";
 import { UNDER_WAY } from "../git/worktrees.js";
 import { inDirectory, moveIn } from "../system/confined.js";
-import { listDirectory, lstat, replaceFile } from "../system/files.js";
+import { listDirectory, lstat, remove, replaceFile } from "../system/files.js";
 import { currentBranch, readOwnRef } from "./agent-git.js";
 import { BRANCH, VIEW_REF } from "./own-repository.js";
 
@@ -28,7 +28,8 @@ interface Advance {
   staged: string;
   tree: string;
   contract: Contract;
-  index: Buffer;
+  /** Undefined for a mounted view whose next layers bring it. */
+  index: Buffer | undefined;
 }
 
 export async function advanceOwnRepository(
@@ -56,7 +57,8 @@ export async function advanceOwnRepository(
   await repo.withScratch(async (scratch) => {
     writeLooseObjects(join(scratch, "objects"), batch);
     for (const [file, commit] of refs) replaceFile(join(scratch, file), `${commit}\n`);
-    writeFileSync(join(scratch, "index"), index);
+    if (index) writeFileSync(join(scratch, "index"), index);
+    else inDirectory(root, ".git", { create: false }, (at) => remove(at("index")));
     for (const path of ["objects", "info"]) moveIntoRepository(root, staged, path);
     for (const path of ["objects", "index", ...refs.keys()]) moveIntoRepository(root, scratch, path);
   });

@@ -17,20 +17,17 @@ import { IGNORE_FILE, type Projection } from "./projection.js";
 import { userRules } from "./user-rules.js";
 import type { ViewContent } from "./view-objects.js";
 
-export { packObjects } from "./given-objects.js";
-
 export const BRANCH = "refs/heads/view";
 /** Always names the commit that holds the view as it is now, whatever the agent does with its branches. */
 export const VIEW_REF = "refs/awbs/view";
 const INHERITED_SETTINGS = /^core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode)$/;
 
 export interface OwnRepository {
-  projection: Pick<Projection, "outerRules" | "tree">;
-  content?: ViewContent & { settings?: Setting[] };
-  batch?: unknown;
+  projection: Pick<Projection, "outerRules">;
+  content: ViewContent & { settings?: Setting[] };
   baseCommit: string;
   time: string;
-  record: Pick<WorkspaceRecord, "history" | "uncollected"> & Partial<Pick<WorkspaceRecord, "git">>;
+  record: Pick<WorkspaceRecord, "history" | "uncollected">;
   /** After a refresh, the commits of the workspace's repository that the view succeeds. */
   earlier?: string[];
 }
@@ -39,14 +36,7 @@ export interface OwnRepository {
 export async function writeOwnRepository(
   repo: Repository,
   gitDir: string,
-  {
-    projection,
-    content = { tree: projection.tree, unfiltered: [], attributes: [] },
-    baseCommit,
-    time,
-    record,
-    earlier = [],
-  }: OwnRepository,
+  { projection, content, baseCommit, time, record, earlier = [] }: OwnRepository,
 ): Promise<void> {
   const batch = repo.objects.batch();
   const parents = record.history ? [baseCommit, ...earlier] : earlier;

@@ -37,7 +37,7 @@ export interface Scan {
 }
 
 export interface ScanInput {
-  record: Pick<WorkspaceRecord, "path" | "uncollected">;
+  record: Pick<WorkspaceRecord, "path" | "uncollected" | "forced">;
   baseline: readonly IndexEntry[];
   baseTree: string;
   scope: Scope;
@@ -155,7 +155,7 @@ class Scanner {
 
   private async findAdded(): Promise<Added> {
     const staged = await stagedFiles(this.repo, this.root);
-    const files = new Set(staged.map(({ path }) => path));
+    const files = new Set([...staged.map(({ path }) => path), ...(this.input.record.forced ?? [])]);
     return { files, directories: directoriesOf(files) };
   }
 

@@ -34,6 +34,7 @@ const CALLS = {
     return { all: true, message: "Mine" };
   },
   createView: () => ({ write: ["src"] }),
+  grantView: async (repo) => ({ workspace: (await edited(repo)).dir, write: ["lib"] }),
   openTask: () => ({ goal: "Another goal" }),
   async refreshView(repo) {
     const { dir } = await edited(repo);

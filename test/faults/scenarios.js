@@ -83,6 +83,28 @@ export const SCENARIOS = {
     return { repo, args: ["view", "refresh", "--workspace", ws.dir], check };
   },
 
+  async "view grant"(world, options) {
+    const repo = await world.database(SAMPLE, options);
+    const work = { "src/a.txt": "mine\n", "lib/c.txt": "unseen\n" };
+    const ws = (await repo.view({ write: ["src"] })).write(work);
+    const check = async (answer) => {
+      const { viewId, status } = await repo.db.collect({ workspace: ws.dir });
+      const granted = viewId !== ws.view.viewId;
+      if (answer) assert.equal(granted, answer.ok, JSON.stringify(answer));
+      assert.deepEqual([status, ws.has("docs/guide.md")], [granted ? "valid" : "invalid", granted]);
+      await repo.db.grantView({ workspace: ws.dir, read: ["docs"], write: ["lib"] });
+      assert.equal(ws.git("status", "--porcelain"), " M lib/c.txt\n M src/a.txt");
+      await repo.db.apply({ workspace: ws.dir });
+      assert.deepEqual(repo.files(), { ...SAMPLE, ...work });
+      await assertHealthy(repo);
+    };
+    return {
+      repo,
+      args: ["view", "grant", "--workspace", ws.dir, "--read", "docs", "--write", "lib"],
+      check,
+    };
+  },
+
   async "view remove"(world, options) {
     const repo = await world.database(SAMPLE, options);
     const ws = (await repo.view({ write: ["src"], mode: "lenient" })).write({ ...EDITS, notes: "dropped" });

@@ -96,7 +96,7 @@ test("the messages of the agent's commits describe its changeset, until they hav
   assert.match(await message({ message: "But this" }), /^But this\n(?![^]*Not this)/);
 });
 
-for (const files of ["copy"]) {
+for (const files of ["copy", "mount"]) {
   sandboxTest(`a run has the history, and lands with the agent's message (${files})`, async (world) => {
     const repo = await databaseWithPast(world);
     const script =

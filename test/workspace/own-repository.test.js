@@ -116,7 +116,7 @@ for (const [name, [program, configure]] of Object.entries(FILTERS)) {
     },
   );
 
-  for (const files of has(program) ? ["copy"] : []) {
+  for (const files of has(program) ? ["copy", "mount"] : []) {
     sandboxTest(`with ${name}, the same holds in the sandbox (${files})`, async (world) => {
       const repo = await filteredDatabase(world, configure);
       const { changes } = await runWell(repo, `${undoScript}\necho b >> src/a.txt`, {

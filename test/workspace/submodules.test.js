@@ -80,8 +80,8 @@ test("a refresh follows a submodule to its new commit, and out of the tree", asy
   assert.ok(!ws.has("vendor"));
 });
 
-for (const files of ["copy"]) {
-  for (const write of ["."]) {
+for (const files of ["copy", "mount"]) {
+  for (const write of ["src", "."]) {
     sandboxTest(`a run builds with a submodule (${files}, writing ${write})`, async (world) => {
       const repo = await databaseWithSubmodule(world);
       const script = `git submodule -q update --init --recursive

@@ -1,8 +1,8 @@
 import { AwbsError } from "../../base/errors.js";
 import { canonicalJson } from "../../base/hash.js";
-import { LEDGER_VERSION, type Policy } from "../../format/types.js";
-import { requireRefreshable, requireView, successorScope } from "../../ledger/views.js";
-import { defineOperation } from "../plan.js";
+import { LEDGER_VERSION, type Contract, type Policy, type ViewRefreshRequest } from "../../format/types.js";
+import { requireRefreshable, requireView, successorScope, widenedScope } from "../../ledger/views.js";
+import { defineOperation, type PlanContext } from "../plan.js";
 import type { LedgerState } from "../../ledger/state.js";
 import { branchAfter, branchForLabel, newBranchFor, otherBranch } from "../target.js";
 
@@ -42,22 +42,38 @@ const viewCreate = defineOperation({
   },
 });
 
+async function successorOf(
+  { state, time }: PlanContext,
+  { policyHidden, ...names }: ViewRefreshRequest,
+): Promise<Contract> {
+  requireSameHidden(await state.file("policy"), policyHidden);
+  const view = await requireView(state, names.predecessor);
+  const [terms, branch] = [requireRefreshable(view, time), branchAfter(view)];
+  return {
+    ...terms,
+    ...(branch !== undefined && { branch }),
+    ...names,
+    formatVersion: LEDGER_VERSION,
+    scope: successorScope(terms, policyHidden),
+    createdAt: time,
+  };
+}
+
 const viewRefresh = defineOperation({
   schema: "ViewRefreshRequest",
   incidental: ["viewId", "baseCommit", "policyHidden"],
-  async plan({ state, time }, { policyHidden, ...names }) {
-    requireSameHidden(await state.file("policy"), policyHidden);
-    const view = await requireView(state, names.predecessor);
-    const [terms, branch] = [requireRefreshable(view, time), branchAfter(view)];
-    const contract = {
-      ...terms,
-      ...(branch !== undefined && { branch }),
-      ...names,
-      formatVersion: LEDGER_VERSION,
-      scope: successorScope(terms, policyHidden),
-      createdAt: time,
-    } as const;
-    return { operation: { type: "view-refresh", contract } };
+  plan: async (context, request) => ({
+    operation: { type: "view-refresh", contract: await successorOf(context, request) },
+  }),
+});
+
+const viewGrant = defineOperation({
+  schema: "ViewGrantRequest",
+  incidental: ["viewId", "baseCommit", "policyHidden"],
+  async plan(context, { read, write, ...request }) {
+    const successor = await successorOf(context, request);
+    const contract = { ...successor, scope: widenedScope(successor.scope, { read, write }) };
+    return { operation: { type: "view-grant", contract } };
   },
 });
 
@@ -73,5 +89,6 @@ const viewRevoke = defineOperation({
 export const operations = {
   "view-create": viewCreate,
   "view-refresh": viewRefresh,
+  "view-grant": viewGrant,
   "view-revoke": viewRevoke,
 };

@@ -5,6 +5,7 @@ import { command, type Invocation } from "../command.js";
 import { age, changeLines, id, reasonLines, viewLines } from "../render.js";
 import { bold, dim, fields, green, hint, red, table, yellow, type Lines } from "../text.js";
 import { follow } from "../until-stopped.js";
+import { requestLines } from "./view-grant.js";
 
 const BRANCH_STATES: Record<StatusResult["branch"], string> = {
   current: "",
@@ -27,6 +28,7 @@ function statusLines(result: StatusResult): Lines {
     return [
       ...viewLines(view),
       ...(result.task ? taskLines(result.task) : []),
+      ...requestLines(view.viewId, view.requests, { canGrant: false }),
       changes.length === 0 ? "No changes." : "Changes:",
       ...changeLines(changes),
       ...reasonLines(red("Violations:"), violations),
@@ -53,6 +55,9 @@ function statusLines(result: StatusResult): Lines {
         (index === 0 && activity) || "",
       ]),
       "    ",
+    ),
+    ...(result.requests ?? []).flatMap(({ viewId, requests }) =>
+      requestLines(viewId, requests, { canGrant: true }),
     ),
   ];
 }

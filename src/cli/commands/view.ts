@@ -7,6 +7,7 @@ import { command } from "../command.js";
 import { age, didOrWould, id, scopeFields, viewLines } from "../render.js";
 import { dim, fields, green, hint, red, table, yellow, type Text } from "../text.js";
 import { commands as upkeep } from "./view-upkeep.js";
+import { commands as widening, requestLines } from "./view-grant.js";
 
 const create = command({
   name: "view create",
@@ -82,6 +83,7 @@ const list = command({
     ...views.flatMap(({ viewId, published = [] }) =>
       published.map((port) => [id(viewId), ` publishes ${publishedText(port)}`]),
     ),
+    ...views.flatMap(({ viewId, requests }) => requestLines(viewId, requests, { canGrant: true })),
     closedWorkspaces > 0 &&
       hint(
         `Closed views still have ${count(closedWorkspaces, "workspace")}; see \`git awbs view prune --dry-run\`.`,
@@ -111,4 +113,4 @@ const revoke = command({
   render: (result) => [[didOrWould(result, "revoke", "revoked"), " view ", id(result.viewId)]],
 });
 
-export const commands = [create, list, inspect, revoke, ...upkeep];
+export const commands = [create, list, inspect, revoke, ...widening, ...upkeep];

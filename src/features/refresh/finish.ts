@@ -28,6 +28,7 @@ import { blockerAbove, carryStamps } from "./plan.js";
 import type { Registry } from "../../workspace/registry.js";
 import { withEntries } from "../../workspace/view-objects.js";
 import { placeSubmodule } from "./submodules.js";
+import { addMarks, removeMarks, upperAfter } from "./mounted.js";
 
 /** The parts of a view's refresh directory. */
 export const refreshParts = (
@@ -45,6 +46,8 @@ export interface Successor {
   journal: RefreshJournal;
   /** Its baseline, unless that was lost with the process that planned it. */
   entries: IndexEntry[] | undefined;
+  /** Where a running command has the view mounted, if one has. */
+  live: string | undefined;
 }
 
 /** Call it under the write lock. Returns the record of the successor. */
@@ -52,44 +55,58 @@ export async function finishRefresh(
   repo: Repository,
   registry: Registry,
   record: WorkspaceRecord,
-  { contract, manifest, journal, entries: planned }: Successor,
+  { contract, manifest, journal, entries: planned, live }: Successor,
 ): Promise<WorkspaceRecord> {
-  const root = record.path;
+  const root = live ?? record.path;
+  const marks = live ? undefined : journal.upper;
   const directory = registry.refreshDirectory(record.viewId);
   const parts = refreshParts(directory);
   await setAside(repo, root, journal.displaced, join(directory, "set-aside"));
+  if (marks) removeMarks(root, marks);
+  const kept = new Set(marks?.keep);
   const stamps = new Map<string, Stats>();
   const conflicts = new Map(
     [...(record.conflicts ?? []), ...journal.conflicts].map((found) => [found.path, found]),
   );
   const notes = new Set(journal.conflicts.map(({ note }) => note));
   for (const step of journal.steps) {
-    const done = step.action === "delete" ? deleteFile(root, step) : putFile(root, parts.files, step);
+    const done = step.action === "delete" ? deleteFile(root, step, kept) : putFile(root, parts.files, step);
     if (typeof done === "object" && step.action === "write") stamps.set(step.path, done);
     if (!done && !notes.has(step.path)) conflicts.set(step.path, noteLateEdit(root, parts.files, step.path));
   }
+  if (marks) await addMarks(repo, root, marks);
   for (const path of journal.submodules ?? []) placeSubmodule(root, parts.submodules, path);
   // As in a new view, what lies above a write path is there.
   for (const path of contract.scope.write)
     inDirectory(root, parentOf(path), { create: true }, () => undefined);
 
-  const entries =
+  const files =
     planned ??
     carryStamps(
       new Map(registry.baseline(record.viewId)?.map((entry) => [entry.path, entry])),
       await baselineOf(repo, registry, contract),
     );
   if (stamps.size > 0) {
-    for (const entry of entries) entry.stamp = stamps.get(entry.path) ?? entry.stamp;
-    await settleStamps(root, entries);
+    for (const entry of files) entry.stamp = stamps.get(entry.path) ?? entry.stamp;
+    await settleStamps(root, files);
   }
-  const index = encodeIndex(repo.objects.format, entries);
+  // The baseline of a mounted view lists only the files that were copied into its directory.
+  const entries = record.mounted ? files.filter(({ stamp }) => stamp) : files;
+  const baseline = encodeIndex(repo.objects.format, entries);
   if (record.git !== "none") {
-    const own = journal.indexed && encodeIndex(repo.objects.format, withEntries(entries, journal.indexed));
-    const advance = { staged: parts.git, tree: journal.tree, contract, index: own ?? index };
-    await advanceOwnRepository(repo, root, advance);
+    let index = record.mounted ? undefined : baseline;
+    if (journal.indexed) {
+      const all = record.mounted
+        ? carryStamps(
+            new Map(entries.map((entry) => [entry.path, entry])),
+            await baselineOf(repo, registry, contract),
+          )
+        : entries;
+      index = encodeIndex(repo.objects.format, withEntries(all, journal.indexed));
+    }
+    await advanceOwnRepository(repo, root, { staged: parts.git, tree: journal.tree, contract, index });
   }
-  registry.saveBaseline(contract.viewId, index, entries);
+  registry.saveBaseline(contract.viewId, baseline, entries);
   replaceManifest(root, manifest, directory);
   const successor: WorkspaceRecord = {
     ...record,
@@ -99,6 +116,7 @@ export async function finishRefresh(
       ...(journal.submodules ?? []),
     ],
     conflicts: unresolved(root, [...conflicts.values()]),
+    ...(record.upper && { upper: upperAfter(record.upper, contract) }),
   };
   registry.save(successor);
   registry.forgetBaseline(record.viewId);
@@ -125,17 +143,18 @@ async function setAside(
 const isExpected = (expected: RefreshStep["expected"], stats: Stats): boolean =>
   expected !== null && sameStamp({ ...stats, ...expected }, stats);
 
-/** False when the file has changed meanwhile. Directories that it leaves empty go too, as in Git. */
-function deleteFile(root: string, { path, expected }: RefreshStep): boolean {
+/** False when the file has changed meanwhile. Directories that it leaves empty go too, as in Git, but for those `kept`. */
+function deleteFile(root: string, { path, expected }: RefreshStep, kept: ReadonlySet<string>): boolean {
   const done = inDirectory(root, parentOf(path), { create: false }, (at) => {
     const stats = lstat(at(nameOf(path)));
-    if (!stats || stats.isDirectory()) return true;
+    if (!stats || stats.isDirectory() || stats.isCharacterDevice()) return true;
     if (!isExpected(expected, stats)) return false;
     unlinkSync(at(nameOf(path)));
     return true;
   });
   for (const directory of [path, ...ancestorsOf(path)]) {
     if (
+      kept.has(directory) ||
       !inDirectory(root, parentOf(directory), { create: false }, (at) => removeEmpty(at, nameOf(directory)))
     )
       break;

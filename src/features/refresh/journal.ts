@@ -10,6 +10,7 @@ import { processName } from "../../system/process-identity.js";
 import { finishRefresh, refreshParts } from "./finish.js";
 import type { Context } from "../../context/context.js";
 import { manifestOf } from "../view/create.js";
+import { liveFiles } from "../run/live-files.js";
 
 const journalFile = ({ registry }: Context, { viewId }: WorkspaceRecord): string =>
   refreshParts(registry.refreshDirectory(viewId)).journal;
@@ -79,6 +80,7 @@ export function finishSignedRefresh(
       manifest: manifestOf(context, contract),
       journal,
       entries: planned?.viewId === contract.viewId ? planned.entries : undefined,
+      live: liveFiles(context, current),
     });
   });
 }

@@ -14,14 +14,23 @@ import { VIEW_REF, writeOwnRepository } from "../../workspace/own-repository.js"
 import type { Projection } from "../../workspace/projection.js";
 import { writeViewObjects } from "../../workspace/view-objects.js";
 import { extendHistory } from "../../workspace/history.js";
+import type { IndexEntry } from "../../git/index-file.js";
+
+export interface EarlierView {
+  files: readonly IndexEntry[];
+  /** What the layers of a mounted view held. */
+  layers?: { batch: ObjectBatch; projection: Projection };
+}
 
 interface Succession {
   /** With the additions that stay. */
   record: WorkspaceRecord;
-  earlier: { contract: Contract; files: readonly TreeFile[]; hasLanded: boolean };
+  earlier: EarlierView & { contract: Contract; hasLanded: boolean };
   baseCommit: string;
   projection: Projection;
   batch: ObjectBatch;
+  /** The next mount brings the index of the new view. */
+  getsNewLayers: boolean;
   time: string;
 }
 
@@ -37,7 +46,10 @@ export async function stageOwnRepository(
     writeViewObjects(repo, join(gitDir, "objects"), batch, projection, { changed }),
     forcedFiles(repo, succession),
   ]);
-  const { contract, hasLanded } = succession.earlier;
+  const { contract, hasLanded, layers } = succession.earlier;
+  // The agent's commits rest on the earlier view, whose objects the new layers will lack.
+  if (layers)
+    await writeViewObjects(repo, join(gitDir, "objects"), layers.batch, layers.projection, { changed });
   if (record.history) await extendHistory(repo, join(gitDir, "objects"), contract.baseCommit, baseCommit);
   // Commits that have landed become the view's own past, so that their messages are not used again.
   const tip = hasLanded || !view ? currentBranch(record.path)?.tip : undefined;
@@ -46,7 +58,8 @@ export async function stageOwnRepository(
     .filter((commit) => commit !== contract.baseCommit);
   await writeOwnRepository(repo, gitDir, { projection, content, baseCommit, time, record, earlier });
   const indexed = [...content.unfiltered, ...forced];
-  return { tree: content.tree, ...(indexed.length > 0 && { indexed }) };
+  const needsIndex = record.mounted ? !succession.getsNewLayers || forced.length > 0 : indexed.length > 0;
+  return { tree: content.tree, ...(needsIndex && { indexed }) };
 }
 
 /** Undefined when the attributes have changed, which can give any file a filter. */

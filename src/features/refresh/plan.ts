@@ -1,4 +1,5 @@
 // What bringing a workspace to another commit would do. It only reads, and follows no link.
+import type { Stats } from "node:fs";
 import { ancestorsOf, byPath, childOf, directoriesOf, isWithin, onDisk } from "../../base/paths.js";
 import type { FileVersion, RefreshStep, WorkspaceRecord } from "../../format/types.js";
 import type { IndexEntry } from "../../git/index-file.js";
@@ -74,9 +75,15 @@ function partWith(root: string, baseline: ReadonlyMap<string, IndexEntry>, paths
   };
 }
 
+/** An overlay marks a deleted file with a device, which is in the way of nothing. */
+function statsAt(root: string, path: string): Stats | undefined {
+  const stats = lstat(onDisk(root, path));
+  return stats?.isCharacterDevice() ? undefined : stats;
+}
+
 /** The topmost thing above `path` that is there and is no directory. */
 export const blockerAbove = (root: string, path: string): string | undefined =>
-  ancestorsOf(path).findLast((above) => lstat(onDisk(root, above))?.isDirectory() === false);
+  ancestorsOf(path).findLast((above) => statsAt(root, above)?.isDirectory() === false);
 
 export async function planRefresh({
   record,
@@ -164,7 +171,7 @@ function freedBy(
 ): (path: string) => boolean {
   const leaving = new Set(deletions.map(({ expected }) => expected && expected.ino >>> 0));
   const isFree = (path: string): boolean => {
-    const stats = lstat(onDisk(root, path));
+    const stats = statsAt(root, path);
     if (!stats || displaced.some((addition) => isWithin(path, addition))) return true;
     if (!stats.isDirectory()) return leaving.has(stats.ino >>> 0);
     return listDirectory(onDisk(root, path)).every((name) => isFree(childOf(path, name)));

@@ -21,8 +21,8 @@ import { baselineOf, readEdits } from "../../workspace/edits.js";
 import { CATCH_UP, outdatedPaths } from "../../workspace/old-files.js";
 import { project } from "../../workspace/projection.js";
 import { refreshParts } from "./finish.js";
-import { stageOwnRepository } from "./own-repository.js";
-import { planRefresh } from "./plan.js";
+import { stageOwnRepository, type EarlierView } from "./own-repository.js";
+import { planRefresh, type Overlap } from "./plan.js";
 import { stageFiles } from "./stage.js";
 import type { Workspace } from "../view/collect.js";
 import type { Context } from "../../context/context.js";
@@ -31,40 +31,49 @@ import { requireWholeHistory } from "../../workspace/history.js";
 import { writeSubmodules } from "../../workspace/submodules.js";
 import { planSubmodules } from "./submodules.js";
 import { landedOn } from "../../ledger/entry.js";
+import { onDisk } from "../../base/paths.js";
+import { lstat } from "../../system/files.js";
+import { liveFiles } from "../run/live-files.js";
+import { filesInQuestion, planMarks, stepsInUpper } from "./mounted.js";
+
+interface Manner extends Pick<ViewRefreshOptions, "merge" | "dryRun"> {
+  /** It is a grant on the same commit, so all that comes in was outside the view until now. */
+  keepsBase: boolean;
+}
 
 export async function prepareRefresh(
   context: Context,
   snapshot: Snapshot,
   { record, view }: Workspace,
-  { viewId, baseCommit, scope }: Pick<Contract, "viewId" | "baseCommit" | "scope">,
-  { merge, dryRun }: Pick<ViewRefreshOptions, "merge" | "dryRun">,
+  { viewId, baseCommit, scope: rules }: Pick<Contract, "viewId" | "baseCommit" | "scope">,
+  { merge, dryRun, keepsBase }: Manner,
 ): Promise<{ journal: RefreshJournal; entries: IndexEntry[] } & Pick<RefreshReport, "changes" | "merged">> {
   const { repo, registry } = context;
   const { contract } = view;
-  const batch = repo.objects.batch();
+  const [batch, scope] = [repo.objects.batch(), new Scope(rules)];
   const tree = await batch.treeOf(baseCommit);
-  const [baseline, landed, projection] = await allFinished([
-    baselineOf(repo, registry, contract),
+  if (record.history) await requireWholeHistory(repo, baseCommit, scope, cannotKeepHistory);
+  const [earlier, landed, projection, submodules] = await allFinished([
+    earlierView(context, record, contract),
     landedEdits(context, snapshot, view),
-    project(batch, tree, new Scope(scope)),
+    project(batch, tree, scope),
+    planSubmodules(repo, record, contract, { tree, scope: rules }),
     refuseOldFiles(context, { record, view }),
   ]);
   const plan = await planRefresh({
     record,
-    baseline,
     landed,
-    files: projection.files,
+    ...(record.mounted
+      ? filesInQuestion(earlier.files, projection.files, registry.baseline(record.viewId) ?? [], landed)
+      : { baseline: earlier.files, files: projection.files }),
     look: (part) => readEdits(repo, registry, { record, contract, store: false, part }),
   });
-  const { incoming, overlaps, entries } = plan;
-  if (record.history) await requireWholeHistory(repo, baseCommit, new Scope(scope), cannotKeepHistory);
-  const submodules = await planSubmodules(repo, record, contract, { tree, scope });
+  if (keepsBase) plan.overlaps = plan.overlaps.filter((overlap) => !isWrittenUnseen(record.path, overlap));
+  else if (plan.overlaps.length > 0 && !merge) throw bothChanged(record, plan.overlaps);
+  // A running command keeps the layers that it started with.
+  const getsNewLayers = !!record.mounted && !liveFiles(context, record);
+  if (getsNewLayers) plan.steps = await stepsInUpper(repo, record, { tree, scope: rules }, plan.steps);
   const displaced = [...plan.displaced, ...submodules.leaving];
-  if (overlaps.length > 0 && !merge)
-    throw bothChanged(
-      record,
-      overlaps.map(({ path }) => path),
-    );
 
   return repo.withScratch(async (draft) => {
     const parts = refreshParts(draft);
@@ -74,15 +83,16 @@ export async function prepareRefresh(
       record.git !== "none" &&
         stageOwnRepository(repo, parts.git, {
           record: { ...record, uncollected },
-          earlier: { contract, files: baseline, hasLanded: view.state === "applied" },
+          earlier: { ...earlier, contract, hasLanded: view.state === "applied" },
           baseCommit,
           projection,
           batch,
+          getsNewLayers,
           time: context.now(),
         }),
-      !record.mounted &&
-        writeSubmodules(repo, submodules.arriving, new Scope(scope), { directory: parts.submodules }),
+      !getsNewLayers && writeSubmodules(repo, submodules.arriving, scope, { directory: parts.submodules }),
     ]);
+    const gone = [...plan.incoming, ...landed].flatMap(({ path, after }) => (after ? [] : path));
     const journal: RefreshJournal = {
       formatVersion: FORMAT_VERSION,
       viewId,
@@ -91,11 +101,27 @@ export async function prepareRefresh(
       submodules: submodules.arriving.map(({ path }) => path),
       steps,
       conflicts,
+      ...(record.mounted && { upper: await planMarks(batch, record, projection.tree, steps, gone) }),
     };
     if (!dryRun) await beginRefresh(context, record, draft, journal);
-    return { journal, entries, changes: describeChanges(incoming), merged };
+    return { journal, entries: plan.entries, changes: describeChanges(plan.incoming), merged };
   });
 }
+
+async function earlierView(
+  { repo, registry }: Context,
+  { mounted }: WorkspaceRecord,
+  contract: Contract,
+): Promise<EarlierView> {
+  if (!mounted) return { files: await baselineOf(repo, registry, contract) };
+  const batch = repo.objects.batch();
+  const projection = await project(batch, await batch.treeOf(contract.baseCommit), new Scope(contract.scope));
+  return { files: projection.files, layers: { batch, projection } };
+}
+
+/** A file that the agent wrote where it could not see was a violation. The grant makes it an edit, and no conflict. */
+const isWrittenUnseen = (root: string, { path, blocker }: Overlap): boolean =>
+  blocker === path && lstat(onDisk(root, path))?.isDirectory() === false;
 
 /** What an applied view landed, at the paths that its workspace had it. */
 async function landedEdits(
@@ -132,10 +158,10 @@ async function refuseOldFiles({ repo, registry }: Context, { record, view }: Wor
 const cannotKeepHistory =
   "This workspace cannot be refreshed. Apply its work as it is, or collect it and start a view without --history from it, with `--from CHANGESET`.";
 
-const bothChanged = ({ path }: WorkspaceRecord, paths: readonly string[]): AwbsError =>
+const bothChanged = (record: WorkspaceRecord, overlaps: readonly Overlap[]): AwbsError =>
   new AwbsError(
     "E_CONFLICT",
-    `Both the workspace and the trusted commit changed ${listSome(paths)}. Nothing was refreshed.`,
-    `\`git awbs view refresh --merge --workspace ${printable(shellWord(path))}\` merges them in the workspace.`,
-    { conflicts: paths.map((conflict) => ({ path: conflict })) },
+    `Both the workspace and the trusted commit changed ${listSome(overlaps.map(({ path }) => path))}. Nothing was refreshed.`,
+    `\`git awbs view refresh --merge --workspace ${printable(shellWord(record.path))}\` merges them in the workspace.`,
+    { conflicts: overlaps.map(({ path }) => ({ path })) },
   );

@@ -7,11 +7,17 @@ import { printable } from "../../base/text.js";
 import type { Outcome, ViewRefreshOptions, ViewRefreshResult, WorkspaceRecord } from "../../format/types.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import type { Snapshot } from "../../ledger/ledger.js";
-import { requireRefreshable, successorScope } from "../../ledger/views.js";
+import {
+  requireRefreshable,
+  requireView,
+  successorScope,
+  widenedScope,
+  type Widening,
+} from "../../ledger/views.js";
 import { conflictViolation, unresolved } from "../../workspace/conflicts.js";
 import { readManifest, replaceManifest } from "../../workspace/manifest.js";
 import { commandUnderWay } from "../../workspace/own-branch.js";
-import { findWorkspace } from "../view/collect.js";
+import { findView, findWorkspace } from "../view/collect.js";
 import type { Context } from "../../context/context.js";
 import { finishSignedRefresh, releaseRefresh } from "./journal.js";
 import { prepareRefresh } from "./prepare.js";
@@ -20,10 +26,38 @@ import { manifestOf } from "../view/create.js";
 import { branchAfter } from "../../authority/target.js";
 import { baseFor } from "../branch/base.js";
 import { takeFetched } from "../follow/upstream.js";
+import { shortId } from "../../base/ids.js";
+import { liveFiles } from "../run/live-files.js";
 
 interface Options extends Pick<ViewRefreshOptions, "merge" | "operationId" | "expect" | "dryRun"> {
   /** The caller is the run that holds the workspace, and its command has not started. */
   isHeld?: boolean;
+  /** Makes it a grant of these paths. An open view then keeps its base. */
+  grant?: Widening;
+}
+
+/** The workspace of the view that the options name. */
+export async function findRefreshable(
+  context: Context,
+  snapshot: Snapshot,
+  options: ViewRefreshOptions,
+): Promise<WorkspaceRecord> {
+  const { state } = snapshot;
+  let { viewId, record } = await findView(context, snapshot, options);
+  if (!record) {
+    // A repeated request names the view that the first one replaced.
+    const successor = (await earlierReceipt(state, options))?.viewId;
+    if (successor && (await state.view(successor))?.contract.predecessor === viewId)
+      ({ viewId, record } = await findView(context, snapshot, { viewId: successor }));
+  }
+  if (record) return record;
+  const view = await requireView(state, viewId);
+  requireRefreshable(view);
+  throw new AwbsError(
+    "E_WORKSPACE",
+    `View ${shortId(viewId)} has no workspace here: it was removed, or has been refreshed already.`,
+    "Name the directory with `--workspace DIR`; `git awbs view list` shows them.",
+  );
 }
 
 export async function refreshWorkspace(
@@ -36,16 +70,19 @@ export async function refreshWorkspace(
   const { head, state } = snapshot;
   const { record, view } = await findWorkspace(context, snapshot, workspace);
   const { contract } = view;
-  const baseCommit = await baseFor(context, snapshot, branchAfter(view), options);
+  const { grant } = options;
+  const keepsBase = grant !== undefined && view.state === "open";
+  const baseCommit = keepsBase
+    ? contract.baseCommit
+    : await baseFor(context, snapshot, branchAfter(view), options);
   const { hidden: policyHidden } = await state.file("policy");
   const viewId = randomUUID();
-  const sign = (predecessor: string, dryRun = options.dryRun): Promise<Outcome> =>
-    submit(
-      context,
-      "view-refresh",
-      { predecessor, viewId, baseCommit, policyHidden },
-      { ...options, dryRun },
-    );
+  const sign = (predecessor: string, dryRun = options.dryRun): Promise<Outcome> => {
+    const request = { predecessor, viewId, baseCommit, policyHidden };
+    return grant
+      ? submit(context, "view-grant", { ...request, ...grant }, { ...options, dryRun })
+      : submit(context, "view-refresh", request, { ...options, dryRun });
+  };
   const unchanged = (outcome: Outcome, predecessor: string | null): ViewRefreshResult => ({
     viewId: contract.viewId,
     predecessor,
@@ -62,7 +99,8 @@ export async function refreshWorkspace(
     return unchanged(await sign(predecessor), predecessor);
   }
   requireRefreshable(view, context.now());
-  const scope = successorScope(contract, policyHidden);
+  const inherited = successorScope(contract, policyHidden);
+  const scope = grant ? widenedScope(inherited, grant) : inherited;
   if (
     view.state === "open" &&
     contract.baseCommit === baseCommit &&
@@ -76,15 +114,20 @@ export async function refreshWorkspace(
       );
     return unchanged(outcome, null);
   }
-  if (!options.isHeld) await context.registry.requireNoRunner(record);
-  requireIdleCopy(record);
+  if (!options.isHeld)
+    await requireQuiet(
+      context,
+      record,
+      keepsBase && canonicalJson(inherited) === canonicalJson(contract.scope),
+    );
+  requireNoGitCommand(record);
 
   const { journal, entries, changes, merged } = await prepareRefresh(
     context,
     snapshot,
     { record, view },
     { viewId, baseCommit, scope },
-    options,
+    { ...options, keepsBase },
   );
   const outcome = await sign(contract.viewId).catch(async (error: unknown) => {
     await warningsOf(() => releaseRefresh(context, record, journal));
@@ -111,19 +154,18 @@ export async function refreshWorkspace(
   };
 }
 
-function requireIdleCopy({ path, mounted }: WorkspaceRecord): void {
-  if (mounted) {
-    throw new AwbsError(
-      "E_WORKSPACE",
-      `${printable(path)} was mounted by \`run\`, and holds only the changed files.`,
-      "Collect or apply it as it is, with `--workspace DIR`.",
-    );
-  }
+/** A grant that only adds files can be made under a running command, if this process can reach its files. */
+async function requireQuiet(context: Context, record: WorkspaceRecord, onlyAdds: boolean): Promise<void> {
+  if (!onlyAdds || (record.mounted && !liveFiles(context, record)))
+    await context.registry.requireNoRunner(record);
+}
+
+function requireNoGitCommand({ path }: WorkspaceRecord): void {
   const command = commandUnderWay(path);
   if (!command) return;
   throw new AwbsError(
     "E_WORKSPACE",
     `A ${command} is under way in ${printable(path)}.`,
-    `Finish it there, or run \`git ${command} --abort\`; then refresh again.`,
+    `Finish it there, or run \`git ${command} --abort\`; then run the command again.`,
   );
 }

@@ -12,6 +12,7 @@ import { authorityState } from "../../context/signing.js";
 import { taskOfView } from "../task/view-task.js";
 import { ownView } from "../view/own-view.js";
 import { protectedBranchState } from "../../remote/upstream.js";
+import { allRequests, requestsField } from "../grant/open-requests.js";
 
 /** Where the database stands. Opened from a workspace, also that view and what has changed in it. */
 export const status = method({
@@ -41,7 +42,10 @@ export const status = method({
       hooks: hooks.state,
       openViews: (await state.blobs("open-views")).size,
       pendingChangesets: pending.size,
-      ...(!context.workspace && { queue: new Queue(context).report() }),
+      ...(!context.workspace && {
+        queue: new Queue(context).report(),
+        ...(await allRequests(context.registry, state)),
+      }),
       ...(context.workspace && (await workspaceStatus(context, snapshot))),
     };
   },
@@ -57,7 +61,10 @@ async function workspaceStatus(context: Context, snapshot: Snapshot): Promise<Pa
   return {
     openViews: view.state === "open" ? 1 : 0,
     pendingChangesets: picked.length,
-    view: await viewReport(snapshot.state, view, record.path, context.now()),
+    view: {
+      ...(await viewReport(snapshot.state, view, record.path, context.now())),
+      ...requestsField(record, view.contract.scope),
+    },
     ...(await taskOfView(context, snapshot, view.contract)),
     changes,
     violations,

@@ -15,6 +15,7 @@ import { collectWorkspace } from "./collect.js";
 import { inheritedMessage } from "./messages.js";
 import { ownView } from "./own-view.js";
 import { isUncollected } from "./remove.js";
+import { requestsField } from "../grant/open-requests.js";
 
 export async function describeViews(
   context: Context,
@@ -40,6 +41,7 @@ export async function describeViews(
       message: proposal?.message ?? (await inheritedMessage(state, record?.described, contract)) ?? null,
       task: contract.task ? { taskId: contract.task.taskId, step: contract.task.step ?? null } : null,
       changesetId: proposal?.changesetId ?? null,
+      ...requestsField(record, contract.scope),
       ...(record && (await runIn(context, record))),
       ...(!quick && (await lookInto(context, snapshot, record))),
     });

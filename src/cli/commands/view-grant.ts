@@ -1,0 +1,78 @@
+import { shortId } from "../../base/ids.js";
+import { shellWord } from "../../base/text.js";
+import type { ScopeRequest } from "../../format/types.js";
+import { command } from "../command.js";
+import { changeLines, didOrWould, id, reasonLines, scopeFields } from "../render.js";
+import { fields, hint, red, yellow, type Lines } from "../text.js";
+
+const flagsOf = ({ read, write }: ScopeRequest): string[] =>
+  Object.entries({ read, write }).flatMap(([name, paths]) =>
+    paths.map((path) => `--${name}${path.startsWith("-") ? "=" : " "}${shellWord(path)}`),
+  );
+
+/** The reason is the agent's own text, so it is quoted and kept on one line. */
+export const requestLines = (
+  viewId: string,
+  requests: readonly ScopeRequest[] = [],
+  { canGrant }: { canGrant: boolean },
+): Lines =>
+  requests.flatMap((request) => [
+    [
+      "View ",
+      id(viewId),
+      yellow(" asks for "),
+      flagsOf(request).join(" "),
+      request.reason ? `: ${JSON.stringify(request.reason)}` : "",
+    ],
+    canGrant &&
+      hint(
+        `To allow it, run \`git awbs view grant ${shortId(viewId)} ${flagsOf(request).join(" ")}\` at the top of the repository.`,
+      ),
+  ]);
+
+const grant = command({
+  name: "view grant",
+  method: "grantView",
+  details:
+    "The view is replaced by one with the wider scope, in the same workspace and with the same work. Edits that were violations can then land. The policy still binds, and hidden files stay hidden. It works on the view of a kept or a running run too.",
+  positionals: { viewId: "VIEW" },
+  examples: [
+    ["view grant 3f2a --write package.json", "Let the agent change one more file"],
+    ["view grant --workspace ../ws --read docs", "Show it the manual"],
+  ],
+  render: (result) => [
+    result.predecessor === null
+      ? ["View ", id(result.viewId), " has all of that already."]
+      : [
+          didOrWould(result, "widen", "widened"),
+          " view ",
+          id(result.predecessor),
+          result.dryRun ? "" : [", as view ", id(result.viewId)],
+        ],
+    ...fields(scopeFields(result.scope)),
+    ...changeLines(result.changes),
+    ...reasonLines(red("Conflicts:"), result.conflicts),
+  ],
+});
+
+const request = command({
+  name: "view request",
+  method: "requestScope",
+  details:
+    "An agent runs this in its workspace. The controller sees the request in `view list` and `status`, and may answer with `view grant`.",
+  examples: [
+    [
+      'view request --write package.json --reason "The fix needs a newer parser"',
+      "Ask to change one more file",
+    ],
+  ],
+  render: ({ viewId, requests }) =>
+    requests.length === 0
+      ? ["The view has all of that already."]
+      : [
+          ...requestLines(viewId, requests, { canGrant: false }),
+          hint("`git awbs status` shows the scope once the controller has granted it."),
+        ],
+});
+
+export const commands = [grant, request];
