@@ -1,6 +1,6 @@
 // Every view and every landing names the branch that it starts from and the one that it lands on.
 import { printable, shellWord } from "../base/text.js";
-import type { BranchFields, Contract, LandingBranchFields, Outcome } from "../format/types.js";
+import type { ApplyResult, Contract, Outcome } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
 import { branchOf } from "../ledger/entry.js";
 import type { LedgerState } from "../ledger/state.js";
@@ -9,7 +9,7 @@ import { upstreamNamed } from "../remote/upstream.js";
 export async function branchFields(
   state: LedgerState,
   { branch, baseCommit }: Pick<Contract, "branch" | "baseCommit">,
-): Promise<Required<BranchFields>> {
+): Promise<{ baseBranch: string; branch: string }> {
   const { protectedBranch } = await state.file("policy");
   if (branch === undefined) return { baseBranch: protectedBranch, branch: protectedBranch };
   return { baseBranch: (await state.hasTrusted(baseCommit)) ? protectedBranch : branch, branch };
@@ -19,7 +19,7 @@ export async function landingBranchFields(
   repo: Repository,
   state: LedgerState,
   { receipt, operation }: Outcome,
-): Promise<LandingBranchFields> {
+): Promise<Pick<ApplyResult, "baseBranch" | "branch" | "hint">> {
   const { protectedBranch, follow } = await state.file("policy");
   const viewId = receipt?.viewId ?? (operation?.type === "apply" ? operation.viewId : undefined);
   const view = viewId === undefined ? undefined : await state.view(viewId);

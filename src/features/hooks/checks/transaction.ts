@@ -22,7 +22,7 @@ import {
   rejection,
   type BranchProblem,
 } from "./rules.js";
-import { isUnreferenced, wayBack } from "./way-back.js";
+import { isUnreferenced, undoFastForward, wayBack } from "./way-back.js";
 import { printable, shellWord } from "../../../base/text.js";
 import { protectedRef } from "../../../ledger/state.js";
 import { upstreamRewritten } from "../../../authority/operations/upstream.js";
@@ -81,6 +81,7 @@ async function checkProtectedBranch(ledger: Ledger, snapshot: Snapshot, asked: R
     return;
   }
   const refusal = await refusalOf(ledger, snapshot, update);
+  if (refusal) await undoFastForward(ledger.repo, update);
   if (refusal)
     throw rejection(refusal.message, await wayBack(ledger.repo, update, refusal.kind, refusal.remedy));
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { shortId } from "../../../base/ids.js";
 import type { RefUpdate } from "../../../git/refs.js";
 import type { Repository } from "../../../git/repository.js";
-import { commandUnderWay, currentBranch } from "../../../git/worktrees.js";
+import { commandUnderWay, currentBranch, gitIn } from "../../../git/worktrees.js";
 import { branchRef } from "../../../ledger/ref-names.js";
 import { lstat, readText } from "../../../system/files.js";
 import { isObjectId, type BranchProblem } from "./rules.js";
@@ -61,4 +61,12 @@ async function rescueRenamedBranch(repo: Repository): Promise<string> {
   const name = `rescued-${shortId(commit)}`;
   await repo.git.run(["update-ref", branchRef(name), commit, ""]);
   return `The branch that you were renaming is now ${name}; \`git branch -m ${name} NAME\` gives it its name back. `;
+}
+
+/** A merge writes its files before it asks. Left there, they would be staged for the user's next commit. */
+export async function undoFastForward(repo: Repository, { ref, from, to }: RefUpdate): Promise<void> {
+  const { workTree: path, gitDir, env } = repo;
+  const isMerge = env.GIT_REFLOG_ACTION?.startsWith("merge ") && !(await stoppedCommand(repo));
+  if (!isMerge || !path || !from || !to || (await currentBranch(repo, gitDir)) !== ref) return;
+  await gitIn(repo, { path, gitDir }).run(["read-tree", "-m", "-u", to, from], { allow: "any" });
 }
