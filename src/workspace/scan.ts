@@ -19,7 +19,7 @@ import type { Scope } from "../scope/scope.js";
 import { ifInReach, listDirectory, lstat } from "../system/files.js";
 import { stagedFiles } from "./agent-git.js";
 import { IgnoreRules } from "./ignore-rules.js";
-import { isPersonalFile } from "./personal-files.js";
+import { isMountPoint, isPersonalFile } from "./personal-files.js";
 import type { Upper } from "./upper.js";
 
 export interface Scan {
@@ -116,7 +116,7 @@ class Scanner {
   }
 
   private async visitStranger(path: string, stats: Stats): Promise<void> {
-    if (this.notOurs.has(path)) return;
+    if (this.notOurs.has(path) || isMountPoint(path, stats)) return;
     if (nameOf(path) === ".git") return this.reportRepository(parentOf(path));
     const isDirectory = stats.isDirectory();
     if (await this.isPassedOver(path, isDirectory)) return this.passOver(path, "ignored", isDirectory);

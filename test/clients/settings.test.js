@@ -113,6 +113,16 @@ test("claude runs the hooks of its plugins, which may keep data", async (world) 
   assert.match(script.results[0], /\]: by-plugin/);
 });
 
+test("claude's own sandbox works, and its mount points are not taken for work", async (world) => {
+  const { model, settings, repo, run } = await openDesk(world, claude);
+  settings.write(claude.settings(model, { sandbox: { enabled: true } }));
+  const script = model.script(claude.shell("echo work > src/a.txt; touch ~/outside; git awbs status"));
+  await run(["--write", "src", "--apply"], claude.command(script.prompt));
+  assert.match(script.results[0], /Read-only file system[^]*M src\/a.txt/);
+  assert.doesNotMatch(script.results[0], /Violations/);
+  assert.equal(repo.trusted("src/a.txt"), "work\n");
+});
+
 test("codex uses a named configuration, and reaches the endpoint that it names", async (world) => {
   const { model, settings, run } = await openDesk(world, codex);
   const { "config.toml": named } = codex.settings(model, { top: 'model_instructions_file = "~/prompt.md"' });

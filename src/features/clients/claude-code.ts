@@ -56,6 +56,8 @@ export const claudeCode: Client = {
       append(tableAt(copy, "hooks"), "PreToolUse", { matcher: "Write|Edit|MultiEdit|NotebookEdit", hooks });
       append(tableAt(copy, "permissions"), "allow", `mcp__${SERVER_NAME}`);
       append(copy, "enabledMcpjsonServers", SERVER_NAME);
+      // Root's /proc is partly covered in our sandbox, so Claude Code's own cannot mount a new one and must keep ours.
+      if (process.getuid!() === 0) tableAt(copy, "sandbox").enableWeakerNestedSandbox = true;
     });
     writeState(setup);
     needs.imports("CLAUDE.md");

@@ -1,5 +1,5 @@
 # Runs one test file in new network, mount and process namespaces. The clients find only loopback, no home directory
-# of this machine and none of its managed settings.
+# or temporary file of this machine, and none of its managed settings.
 set -eu
 account=$1 homes=$2 project=$3 node=$4 file=$5
 USER_ID=4321
@@ -14,7 +14,8 @@ mount --bind "$node" /mnt/bin/node
 cd /mnt/project/test/clients
 chmod 1777 "$homes"
 mount --bind "$homes" /home
-for place in /root /etc/claude-code /etc/codex /etc/gemini-cli; do
+mount -t tmpfs none /tmp
+for place in /root /run /etc/claude-code /etc/codex /etc/gemini-cli; do
   [ ! -d $place ] || mount -t tmpfs -o mode=755 none $place
 done
 { cat /etc/passwd; echo "tester:x:$USER_ID:$USER_ID::/home/tester:/bin/bash"; } >/mnt/passwd
