@@ -49,6 +49,7 @@ export async function openRun(
     if (options.message) record.described = { viewId: runId, message: options.message };
     registry.save(record);
     const files = await fillWorkspace(context, { ...filling, record }, stage);
+    await filling.edit?.(record);
     const home = privateHomeOf(context, runId);
     // No view is made if anything is refused from here on.
     stage.defer(() => registry.filedAt(record.path)?.runId === runId || removeHome(context, runId));

@@ -24,6 +24,7 @@ import { earlierReceipt, signedFields, submit } from "../../context/signing.js";
 import { viewTerms, type MakeViewOptions } from "./terms.js";
 import type { Contents } from "./contents.js";
 import type { Setup } from "./presets.js";
+import type { Snapshot } from "../../ledger/ledger.js";
 
 export interface Filling {
   /** Its directory is claimed and empty. */
@@ -31,6 +32,8 @@ export interface Filling {
   manifest: ViewManifest;
   /** What the host puts beside the view's files. */
   additions: Additions;
+  /** Call it once the files are there, with the record as it then is. It makes the edits of `--from`. */
+  edit?: ((record: WorkspaceRecord) => Promise<void>) | undefined;
 }
 
 /** Fills the directory, and returns the number of files in the view. */
@@ -61,15 +64,17 @@ export async function makeView(
   const used = await earlierReceipt(state, options);
   // A repeated request is read against the commit that the first one saw.
   const first = used?.viewId === undefined ? undefined : await state.view(used.viewId);
-  const baseCommit = first?.contract.baseCommit ?? head.entry.trustedCommit;
+  const newest = first?.contract.baseCommit ?? head.entry.trustedCommit;
   const viewId = randomUUID();
   const {
     terms,
     additions,
     contents,
     setup,
+    baseCommit,
+    edit,
     warnings: ofSelection,
-  } = await viewTerms(context, snapshot, baseCommit, options);
+  } = await planView(context, snapshot, newest, options);
   const request: ViewCreateRequest = { ...terms, viewId, baseCommit };
   const sign = async (): Promise<Outcome> => {
     const signed = await submit(context, "view-create", request, options);
@@ -98,7 +103,12 @@ export async function makeView(
   try {
     const manifest = manifestOf(context, { ...request, chainId: head.chainId });
     // The contract is signed last, so that no failure leaves an open view behind.
-    const files = await fill(context, { record, manifest, additions });
+    const files = await fill(context, {
+      record,
+      manifest,
+      additions,
+      edit: edit && ((filled) => edit(filled, manifest)),
+    });
     if (record.uncollected.length > 0) registry.save({ ...registry.filedAt(path)!, addedAt: Date.now() });
     outcome = await sign();
     outcome.warnings.push(...warnings);
@@ -120,6 +130,27 @@ export async function makeView(
   }
   abandon();
   return withoutNewWorkspace(context, request, outcome, options);
+}
+
+/** The terms of a new view, and its base, which `--from` can make an older commit than `newest`. */
+async function planView(context: Context, snapshot: Snapshot, newest: string, options: MakeViewOptions) {
+  if (options.from === undefined)
+    return { ...(await viewTerms(context, snapshot, newest, options)), baseCommit: newest, edit: undefined };
+  const { baseForOrigin, findOrigin, startFrom } = await import("./from-changeset.js");
+  const origin = await findOrigin(context, snapshot, options.from);
+  const termsOn = (commit: string) =>
+    viewTerms(context, snapshot, commit, { ...options, model: origin.contract });
+  const onNewest = await termsOn(newest);
+  const { baseCommit, warnings } = await baseForOrigin(
+    context.repo,
+    origin,
+    onNewest.additions.scope,
+    newest,
+  );
+  const planned = baseCommit === newest ? onNewest : await termsOn(baseCommit);
+  const edit = (record: WorkspaceRecord, manifest: ViewManifest) =>
+    startFrom(context, record, manifest, origin);
+  return { ...planned, warnings: [...planned.warnings, ...warnings], baseCommit, edit };
 }
 
 export function manifestOf(

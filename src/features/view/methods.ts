@@ -5,7 +5,7 @@ import { method } from "../../context/method.js";
 import { viewReport } from "../../context/reports.js";
 import { signedFields, submit } from "../../context/signing.js";
 import { CacheLease } from "../../workspace/cache-lease.js";
-import { copyIn, makeView, type PlannedView } from "./create.js";
+import { copyIn, makeView, type Fill, type PlannedView } from "./create.js";
 import { notOfThisView, ownView } from "./own-view.js";
 
 export const createView = method({
@@ -21,7 +21,12 @@ export const createView = method({
       lease = new CacheLease(context.repo);
       return setUpView(context, planned, { lease, options: {}, atOwnPath: false });
     };
-    return makeView(context, options, { fill: copyIn, setUp }).finally(() => lease?.release());
+    const fill: Fill = async (_, filling) => {
+      const files = await copyIn(context, filling);
+      await filling.edit?.(filling.record);
+      return files;
+    };
+    return makeView(context, options, { fill, setUp }).finally(() => lease?.release());
   },
 });
 

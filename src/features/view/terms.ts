@@ -1,7 +1,7 @@
 // From the options of `view create` to the terms of a contract.
 import { parseDuration } from "../../base/duration.js";
 import { AwbsError } from "../../base/errors.js";
-import type { ErrorReport, ViewCreateOptions, ViewCreateRequest } from "../../format/types.js";
+import type { Contract, ErrorReport, ViewCreateOptions, ViewCreateRequest } from "../../format/types.js";
 import { viewTermsOf } from "../../format/view-terms.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import type { LedgerState } from "../../ledger/state.js";
@@ -16,8 +16,13 @@ import { repositoryPath, scopeRulesFor } from "../../context/user-paths.js";
 import { repositoryPattern } from "../../context/user-patterns.js";
 import { contentsOf, type Contents } from "./contents.js";
 import { presetOf, setupOf, type Setup } from "./presets.js";
+import { successorScope } from "../../ledger/views.js";
 
-export type MakeViewOptions = ViewCreateOptions & AgentTerms;
+export type MakeViewOptions = ViewCreateOptions &
+  AgentTerms & {
+    /** The view whose scope to take if nothing is selected. */
+    model?: Contract | undefined;
+  };
 
 export async function viewTerms(
   context: Context,
@@ -53,11 +58,16 @@ export async function viewTerms(
   for (const list of [typed.hide, typed.readGlob]) await refuseNearMisses(repo.objects, tree, list);
   const readLinked = options.readLinked?.map((path) => toContractPath(repositoryPath(context, path)));
   const found = await selectByQuery(atTop, snapshot, { ...options, ...typed, readLinked });
-  const selected = await scopeRulesFor(atTop, tree, policy, {
+  const selection = {
     ...typed,
     read: [...paths("read"), ...found.read].map(toContractPath),
     write: [...typed.write, ...found.write.map(toContractPath)],
-  });
+  };
+  const { read, write, readGlob, writeGlob, hide } = selection;
+  const model = [read, write, readGlob, writeGlob].every((list) => list.length === 0) && options.model;
+  const selected = model
+    ? { ...successorScope(model, policy.hidden), hide: [...model.scope.hide, ...hide] }
+    : await scopeRulesFor(atTop, tree, policy, selection);
   const { scope, files } =
     options.agent || options.clients?.length
       ? await (await import("../agent-setup/workspace-files.js")).planForAgents(repo, tree, selected, options)

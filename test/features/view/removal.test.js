@@ -154,5 +154,5 @@ test("edits whose changeset can never land go to the trash, and applying it says
   const { changesetId } = (await refusal("E_VIEW_APPLIED", repo.db.apply({ workspace: ws.dir }))).details;
   const { trash } = await repo.db.removeView({ workspace: ws.dir });
   assert.equal(world.place(trash).read("src/b.txt"), "later");
-  assert.match((await refusal("E_VIEW_APPLIED", repo.db.apply({ changesetId }))).hint, /git cherry-pick/);
+  assert.match((await refusal("E_VIEW_APPLIED", repo.db.apply({ changesetId }))).hint, /--from /);
 });

@@ -1,0 +1,67 @@
+import assert from "node:assert/strict";
+import { runWell, sandboxTest } from "../../support/running.js";
+import { test } from "../../support/suite.js";
+import { refusal, SAMPLE } from "../../support/world.js";
+
+const paths = (list) => list.map(({ path }) => path);
+const EDITS = {
+  "src/a.txt": { executable: "edited\n" },
+  "src/b.txt": null,
+  "src/fix.patch": "forced\n",
+  lib: null,
+  "docs/guide.md": "secret\n",
+};
+
+async function withChangeset(world) {
+  const repo = await world.database({ ...SAMPLE, ".gitignore": "*.patch\n" });
+  const source = (await repo.view({ write: ["src", "docs", "lib"] })).write(EDITS);
+  source.git("add", "--force", "src");
+  const { changesetId, changes } = await repo.db.collect({ workspace: source.dir, message: "First try" });
+  return { repo, source, changesetId, changes };
+}
+
+test("--from starts on the trusted commit with the edits, the scope and the message of a changeset", async (world) => {
+  const { repo, source, changesetId, changes } = await withChangeset(world);
+  const { commit } = await repo.land({ "src/theirs": "theirs" });
+  await repo.db.rejectChangeset({ changesetId });
+  const ws = await repo.view({ from: changesetId.slice(0, 8) });
+  assert.deepEqual([ws.view.baseCommit, ws.view.warnings], [commit, []]);
+  assert.deepEqual(ws.files(), { ...source.files(), "src/theirs": "theirs" });
+  assert.deepEqual((await repo.db.apply({ workspace: ws.dir })).changes, changes);
+  assert.equal(repo.git("log", "-1", "--format=%s"), "First try");
+  await refusal("E_NOT_FOUND", repo.view({ from: "0123456789" }));
+});
+
+test("only what the new view may see comes along", async (world) => {
+  const { repo, changesetId } = await withChangeset(world);
+  const ws = await repo.view({ from: changesetId, read: ["."], write: ["src"], hide: ["/docs/"] });
+  assert.deepEqual([ws.has("docs"), ws.has("lib"), ws.view.warnings.length], [false, false, 2]);
+  assert.doesNotMatch(ws.git("cat-file", "--batch-all-objects", "--batch"), /secret/);
+  assert.deepEqual(paths((await repo.db.collect({ workspace: ws.dir })).violations), ["lib/c.txt"]);
+});
+
+test("edits that others have overtaken start from their own base, and cannot undo the newer work", async (world) => {
+  const { repo, source, changesetId } = await withChangeset(world);
+  await repo.land({ "docs/guide.md": "theirs\n" });
+  assert.deepEqual(
+    (await repo.view({ from: changesetId, write: ["src"] })).view.baseCommit,
+    repo.git("rev-parse", "HEAD"),
+  );
+  const ws = await repo.view({ from: changesetId });
+  assert.deepEqual([ws.view.baseCommit, ws.view.warnings[0].code], [source.view.baseCommit, "E_CONFLICT"]);
+  await refusal("E_CONFLICT", repo.db.apply({ workspace: ws.dir }));
+  assert.deepEqual(paths((await repo.db.refreshView({ workspace: ws.dir, merge: true })).conflicts), [
+    "docs/guide.md",
+  ]);
+});
+
+for (const files of ["copy", "mount"]) {
+  sandboxTest(`a run starts from a changeset, and finds its comments (${files})`, async (world) => {
+    const { repo, changesetId, changes } = await withChangeset(world);
+    await repo.db.commentOnChangeset({ changesetId, message: "Say hello" });
+    const script =
+      'test -x src/a.txt; test ! -e src/b.txt; test ! -e lib; grep -q hello "$AWBS_FEEDBACK"; echo hello >> src/a.txt';
+    const result = await runWell(repo, script, { from: changesetId, files, apply: true });
+    assert.deepEqual([paths(result.changes), repo.trusted("src/a.txt")], [paths(changes), "edited\nhello\n"]);
+  });
+}
