@@ -99,11 +99,14 @@ export class MountedView {
     record: WorkspaceRecord,
     additions: Additions,
     time: string,
+    copiesWriteScope: boolean,
   ): Promise<NonNullable<WorkspaceRecord["upper"]>> {
     const { repo, manifest, scope, content } = this;
     const { view } = this.stack;
     const { baseCommit } = manifest;
-    const part = await renamablePart(this.batch, view.tree, scope, locateIn(this.stack));
+    const part = copiesWriteScope
+      ? await renamablePart(this.batch, view.tree, scope, locateIn(this.stack))
+      : undefined;
     const [entries] = await allFinished([
       this.copy([...(part?.files.keys() ?? [])], record.path, part?.files),
       content &&

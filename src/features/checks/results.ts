@@ -69,6 +69,13 @@ export const lastFailure = (context: Context, changesetId: string): CheckResult 
 export const saveFailure = (context: Context, changesetId: string, failure: CheckResult): void =>
   write(context, failureFileOf(context, changesetId), failure);
 
+/** Whether a changeset has been refused for a failure since `time`. */
+export const hasBlamedSince = (context: Context, time: number): boolean =>
+  listDirectory(directoryOf(context)).some(
+    (name) =>
+      name.startsWith("changeset-") && (lstat(join(directoryOf(context), name))?.mtimeMs ?? 0) >= time,
+  );
+
 export const forgetFailure = (context: Context, changesetId: string): void =>
   remove(failureFileOf(context, changesetId));
 

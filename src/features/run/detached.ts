@@ -43,7 +43,8 @@ export async function runDetached(context: Context, request: DetachedJob): Promi
   const filling: Filling = { record, manifest, additions };
   if (await chooseMount(context, options, filling, stage)) record.mounted = true;
   stage.defer(() => context.registry.forgetBaseline(viewId));
-  await fillWorkspace(context, filling, stage);
+  // A check may write the whole tree and runs often, so a copy that lets it rename directories would cost too much.
+  await fillWorkspace(context, filling, stage, { copiesWriteScope: kind !== "check" });
   const job: Job = {
     kind,
     options,

@@ -69,13 +69,18 @@ export async function chooseMount(
 }
 
 /** Fills a new workspace, once, and notes in its record what a mount needs to know. Returns the number of files in the view. */
-export async function fillWorkspace(context: Context, filling: Filling, stage: Stage): Promise<number> {
+export async function fillWorkspace(
+  context: Context,
+  filling: Filling,
+  stage: Stage,
+  { copiesWriteScope = true } = {},
+): Promise<number> {
   const { record } = filling;
   // The sandbox shows the view at the checkout's own path, so nothing that is provided needs another.
   const additions = { ...filling.additions, ...(atOwnPath.has(stage) && { checkout: undefined }) };
   if (!record.mounted) return copyIn(context, { ...filling, additions });
   const view = await mountedView(context, filling, stage);
-  record.upper = await view.fill(record, additions, context.now());
+  record.upper = await view.fill(record, additions, context.now(), copiesWriteScope);
   if (context.registry.filedAt(record.path)) context.registry.save(record);
   return view.files;
 }

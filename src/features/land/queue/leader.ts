@@ -10,7 +10,7 @@ import type { CheckResult, Outcome } from "../../../format/types.js";
 import type { Head } from "../../../ledger/entry.js";
 import type { NamedCheck } from "../../../rules/checks.js";
 import { checkFailed } from "../../checks/failure.js";
-import { forgetFailure, knownVerdict, type Subject } from "../../checks/results.js";
+import { forgetFailure, hasBlamedSince, knownVerdict, type Subject } from "../../checks/results.js";
 import { jobsOf, runChecks } from "../../checks/run-checks.js";
 import { explainFailure, passesOf } from "../../checks/verdict.js";
 import type { Queue, Waiting } from "./tickets.js";
@@ -57,7 +57,7 @@ export class Leader {
     const failing = verdicts.findIndex((verdict) => verdict?.failure);
     if (passing >= 0) return this.land(head, stack.slice(0, passing + 1), verdicts[passing]!.passes!);
     if (failing === 0) return this.blame(rehearsal, stack[0]!, verdicts[0]!.failure!);
-    await this.check(rehearsal, stack, failing < 0 ? [stack.length - 1] : this.probes(stack, failing));
+    await this.check(rehearsal, stack, this.probes(stack, failing));
   }
 
   private nextInLine({ entry }: Head): Waiting[] {
@@ -108,13 +108,22 @@ export class Leader {
     else this.queue.answer(waiting, { error: answer.toJSON() });
   }
 
-  /** The landing at `failing` or one before it is at fault. Each probe splits them, and the probes run side by side. */
+  /**
+   * The stacks to check next, by their last position. Where one has failed, they split the landings up to it evenly.
+   * Otherwise the whole stack is tried, and spare jobs split it only once a culprit has been found among its like.
+   */
   private probes(stack: readonly Stacked[], failing: number): number[] {
-    const amount = Math.min(failing, Math.ceil(this.jobs / stack[failing]!.checks.length));
-    return Array.from(
-      { length: amount },
-      (_, index) => Math.floor(((index + 1) * (failing + 1)) / (amount + 1)) - 1,
-    );
+    const last = failing < 0 ? stack.length - 1 : failing;
+    const width = Math.ceil(this.jobs / stack[last]!.checks.length);
+    const splitting = (most: number): number[] => {
+      const amount = Math.min(last, most);
+      return Array.from(
+        { length: amount },
+        (_, index) => Math.floor(((index + 1) * (last + 1)) / (amount + 1)) - 1,
+      );
+    };
+    if (failing >= 0) return splitting(width);
+    return [...splitting(hasBlamedSince(this.context, stack[0]!.since) ? width - 1 : 0), last];
   }
 
   private async check({ objects }: Rehearsal, stack: readonly Stacked[], positions: number[]): Promise<void> {

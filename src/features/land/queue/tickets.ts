@@ -1,6 +1,7 @@
 // The landing queue is a directory with one ticket for each call that waits. A ticket is a directory too: its owner
 // puts the requests there, and whoever deals with one puts the answer beside them.
 import { randomUUID } from "node:crypto";
+import { watch, type FSWatcher } from "node:fs";
 import { join } from "node:path";
 import { AwbsError, hasCode, toAwbsError } from "../../../base/errors.js";
 import type { Context } from "../../../context/context.js";
@@ -19,6 +20,9 @@ import { sealOf } from "../../checks/seal.js";
 
 /** A process that is stopped, as by Ctrl-Z, loses its turn after this long. It keeps its ticket. */
 const SILENCE_MS = 15_000;
+
+/** A death makes no event in the file system, and nor does a write by another machine. */
+const LOOK_AGAIN_MS = 400;
 
 const REQUESTS = "requests.json";
 const ACTIVITY = "activity";
@@ -44,6 +48,9 @@ function read<N extends "QueueTicket" | "QueueAnswer">(name: N, file: string): S
 
 export class Queue {
   private readonly directory: string;
+  private watchers: FSWatcher[] | undefined;
+  /** Unset until the first wait, which ends at once because a change may have come before the watchers. */
+  private wake: (() => void) | undefined;
 
   constructor(private readonly context: Context) {
     this.directory = join(context.repo.localDirectory, "queue");
@@ -61,9 +68,26 @@ export class Queue {
   }
 
   leave(ticket: string): void {
+    for (const watcher of this.watchers ?? []) watcher.close();
     stopBeating(this.fileOf(ticket, REQUESTS));
     remove(this.fileOf(ticket, REQUESTS));
     this.discard(ticket);
+  }
+
+  /** Resolves when `ticket` may have got an answer or its turn. */
+  change(ticket: string): Promise<void> {
+    this.watchers ??= [this.directory, this.fileOf(ticket, "")].flatMap((directory) => {
+      try {
+        return watch(directory, () => this.wake?.()).on("error", () => undefined);
+      } catch {
+        // The system has run out of watchers, which only makes the wait a little longer.
+        return [];
+      }
+    });
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, this.wake ? LOOK_AGAIN_MS : 0);
+      this.wake = (): void => (clearTimeout(timer), resolve());
+    });
   }
 
   has(ticket: string): boolean {

@@ -1,12 +1,9 @@
 // Waiting in the queue. There is no daemon: the owner of the oldest ticket works for everyone until its own requests
 // are answered. Two leaders at once would only waste work, since the authority decides what lands.
-import { setTimeout as sleep } from "node:timers/promises";
 import { AwbsError, toAwbsError, type ErrorCode } from "../../../base/errors.js";
 import type { Context } from "../../../context/context.js";
 import type { AuthorityRequest, Outcome, QueueAnswer } from "../../../format/types.js";
 import { Queue } from "./tickets.js";
-
-const POLL_MS = 40;
 
 /** Lands the requests in order, each with the checks that it needs. All that they name must be stored. */
 export async function landThroughQueue(
@@ -31,7 +28,7 @@ export async function landThroughQueue(
       } else {
         const activity = first && queue.activityOf(first);
         context.repo.onProgress({ task: `Waiting in the queue${activity ? `. ${activity}` : ""}` });
-        await sleep(POLL_MS);
+        await queue.change(ticket);
       }
     }
   } catch (error) {
