@@ -123,21 +123,15 @@ async function earlierView(
 const isWrittenUnseen = (root: string, { path, blocker }: Overlap): boolean =>
   blocker === path && lstat(onDisk(root, path))?.isDirectory() === false;
 
-/** What an applied view landed, at the paths that its workspace had it. */
-async function landedEdits(
-  { repo }: Context,
-  { head, state }: Snapshot,
-  view: ViewRecord,
-): Promise<FileEdit[]> {
+/** What an applied view landed, as its workspace had it: before any merge, and at the paths from which it was mapped. */
+async function landedEdits({ repo }: Context, { head }: Snapshot, view: ViewRecord): Promise<FileEdit[]> {
   if (view.state !== "applied") return [];
-  const { changesetId, branch, entryHash } = view.receipt;
-  // Only the entry says where a mapped file came from, and a branch's commit may be gone.
-  if (branch || (await state.get("changesets", changesetId!))?.map) {
-    for await (const { hash, entry } of entriesBackFrom(repo, head)) {
-      if (hash === entryHash && entry.operation.type === "apply")
-        return entry.operation.changes.map(({ path, source, after }) => ({ path: source ?? path, after }));
-    }
+  for await (const { hash, entry } of entriesBackFrom(repo, head)) {
+    if (hash !== view.receipt.entryHash || entry.operation.type !== "apply") continue;
+    const { proposed, changes } = entry.operation;
+    return proposed ?? changes.map(({ path, source, after }) => ({ path: source ?? path, after }));
   }
+  // It landed on an earlier chain.
   return diffCommits(repo.objects, landedOn(view.receipt), view.receipt.trustedCommit);
 }
 

@@ -51,3 +51,11 @@ test("a refresh gives the three-way result, or a conflict that loses neither sid
       );
   }
 });
+
+test("after a landing that was merged, the workspace gets the merge and does not undo the other side", async (world) => {
+  const repo = await world.database({ list: "1\n2\n3\n4\n5\n" });
+  const ws = (await repo.view({ write: ["."] })).write({ list: "mine\n2\n3\n4\n5\n" });
+  await repo.land({ list: "1\n2\n3\n4\ntheirs\n" });
+  await repo.db.apply({ workspace: ws.dir, merge: true, refresh: true });
+  assert.deepEqual([ws.read("list"), ws.git("status", "--porcelain")], ["mine\n2\n3\n4\ntheirs\n", ""]);
+});
