@@ -46,7 +46,7 @@ test("the SDK's client drives a whole cycle through both servers", async (world)
 
   const changing = ({ tools }) =>
     tools.filter((tool) => !tool.annotations.readOnlyHint).map(({ name }) => name);
-  assert.deepEqual(changing(agent), ["delete", "edit", "move", "submit", "write"]);
+  assert.deepEqual(changing(agent), ["delete", "edit", "move", "request_scope", "submit", "write"]);
   assert.ok(host.tools.find(({ name }) => name === "apply").annotations.destructiveHint);
   assert.ok([...host.tools, ...agent.tools].every((tool) => tool.outputSchema && tool.description));
 });
