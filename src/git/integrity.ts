@@ -1,8 +1,14 @@
-import { mapInChunks } from "../base/collections.js";
+import { availableParallelism } from "node:os";
+import { allFinished, chunks, mapInChunks } from "../base/collections.js";
 import { AwbsError, catching } from "../base/errors.js";
-import { childOf } from "../base/paths.js";
+import { byPath, childOf } from "../base/paths.js";
+import { CatFile } from "./cat-file.js";
+import { Objects } from "./objects.js";
 import type { Repository } from "./repository.js";
 import { DIRECTORY, GITLINK } from "./tree.js";
+
+const BLOBS_AT_ONCE = 1024;
+const MOST_READERS = 4;
 
 export interface Damage {
   path: string;
@@ -36,12 +42,29 @@ export async function findDamage(repo: Repository, root: string, task: string): 
     level = next;
   }
   let done = 0;
-  await mapInChunks(blobs, async ({ path, oid }) => {
-    await attempt(
-      path,
-      objects.stream(oid, "blob", () => undefined),
-    );
-    if (++done % 256 === 0) repo.onProgress({ task, done, total: blobs.length });
-  });
-  return damage;
+  const shares = [...chunks(blobs, BLOBS_AT_ONCE)];
+  // Inflating takes most of the time, so several Git processes share the work.
+  const readShares = async (): Promise<void> => {
+    const catFile = new CatFile(repo.git);
+    const reader = new Objects(objects.format, catFile);
+    try {
+      for (let share; (share = shares.shift());) {
+        await Promise.all(
+          share.map(({ path, oid }) =>
+            attempt(
+              path,
+              reader.stream(oid, "blob", () => undefined),
+            ),
+          ),
+        );
+        repo.onProgress({ task, done: (done += share.length), total: blobs.length });
+      }
+    } finally {
+      await catFile.close();
+    }
+  };
+  await allFinished(
+    Array.from({ length: Math.min(shares.length, availableParallelism(), MOST_READERS) }, readShares),
+  );
+  return damage.sort(byPath);
 }

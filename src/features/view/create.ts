@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { operationIdConflict } from "../../authority/transaction.js";
 import {
   FORMAT_VERSION,
+  type Contract,
   type Outcome,
   type ViewCreateOptions,
   type ViewCreateRequest,
@@ -25,6 +26,10 @@ import { viewTerms, type MakeViewOptions } from "./terms.js";
 import type { Contents } from "./contents.js";
 import type { Setup } from "./presets.js";
 import type { Snapshot } from "../../ledger/ledger.js";
+import { branchFields } from "../../context/branch-fields.js";
+import { baseFor, branchTerms, otherBranchWarnings } from "../branch/base.js";
+import { takeFetched } from "../follow/upstream.js";
+import type { Origin } from "./from-changeset.js";
 
 export interface Filling {
   /** Its directory is claimed and empty. */
@@ -59,12 +64,22 @@ export async function makeView(
   { fill, setUp }: { fill: Fill; setUp(planned: PlannedView): Promise<unknown> },
 ): Promise<ViewCreateResult> {
   const { repo, ledger, registry } = context;
-  const snapshot = await ledger.read();
+  const { snapshot, warnings: upstreamWarnings } = await takeFetched(context, await ledger.read(), options);
   const { head, state } = snapshot;
   const used = await earlierReceipt(state, options);
   // A repeated request is read against the commit that the first one saw.
   const first = used?.viewId === undefined ? undefined : await state.view(used.viewId);
-  const newest = first?.contract.baseCommit ?? head.entry.trustedCommit;
+  const origin =
+    options.from === undefined
+      ? undefined
+      : await (await import("./from-changeset.js")).findOrigin(context, snapshot, options.from);
+  const branch = options.branch ?? origin?.contract?.branch;
+  const target = await branchTerms(context, snapshot, { branch, label: options.label });
+  const newest = first?.contract.baseCommit ?? (await baseFor(context, snapshot, target.branch, options));
+  const baseWarnings = [
+    ...upstreamWarnings,
+    ...(branch === undefined ? await otherBranchWarnings(context, snapshot) : []),
+  ];
   const viewId = randomUUID();
   const {
     terms,
@@ -74,13 +89,19 @@ export async function makeView(
     baseCommit,
     edit,
     warnings: ofSelection,
-  } = await planView(context, snapshot, newest, options);
-  const request: ViewCreateRequest = { ...terms, viewId, baseCommit };
+  } = await planView(context, snapshot, { newest, origin }, options);
+  const request: ViewCreateRequest = { ...terms, ...target, viewId, baseCommit };
   const sign = async (): Promise<Outcome> => {
     const signed = await submit(context, "view-create", request, options);
     return {
       ...signed,
-      warnings: [...signed.warnings, ...idlePatterns(terms.scope), ...ofSelection, ...contents.warnings],
+      warnings: [
+        ...baseWarnings,
+        ...signed.warnings,
+        ...idlePatterns(terms.scope),
+        ...ofSelection,
+        ...contents.warnings,
+      ],
     };
   };
   if (used || options.dryRun) return withoutNewWorkspace(context, request, await sign(), options);
@@ -117,6 +138,7 @@ export async function makeView(
         viewId,
         workspace: path,
         baseCommit,
+        ...(await branchFields(state, contractIn(outcome) ?? request)),
         scope,
         files,
         added: record.uncollected,
@@ -133,11 +155,15 @@ export async function makeView(
 }
 
 /** The terms of a new view, and its base, which `--from` can make an older commit than `newest`. */
-async function planView(context: Context, snapshot: Snapshot, newest: string, options: MakeViewOptions) {
-  if (options.from === undefined)
+async function planView(
+  context: Context,
+  snapshot: Snapshot,
+  { newest, origin }: { newest: string; origin: Origin | undefined },
+  options: MakeViewOptions,
+) {
+  if (!origin)
     return { ...(await viewTerms(context, snapshot, newest, options)), baseCommit: newest, edit: undefined };
-  const { baseForOrigin, findOrigin, startFrom } = await import("./from-changeset.js");
-  const origin = await findOrigin(context, snapshot, options.from);
+  const { baseForOrigin, startFrom } = await import("./from-changeset.js");
   const termsOn = (commit: string) =>
     viewTerms(context, snapshot, commit, { ...options, model: origin.contract });
   const onNewest = await termsOn(newest);
@@ -152,6 +178,10 @@ async function planView(context: Context, snapshot: Snapshot, newest: string, op
     startFrom(context, record, manifest, origin);
   return { ...planned, warnings: [...planned.warnings, ...warnings], baseCommit, edit };
 }
+
+/** The authority names the branch where the request leaves that to it. */
+const contractIn = ({ operation }: Outcome): Contract | undefined =>
+  operation && "contract" in operation ? operation.contract : undefined;
 
 export function manifestOf(
   { ledger }: Context,
@@ -170,9 +200,11 @@ async function withoutNewWorkspace(
 ): Promise<ViewCreateResult> {
   const { repo, ledger, registry } = context;
   const { receipt } = outcome;
-  const { viewId, baseCommit, scope } = receipt
-    ? (await requireView((await ledger.read()).state, receipt.viewId!)).contract
-    : request;
+  const { state } = await ledger.read();
+  const contract = receipt
+    ? (await requireView(state, receipt.viewId!)).contract
+    : (contractIn(outcome) ?? request);
+  const { viewId, baseCommit, scope } = contract;
   const { path: workspace = null, uncollected: added = [] } =
     registry.all().find((record) => record.viewId === viewId) ?? {};
   if (workspace && options.out !== undefined && realPath(options.out) !== workspace)
@@ -186,6 +218,7 @@ async function withoutNewWorkspace(
     viewId,
     workspace,
     baseCommit,
+    ...(await branchFields(state, contract)),
     scope,
     files: files.length,
     added,
