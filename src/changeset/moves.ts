@@ -25,7 +25,9 @@ async function checkWholeMoves(
   known: readonly PathReason[],
 ): Promise<Verdict> {
   const verdict = await checkChanges(objects, scope, trees, changes, known);
-  const halves = verdict.violations.length > 0 ? await strandedHalves(objects, changes, verdict.allowed) : [];
+  // A file that the view never showed cannot have been moved, and a match would tell the agent of its content.
+  const movable = changes.filter(({ path, before }) => !before || scope.shows(path));
+  const halves = verdict.violations.length > 0 ? await strandedHalves(objects, movable, verdict.allowed) : [];
   // A file that now stays can be in the way of another change.
   return halves.length > 0 ? checkWholeMoves(objects, scope, trees, changes, [...known, ...halves]) : verdict;
 }

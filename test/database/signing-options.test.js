@@ -18,6 +18,7 @@ const task = async ({ db }) => (await db.openTask({ goal: "A goal" })).taskId;
 
 /** For each method, sets up a call that would sign, and returns its options. */
 const CALLS = {
+  addCheck: () => ({ name: "docs", paths: ["/docs/"], command: ["true"] }),
   addKey: () => ({ publicKey: "cd".repeat(32) }),
   adopt(repo) {
     repo.git("switch", "-qc", "side");
@@ -42,6 +43,8 @@ const CALLS = {
     return { workspace: dir };
   },
   rejectChangeset: async (repo) => ({ changesetId: await pending(repo) }),
+  removeCheck: ({ db }) =>
+    db.addCheck({ name: "lib", paths: ["/docs/"], command: ["true"] }).then(({ name }) => ({ name })),
   removeView: async (repo) => ({ viewId: (await repo.view({ write: ["src"] })).view.viewId }),
   async restore(repo) {
     await repo.land({ "README.md": "changed\n" });

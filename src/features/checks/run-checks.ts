@@ -1,6 +1,7 @@
 // Runs checks in the sandbox, and remembers their results.
 import { allFinished } from "../../base/collections.js";
 import { parseDuration } from "../../base/duration.js";
+import { AwbsError } from "../../base/errors.js";
 import type { Context } from "../../context/context.js";
 import type { CheckResult } from "../../format/types.js";
 import { encodeCommit, ownCommit } from "../../git/commit.js";
@@ -14,6 +15,7 @@ import { afterStaging, prepareStaging } from "./staging.js";
 import { presetOf } from "../view/presets.js";
 
 const DEFAULT_TIMEOUT = "10m";
+const SETUP_TIMEOUT = "30m";
 const DEFAULT_JOBS = 2;
 /** The longest wait that a timer can hold. */
 const MOST_TIMEOUT_MS = 2 ** 31 - 1;
@@ -58,7 +60,9 @@ export async function runChecks(
       const identity = { name: check.name, checkHash: checkHashOf(check), tree: subject.tree };
       const { hidden } = subject.policy;
       const { provide: provided = [] } = presetOf(subject.policy, check);
-      saveResult(context, subject, check, { ...identity, ...ended, hidden, provided, endedAt: Date.now() });
+      // A clock that has been set back must not make a new failure look old.
+      const endedAt = Math.max(Date.now(), subject.since);
+      saveResult(context, subject, check, { ...identity, ...ended, hidden, provided, endedAt });
     }
   };
   await allFinished(Array.from({ length: running.jobs }, work));
@@ -86,9 +90,13 @@ async function runCheck(
 ): Promise<Pick<CheckResult, "passed" | "exitStatus" | "timedOut" | "outputHash" | "log">> {
   const allowHost = context.repo.config.matching(/^awbs\.checkallowhost$/).map(([, host]) => host);
   const stop = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
-  const onStart = (): void =>
-    void (timer = setTimeout(() => stop.abort(), Math.min(parseDuration(timeout), MOST_TIMEOUT_MS)));
+  let [timer, limit]: [NodeJS.Timeout | undefined, string] = [undefined, timeout];
+  const allow = (duration: string): void => {
+    clearTimeout(timer);
+    timer = setTimeout(() => stop.abort(), Math.min(parseDuration((limit = duration)), MOST_TIMEOUT_MS));
+  };
+  // The check's own time starts after its setup, which must not hold up the queue for ever either.
+  allow(SETUP_TIMEOUT);
   try {
     const { run, log } = await runOnCommit(context, {
       kind: "check",
@@ -99,12 +107,20 @@ async function runCheck(
         noNetwork: true,
         allowHost,
       },
-      attachment: { signal: stop.signal, onStart },
+      attachment: { signal: stop.signal, onStart: () => allow(timeout) },
       before: (job) => prepareStaging(context, job, parent),
     });
     const { exitStatus, outputHash } = run;
     const passed = exitStatus === 0 && !stop.signal.aborted;
-    return { passed, exitStatus, ...(stop.signal.aborted && { timedOut: timeout }), outputHash, log };
+    return { passed, exitStatus, ...(stop.signal.aborted && { timedOut: limit }), outputHash, log };
+  } catch (error) {
+    if (!(error instanceof AwbsError) || error.code !== "E_SANDBOX_UNAVAILABLE") throw error;
+    const remedy = error.hint.replace(/(, or give `git awbs run` --no-sandbox.*|\.)$/, "");
+    throw new AwbsError(
+      error.code,
+      error.message,
+      `${remedy}. A check runs only in the sandbox; a person can land without it by \`--skip-checks REASON\`.`,
+    );
   } finally {
     clearTimeout(timer);
   }

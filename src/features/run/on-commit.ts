@@ -47,6 +47,7 @@ export function runOnCommit(caller: Context, request: CommitJob): Promise<{ run:
           unlanded: tree,
           options,
           trustedOptions,
+          signal: request.attachment?.signal,
         }),
         "E_SETUP_FAILED",
       ));

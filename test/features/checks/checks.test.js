@@ -197,6 +197,20 @@ sandboxTest(
   },
 );
 
+test("where no sandbox can start, a check is not run without one", async (world) => {
+  world.usePrograms(
+    world.place(world.freshPath("tools")).write({ bwrap: { executable: "#!/bin/sh\nexit 1\n" } }).dir,
+  );
+  const repo = await world.database();
+  await addCheck(repo, `touch ${repo.path("ran")}`);
+  const { hint } = await refusal("E_SANDBOX_UNAVAILABLE", repo.land({ "a.txt": "a\n" }));
+  assert.deepEqual(
+    [/--skip-checks/.test(hint), /--no-sandbox/.test(hint), repo.has("ran")],
+    [true, false, false],
+  );
+  assert.equal((await repo.db.listChangesets()).changesets.length, 1);
+});
+
 test("the authority signs no landing without a pass of its very tree, and deep verification finds one that lacks it", async (world) => {
   const repo = await world.database();
   await addCheck(repo, "true");

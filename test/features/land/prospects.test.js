@@ -37,6 +37,18 @@ for (const mode of ["lenient", "review"]) {
   });
 }
 
+test("a new file is not taken for the move of a hidden one, which would tell the agent of its content", async (world) => {
+  const repo = await world.database({ "src/keys/a.pem": "secret\n", "src/a": "a\n" });
+  const workspace = await repo.view({ mode: "lenient", write: ["src"], hide: ["*.pem"] });
+  const { changes } = await repo.db.collect({
+    workspace: workspace.write({ "src/keys": "a file\n", "src/guess": "secret\n" }).dir,
+  });
+  assert.deepEqual(
+    changes.map(({ path }) => path),
+    ["src/guess"],
+  );
+});
+
 test("collect, list and inspect say what apply would do", async (world) => {
   let time = Date.now();
   const repo = await world.database(undefined, { clock: () => new Date(++time) });

@@ -90,8 +90,9 @@ export class Queue {
     });
   }
 
-  has(ticket: string): boolean {
-    return lstat(this.fileOf(ticket, REQUESTS)) !== undefined;
+  /** Whether the ticket is still there, and this caller may sign for it. */
+  holds(ticket: string): boolean {
+    return this.sealed(ticket) !== undefined;
   }
 
   /** The tickets whose owners are there to take an answer, oldest first. */
@@ -110,10 +111,8 @@ export class Queue {
    */
   waiting(): Waiting[] {
     return [...this.live()].flatMap((ticket) => {
-      const record = read("QueueTicket", this.fileOf(ticket, REQUESTS));
-      return record && record.seal === this.sealOf(ticket, record.requests)
-        ? this.unanswered(ticket, record)
-        : [];
+      const record = this.sealed(ticket);
+      return record ? this.unanswered(ticket, record) : [];
     });
   }
 
@@ -152,6 +151,11 @@ export class Queue {
         }),
       );
     });
+  }
+
+  private sealed(ticket: string): QueueTicket | undefined {
+    const record = read("QueueTicket", this.fileOf(ticket, REQUESTS));
+    return record && record.seal === this.sealOf(ticket, record.requests) ? record : undefined;
   }
 
   private unanswered(ticket: string, { requests }: QueueTicket): Waiting[] {

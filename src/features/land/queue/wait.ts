@@ -20,7 +20,7 @@ export async function landThroughQueue(
   let stopped: AwbsError | undefined;
   try {
     while (!isAnswered()) {
-      if (!queue.has(ticket)) throw ticketLost();
+      if (!queue.holds(ticket)) throw ticketLost();
       const first = queue.live().next().value as string | undefined;
       if (first === ticket) {
         leader ??= new (await import("./leader.js")).Leader(context, queue, ticket, options);
