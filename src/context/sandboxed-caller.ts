@@ -2,6 +2,4 @@
 export interface SandboxedCaller {
   /** Where this process finds the whole view. A mounted view's workspace holds only what was touched. */
   files: string;
-  /** How a program starts among those files: the words that go before it, and the path that it then sees. */
-  program: { through: string[]; directory: string };
 }

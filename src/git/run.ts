@@ -36,8 +36,6 @@ export interface GitOptions {
   plain?: boolean;
   /** In a process group of its own, so that a signal to ours cannot stop it halfway. */
   detached?: boolean;
-  /** Words that start Git in another setting, such as a mount namespace. */
-  through?: readonly string[] | undefined;
   /** Stops Git, and fails with the signal's reason. */
   signal?: AbortSignal;
   /** Called whenever Git writes anything. */
@@ -113,8 +111,7 @@ export class Git {
 
   start(args: readonly string[], options: GitOptions = {}): ChildProcessWithoutNullStreams {
     const [argv, place] = this.command(args, options);
-    const [program, ...words] = [...(options.through ?? []), "git", ...argv];
-    const child = spawn(program!, words, { ...place, detached: options.detached });
+    const child = spawn("git", argv, { ...place, detached: options.detached });
     // A child that stops reading says why in its exit status.
     child.stdin.on("error", () => undefined);
     return child;

@@ -53,16 +53,5 @@ export async function addViewSocket(context: Context, job: Job, plan: SandboxPla
 
 /** A mounted view exists only in the namespace of the process that started the sandbox, which the command cannot see. */
 function callerIn({ source, outer }: ViewMount, stage: string): SandboxedCaller {
-  if (outer.length === 0) return { files: source, program: { through: [], directory: source } };
-  const pid = commandProcess(stage);
-  const files = `/proc/${pid}/root${source}`;
-  const through = [
-    "nsenter",
-    `--target=${pid}`,
-    "--user",
-    "--mount",
-    "--preserve-credentials",
-    `--wd=${files}`,
-  ];
-  return { files, program: { through, directory: source } };
+  return { files: outer.length === 0 ? source : `/proc/${commandProcess(stage)}/root${source}` };
 }
