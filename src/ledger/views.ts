@@ -49,6 +49,7 @@ export function requireOpen(view: ViewRecord, now = ""): Contract {
         "E_VIEW_REVOKED",
         `${name} was replaced by view ${shortId(receipt!.viewId!)}.`,
         "Collect its workspace again with `git awbs changeset collect`.",
+        { successor: receipt!.viewId },
       );
     case "applied":
       throw new AwbsError(

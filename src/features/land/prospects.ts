@@ -98,6 +98,8 @@ export async function withWayOn(
 ): Promise<AwbsError> {
   const error = await withMergeOffer(context, refusal, terms);
   const { code, message, details } = error;
+  if (code === "E_VIEW_EXPIRED" || (code === "E_VIEW_REVOKED" && !details?.successor))
+    return new AwbsError(code, message, `The work is kept. ${continueFrom(terms.changesetId)}`, details);
   const needsRefresh =
     details?.mergeable === false ||
     (code === "E_VIEW_APPLIED" && (await context.repo.refs.read(PENDING_REFS + terms.changesetId)));
