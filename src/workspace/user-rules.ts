@@ -13,7 +13,7 @@ const SOURCES = {
 /** The ignore or attribute rules that are in no tree: the user's own, then the clone's. */
 export function userRules(repo: Repository, kind: keyof typeof SOURCES): { user: string; clone: string } {
   const home = repo.env.HOME ?? homedir();
-  const configured = repo.config.get(SOURCES[kind].setting)?.replace(/^~(?=\/)/, () => home);
+  const configured = repo.config.get(SOURCES[kind].setting);
   const userFile = configured ?? join(repo.env.XDG_CONFIG_HOME || join(home, ".config"), "git", kind);
   const read = (path: string): string => ruleText(ifPresent(() => readFileSync(path)) ?? Buffer.alloc(0));
   return {

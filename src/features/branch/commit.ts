@@ -10,8 +10,8 @@ const ENDS_IN_TRAILERS = /\n\n(?:[\w-]+: .*\n?)+$/;
 
 /** An agent may have written the message, so it must not be able to name another changeset there. */
 function withTrailer(message: string, changesetId: string): string {
-  const text =
-    tidyMessage(message.replace(new RegExp(`${TRAILER}: [0-9a-f]*`, "gi"), "")) || "Land an agent's work";
+  const lines = message.split("\n").filter((line) => !line.includes(`${TRAILER}:`));
+  const text = tidyMessage(lines.join("\n")) || "Land an agent's work";
   return `${text}${ENDS_IN_TRAILERS.test(text) ? "\n" : "\n\n"}${TRAILER}: ${changesetId}\n`;
 }
 

@@ -165,7 +165,7 @@ test("a partial clone joins over a few connections, however many files have land
   }
 });
 
-test("a refused pull leaves the index and the files as they were", async (world) => {
+test("a refused pull or fast-forward leaves the index and the files as they were", async (world) => {
   const upstream = world.repository();
   const repo = world.place(world.freshPath("clone"));
   world.place().git("clone", "--quiet", upstream.dir, repo.dir);
@@ -179,6 +179,8 @@ test("a refused pull leaves the index and the files as they were", async (world)
   };
   expectRefusal();
   expectRefusal("--ff-only", "--autostash");
+  rejected(repo, ["merge", "origin/main"], /not a trusted commit/);
+  assert.equal(repo.git("status", "--short"), " M README.md");
   await repo.land({ "src/a.txt": "ours\n" });
   expectRefusal("--no-rebase");
 });
