@@ -6,6 +6,7 @@ import type { Repository } from "../git/repository.js";
 import { DIRECTORY, GITLINK, SYMLINK, type TreeEntry } from "../git/tree.js";
 import { Patterns } from "../scope/patterns.js";
 import { fromContractPath, Scope } from "../scope/scope.js";
+import { PERSONAL_DIRECTORY } from "../workspace/personal-files.js";
 import { shownFiles } from "../workspace/projection.js";
 import { mayMatchBelow, ScratchSpace } from "../workspace/scratch-space.js";
 
@@ -83,10 +84,11 @@ const canMount = (path: string, { mode }: Pick<TreeEntry, "mode">): boolean =>
  */
 async function coverOfReadOnly(
   { objects }: Repository,
-  { tree, rules, policy }: Locking,
+  { tree, rules, policy, lock }: Locking,
   scope: Scope,
 ): Promise<Found[]> {
   const aboveWrites = directoriesOf(scope.writePaths);
+  if (!lock) aboveWrites.add(PERSONAL_DIRECTORY);
   const aboveReads = directoriesOf(rules.read.map(fromContractPath));
   const literal = new Scope({ ...rules, readGlob: [], writeGlob: [], hide: [], policyHidden: [] });
   /** What holds for everything in the directory, if anything does. */

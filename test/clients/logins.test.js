@@ -62,10 +62,12 @@ const ACCOUNTS = [
 ];
 
 for (const { client, hosts, tokenPath, file, stale, scope, settings: ownSettings, routes = {} } of ACCOUNTS) {
-  test(`two of ${client.program} share a login whose refresh token works once`, async (world) => {
+  test(`two of ${client.program} share a login that must be renewed`, async (world) => {
     const { model, settings, run } = await openDesk(world, client);
     for (const name of Object.keys(client.env(model))) if (/KEY|BASE_URL/.test(name)) delete world.env[name];
     const vendor = await openVendor(world, hosts);
+    // Google's refresh tokens work again and again, and its library never takes a new one.
+    const worksOnce = client !== gemini;
     let renewals = 0;
     const tokens = {
       access_token: FRESH,
@@ -75,7 +77,9 @@ for (const { client, hosts, tokenPath, file, stale, scope, settings: ownSettings
       scope,
     };
     vendor.routes.set(tokenPath, (body) =>
-      body.includes("first-token") && ++renewals === 1 ? [200, tokens] : [400, { error: "invalid_grant" }],
+      body.includes("first-token") && (++renewals === 1 || !worksOnce)
+        ? [200, tokens]
+        : [400, { error: "invalid_grant" }],
     );
     for (const [path, answer] of Object.entries(routes)) vendor.routes.set(path, () => [200, answer]);
     settings.write({ ...ownSettings?.(model), [file]: JSON.stringify(stale) });
@@ -84,10 +88,8 @@ for (const { client, hosts, tokenPath, file, stale, scope, settings: ownSettings
     await Promise.all(
       scripts.map(({ prompt }) => run(["--write", "src", "--no-network"], client.command(prompt))),
     );
-    assert.equal(renewals, 1);
     assert.ok(settings.read(file).includes(FRESH), settings.read(file));
-    // Google's library never takes a new refresh token.
-    if (client !== gemini) assert.match(settings.read(file), /second-token/);
+    if (worksOnce) assert.deepEqual([renewals, settings.read(file).includes("second-token")], [1, true]);
     for (const { headers } of scripts) assert.equal(headers.authorization, `Bearer ${FRESH}`);
   });
 }

@@ -79,14 +79,12 @@ sandboxTest("a moved directory is the one that comes along, wherever it lies", a
   const repo = await world.database({ ...SAMPLE, ".gitignore": ".local\n" });
   world.place(world.env.HOME).write({ ".codex/auth.json": "personal\n" });
   for (const path of [`${world.env.HOME}/work`, world.freshPath("work"), repo.path(".local")]) {
-    world
-      .place(path)
-      .write({
-        "auth.json": "work\n",
-        "fast.config.toml": "",
-        "skills/a": "skill\n",
-        ".gemini/GEMINI.md": "mine\n",
-      });
+    world.place(path).write({
+      "auth.json": "work\n",
+      "fast.config.toml": "",
+      "skills/a": "skill\n",
+      ".gemini/GEMINI.md": "mine\n",
+    });
     const options = { write: ["src"], env: [`CODEX_HOME=${path}`], profile: ["codex"] };
     assert.equal(
       (await runWell(repo, "cd $CODEX_HOME; cat auth.json fast.config.toml skills/a", options)).output,
@@ -202,4 +200,18 @@ sandboxTest("a client's personal files can be written, and are never collected",
     const { changes, commit } = await runWell(repo, script, { ...CLAUDE, ...scope, apply: true });
     assert.deepEqual([changes.map(({ path }) => path), !!commit], [["src/a.txt"], true]);
   }
+});
+
+sandboxTest("a client that is installed in its own directory starts", async (world) => {
+  const home = world.place(world.env.HOME);
+  install(home, ".claude/local/claude", "echo claude");
+  install(home, ".codex/packages/standalone/releases/1/codex", "echo codex");
+  home.write({
+    ".codex/packages/standalone/current": { link: "releases/1" },
+    ".local/bin/codex": { link: "../../.codex/packages/standalone/current/codex" },
+  });
+  for (const directory of [".claude/local", ".local/bin"]) world.usePrograms(home.path(directory));
+  const repo = await world.database();
+  for (const program of ["claude", "codex"])
+    assert.equal((await runWell(repo, "", { write: ["src"], command: [program] })).output, `${program}\n`);
 });
