@@ -14,6 +14,7 @@ for (const [name, refs, fault, shares] of [
   ["view create", "files", "kill", [0.4, 0.9]],
   // Git is compacting its tables by then, after the ledger has moved.
   ["view create", "reftable", "full disk", [0.76]],
+  ["run --resume", "files", "kill", [0.3, 0.6]],
   ["init", "files", "kill", [0.6]],
   ["session stop", "files", "clock jump", [0]],
 ]) {

@@ -85,7 +85,11 @@ export async function runWithFault({ repo, place = repo, args, input }, env, { f
   arm(counter, at, FAULTS[fault] ?? 0);
   const stopCollecting = fault === "endless git gc" ? collectGarbageBeside(repo) : undefined;
   const started = performance.now();
-  const child = place.start("git-awbs", [...args, "--json"], { env });
+  const child = place.start(
+    "git-awbs",
+    args.toSpliced(args.includes("--") ? args.indexOf("--") : args.length, 0, "--json"),
+    { env },
+  );
   child.stdin.on("error", () => undefined).end(input);
   if (fault === "closed output") for (const output of [child.stdout, child.stderr]) output.destroy();
   const timer =

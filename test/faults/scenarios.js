@@ -168,6 +168,27 @@ export const SCENARIOS = {
     return { repo, args: ["view", "refresh", "--merge", "--workspace", ws.dir], check };
   },
 
+  async "run --resume"(world, options) {
+    const repo = await world.database({ ...SAMPLE, "lib/c.txt": "1\n2\n3\n4\n5\n" }, options);
+    const first = ["sh", "-c", "sed -i s/1/mine/ lib/c.txt; echo talk > ~/chat"];
+    const { runId } = await repo.db.run({ write: ["."], files: "mount", command: first });
+    await repo.land({ ...EDITS, "lib/c.txt": "1\n2\n3\n4\ntheirs\n" });
+    const command = ["sh", "-c", "cat ~/chat > said"];
+    const check = async (answer) => {
+      if (answer?.ok) assert.ok(answer.commit, JSON.stringify(answer));
+      if (!repo.trusted("said"))
+        await repo.db.run({ resume: runId, refresh: true, merge: true, apply: true, command });
+      await assertHealthy(repo);
+      const merged = { "lib/c.txt": "mine\n2\n3\n4\ntheirs\n", said: "talk\n", after: "the fault" };
+      assert.deepEqual(repo.files(), { ...EDITED, ...merged });
+    };
+    return {
+      repo,
+      args: ["run", "--resume", runId, "--refresh", "--merge", "--apply", "--", ...command],
+      check,
+    };
+  },
+
   async "db clean-rebuild"(world, options) {
     const repo = await world.database(SAMPLE, options);
     const { changesetId } = await repo.db.collect({

@@ -83,3 +83,13 @@ test("where AppArmor stops the sandbox, run and doctor say so", async (world) =>
     assert.match(stdout + stderr, /because AppArmor restricts[^]*apparmor_restrict_unprivileged_userns=0/);
   }
 });
+
+sandboxTest(
+  "a path that is opened in the work tree appears in the view, and is not collected",
+  async (world) => {
+    const repo = (await world.database()).write({ "src/settings": "mine\n" });
+    const options = { ...SCOPE, allowRead: [repo.path("src/settings")] };
+    const { output, changes } = await runWell(repo, "cat src/settings", options);
+    assert.deepEqual([output, changes], ["mine\n", []]);
+  },
+);

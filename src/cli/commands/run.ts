@@ -40,17 +40,19 @@ function runLines(result: RunResult): Lines {
   return [
     changes.length === 0
       ? `The command changed nothing${violations.length > 0 ? " that can land" : ""}.`
-      : [`Kept ${count(changes.length, "change")} as changeset `, id(changesetId!)],
+      : changesetId
+        ? [`Kept ${count(changes.length, "change")} as changeset `, id(changesetId)]
+        : "The work is still that of a changeset which has been rejected or has landed.",
     ...changeLines(changes),
     ...reasonLines(status === "valid" ? yellow("Dropped:") : red("Violations:"), violations),
     ...reasonLines("Skipped:", skipped),
     ...restLines,
-    changes.length > 0 &&
+    changesetId !== null &&
       status !== "invalid" &&
       hint(
         exitStatusOf(result) === 0
-          ? `Land it with \`git awbs apply ${shortId(changesetId!)}${status === "review" ? " --approve" : ""}\`.`
-          : `It may be unfinished: see \`git awbs changeset diff ${shortId(changesetId!)}\`.`,
+          ? `Land it with \`git awbs apply ${shortId(changesetId)}${status === "review" ? " --approve" : ""}\`.`
+          : `It may be unfinished: see \`git awbs changeset diff ${shortId(changesetId)}\`.`,
       ),
     resumeLine,
   ];

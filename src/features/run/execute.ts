@@ -19,12 +19,14 @@ import { guardedBy } from "./guarded.js";
 import type { Job, SandboxPlan } from "./job.js";
 import { addNetwork } from "./network.js";
 import { addViewSocket } from "./view-socket.js";
+import { guardOpenedInView } from "./opened-in-view.js";
 
 /** The features that add to a job's plan, in order. One that starts something stops it with `job.stage.defer`. */
 const FEATURES: ((context: Context, job: Job, plan: SandboxPlan) => unknown)[] = [
   addClients,
   addViewSocket,
   addFeedback,
+  guardOpenedInView,
   addNetwork,
 ];
 

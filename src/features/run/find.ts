@@ -68,7 +68,7 @@ async function namedById(
   throw new AwbsError(
     "E_NOT_FOUND",
     `This clone has no record of a run in view ${shortId(viewId)}.`,
-    "To go on from one of its changesets, give `git awbs run` a scope and `--from CHANGESET`.",
+    "To go on from one of its changesets, run `git awbs run --from CHANGESET -- COMMAND`.",
   );
 }
 

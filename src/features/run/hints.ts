@@ -11,6 +11,9 @@ const words = (list: readonly string[]): string => printable(list.map(shellWord)
 export const resumeCommand = (runId: string, ...more: string[]): string =>
   `\`git awbs run --resume ${words([shortId(runId), ...more])}\``;
 
+export const fromCommand = (changesetId: string): string =>
+  `\`git awbs run --from ${shortId(changesetId)} -- COMMAND\``;
+
 /** Whether it is the refusal of `--expect`, and no conflict between files. */
 export const isUnexpectedCommit = ({ code, message }: AwbsError): boolean =>
   code === "E_CONFLICT" && message.includes(" as expected");
@@ -40,7 +43,7 @@ export function wayOn(refusal: AwbsError, result: RunResult): string {
   if (!kept || /^E_(BUDGET_EXCEEDED|VIEW_(REVOKED|EXPIRED))/.test(code)) {
     if (!isFinal) return hint;
     return changesetId
-      ? `To go on with it in a new view, give \`git awbs run\` a scope and \`--from ${shortId(changesetId)}\`.`
+      ? `To go on with it in a new view, run ${fromCommand(changesetId)}.`
       : "Run the command again in a new view that allows it.";
   }
   if (isFinal) return resumeHint(runId, viewId, refusal);

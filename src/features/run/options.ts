@@ -33,7 +33,9 @@ export function checkCombination(context: Context, options: RunOptions): void {
   checkNetworkOptions(options);
   if (files === "mount" && (noSandbox || out !== undefined))
     throw usage("A view is mounted only in the sandbox, and not with --out.");
-  if (map?.length && !apply) throw usage("--map says where the work lands, so it needs --apply.");
+  if (noSandbox && options.lock) throw usage("--lock needs the sandbox.");
+  if (map?.length && !apply && resume === undefined)
+    throw usage("--map says where the work lands, so it needs --apply.");
   if (refresh && resume === undefined)
     throw usage("A new run starts on the trusted commit, so --refresh needs --resume.");
   if (merge && !apply && !refresh) throw usage("--merge needs --apply or --refresh.");

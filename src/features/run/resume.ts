@@ -21,6 +21,7 @@ import { saveRun } from "./saved-run.js";
 import type { Stage } from "./stage.js";
 import { renewSetup } from "../setup/views.js";
 import { stageLease } from "./files.js";
+import { fromCommand } from "./hints.js";
 
 /** These say what one round does, so the next round does not inherit them. */
 const OF_ONE_ROUND =
@@ -31,7 +32,11 @@ const isFixed = (name: string): boolean =>
   (name === "files" || Object.hasOwn(optionsSchemas.ViewCreateOptions.properties, name)) &&
   !OF_ONE_ROUND.includes(name);
 
-export function resumedOptions({ saved, record }: FoundRun, given: RunOptions): JobOptions {
+export function resumedOptions(
+  { prefix }: Context,
+  { saved, record }: FoundRun,
+  given: RunOptions,
+): JobOptions {
   const id = shortId(saved.runId);
   const earlier: Record<string, unknown> = { ...saved.options };
   const fresh = Object.entries(withAbsolutePaths(given)).filter(([, value]) => value !== undefined);
@@ -43,15 +48,22 @@ export function resumedOptions({ saved, record }: FoundRun, given: RunOptions): 
       `A resumed run keeps its view and its workspace, so ${flagOf(name)} cannot change.`,
       name === "read" || name === "write"
         ? `Widen the view first, with \`git awbs view grant ${shortId(record!.viewId)} ${widening.join(" ")}\`.`
-        : `Leave it out, or start a new run on this one's work with \`--from ${shortId(saved.changesetId ?? "CHANGESET")}\`.`,
+        : `Leave it out${saved.changesetId ? `, or give it to ${fromCommand(saved.changesetId)}` : ""}.`,
     );
   }
   for (const name of OF_ONE_ROUND) delete earlier[name];
-  if (!given.apply) delete earlier.map;
   // Each of these takes the place of the other.
   if (given.noNetwork) delete earlier.hostNetwork;
+  if (given.noSandbox) delete earlier.lock;
   if (given.hostNetwork) for (const name of ["noNetwork", "allowHost", "publish"]) delete earlier[name];
   const options = { ...earlier, ...Object.fromEntries(fresh) } as unknown as JobOptions;
+  if (options.map?.length && prefix !== saved.prefix) {
+    throw new AwbsError(
+      "E_USAGE",
+      `The paths of --map start in the directory in which run ${id} was started.`,
+      `Resume it from there: ${printable(saved.prefix || "the top of the work tree")}.`,
+    );
+  }
   if (!options.noSandbox || !record!.mounted) return options;
   throw new AwbsError(
     "E_USAGE",
@@ -67,7 +79,7 @@ export function requireKept({ saved, record }: FoundRun): WorkspaceRecord {
     "E_NOT_FOUND",
     `Run ${shortId(runId)} is no longer kept: it landed, changed nothing, expired or was removed.`,
     changesetId
-      ? `Start a new run on its work: give \`git awbs run\` a scope and \`--from ${shortId(changesetId)}\`.`
+      ? `Start a new run on its work with ${fromCommand(changesetId)}.`
       : "Start a new run. With --keep, a run can be resumed even after it has landed.",
   );
 }

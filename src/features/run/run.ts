@@ -81,11 +81,12 @@ async function resumeRun(
   const record = requireKept(found);
   const expected = given.expect && (await context.repo.resolveCommit(given.expect));
   if (expected && expected !== trustedCommit) throw notAsExpected(expected, trustedCommit);
-  if (given.discard && !given.command && !given.apply) {
-    await removeView(context, { workspace: record.path, force: true, discard: true, dryRun: !!given.dryRun });
+  const { resume: _name, expect: _met, discard, dryRun = false, ...more } = given;
+  if (discard && Object.values(more).every((value) => value === undefined)) {
+    await removeView(context, { workspace: record.path, force: true, discard, dryRun });
     return reportOn(record.viewId, saved.options);
   }
-  const options = resumedOptions(found, given);
+  const options = resumedOptions(context, found, given);
   checkCombination(context, options);
   await requireResumable(context, record);
   if (options.dryRun) return reportOn(record.viewId, options);

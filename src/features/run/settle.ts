@@ -46,7 +46,8 @@ export async function settleRun(
   if (isHeld && changes.length > 0) result.changesetId = changesetId;
   const mayGo = !refusal || isHeld || changes.length === 0;
   const tidy = async (): Promise<void> => {
-    if (mayGo && !isWorthKeeping(context, saved, result)) return removeRun(context, saved, collected, result);
+    if (mayGo && !isWorthKeeping(context, saved, collected, result))
+      return removeRun(context, saved, collected, result);
     if (result.changesetId && !result.commit) saveRun(context, { ...saved, changesetId });
   };
   result.warnings.push(...(await warningsOf(tidy)));
@@ -90,14 +91,18 @@ async function landOrSave(
 }
 
 /** A run is kept unless it has landed, or has left nothing that a second round could use. */
-function isWorthKeeping(context: Context, { runId, options }: SavedRun, result: RunResult): boolean {
+function isWorthKeeping(
+  context: Context,
+  { runId, options }: SavedRun,
+  { record }: Collected,
+  result: RunResult,
+): boolean {
   const { commit, changes, violations, run, interrupted } = result;
   if (options.discard || options.keep || commit) return !options.discard && !!options.keep;
   const hasFailed = interrupted !== null || (run!.exitStatus !== 0 && !NOT_STARTED.includes(run!.exitStatus));
   const isResumed = options.resume !== undefined && !(options.apply && run!.exitStatus === 0);
-  return (
-    changes.length + violations.length > 0 || hasFailed || isResumed || holdsConversation(context, runId)
-  );
+  const findings = changes.length + violations.length + (record.requests?.length ?? 0);
+  return findings > 0 || hasFailed || isResumed || holdsConversation(context, runId);
 }
 
 async function removeRun(

@@ -58,13 +58,23 @@ export async function viewTerms(
   for (const list of [typed.hide, typed.readGlob]) await refuseNearMisses(repo.objects, tree, list);
   const readLinked = options.readLinked?.map((path) => toContractPath(repositoryPath(context, path)));
   const found = await selectByQuery(atTop, snapshot, { ...options, ...typed, readLinked });
+  // Reading wins over writing, but a preset's `--read .` must not undo the caller's `--write .`.
+  const own = (name: "read" | "write"): Set<string> =>
+    new Set(options[name]?.map((path) => repositoryPath(context, path)));
+  const [ownRead, ownWrite] = [own("read"), own("write")];
+  const staysReadOnly = (path: string): boolean => ownRead.has(path) || !ownWrite.has(path);
   const selection = {
     ...typed,
-    read: [...paths("read"), ...found.read].map(toContractPath),
+    read: [...paths("read").filter(staysReadOnly), ...found.read].map(toContractPath),
     write: [...typed.write, ...found.write.map(toContractPath)],
   };
   const { read, write, readGlob, writeGlob, hide } = selection;
-  const model = [read, write, readGlob, writeGlob].every((list) => list.length === 0) && options.model;
+  // The default preset gives way to the scope of the changeset that the view starts from.
+  const asked =
+    options.preset === undefined
+      ? [options.read, options.write, options.readGlob, options.writeGlob, found.read, found.write]
+      : [read, write, readGlob, writeGlob];
+  const model = asked.every((list) => !list?.length) && options.model;
   const selected = model
     ? { ...successorScope(model, policy.hidden), hide: [...model.scope.hide, ...hide] }
     : await scopeRulesFor(atTop, tree, policy, selection);

@@ -1,0 +1,204 @@
+import assert from "node:assert/strict";
+import { runScript, runWell, sandboxTest } from "../../support/running.js";
+import { test } from "../../support/suite.js";
+import { refusal, SAMPLE } from "../../support/world.js";
+
+const PROJECT = {
+  ...SAMPLE,
+  ".gitignore": "deps/\n*.o\n",
+  "package-lock.json": "1\n",
+  "secrets/key": "secret\n",
+};
+const SCOPE = { read: ["."], write: ["src"] };
+/** Each time that it runs, it leaves another stamp. */
+const STAMP = "mkdir deps && cat /proc/sys/kernel/random/uuid > deps/stamp";
+const stampOf = async (repo, options) =>
+  (await runWell(repo, "cat deps/stamp", { ...SCOPE, setup: STAMP, ...options })).output;
+
+sandboxTest("runs that start together set up once, and no agent alters the layer", async (world) => {
+  const repo = await world.database(PROJECT);
+  const start = (write, index) => {
+    const flags = [
+      "--read=.",
+      `--write=${write}`,
+      `--files=${index % 2 ? "copy" : "mount"}`,
+      "--setup",
+      `sleep 1; ${STAMP}`,
+    ];
+    return repo.start("git-awbs", [
+      "run",
+      ...flags,
+      "--",
+      "sh",
+      "-c",
+      "cat deps/stamp; echo mine > deps/stamp",
+    ]).ended;
+  };
+  const ended = await Promise.all(["src", "lib", "docs", "."].map(start));
+  ended.push(await start("src", 0));
+  for (const { status, stderr } of ended)
+    assert.deepEqual([status, stderr.split("\n")[0]], [0, "The command changed nothing."]);
+  assert.equal(new Set(ended.map(({ stdout }) => stdout)).size, 1);
+  assert.match(ended[0].stdout, /^[\da-f-]{36}\n$/);
+});
+
+sandboxTest("a changed lock file, script or key file sets up again, and nothing else does", async (world) => {
+  const repo = await world.database({ ...PROJECT, "setup.sh": STAMP });
+  const variants = [{ setup: "sh ./setup.sh" }, { setupKey: ["./lib/"] }];
+  let stamps = [];
+  const renewedAfter = async (files) => {
+    if (files) await repo.land(files);
+    const before = stamps;
+    stamps = await Promise.all(variants.map((options) => stampOf(repo, options)));
+    return stamps.map((stamp, index) => stamp !== before[index]);
+  };
+  await renewedAfter();
+  assert.deepEqual(await renewedAfter({ "src/a.txt": "new\n" }), [false, false]);
+  assert.deepEqual(await renewedAfter({ "package-lock.json": "2\n" }), [true, false]);
+  assert.deepEqual(await renewedAfter({ "setup.sh": `${STAMP}\n`, "lib/new": "" }), [true, true]);
+  await refusal("E_USAGE", runScript(repo, "true", { ...SCOPE, setupKey: ["lib"] }));
+});
+
+sandboxTest("a narrow view never gets a layer made from files that it cannot see", async (world) => {
+  const repo = await world.database(PROJECT);
+  const setup = "mkdir deps; cat secrets/key > deps/stamp || echo unseen > deps/stamp";
+  assert.equal(await stampOf(repo, { setup }), "secret\n");
+  for (const narrower of [{ hide: ["/secrets/"] }, { read: ["package-lock.json"] }])
+    assert.equal(await stampOf(repo, { setup, ...narrower }), "unseen\n");
+});
+
+sandboxTest(
+  "a failed setup keeps nothing and shows its log; files that are not ignored are named",
+  async (world) => {
+    const repo = await world.database(PROJECT);
+    const failing = { ...SCOPE, setup: `${STAMP}; echo no such package; exit 3` };
+    const errors = [];
+    for (const call of [() => runScript(repo, "true", failing), () => repo.db.createView(failing)])
+      errors.push(await refusal("E_SETUP_FAILED", call()));
+    assert.match(errors[0].message, /status 3[^]*\n {2}no such package/);
+    assert.notEqual(errors[0].details.log, errors[1].details.log);
+    assert.deepEqual((await repo.db.listViews({ all: true })).views, []);
+    const { warnings, output } = await runScript(repo, "ls -d venv", {
+      ...SCOPE,
+      setup: "mkdir -p venv/bin; touch venv/bin/x",
+    });
+    assert.match(warnings[0].message, /made venv, which Git does not ignore/);
+    assert.match(output, /No such file/);
+  },
+);
+
+sandboxTest("view create gets the same layer by copy, and it names the workspace", async (world) => {
+  const repo = await world.database(PROJECT);
+  const setup = `${STAMP}; echo "cat $PWD/src/a.txt $PWD-other" > deps/tool; ln -s "$PWD/src" deps/link; touch lib/c.o`;
+  const view = (await repo.view({ ...SCOPE, setup })).write({ "src/a.txt": "mine\n" });
+  assert.equal(view.read("deps/stamp"), await stampOf(repo, { setup }));
+  assert.deepEqual(
+    [view.read("deps/tool"), view.read("deps/link/a.txt")],
+    [`cat ${view.dir}/src/a.txt ${repo.dir}-other\n`, "mine\n"],
+  );
+  assert.equal((await repo.db.apply({ workspace: view.dir })).changes.length, 1);
+  assert.equal((await repo.db.removeView({ workspace: view.dir })).trash, null);
+});
+
+sandboxTest(
+  "output of the setup is rebuilt when its source has changed, and never covers a tracked file",
+  async (world) => {
+    const repo = await world.database({ ...PROJECT, Makefile: "lib/c.o: lib/c.txt\n\tcp $< $@\n" });
+    const built = async (files) =>
+      (await runWell(repo, "make -s; cat lib/c.o", { ...SCOPE, files, setup: "make" })).output;
+    await built("mount");
+    await repo.land({ "lib/c.txt": "second\n" });
+    assert.deepEqual([await built("mount"), await built("copy")], ["second\n", "second\n"]);
+    await stampOf(repo);
+    repo.write({ "deps/stamp": "tracked\n" }).git("add", "--force", "deps/stamp");
+    repo.ok("commit", "-m", "Track it");
+    await refusal("E_SETUP_FAILED", stampOf(repo));
+  },
+);
+
+sandboxTest("a resumed run sets up again after its lock file has changed", async (world) => {
+  const repo = await world.database(PROJECT);
+  const { runId: resume } = await runWell(repo, "echo 1 > src/a.txt", {
+    ...SCOPE,
+    setup: "mkdir deps; cp package-lock.json deps/",
+  });
+  await repo.land({ "package-lock.json": "2\n" });
+  await repo.db.pruneViews({ caches: true });
+  assert.equal((await runWell(repo, "cat deps/*", { resume })).output, "1\n");
+  assert.equal((await runWell(repo, "cat deps/*", { resume, refresh: true })).output, "1\n2\n");
+});
+
+sandboxTest("registry settings reach the setup, and its tokens never reach an agent", async (world) => {
+  const npmrc =
+    "registry=https://registry.example.test/\r\n//registry.example.test/:_authToken=first-token\r\n//b.example.test/:_authToken=${B_TOKEN}\n";
+  world.place(world.env.HOME).write({ ".npmrc": npmrc });
+  Object.assign(world.env, {
+    B_TOKEN: "second-token",
+    PIP_INDEX_URL: "https://me:third-token@pip.example.test/",
+  });
+  const repo = await world.database(PROJECT);
+  const seen = "(cat ~/.npmrc; echo $B_TOKEN $PIP_INDEX_URL)";
+  const setup = `mkdir -p deps ~/.cargo/registry; echo crate > ~/.cargo/registry/a; ${seen} | grep -o -e -token -e example.test | sort | uniq -c > deps/stamp`;
+  const counts = (output) => output.trim().split(/\s+/).join(" ");
+  const agent = `cat deps/stamp ~/.cargo/registry/a; ! (env; cat ~/.npmrc) 2>/dev/null | grep example.test`;
+  assert.equal(
+    counts((await runWell(repo, agent, { ...SCOPE, setup })).output),
+    "3 -token 4 example.test crate",
+  );
+
+  await repo.db.setPolicy({ preset: "dev", setup: `${setup}; :` });
+  assert.equal(
+    counts((await runWell(repo, agent, { ...SCOPE, preset: "dev" })).output),
+    "2 example.test crate",
+  );
+  const { message } = await refusal(
+    "E_SETUP_FAILED",
+    stampOf(repo, { setup: `mkdir deps; ${seen} > deps/stamp` }),
+  );
+  assert.match(message, /token of yours into deps\/stamp/);
+  const failed = await refusal("E_SETUP_FAILED", stampOf(repo, { setup: `${seen}; false` }));
+  assert.doesNotMatch(failed.message, /(first|second|third)-token/);
+});
+
+sandboxTest(
+  "the default preset brings its setup, history, lock and profile to runs and checks",
+  async (world) => {
+    world.env.OPENAI_API_KEY = "made-up";
+    const repo = await world.database({
+      ...PROJECT,
+      "setup.sh": "mkdir deps; sh helper.sh",
+      "helper.sh": "echo good > deps/stamp",
+    });
+    const flags = ["--read=.", "--setup=sh setup.sh", "--history", "--lock", "--profile=codex"];
+    repo.ok("policy", "set", "--preset=dev", ...flags, "--default-preset=dev");
+    await repo.db.addCheck({
+      name: "deps",
+      command: ["sh", "-c", 'grep good deps/stamp && test -z "$OPENAI_API_KEY" && touch lib/x.o'],
+    });
+
+    // Work that has not landed can spoil only a layer of its own.
+    const spoiling = { "helper.sh": "echo bad > deps/stamp", "package-lock.json": "2\n" };
+    await refusal("E_CHECK_FAILED", repo.land(spoiling));
+    await repo.land({ "package-lock.json": "2\n" });
+
+    const script =
+      "cat deps/stamp; git log --format=%s | tail -1; echo $OPENAI_API_KEY; ! touch lib/x.o 2>/dev/null";
+    assert.equal((await runWell(repo, script, { write: ["src"] })).output, "good\nStart\nmade-up\n");
+    assert.equal((await runWell(repo, "ls", { write: ["src"], noPreset: true })).output, "src\n");
+    const { changesetId: from } = await runWell(repo, "echo 1 > src/a.txt", { write: ["src"] });
+    assert.deepEqual((await repo.view({ from })).view.scope.write, ["src"]);
+    await repo.db.verifyLedger({ deep: true });
+  },
+);
+
+test("the policy keeps its default preset whole, and opens nothing outside the repository", async (world) => {
+  const repo = await world.database();
+  await refusal("E_NOT_FOUND", repo.db.setPolicy({ defaultPreset: "dev" }));
+  await refusal("E_USAGE", repo.db.setPolicy({ preset: "dev", profile: ["./mine.json"] }));
+  await refusal("E_USAGE", repo.db.setPolicy({ preset: "dev", allowHost: ["localhost:1"] }));
+  await repo.db.setPolicy({ preset: "dev", read: ["docs"], defaultPreset: "dev" });
+  assert.deepEqual((await repo.view({ write: ["src"] })).view.scope.read, ["docs"]);
+  await refusal("E_NOT_FOUND", repo.db.setPolicy({ removePreset: ["dev"] }));
+  const { policy } = await repo.db.setPolicy({ removePreset: ["dev"], clear: ["default-preset"] });
+  assert.deepEqual([policy.presets, policy.defaultPreset], [{}, undefined]);
+});
