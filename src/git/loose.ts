@@ -1,22 +1,39 @@
 // Loose objects written without Git, for when starting it would cost more than the writing.
 import { randomUUID } from "node:crypto";
 import { closeSync, fdatasync, openSync, renameSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { deflateSync } from "node:zlib";
 import { allFinished } from "../base/collections.js";
-import { makeDirectory, remove, replaceFile } from "../system/files.js";
+import { lstat, makeDirectory, remove } from "../system/files.js";
 import { objectHeader, type GitObject, type ObjectBatch } from "./objects.js";
 
 const READ_ONLY = 0o444;
 
-const encode = ({ type, data }: GitObject): Buffer =>
-  deflateSync(Buffer.concat([Buffer.from(objectHeader(type, data.length)), data]), { level: 1 });
+const withHeader = ({ type, data }: GitObject): Buffer =>
+  Buffer.concat([Buffer.from(objectHeader(type, data.length)), data]);
 
-/** For a workspace's own repository, in which we run no Git. Nothing is synced. */
+const encode = (object: GitObject): Buffer => deflateSync(withHeader(object), { level: 1 });
+
+/** A zlib stream. A small one is not compressed: setting zlib up costs more than it gains, and gc compresses later. */
+export function quickStream(data: Buffer): Buffer[] {
+  if (data.length >= 0xffff) return [deflateSync(data, { level: 1 })];
+  let [low, high] = [1, 0];
+  for (let at = 0; at < data.length; at++) high += low += data[at]!;
+  const head = Buffer.of(0x78, 0x01, 0x01, data.length, data.length >> 8, ~data.length, ~data.length >> 8);
+  const adler = Buffer.allocUnsafe(4);
+  adler.writeUInt16BE(high % 65_521, 0);
+  adler.writeUInt16BE(low % 65_521, 2);
+  return [head, data, adler];
+}
+
+/** For a workspace's own repository, before anything reads it. Nothing is synced. */
 export function writeLooseObjects(objectDirectory: string, batch: ObjectBatch): void {
   for (const [oid, object] of batch.staged) {
-    replaceFile(join(objectDirectory, oid.slice(0, 2), oid.slice(2)), encode(object), { mode: READ_ONLY });
+    const file = join(objectDirectory, oid.slice(0, 2), oid.slice(2));
+    makeDirectory(dirname(file));
+    if (!lstat(file))
+      writeFileSync(file, Buffer.concat(quickStream(withHeader(object))), { mode: READ_ONLY });
   }
 }
 

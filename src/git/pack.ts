@@ -1,9 +1,8 @@
 import { createHash } from "node:crypto";
-import { deflateSync } from "node:zlib";
 import { mapInChunks } from "../base/collections.js";
 import { hasCode } from "../base/errors.js";
 import { requireHonouredExtensions } from "./extensions.js";
-import { storeLooseObjects } from "./loose.js";
+import { quickStream, storeLooseObjects } from "./loose.js";
 import type { GitObject, ObjectBatch, Objects } from "./objects.js";
 import type { Repository } from "./repository.js";
 import type { Git } from "./run.js";
@@ -25,17 +24,6 @@ function entryHeader({ type, data }: GitObject): Buffer {
   return Buffer.from(bytes);
 }
 
-/** A zlib stream of stored blocks. Setting zlib up costs more than small objects gain, and gc compresses them. */
-function storedStream(data: Buffer): Buffer[] {
-  let [low, high] = [1, 0];
-  for (const byte of data) high += low += byte;
-  const head = Buffer.of(0x78, 0x01, 0x01, data.length, data.length >> 8, ~data.length, ~data.length >> 8);
-  const adler = Buffer.allocUnsafe(4);
-  adler.writeUInt16BE(high % 65_521, 0);
-  adler.writeUInt16BE(low % 65_521, 2);
-  return [head, data, adler];
-}
-
 export function encodePack(batch: ObjectBatch): Buffer {
   // Room for the worst case, which costs nothing where it stays untouched.
   let room = 64;
@@ -43,9 +31,7 @@ export function encodePack(batch: ObjectBatch): Buffer {
   const pack = Buffer.allocUnsafe(room);
   let at = pack.writeUInt32BE(batch.staged.size, pack.write("PACK\0\0\0\x02", "latin1"));
   for (const object of batch.staged.values()) {
-    const { data } = object;
-    const stream = data.length < 0xffff ? storedStream(data) : [deflateSync(data, { level: 1 })];
-    for (const part of [entryHeader(object), ...stream]) at += part.copy(pack, at);
+    for (const part of [entryHeader(object), ...quickStream(object.data)]) at += part.copy(pack, at);
   }
   at += createHash(batch.format).update(pack.subarray(0, at)).digest().copy(pack, at);
   return pack.subarray(0, at);

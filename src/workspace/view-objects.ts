@@ -52,7 +52,8 @@ export async function writeViewObjects(
   const edits = stored.unfiltered.map((file) => ({ path: file.path, after: file }));
   const tree = edits.length > 0 ? await editTree(loose, projection.tree, edits) : projection.tree;
   writeLooseObjects(directory, loose);
-  markAsGiven(directory);
+  // What lies in a layer is never taken for the agent's.
+  if (!link) markAsGiven(directory);
   return { ...stored, tree };
 }
 
@@ -74,16 +75,19 @@ async function addAll(
 ): Promise<void> {
   const sizes = new TreeSizes(repo, batch);
   const items: Item[] = [];
-  const divide = async (path: string, entry: TreeEntry): Promise<void> => {
-    if (entry.mode === GITLINK) return;
-    const isTree = entry.mode === DIRECTORY;
-    const files = isTree ? await sizes.filesIn(entry.oid) : 1;
-    if (files <= PACK_FILES && !batch.staged.has(entry.oid))
-      return void items.push({ ...entry, path, files });
-    loose.add("tree", await batch.read(entry.oid, "tree"));
-    for (const [name, child] of await batch.tree(entry.oid)) await divide(childOf(path, name), child);
+  const addTree = async (path: string, oid: string): Promise<void> => {
+    const files = await sizes.filesIn(oid);
+    if (files <= PACK_FILES && !batch.staged.has(oid))
+      return void items.push({ mode: DIRECTORY, oid, path, files });
+    const [tree, bytes] = await Promise.all([batch.tree(oid), batch.read(oid, "tree")]);
+    loose.add("tree", bytes);
+    for (const [name, entry] of tree) {
+      if (entry.mode === DIRECTORY) await addTree(childOf(path, name), entry.oid);
+      else if (entry.mode !== GITLINK)
+        items.push({ mode: entry.mode, oid: entry.oid, path: childOf(path, name), files: 1 });
+    }
   };
-  await divide("", { mode: DIRECTORY, oid: root });
+  await addTree("", root);
   sizes.save();
 
   const objectsIn = async ({ mode, oid }: TreeEntry): Promise<string[]> => {
