@@ -96,6 +96,7 @@ const PARTS = {
   seeds() {
     for (const [file, scale] of [
       ["model", 1],
+      ["queue-model", 1],
       ["properties", 5],
       ["fuzz", 500],
       ["limits", 1],

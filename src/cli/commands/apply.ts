@@ -16,7 +16,7 @@ function resultLines(
     const [first = "", ...more] = error.message.split("\n");
     return [
       [id(changesetId), "  ", red("Refused: "), first, dim(` [${error.code}]`)],
-      ...more,
+      ...more.map((line) => `  ${line}`),
       ["  ", hint(error.hint)],
     ];
   }

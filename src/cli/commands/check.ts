@@ -8,11 +8,10 @@ import { dim, green, hint, red, table, type Lines } from "../text.js";
 
 export const checkLines = (checks: CheckListResult["checks"], indent = ""): Lines =>
   table(
-    checks.map(({ name, command: words, ...terms }) => [
-      name,
-      words.map(shellWord).join(" "),
-      dim(asFlags(terms)),
-    ]),
+    checks.map(({ name, command: words, ...terms }) => {
+      const flags = asFlags(terms);
+      return [name, [flags && dim(`${flags} -- `), words.map(shellWord).join(" ")]];
+    }),
     indent,
   );
 

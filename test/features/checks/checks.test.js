@@ -4,6 +4,8 @@ import { createServer } from "node:net";
 import { addSignedCommit, appendEntry } from "../../../dist/authority/append.js";
 import { checkFeedback } from "../../../dist/features/checks/failure.js";
 import { closeContext, openContext } from "../../../dist/context/context.js";
+import { DESCRIPTORS } from "../../../dist/database/descriptors.js";
+import { optionsSchemas } from "../../../dist/format/generated/options.js";
 import { encodeCommit, ownCommit } from "../../../dist/git/commit.js";
 import { SIGNING_RULES } from "../../../dist/rules/formats.js";
 import { landEdits } from "../../../dist/rules/landing.js";
@@ -46,7 +48,8 @@ sandboxTest(
     const { state, landing } = await repo.db.inspectChangeset({ changesetId: call.changesetId });
     assert.deepEqual([state, landing.state, landing.code], ["pending", "blocked", "E_CHECK_FAILED"]);
 
-    const mend = 'sed "s/def/use/" lib/parse.txt > app/main.txt';
+    const mend =
+      'grep "parse is not defined" "$AWBS_FEEDBACK"; sed "s/def/use/" lib/parse.txt > app/main.txt';
     assert.ok((await runScript(repo, mend, { resume: call.runId, refresh: true, apply: true })).commit);
     assert.equal(repo.trusted("app/main.txt"), "use read\n");
     const [pass] = (await lastOperation(repo)).checks;
@@ -258,4 +261,52 @@ test("the authority signs no landing without a pass of its very tree, and deep v
     assert.match((await refusal("E_LEDGER_INVALID", repo.db.verifyLedger({ deep: true }))).message, problem);
     repo.rawGit("update-ref", "refs/awbs/ledger", good);
   }
+});
+
+sandboxTest("checks and merges work in a bare repository with SHA-256 objects", async (world) => {
+  const source = world.repository({ f: "1\n2\n3\n4\n5\n" }, { init: ["--object-format=sha256"] });
+  const repo = world.place(world.freshPath("bare.git"));
+  world.place().git("clone", "--quiet", "--bare", source.dir, repo.dir);
+  await world.initialise(repo);
+  await addCheck(repo, `git diff --cached --name-only | grep -qx f && ${BUILD}`);
+  const changesetIds = [
+    await propose(repo, { f: "top\n2\n3\n4\n5\n" }),
+    await propose(repo, { f: "1\n2\n3\n4\nbottom\n" }),
+  ];
+  assert.deepEqual(
+    (await repo.db.apply({ changesetIds, merge: true })).results.map(({ error }) => error),
+    [null, null],
+  );
+  assert.equal(repo.trusted("f"), "top\n2\n3\n4\nbottom\n");
+  await repo.db.verifyLedger({ deep: true });
+});
+
+sandboxTest("a run merges as it lands, and a person can let it skip the checks", async (world) => {
+  const repo = await world.database();
+  await addCheck(repo, BUILD);
+  const { runId } = await runScript(repo, "echo one > one.txt", { write: ["."] });
+  await repo.land({ "two.txt": "two\n" });
+  assert.deepEqual(repo.ok("run", "--resume", runId, "--apply", "--merge", "--", "true").checks, ["build"]);
+  const skipping = [
+    "--write",
+    ".",
+    "--apply",
+    "--skip-checks",
+    "known",
+    "--",
+    "sh",
+    "-c",
+    "echo BAD > one.txt",
+  ];
+  assert.equal(repo.ok("run", ...skipping).skippedChecks, "known");
+  assert.deepEqual([repo.trusted("one.txt"), repo.trusted("two.txt")], ["BAD\n", "two\n"]);
+});
+
+test("no tool of MCP can skip the checks", () => {
+  for (const { options, tool, agentTool } of Object.values(DESCRIPTORS))
+    for (const terms of [tool, agentTool].filter(Boolean))
+      assert.ok(
+        !optionsSchemas[options].properties.skipChecks || terms.without.includes("skipChecks"),
+        terms.name,
+      );
 });
