@@ -22,6 +22,8 @@ import type { Setup } from "../view/presets.js";
 import { downloadsOf, keepDownloads } from "./downloads.js";
 import { surveyLayer } from "./mentions.js";
 import { registrySettings, secretsAmong } from "./registries.js";
+import { Layers } from "../../workspace/layers.js";
+import { stageLease } from "../run/files.js";
 
 export const SETUP_RECORD = "setup.json";
 const LINES_IN_ERROR = 20;
@@ -75,6 +77,11 @@ export function makeLayer(context: Context, request: SetupRequest, draft: string
   };
   repo.onProgress({ task: `Setting up: ${setup.command}` });
   return withStage(context, async (stage) => {
+    // The cached sources must be older than what the setup builds, or a mounted view would build it all again.
+    if (!noSandbox && process.platform === "linux")
+      await Layers.of(repo, stageLease(context, stage), new Scope(scope)).show(
+        await repo.objects.treeOf(commit),
+      );
     const additions = { provided: [], written: new Map(), scope: new Scope(scope) };
     const terms = { commit, scope, additions, options, stage, attachment: { signal }, before: lendSettings };
     const ended = await runDetached(context, { kind: "setup", ...terms });

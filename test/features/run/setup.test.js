@@ -106,7 +106,7 @@ sandboxTest(
     const repo = await world.database({ ...PROJECT, Makefile: "lib/c.o: lib/c.txt\n\tcp $< $@\n" });
     const built = async (files) =>
       (await runWell(repo, "make -s; cat lib/c.o", { ...SCOPE, files, setup: "make" })).output;
-    await built("mount");
+    await runWell(repo, "make --question", { ...SCOPE, setup: "make" });
     await repo.land({ "lib/c.txt": "second\n" });
     assert.deepEqual([await built("mount"), await built("copy")], ["second\n", "second\n"]);
     await stampOf(repo);
