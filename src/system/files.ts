@@ -47,6 +47,16 @@ export function listDirectory(path: fs.PathLike): string[] {
   return fs.readdirSync(path, "buffer").map((name) => decodePath(name));
 }
 
+/** Like `listDirectory`, and says of each name whether it is a directory, which spares a look at each. */
+export function listEntries(path: fs.PathLike): { name: string; isDirectory: boolean }[] {
+  const entries = ifPresent(() => fs.readdirSync(path, { withFileTypes: true })) ?? [];
+  if (!entries.some(({ name }) => name.includes("\ufffd")))
+    return entries.map((entry) => ({ name: entry.name, isDirectory: entry.isDirectory() }));
+  return fs
+    .readdirSync(path, { withFileTypes: true, encoding: "buffer" })
+    .map((entry) => ({ name: decodePath(entry.name), isDirectory: entry.isDirectory() }));
+}
+
 const isDirectory = (path: string | Buffer): boolean =>
   fs.statSync(path, { throwIfNoEntry: false })?.isDirectory() ?? false;
 

@@ -2,11 +2,12 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import { ifPresent, listDirectory, makeDirectory } from "./files.js";
+import { onDisk } from "../base/paths.js";
+import { ifInReach, ifPresent, listDirectory, listEntries, makeDirectory } from "./files.js";
 import { ifAllowed, removeWhatCanGo, renameIfSameDisk } from "./trash.js";
 
 /** Deleting fewer takes no longer than starting a process. */
-export const MANY_FILES = 500;
+const MANY_FILES = 200;
 /** By then the process that was to delete a tree has been killed. */
 const FORGOTTEN_MS = 10 * 60_000;
 /** An agent's tools may have left directories that their owner must first make writable. */
@@ -14,8 +15,9 @@ const DELETE = 'rm -rf -- "$@" || { chmod -R u+rwX -- "$@"; rm -rf -- "$@"; }';
 
 const leavingsOf = (directory: string): string => join(directory, "leavings");
 
-/** False, with nothing done, when `tree` cannot be moved to our own `directory`. Nothing may be mounted in it. */
+/** False, with nothing done, when `tree` is small or cannot be moved to our own `directory`. Nothing may be mounted in it. */
 export function removeInBackground(directory: string, tree: string): boolean {
+  if (!isLarge(tree)) return false;
   const [cwd, name] = [leavingsOf(directory), `${Date.now()}-${randomUUID()}`];
   makeDirectory(cwd);
   if (!ifPresent(() => ifAllowed(() => renameIfSameDisk(tree, join(cwd, name))))) return false;
@@ -27,6 +29,18 @@ export function removeInBackground(directory: string, tree: string): boolean {
     .on("error", () => removeWhatCanGo(join(cwd, name)))
     .unref();
   return true;
+}
+
+function isLarge(tree: string): boolean {
+  const queue = ["."];
+  let count = 0;
+  for (const directory of queue) {
+    const list = () => ifAllowed(() => listEntries(onDisk(tree, directory)));
+    const entries = ifInReach(list, () => undefined) ?? [];
+    if ((count += entries.length) >= MANY_FILES) return true;
+    for (const { name, isDirectory } of entries) if (isDirectory) queue.push(`${directory}/${name}`);
+  }
+  return false;
 }
 
 /** Deletes now what is still waiting to be deleted. */

@@ -17,7 +17,7 @@ import {
   replaceFile,
 } from "../system/files.js";
 import { startBeating, stopBeating } from "../system/heartbeat.js";
-import { MANY_FILES, removeInBackground } from "../system/leavings.js";
+import { removeInBackground } from "../system/leavings.js";
 import { bootId, pidOf } from "../system/process-identity.js";
 import { scratchPath } from "../system/scratch.js";
 import { ifAllowed, removeOwnTree } from "../system/trash.js";
@@ -50,7 +50,7 @@ export const filesOf = (entry: string): string => join(entry, "files");
 export class CacheLease {
   private readonly file: string;
   private readonly held = new Map<string, string[]>();
-  private readonly lent: { path: string; files: number }[] = [];
+  private scratch: string | undefined;
 
   constructor(private readonly repo: Repository) {
     this.file = scratchPath(leasesOf(repo));
@@ -162,18 +162,21 @@ export class CacheLease {
     remove(join(directory, ENTRY_RECORD));
   }
 
-  /** A free path on the file system of the cache, for about this many files. It lasts as long as the lease. */
-  lend(files: number): string {
-    const path = scratchPath(join(this.repo.localDirectory, "tmp"));
-    startBeating(path);
-    this.lent.push({ path, files });
-    return path;
+  /** A free path on the file system of the cache. What is made there lasts as long as the lease. */
+  lend(): string {
+    if (this.scratch === undefined) {
+      this.scratch = scratchPath(join(this.repo.localDirectory, "tmp"));
+      makeDirectory(this.scratch);
+      startBeating(this.scratch);
+    }
+    return join(this.scratch, randomUUID());
   }
 
   release(): void {
-    for (const { path, files } of this.lent) {
-      stopBeating(path);
-      if (files < MANY_FILES || !removeInBackground(this.repo.localDirectory, path)) removeOwnTree(path);
+    const { scratch } = this;
+    if (scratch !== undefined) {
+      stopBeating(scratch);
+      if (!removeInBackground(this.repo.localDirectory, scratch)) removeOwnTree(scratch);
     }
     stopBeating(this.file);
     remove(this.file);
@@ -190,12 +193,7 @@ export class CacheLease {
   }
 
   private drop(paths: readonly string[]): void {
-    if (paths.length === 0) return;
-    const files = paths.reduce((sum, path) => {
-      const [shelf, name] = path.split("/") as [Shelf, string];
-      return sum + (readEntry(this.repo, shelf, name)?.files ?? 1);
-    }, 0);
-    withdraw(this.repo, paths, this.lend(files));
+    if (paths.length > 0) withdraw(this.repo, paths, this.lend());
   }
 
   private note(heading: string, names: string[]): undefined {

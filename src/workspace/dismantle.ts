@@ -6,7 +6,8 @@ import { ancestorsOf, childOf, comparePaths, directoriesOf, onDisk, VIEW_MANIFES
 import type { WorkspaceRecord } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
 import { copyTree } from "../system/copy-tree.js";
-import { ifInReach, listDirectory, lstat, makeDirectory } from "../system/files.js";
+import { ifInReach, listDirectory, listEntries, lstat, makeDirectory } from "../system/files.js";
+import { removeInBackground } from "../system/leavings.js";
 import { mountPointsIn } from "../system/mount-points.js";
 import {
   ifAllowed,
@@ -27,7 +28,9 @@ import { showInStatus } from "./site.js";
 export function findLeftovers(record: WorkspaceRecord, spent: ReadonlySet<string>): string[] {
   const { path: root, addedAt = 0 } = record;
   const added = new Set(record.uncollected);
-  const shared = directoriesOf([...spent, ...added]);
+  let shared: Set<string> | undefined;
+  const isShared = (directory: string): boolean =>
+    (shared ??= directoriesOf([...spent, ...added])).has(directory);
   // A time from before the workspace was made shows an edit after the clock went back.
   const madeAt = lstat(root)?.birthtimeMs ?? 0;
   const isAsAdded = ({ ctimeMs }: Stats): boolean => ctimeMs >= madeAt && ctimeMs < addedAt + 1;
@@ -37,8 +40,10 @@ export function findLeftovers(record: WorkspaceRecord, spent: ReadonlySet<string
     const isAdded = inAddition || added.has(path);
     if (!stats?.isDirectory() && (spent.has(path) || path === VIEW_MANIFEST)) return [];
     if (!stats?.isDirectory()) return holdsContent(stats) && !(isAdded && isAsAdded(stats!)) ? [path] : [];
-    const below = listDirectory(onDisk(root, path)).flatMap((name) => inspect(childOf(path, name), isAdded));
-    return below.length === 0 || ((isAdded || shared.has(path)) && !isDeep(path)) ? below : [path];
+    const below = listEntries(onDisk(root, path)).flatMap(({ name, isDirectory }) =>
+      !isDirectory && spent.has(childOf(path, name)) ? [] : inspect(childOf(path, name), isAdded),
+    );
+    return below.length === 0 || ((isAdded || isShared(path)) && !isDeep(path)) ? below : [path];
   };
   // What cannot be looked at may be anything.
   const inspect = (path: string, inAddition: boolean): string[] =>
@@ -73,7 +78,9 @@ export async function dismantle(
       immovable.push(`${root}/${path}`);
     });
   }
-  removeWhatCanGo(root, immovable);
+  const canGoWhole = immovable.length === 0 && mountPointsIn(root).length === 0;
+  if (!canGoWhole || ![repo.localDirectory, registry.home].some((own) => removeInBackground(own, root)))
+    removeWhatCanGo(root, immovable);
   // Another user's files, such as a container leaves, can be neither deleted nor moved, but the directory around them can.
   if (lstat(root) && listDirectory(root).length > 0 && mountPointsIn(root).length === 0)
     ifAllowed(() => renameIfSameDisk(root, join(inTrash(), "undeletable")));

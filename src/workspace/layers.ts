@@ -36,6 +36,12 @@ export interface Stack {
   view: LayerRecord;
 }
 
+interface Showing {
+  /** The view, if the caller has worked it out already. */
+  described?: LayerRecord;
+  onView?: ((view: LayerRecord) => void) | undefined;
+}
+
 /** The layers of one scope, and of all the scopes that it can share files with. */
 export class Layers {
   private constructor(
@@ -58,23 +64,33 @@ export class Layers {
     return new Layers(repo, lease, scope, family, `${family}-${selectionOf(scope.rules)}`);
   }
 
-  /** The leased stack that shows the view of `baseTree`. What the cache lacks of it is written. */
-  async show(baseTree: string, described?: LayerRecord): Promise<Stack> {
+  /**
+   * The leased stack that shows the view of `baseTree`. What the cache lacks of it is written. `onView` is called once,
+   * as soon as it is known what the view holds, so that other work can go on meanwhile.
+   */
+  async show(baseTree: string, { described, onView }: Showing = {}): Promise<Stack> {
     const { repo, lease, scope } = this;
+    const announce = (view: LayerRecord): void => {
+      onView?.(view);
+      onView = undefined;
+    };
+    const ready = (stack: Stack): Stack => (announce(stack.view), stack);
     const latest = await this.latest();
-    if (latest?.view.baseTree === baseTree) return latest;
+    if (latest?.view.baseTree === baseTree) return ready(latest);
     const later =
       described ?? (latest && (await unlessPruned(describeLater(repo, latest.view, baseTree, scope))));
     if (later && latest && latest.layers.length < MAX_LAYERS) {
+      announce(later);
       const stack = await unlessPruned(this.addLayer(latest, later));
       if (stack) return stack;
     }
     return lease.alone("layers", this.family, async () => {
       const made = await this.latest();
-      if (made?.view.baseTree === baseTree) return made;
+      if (made?.view.baseTree === baseTree) return ready(made);
       const batch = repo.objects.batch();
       const view =
         later ?? (await describeProjection(batch, baseTree, await project(batch, baseTree, scope)));
+      announce(view);
       return this.addLayer(await this.closest(view), view);
     });
   }

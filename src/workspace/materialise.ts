@@ -76,7 +76,7 @@ async function sourceFor(repo: Repository, lease: CacheLease, view: View): Promi
   appendFileSync(tally, ".");
   if ((lstat(tally)?.size ?? 0) <= (own ? MISSES_BEFORE_RENEWING : MISSES_BEFORE_CACHING)) return closest;
   remove(tally);
-  return open(await layers.show(baseTree, described));
+  return open(await layers.show(baseTree, { described }));
 }
 
 function sourceOn(repo: Repository, stack: Stack, { attributes }: Projection): Source | undefined {

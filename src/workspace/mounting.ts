@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { allFinished } from "../base/collections.js";
 import { byPath, isWithin, onDisk, parentOf } from "../base/paths.js";
-import type { ViewManifest, WorkspaceRecord } from "../format/types.js";
+import type { LayerRecord, ViewManifest, WorkspaceRecord } from "../format/types.js";
 import { encodeIndex, type IndexEntry } from "../git/index-file.js";
 import { patchIndex } from "../git/index-patch.js";
 import type { ObjectBatch } from "../git/objects.js";
@@ -28,7 +28,6 @@ import { shownFiles } from "./projection.js";
 import { divideProvided, providedOverlays } from "./provided-mounts.js";
 import type { Registry } from "./registry.js";
 import { renamablePart } from "./renamable.js";
-import type { ViewContent } from "./view-objects.js";
 
 /** Below this a copy costs little. */
 const MIN_FILES = 1000;
@@ -55,6 +54,8 @@ export interface Mounts {
 
 /** The layers under the workspace of one command. They last as long as the lease. */
 export class MountedView {
+  private readonly batch: ObjectBatch;
+
   private constructor(
     private readonly repo: Repository,
     private readonly registry: Registry,
@@ -62,11 +63,12 @@ export class MountedView {
     private readonly manifest: ViewManifest,
     private readonly scope: Scope,
     private readonly stack: Stack,
-    private readonly batch: ObjectBatch,
     /** This command's own layer, which holds the repository's objects and index. */
     private readonly own: string,
-    private readonly content: ViewContent | undefined,
-  ) {}
+    private readonly content: Awaited<ReturnType<typeof writeGiven>>,
+  ) {
+    this.batch = treesOf(repo, stack.view);
+  }
 
   /** It needs nothing that an earlier command left in the cache, so a workspace can be mounted again at any time. */
   static async open(
@@ -77,13 +79,19 @@ export class MountedView {
   ): Promise<MountedView> {
     const { baseCommit } = manifest;
     const scope = new Scope(manifest.scope);
-    const stack = await Layers.of(repo, lease, scope).show(await repo.objects.treeOf(baseCommit));
-    const [batch, own] = [treesOf(repo, stack.view), lease.lend(0)];
+    const own = lease.lend();
     makeDirectory(own);
-    const terms = { batch, projection: stack.view, baseCommit, scope, record };
-    const content = await writeGiven(repo, own, terms, { link: true });
+    let given: ReturnType<typeof writeGiven> | undefined;
+    const onView = (projection: LayerRecord): void => {
+      const terms = { batch: treesOf(repo, projection), projection, baseCommit, scope, record };
+      given = writeGiven(repo, own, terms, { link: true });
+      // Its failure is reported below, once the files are written.
+      given.catch(() => undefined);
+    };
+    const shown = Layers.of(repo, lease, scope).show(await repo.objects.treeOf(baseCommit), { onView });
+    const [stack, content] = await allFinished([shown, Promise.allSettled([shown]).then(() => given)]);
     await lease.trim();
-    return new MountedView(repo, registry, lease, manifest, scope, stack, batch, own, content);
+    return new MountedView(repo, registry, lease, manifest, scope, stack, own, content);
   }
 
   get files(): number {
@@ -143,7 +151,7 @@ export class MountedView {
     const isCopied = ({ path }: TreeFile): boolean => copied.some((directory) => isWithin(path, directory));
     const renewable = await filesToRenew(repo, stack, { isProvided, madeFrom: bases, shared });
     const stale = renewable.filter((file) => !isCopied(file));
-    const renewed = lease.lend(stale.length);
+    const renewed = lease.lend();
     makeDirectory(renewed);
     const entries = await this.copy(stale, renewed);
     // A file in a layer keeps those below it from showing through the workspace's directory of that name.

@@ -1,13 +1,12 @@
 // How provided paths get into a mounted view. A large directory is an overlay of its own on the user's directory,
 // since a layer on the whole work tree would show all the rest too. What is small is copied.
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import { childOf, decodePath, isWithin, onDisk } from "../base/paths.js";
+import { childOf, isWithin, onDisk } from "../base/paths.js";
 import type { WorkspaceRecord } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
 import type { Scope } from "../scope/scope.js";
 import { inDirectory } from "../system/confined.js";
-import { listDirectory, lstat } from "../system/files.js";
+import { listDirectory, listEntries, lstat } from "../system/files.js";
 import { mountPointsIn } from "../system/mount-points.js";
 import { isFromSetup, type Additions, type Provided } from "./additions.js";
 import type { CacheLease } from "./cache-lease.js";
@@ -73,7 +72,7 @@ export async function providedOverlays(
       scope.rules.hide.length + (scope.rules.policyHidden?.length ?? 0) > 0
         ? hiddenBelow(source, path, scope)
         : [];
-    const mask = hidden.length > 0 ? [lease.lend(hidden.length)] : [];
+    const mask = hidden.length > 0 ? [lease.lend()] : [];
     if (mask[0]) await writeDeletionMarks(repo, mask[0], hidden);
     overlays.push({
       path,
@@ -87,10 +86,9 @@ export async function providedOverlays(
 
 /** The topmost paths under `source` that the scope hides, where `source` stands at `place` in the view. */
 function hiddenBelow(source: string, place: string, scope: Scope, directory = ""): string[] {
-  const entries = readdirSync(onDisk(source, directory), { withFileTypes: true, encoding: "buffer" });
-  return entries.flatMap((entry) => {
-    const path = childOf(directory, decodePath(entry.name));
-    if (scope.hides(childOf(place, path), entry.isDirectory())) return [path];
-    return entry.isDirectory() ? hiddenBelow(source, place, scope, path) : [];
+  return listEntries(onDisk(source, directory)).flatMap(({ name, isDirectory }) => {
+    const path = childOf(directory, name);
+    if (scope.hides(childOf(place, path), isDirectory)) return [path];
+    return isDirectory ? hiddenBelow(source, place, scope, path) : [];
   });
 }

@@ -53,7 +53,7 @@ export class Registry {
 
   constructor(
     private readonly repo: Repository,
-    private readonly home = homeDirectory(repo.env),
+    readonly home = homeDirectory(repo.env),
   ) {
     this.directory = recordsIn(repo.localDirectory);
   }

@@ -13,7 +13,7 @@ const LEFT_OUT = [
   /^(index|sharedindex\..*|MERGE_\w+|AUTO_MERGE|SQUASH_MSG|(CHERRY_PICK|REVERT|REBASE)_HEAD|BISECT_\w+)$/,
   /^(rebase-merge|rebase-apply|sequencer|info\/grafts|gc\.pid|gc\.log|packed-refs\.new)$/,
   /^((refs|logs|reftable|objects|worktrees)\/.*|[^/]*)\.lock$/s,
-  /^awbs\/(tmp|index-lock|leases|cache\/(snapshots|layers)|backup\.json|rebuild\.json)$/,
+  /^awbs\/(tmp|index-lock|leases|leavings|cache\/(layers|setups|objects)|backup\.json|rebuild\.json)$/,
 ];
 
 interface Item {

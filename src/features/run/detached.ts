@@ -44,7 +44,7 @@ export async function runDetached(context: Context, request: DetachedJob): Promi
   if (await chooseMount(context, options, filling, stage)) record.mounted = true;
   stage.defer(() => context.registry.forgetBaseline(viewId));
   // A check may write the whole tree and runs often, so a copy that lets it rename directories would cost too much.
-  await fillWorkspace(context, filling, stage, { copiesWriteScope: kind !== "check" });
+  await fillWorkspace(context, filling, stage, { ...options, copiesWriteScope: kind !== "check" });
   const job: Job = {
     kind,
     options,

@@ -24,7 +24,6 @@ import type { Stage } from "./stage.js";
 const MAX_READ_ONLY_PATHS = 1000;
 
 const leases = new WeakMap<Stage, CacheLease>();
-const atOwnPath = new WeakSet<Stage>();
 const views = new WeakMap<Stage, Promise<MountedView>>();
 
 /** The hold that a stage has on the cache. */
@@ -54,7 +53,6 @@ export async function chooseMount(
   stage: Stage,
 ): Promise<boolean> {
   if (noSandbox) return false;
-  if (process.platform === "linux") atOwnPath.add(stage);
   const mayMount = process.platform === "linux" && out === undefined && files !== "copy";
   const wanted =
     mayMount && (files === "mount" || additions.provided.length > 0 || (await shouldMount(repo, manifest)));
@@ -73,11 +71,12 @@ export async function fillWorkspace(
   context: Context,
   filling: Filling,
   stage: Stage,
-  { copiesWriteScope = true } = {},
+  { noSandbox, copiesWriteScope = true }: { noSandbox?: boolean | undefined; copiesWriteScope?: boolean },
 ): Promise<number> {
   const { record } = filling;
   // The sandbox shows the view at the checkout's own path, so nothing that is provided needs another.
-  const additions = { ...filling.additions, ...(atOwnPath.has(stage) && { checkout: undefined }) };
+  const isAtOwnPath = !noSandbox && process.platform === "linux";
+  const additions = { ...filling.additions, ...(isAtOwnPath && { checkout: undefined }) };
   if (!record.mounted) return copyIn(context, { ...filling, additions });
   const view = await mountedView(context, filling, stage);
   record.upper = await view.fill(record, additions, context.now(), copiesWriteScope);

@@ -48,7 +48,7 @@ export async function openRun(
     if (mounted) record.mounted = true;
     if (options.message) record.described = { viewId: runId, message: options.message };
     registry.save(record);
-    const files = await fillWorkspace(context, { ...filling, record }, stage);
+    const files = await fillWorkspace(context, { ...filling, record }, stage, options);
     await filling.edit?.(record);
     const home = privateHomeOf(context, runId);
     // No view is made if anything is refused from here on.
