@@ -1,7 +1,7 @@
 # Copy to .github/workflows/awbs.yml, and set two repository variables: AWBS_TRUST to the chain id, and
 # AWBS_PACKAGE to what you give `npm install` for git-awbs (a Git URL, a tarball, or a name and version).
-# The job runs after the push, so it reports and cannot refuse. The script comes from the installed package, never
-# from the commit that is being judged.
+# The job runs after the push, so it reports and cannot refuse. The script comes from the installed package, but this
+# file comes from the commit that is being judged: whoever may push can change it, so it catches accidents only.
 name: awbs
 on:
   push:

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { PROJECT, which } from "../support/programs.js";
 import { blocksOf, follow, useAgent } from "../support/recipes.js";
 import { test } from "../support/suite.js";
+import { cloned } from "../support/team.js";
 
 test.needs("bwrap", which("bwrap"), "parallel agents land what passes, and keep the rest", async (world) => {
   useAgent(world, 'set -- $1; echo mended > "$5/state"');
@@ -82,4 +83,16 @@ test("the library's example compiles in a strict project of its own", (world) =>
     "main.mts",
   ]);
   assert.equal(status, 0, stdout);
+});
+
+test.needs("bwrap", which("bwrap"), "a team that works by pull request", async (world) => {
+  useAgent(world, 'echo "$1" >> src/a.txt');
+  const host = world.repository();
+  const repo = cloned(world, host.dir);
+  const [start, first, second, after, ...rest] = blocksOf("A team that works by pull request");
+  for (const block of [start, first, second]) follow(repo, block);
+  host.git("merge", "--quiet", "--squash", "awbs/parser");
+  host.git("commit", "--quiet", "-m", "Fix the parser (#1)");
+  assert.match(follow(repo, after), /holds changeset[^]*Deleted branch awbs\/parser/);
+  assert.deepEqual([repo.trusted("src/a.txt"), rest], ["a\nFix the parser\nAdd a test\n", []]);
 });

@@ -30,7 +30,7 @@ export const status = method({
     ]);
     const { head, state } = snapshot;
     const { trustedCommit, sequence } = head.entry;
-    const { protectedBranch } = await state.file("policy");
+    const { protectedBranch, follow } = await state.file("policy");
     return {
       chainId: head.chainId,
       trustedCommit,
@@ -38,6 +38,7 @@ export const status = method({
       entries: sequence + 1,
       entryHash: head.hash,
       protectedBranch,
+      ...(follow !== undefined && { follow }),
       branch: await protectedBranchState(repo, snapshot),
       hooks: hooks.state,
       openViews: (await state.blobs("open-views")).size,
