@@ -1,31 +1,25 @@
 import assert from "node:assert/strict";
 import { duration } from "../bench.js";
+import { backgroundRemoval, editIn, workTrees, writableDirectories } from "../whole-tree.js";
 
 export default async function run(bench) {
   for (const input of bench.inputs.filter(({ size }) => size !== "small")) {
     const [ours, theirs] = [await bench.database(input), bench.clone(input)];
-    const scope = ["--read=.", ...input.write.map((path) => `--write=${path}`)];
-    const edit = ["sh", "-c", 'echo "# edited" >> "$0"', input.edited];
-    let tree;
+    const directories = writableDirectories(ours, input);
     const times = await bench.compare({
-      git: {
-        prepare() {
-          if (tree) theirs.git("worktree", "remove", "--force", tree);
-          tree = bench.world.freshPath("tree");
-        },
-        run: () => theirs.git("worktree", "add", "--quiet", "--detach", tree),
-      },
-      run() {
-        const output = bench.exec(ours, "git", "awbs", "run", ...scope, "--apply", "--json", "--", ...edit);
+      git: workTrees(bench, theirs).add,
+      run(round) {
+        const output = bench.exec(ours, "git", ...editIn(directories, round));
         assert.equal(JSON.parse(output).checkout, "updated");
       },
+      deletion: () => backgroundRemoval(ours),
     });
     bench.report({
-      work: `\`run --apply\` on the whole tree, ${input.size}`,
+      work: `\`run --apply\` on the whole tree, writing another directory each time, ${input.size}`,
       ours: times.run.median,
       baseline: times.git.median,
       against: "`git worktree add`",
-      target: 0.1,
+      target: 0.06,
       notes: `cold: ${duration(times.run.first)}`,
     });
   }
