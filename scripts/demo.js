@@ -1,11 +1,10 @@
 // `npm start [-- REPOSITORY]`: the main job, on a scratch clone with keys of its own. Nothing else is touched.
 import { spawnSync } from "node:child_process";
-import { appendFileSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { printable, shellWord } from "../dist/base/text.js";
-import { OWN_IDENTITY } from "../dist/git/commit.js";
 import { withoutGitLocation } from "../dist/git/run.js";
 
 const project = fileURLToPath(new URL("..", import.meta.url));
@@ -14,89 +13,84 @@ const scratch = mkdtempSync(join(tmpdir(), "git-awbs-demo-"));
 const clone = join(scratch, "repo");
 const env = { ...withoutGitLocation(process.env), AWBS_HOME: join(scratch, "home") };
 
+/** A small program for the agents to work on, so that the demonstration fits any repository. */
+const PROGRAM = {
+  "demo/lib/greet.sh": 'greet() { echo "Hello, $1"; }\n',
+  "demo/app/README": "Each script here uses ../lib.\n",
+  "demo/test.sh":
+    'set -e\n. demo/lib/greet.sh\nfor script in $(find demo/app -name "*.sh"); do . "$script"; done\n',
+};
+
 function git(cwd, ...args) {
-  const { status, stdout, stderr } = spawnSync("git", args, {
-    cwd,
-    env,
-    encoding: "utf8",
-    maxBuffer: 2 ** 30,
-  });
+  const { status, stderr } = spawnSync("git", args, { cwd, env, encoding: "utf8" });
   if (status !== 0) throw new Error(stderr?.trim() ?? "Git is not on PATH.");
-  return stdout;
 }
 
-function awbs(args, expectedStatus = 0) {
+function awbs(words, { command = [], status: expected = 0 } = {}) {
+  const args = [...words, ...(command.length > 0 ? ["--", ...command] : [])];
   console.log(`$ git awbs ${printable(args.map(shellWord).join(" "))}`);
-  const { status } = spawnSync(process.execPath, [join(project, "bin/git-awbs"), ...args], {
-    cwd: clone,
-    env,
-    stdio: ["ignore", 1, 1],
-  });
-  if (status !== expectedStatus) throw new Error(`That exited with ${status}, not ${expectedStatus}.`);
+  const options = { cwd: clone, env, stdio: ["ignore", 1, 1] };
+  const { status } = spawnSync(process.execPath, [join(project, "bin/git-awbs"), ...args], options);
+  if (status !== expected) throw new Error(`That exited with ${status}, not ${expected}.`);
 }
 
-function edit(workspace, path) {
-  console.log(`  (an agent adds a line to ${printable(join("..", workspace, path))})`);
-  appendFileSync(join(scratch, workspace, path), "\n");
-}
-
-/** A file, and the top-level directory or file that holds it, for each such place in the repository. */
-function findPlaces() {
-  const files = git(clone, "ls-tree", "-r", "-z", "HEAD")
-    .split("\0")
-    .filter((line) => line.startsWith("100"));
-  const paths = files
-    .map((line) => line.slice(line.indexOf("\t") + 1))
-    .filter((path) => !/(^|\/)\.git/.test(path));
-  const places = [...new Map(paths.map((file) => [file.split("/")[0], file]))].map(([top, file]) => ({
-    top,
-    file,
-  }));
-  const rank = ({ top, file }) =>
-    ["src", "test", "docs"].includes(top) ? 0 : top.startsWith(".") ? 3 : top === file ? 2 : 1;
-  if (paths.length < 2) throw new Error("The repository needs at least two files.");
-  return places.length > 1
-    ? places.sort((a, b) => rank(a) - rank(b))
-    : paths.map((file) => ({ top: file, file }));
-}
+/** An agent that does `edit`, and then sees the tests pass in its own view. */
+const agent = (edit) => ({ command: ["sh", "-c", `${edit} && sh demo/test.sh`] });
 
 const step = (title) => console.log(`\n# ${title}`);
-const flag = (name, path) => (path.startsWith("-") ? [`${name}=${path}`] : [name, path]);
 
-try {
-  step(`A scratch clone of ${source}`);
+function makeClone() {
   // Hooks must go into the clone, wherever the user's configuration would put them.
+  const settings = [`core.hooksPath=${join(clone, ".git/hooks")}`, "maintenance.auto=false"];
   git(
     scratch,
     "clone",
     "--quiet",
     "--no-hardlinks",
-    "-c",
-    `core.hooksPath=${join(clone, ".git/hooks")}`,
-    "-c",
-    "maintenance.auto=false",
+    ...settings.flatMap((setting) => ["-c", setting]),
     source,
     clone,
   );
-  const [one, two] = findPlaces();
-  git(clone, "checkout", "--quiet", "-B", "demo");
-  const hadChain = git(clone, "log", "-1000", "--first-parent", "--format=%ce").includes(OWN_IDENTITY.email);
-  awbs(hadChain ? ["init", "--fresh"] : ["init"]);
+  git(clone, "checkout", "--quiet", "--no-track", "-B", "demo");
+  rmSync(join(clone, "demo"), { recursive: true, force: true });
+  for (const [path, text] of Object.entries(PROGRAM)) {
+    mkdirSync(dirname(join(clone, path)), { recursive: true });
+    writeFileSync(join(clone, path), text);
+  }
+  git(clone, "add", "--force", "--all", "demo");
+  const identity = ["-c", "user.name=demo", "-c", "user.email=demo@example.invalid"];
+  git(clone, ...identity, "commit", "--quiet", "--no-gpg-sign", "-m", "Add a small program");
+}
 
-  step("Two agents get a view each");
-  awbs(["view", "create", "--out", "../first", ...flag("--write", one.top), ...flag("--read", two.top)]);
-  awbs(["view", "create", "--out", "../second", ...flag("--write", two.top)]);
+try {
+  step(`A scratch clone of ${source}, with a small program in demo/`);
+  makeClone();
+  awbs(["init", "--fresh"]);
+  awbs(["check", "add", "test"], { command: ["sh", "demo/test.sh"] });
 
-  step("The first also edits a read-only file, so its work is refused");
-  edit("first", one.file);
-  edit("first", two.file);
-  awbs(["apply", "--workspace", "../first"], 1);
+  step("Two agents start from the same commit. One renames a function, and the other calls it");
+  const run = (name, label, message) => [
+    "run",
+    "--read",
+    ".",
+    "--write",
+    `demo/${name}`,
+    "--label",
+    label,
+    "-m",
+    message,
+  ];
+  awbs(
+    run("lib", "rename", "Rename greet to welcome"),
+    agent("sed -i.old s/greet/welcome/ demo/lib/greet.sh && rm demo/lib/*.old"),
+  );
+  awbs(run("app", "call", "Greet the world"), agent("echo greet world > demo/app/main.sh"));
 
-  step("With that edit undone, both land side by side");
-  git(join(scratch, "first"), "--literal-pathspecs", "checkout", "--quiet", "--", two.file);
-  edit("second", two.file);
-  awbs(["apply", "--workspace", "../second", "-m", "Work of the second agent"]);
-  awbs(["apply", "--workspace", "../first", "-m", "Work of the first agent"]);
+  step("Each passed the tests alone. Together they fail, so only the first lands");
+  awbs(["apply", "--all"], { status: 1 });
+
+  step("The second agent gets another round, on top of what has landed");
+  awbs(["run", "--resume", "call", "--refresh", "--apply"], agent("echo welcome world > demo/app/main.sh"));
 
   step("Every step is a signed entry");
   awbs(["log"]);

@@ -1,7 +1,7 @@
 import yargs, { type Argv, type Options } from "yargs";
 import { packageVersion } from "../system/package.js";
 import type { Command } from "./command.js";
-import { COMMANDS, GROUPS, OVERVIEW } from "./commands/index.js";
+import { COMMANDS, GROUPS, OVERVIEW, SECTIONS } from "./commands/index.js";
 import { readArguments, syntaxOf, usageError, usageOf, type Parameter } from "./syntax.js";
 
 export type Request = { text: string } | ({ command: Command } & ReturnType<typeof readArguments>);
@@ -98,12 +98,21 @@ function describeCommand(parser: Argv, name: string, command: Command): void {
 
 function describeGroup(parser: Argv, name: string): void {
   parser.usage("$0 COMMAND");
-  for (const word of wordsAfter(name)) {
-    const full = `${name} ${word}`.trim();
-    parser.command(word, BY_NAME.get(full)?.summary ?? GROUPS[full] ?? "");
-  }
-  if (name === "")
-    parser.option("version", { type: "boolean", describe: "Show the version" }).epilogue(OVERVIEW);
+  for (const word of wordsAfter(name)) parser.command(word, summaryOf(`${name} ${word}`.trim()));
+  if (name === "") parser.option("version", { type: "boolean", describe: "Show the version" });
+}
+
+const summaryOf = (name: string): string => BY_NAME.get(name)?.summary ?? GROUPS[name] ?? "";
+
+/** yargs can list commands only in one table, so the first page of help is laid out here. */
+function topHelp(): string {
+  const width = Math.max(...wordsAfter("").map((word) => word.length));
+  const sections = Object.entries(SECTIONS).map(([title, words]) =>
+    [`${title}:`, ...words.map((word) => `  ${word.padEnd(width)}  ${summaryOf(word)}`)].join("\n"),
+  );
+  const options =
+    "`git awbs COMMAND -h` explains a command. Each takes --json. `git awbs --version` shows the version.";
+  return ["git awbs COMMAND", OVERVIEW, ...sections, options].join("\n\n");
 }
 
 /** As in Git, `-m"text"` is `-m text`. To yargs, each letter of the text would be a flag. */
@@ -146,7 +155,7 @@ export async function parse(args: readonly string[]): Promise<Request> {
   const parser = parserFor(name);
   const command = BY_NAME.get(name);
   const parsed = parser.parseSync(command ? splitAttachedValues(command, rest) : rest);
-  if (asksForHelp || parsed.help) return { text: await parserFor(name).getHelp() };
+  if (asksForHelp || parsed.help) return { text: name ? await parserFor(name).getHelp() : topHelp() };
   const words = [...parsed._, ...((parsed["--"] as string[] | undefined) ?? [])].map(String);
   if (command) return { command, ...readArguments(command, parsed, words) };
   if (parsed.version) return { text: packageVersion() };

@@ -64,8 +64,18 @@ export const GROUPS: Record<string, string> = {
   agents: "Set up coding agents",
 };
 
+/** The first words of the commands, as `git awbs -h` groups them. */
+export const SECTIONS: Record<string, readonly string[]> = {
+  "Every day": ["run", "status", "changeset", "apply", "ui", "commit", "log", "run-log"],
+  "Set up a repository": ["init", "check", "policy", "agents", "doctor", "completion"],
+  "Direct agents' work": ["view", "task", "mcp"],
+  "Find files": ["index", "show", "summary"],
+  "Land or undo other changes": ["adopt", "revert", "restore"],
+  "Share a chain": ["sync", "join"],
+  "Verify and maintain": ["ledger", "db", "hooks", "authority"],
+};
+
 export const OVERVIEW = `The main job:
   git awbs init
-  git awbs view create --out ../ws --read docs --write src
-  git awbs apply --workspace ../ws -m "Fix the parser"
-  git awbs ledger verify && git awbs db audit`;
+  git awbs check add test -- npm test
+  git awbs run --read . --write src --apply -- claude`;

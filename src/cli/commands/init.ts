@@ -1,7 +1,7 @@
 import type { InitResult } from "../../format/types.js";
 import { command } from "../command.js";
 import { id } from "../render.js";
-import { fields, green, hint, type Lines } from "../text.js";
+import { dim, fields, green, hint, type Lines } from "../text.js";
 
 export function startLines({
   chainId,
@@ -11,6 +11,7 @@ export function startLines({
   created,
   hooks,
   follow,
+  next = [],
 }: InitResult): Lines {
   if (!chainId)
     return [
@@ -26,8 +27,8 @@ export function startLines({
       authority,
       hooks,
     }),
-    created &&
-      hint("Give an agent its files with `git awbs view create --out DIR --read PATH --write PATH`."),
+    next.length > 0 && "Next:",
+    ...next.flatMap(({ purpose, command: line }) => [dim(`  # ${purpose}`), `  ${line}`]),
   ];
 }
 

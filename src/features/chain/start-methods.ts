@@ -19,7 +19,13 @@ export const init = method({
     const changed = hasStarted ? (await setPolicy(context, { follow })).warnings : [];
     const started = await startAtHead(context, options);
     const warnings = await (await import("../hooks/install.js")).setUpHooks(repo, home, noHooks);
-    return { ...started, hooks: (await hooksStatus(repo)).state, warnings: [...changed, ...warnings] };
+    const next = started.created && { next: await (await import("./next-steps.js")).nextSteps(context) };
+    return {
+      ...started,
+      ...next,
+      hooks: (await hooksStatus(repo)).state,
+      warnings: [...changed, ...warnings],
+    };
   },
 });
 
