@@ -97,6 +97,17 @@ export default async function search(bench) {
   const repo = await bench.database(input);
   const fsck = await timeFsck(bench, repo);
   await measure(bench, repo, input, input.size, fsck);
+  const { audit } = await bench.compare(
+    { audit: () => bench.exec(repo, "git-awbs", "db", "audit") },
+    { rounds: 3, warmUp: 0 },
+  );
+  bench.report({
+    work: `\`db audit\`, ${input.size}`,
+    ours: audit.median,
+    baseline: fsck.median,
+    against: "`git fsck`",
+    target: 0.4,
+  });
   const notes = describeEveryFile(bench, repo);
   await measure(bench, repo, input, `${input.size}, a summary on every file`, fsck, notes);
 

@@ -3,6 +3,8 @@ import { allFinished, chunks, mapInChunks } from "../base/collections.js";
 import { AwbsError, catching } from "../base/errors.js";
 import { byPath, childOf } from "../base/paths.js";
 import { CatFile } from "./cat-file.js";
+import type { Pointer } from "./lfs-content.js";
+import { lfsPointerIn, POINTER_BYTES } from "./lfs.js";
 import { Objects } from "./objects.js";
 import type { Repository } from "./repository.js";
 import { DIRECTORY, GITLINK } from "./tree.js";
@@ -15,8 +17,13 @@ export interface Damage {
   error: AwbsError;
 }
 
-/** Reads every object under `root` from disk, and returns those that are missing or do not hash to their id. */
-export async function findDamage(repo: Repository, root: string, task: string): Promise<Damage[]> {
+/** Reads every object under `root` from disk. Returns those that are missing or do not hash to their id. */
+export async function findDamage(
+  repo: Repository,
+  root: string,
+  task: string,
+  onPointer?: (pointer: Pointer) => void,
+): Promise<Damage[]> {
   const objects = repo.objects.uncached();
   const damage: Damage[] = [];
   const seen = new Set<string>();
@@ -43,20 +50,19 @@ export async function findDamage(repo: Repository, root: string, task: string): 
   }
   let done = 0;
   const shares = [...chunks(blobs, BLOBS_AT_ONCE)];
+  const readBlob = async (reader: Objects, { path, oid }: (typeof blobs)[number]): Promise<void> => {
+    const parts: Buffer[] = [];
+    await reader.stream(oid, "blob", (chunk, size) => size < POINTER_BYTES && parts.push(Buffer.from(chunk)));
+    const content = parts.length > 0 && lfsPointerIn(Buffer.concat(parts))?.oid;
+    if (content) onPointer?.({ path, oid, content });
+  };
   // Inflating takes most of the time, so several Git processes share the work.
   const readShares = async (): Promise<void> => {
     const catFile = new CatFile(repo.git);
     const reader = new Objects(objects.format, catFile);
     try {
       for (let share; (share = shares.shift());) {
-        await Promise.all(
-          share.map(({ path, oid }) =>
-            attempt(
-              path,
-              reader.stream(oid, "blob", () => undefined),
-            ),
-          ),
-        );
+        await Promise.all(share.map((blob) => attempt(blob.path, readBlob(reader, blob))));
         repo.onProgress({ task, done: (done += share.length), total: blobs.length });
       }
     } finally {

@@ -9,10 +9,12 @@ import { ATTRIBUTES_FILE, attributesOf, ruleFilesAbove } from "./convert.js";
 import { hasLfs, keepLfs, lfsObjectOf, lfsObjectPath, lfsObjectsIn, lfsStore, usesLfs } from "./lfs.js";
 import type { Objects } from "./objects.js";
 import type { Repository } from "./repository.js";
-import { isRegular, type TreeFile } from "./tree.js";
+import { isRegular } from "./tree.js";
 import { diffTrees, type FileEdit } from "./tree-walk.js";
 
-export interface Pointer extends TreeFile {
+export interface Pointer {
+  path: string;
+  oid: string;
   /** The SHA-256 of the content. */
   content: string;
 }
@@ -27,7 +29,7 @@ async function pointersAmong(repo: Repository, edits: readonly FileEdit[]): Prom
   const found = await mapInChunks(edits, async ({ path, after }) => {
     const size = after && isRegular(after) ? await repo.objects.sizeOf(after.oid) : undefined;
     const target = size === undefined ? undefined : await lfsObjectOf(repo.objects, after!.oid, size);
-    return target ? [{ path, mode: after!.mode, oid: after!.oid, content: target.oid }] : [];
+    return target ? [{ path, oid: after!.oid, content: target.oid }] : [];
   });
   return found.flat();
 }
@@ -97,14 +99,15 @@ async function unpublished(repo: Repository, commit: string, pointers: Pointer[]
   return pointers.filter(({ content }) => onlyHere.has(content));
 }
 
-/** The paths of `commit` whose content is neither here nor known to be on a server. */
-export async function lostLfsFiles(repo: Repository, commit: string): Promise<string[]> {
+/** The paths among the `pointers` of `commit` whose content is neither here nor known to be on a server. */
+export async function lostLfsFiles(
+  repo: Repository,
+  commit: string,
+  pointers: readonly Pointer[],
+): Promise<string[]> {
   if (!mayHoldLfs(repo)) return [];
-  const { objects } = repo;
-  const tree = await objects.treeOf(commit);
-  const pointers = await pointersAmong(repo, await diffTrees(objects, undefined, tree));
-  const lacking = await withoutContent(repo, objects, tree, pointers);
-  return (await unpublished(repo, commit, lacking)).map(({ path }) => path);
+  const lacking = await withoutContent(repo, repo.objects, await repo.objects.treeOf(commit), pointers);
+  return (await unpublished(repo, commit, lacking)).map(({ path }) => path).sort();
 }
 
 interface Arrival {

@@ -9,7 +9,7 @@ import type { Repository } from "./repository.js";
 import { revisions } from "./revisions.js";
 
 const POINTER = /^version https:\/\/git-lfs\S+\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\nsize (\d+)\n/;
-const POINTER_BYTES = 1024;
+export const POINTER_BYTES = 1024;
 
 export interface LfsObject {
   /** The SHA-256 of the content. */

@@ -4,7 +4,7 @@ import { AwbsError, catching } from "../../base/errors.js";
 import { listSome, shellWord } from "../../base/text.js";
 import type { Finding } from "../../format/types.js";
 import { findDamage, type Damage } from "../../git/integrity.js";
-import { lostLfsFiles } from "../../git/lfs-content.js";
+import { lostLfsFiles, type Pointer } from "../../git/lfs-content.js";
 import type { Repository } from "../../git/repository.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { readText } from "../../system/files.js";
@@ -12,17 +12,18 @@ import { readText } from "../../system/files.js";
 /** Rehashes the trusted commit, all its files, and the ledger's state. */
 export async function auditObjects(repo: Repository, { head }: Snapshot): Promise<Finding[]> {
   const tree = await catching(repo.objects.uncached().treeOf(head.entry.trustedCommit), "E_CORRUPT", "E_GIT");
+  const pointers: Pointer[] = [];
   const data =
     tree instanceof AwbsError
       ? [{ path: ".", error: tree }]
-      : await findDamage(repo, tree, "Rehashing the trusted tree");
+      : await findDamage(repo, tree, "Rehashing the trusted tree", (pointer) => pointers.push(pointer));
   const state = await findDamage(repo, head.tree, "Rehashing the state");
   const damaged = [...damageFinding("trusted tree", data), ...damageFinding("ledger's state", state)];
-  return damaged.length > 0 ? damaged : auditLfs(repo, head.entry.trustedCommit);
+  return damaged.length > 0 ? damaged : auditLfs(repo, head.entry.trustedCommit, pointers);
 }
 
-async function auditLfs(repo: Repository, trusted: string): Promise<Finding[]> {
-  const paths = await lostLfsFiles(repo, trusted);
+async function auditLfs(repo: Repository, trusted: string, pointers: readonly Pointer[]): Promise<Finding[]> {
+  const paths = await lostLfsFiles(repo, trusted, pointers);
   if (paths.length === 0) return [];
   return [
     {

@@ -83,6 +83,7 @@ export async function withMergeOffer(context: Context, refusal: AwbsError, terms
   const flags = asFlags({
     map: terms.map?.map(({ from, to }) => `${from}=${to}`),
     approve: terms.approve,
+    branch: terms.branch,
     merge: true,
   });
   const offer = `It merges cleanly with what has landed, so \`git awbs apply ${shortId(terms.changesetId)} ${printable(flags)}\` lands it.`;
@@ -106,6 +107,16 @@ export async function withWayOn(
   const isMendable =
     /^E_(SCOPE_VIOLATION|CHECK_FAILED|CHANGESET_REJECTED)$/.test(code) && !details?.trustedFails;
   if (!needsRefresh && !isMendable) return error;
+  // A refresh goes to the view's own branch, which the request has overridden.
+  if (details?.mergeable === false && terms.branch !== undefined) {
+    const flags = asFlags({ from: shortId(terms.changesetId), branch: terms.branch });
+    return new AwbsError(
+      code,
+      message,
+      `The work is kept. To go on with it on that branch, give \`git awbs run\` or \`git awbs view create\` a scope and \`${printable(flags)}\`.`,
+      details,
+    );
+  }
   const record = workspaceOf(context, viewId);
   const hint = record?.runId
     ? resumeHint(record.runId, viewId, error)
@@ -118,7 +129,7 @@ export async function withWayOn(
 }
 
 const continueFrom = (changesetId: string): string =>
-  `To go on with it on the trusted commit, give \`git awbs run\` or \`git awbs view create\` a scope and \`--from ${shortId(changesetId)}\`.`;
+  `To go on with it on what has landed, give \`git awbs run\` or \`git awbs view create\` a scope and \`--from ${shortId(changesetId)}\`.`;
 
 /** `newest` is the newest pending changeset of the same view. */
 export async function landingStateOf(

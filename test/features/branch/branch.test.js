@@ -60,7 +60,11 @@ test("any changeset can be sent to a branch, under the rules of any landing", as
   const send = async (terms, files, options) =>
     repo.db.apply({ changesetId: await collect(terms, files), branch: "feature", ...options });
   await refusal("E_SCOPE_VIOLATION", send({ read: ["."], write: ["docs"] }, { "README.md": "no\n" }));
-  await refusal("E_CONFLICT", send({ write: ["lib"] }, { "lib/new": "new\n" }));
+  const { hint } = await refusal("E_CONFLICT", send({ write: ["lib"] }, { "lib/new": "new\n" }));
+  follow(repo, hint, "git awbs apply");
+  assert.deepEqual([repo.read("lib/new"), repo.trusted("lib/new")], ["new\n", ""]);
+  const clash = await refusal("E_CONFLICT", send({ write: ["lib"] }, { "lib/c.txt": "theirs\n" }));
+  assert.match(clash.hint, /--from.*--branch.feature/);
   await send({ write: ["src"] }, { "src/a.txt": "theirs\na\n" }, { merge: true });
   assert.equal(repo.read("src/a.txt"), "theirs\na\nmine\n");
 
