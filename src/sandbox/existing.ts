@@ -1,12 +1,11 @@
-import { readlinkSync } from "node:fs";
+import { existsSync, readlinkSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
-import { lstat, realPath, upFrom } from "../system/files.js";
+import { lstat, realPath } from "../system/files.js";
 
 /** The real path, if there is something there that we can see. */
 export function existing(path: string | undefined): string[] {
   try {
-    const real = path && isAbsolute(path) && realPath(path);
-    return real && lstat(real) ? [real] : [];
+    return path && isAbsolute(path) && existsSync(path) ? [realpathSync.native(path)] : [];
   } catch {
     return [];
   }
@@ -15,9 +14,8 @@ export function existing(path: string | undefined): string[] {
 /** Every link that the system follows to reach `path`, which must exist. */
 export function linksOnTheWay(path: string): string[] {
   if (realPath(path) === path) return [];
-  return upFrom(path).flatMap((named) => {
-    if (!lstat(named)?.isSymbolicLink()) return [];
-    const link = join(realPath(dirname(named)), basename(named));
-    return [link, ...linksOnTheWay(resolve(dirname(link), readlinkSync(link)))];
-  });
+  const [above, parent] = [linksOnTheWay(dirname(path)), realPath(dirname(path))];
+  const link = join(parent, basename(path));
+  if (!lstat(link)?.isSymbolicLink()) return above;
+  return [...above, link, ...linksOnTheWay(resolve(parent, readlinkSync(link)))];
 }

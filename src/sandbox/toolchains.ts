@@ -1,5 +1,5 @@
 // What the programs on PATH need in order to run, where they are installed in a place that the sandbox hides.
-import { closeSync, openSync, readdirSync, readSync, type Dirent } from "node:fs";
+import { closeSync, openSync, readdirSync, readSync } from "node:fs";
 import { basename, delimiter, dirname, join } from "node:path";
 import { isInside, lstat } from "../system/files.js";
 import { existing, linksOnTheWay } from "./existing.js";
@@ -29,7 +29,7 @@ const COMPANIONS: Record<string, string[]> = {
 const SYSTEM_DIRECTORY = /^(\/usr)?\/s?bin$/;
 /** A script names its interpreter after `#!`, or after `exec` as pip's launchers and most wrappers do. */
 const INTERPRETER = /(?:^#!|\bexec'?)[ \t]*["']?(\/[^\s"']+)/g;
-const HEAD_BYTES = 1024;
+const head = Buffer.alloc(1024);
 
 /** The command's PATH. Links are resolved, since those that lead to a directory may lie in a hidden place. */
 export const searchPath = (env: NodeJS.ProcessEnv): string[] => [
@@ -61,7 +61,7 @@ export function toolchainPaths(
   );
   const bins = new Set(directories.filter(isCovered));
   const paths = new Set(bins);
-  const programs = new Set([...named, ...directories.flatMap(programsIn)]);
+  const programs = new Set([...named, ...directories.flatMap(leadsOutOf)]);
   for (const program of programs) {
     const [real] = existing(program);
     const stats = real && lstat(real);
@@ -98,24 +98,25 @@ function installation(bin: string, home: string): string[] {
   return parts.map((part) => join(prefix, part));
 }
 
-function programsIn(directory: string): string[] {
-  const isProgram = (entry: Dirent): boolean => entry.isFile() || entry.isSymbolicLink();
+/** The programs elsewhere that those in `directory` may need: its links, and the interpreters of its scripts. */
+function leadsOutOf(directory: string): string[] {
   try {
-    return readdirSync(directory, { withFileTypes: true })
-      .filter(isProgram)
-      .map(({ name }) => join(directory, name));
+    return readdirSync(directory, { withFileTypes: true }).flatMap((entry) => {
+      const path = `${directory}/${entry.name}`;
+      return entry.isSymbolicLink() ? path : entry.isFile() ? interpretersOf(path) : [];
+    });
   } catch {
     return [];
   }
 }
 
 function interpretersOf(program: string): string[] {
-  const head = Buffer.alloc(HEAD_BYTES);
   try {
     const descriptor = openSync(program, "r");
-    const text = head.toString("utf8", 0, readSync(descriptor, head));
+    const length = readSync(descriptor, head);
     closeSync(descriptor);
-    return text.startsWith("#!") ? Array.from(text.matchAll(INTERPRETER), ([, path]) => path!) : [];
+    if (length < 2 || head.toString("latin1", 0, 2) !== "#!") return [];
+    return Array.from(head.toString("utf8", 0, length).matchAll(INTERPRETER), ([, path]) => path!);
   } catch {
     // A program may be executable and not readable.
     return [];
