@@ -10,6 +10,7 @@ const { values, positionals: wanted } = parseArgs({
     read: { type: "string", multiple: true, default: [] },
     write: { type: "string", multiple: true, default: [] },
     input: { type: "string", multiple: true, default: ["small", "large"] },
+    "tasks-from": { type: "string", multiple: true, default: [] },
     rounds: { type: "string", default: "9" },
   },
 });
@@ -22,7 +23,7 @@ if (unknown.length > 0)
 for (const name of wanted.length > 0 ? wanted : names) {
   const bench = new Bench({ ...values, rounds: Number(values.rounds) });
   try {
-    await (await import(`./targets/${name}.js`)).default(bench);
+    await (await import(`./targets/${name}.js`)).default(bench, values);
   } finally {
     await bench.dispose();
   }

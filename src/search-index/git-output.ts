@@ -65,7 +65,7 @@ export async function* blobsOf(repo: Repository, oids: readonly string[]): Async
       header += chunk.toString("latin1", at, end < 0 ? undefined : end);
       if (end < 0) break;
       if (!/^\d+$/.test(header)) throw unreadableOutput("cat-file");
-      [body, filled, header, at] = [Buffer.allocUnsafe(Number(header) + 1), 0, "", end + 1];
+      [body, filled, header, at] = [Buffer.allocUnsafeSlow(Number(header) + 1), 0, "", end + 1];
     }
   }
 }

@@ -9,11 +9,19 @@ import { MOST_FILE_BYTES, Unreadable, type Converted } from "../documents/conver
 import type { Converter } from "../documents/converter.js";
 import type { Reading } from "../documents/readings.js";
 import { blobsOf, sizesOf } from "../git-output.js";
+import { isProse } from "../structure/languages.js";
 import type { Collection } from "./collection.js";
 import { definedIn } from "./definitions.js";
 import { signatureOf } from "./grams.js";
 import type { NewDocument } from "./segment.js";
 import { hashOf } from "./terms.js";
+
+/** Code that is longer has nearly always been generated, and its start says what it is about. */
+const RANKED_CODE_BYTES = 512 * 1024;
+
+/** For less than this, starting a thread costs more than it saves. */
+const THREADED_BYTES = 16 * 1024 * 1024;
+const BYTES_BEHIND = 16 * 1024 * 1024;
 
 export interface FileRow {
   path: string;
@@ -62,19 +70,46 @@ export async function* fileDocuments(
   );
   const isRead = ({ oid }: FileRow): boolean => (sizes.get(oid) ?? Infinity) <= MOST_FILE_BYTES;
   const read = files.filter(isRead);
-  let done = 0;
-  for await (const bytes of blobsOf(
-    repo,
-    read.map(({ oid }) => oid),
-  )) {
-    if (done % 64 === 0) repo.onProgress({ task: "Indexing contents", done, total: read.length });
-    yield await withContent(sources, described(sources, read[done++]!), bytes);
+  const bytes = read.reduce((sum, { oid }) => sum + sizes.get(oid)!, 0);
+  const thread = bytes > THREADED_BYTES ? new (await import("./gram-thread.js")).GramThread() : undefined;
+  try {
+    yield* readDocuments(sources, read, thread?.signatureOf.bind(thread) ?? signatureOf);
+  } finally {
+    await thread?.stop();
   }
   for (const file of files.filter((one) => !isRead(one))) {
     const document = described(sources, file);
     document.flags |= FLAGS.unindexed | FLAGS.unread;
     document.row.unread = sizes.has(file.oid) ? Unreadable.TOO_LARGE : "this partial clone lacks it";
     yield document;
+  }
+}
+
+/** Documents are handed on some way behind the reading, so that their signatures are ready. */
+async function* readDocuments(
+  sources: FileSources,
+  files: readonly FileRow[],
+  sign: (contents: Buffer[]) => Int32Array | Promise<Int32Array>,
+): AsyncGenerator<NewDocument<FileRow>> {
+  const { repo } = sources;
+  const waiting: { document: FileDocument; size: number; signature: ReturnType<typeof sign> }[] = [];
+  let [done, behind] = [0, 0];
+  for await (const bytes of blobsOf(
+    repo,
+    files.map(({ oid }) => oid),
+  )) {
+    if (done % 64 === 0) repo.onProgress({ task: "Indexing contents", done, total: files.length });
+    const document = described(sources, files[done++]!);
+    waiting.push({
+      document,
+      size: bytes.length,
+      signature: sign(await addContent(sources, document, bytes)),
+    });
+    for (behind += bytes.length; behind > BYTES_BEHIND || (done === files.length && waiting.length > 0);) {
+      const next = waiting.shift()!;
+      behind -= next.size;
+      yield { ...next.document, signature: await next.signature };
+    }
   }
 }
 
@@ -95,11 +130,8 @@ function described({ summaryOf, readings }: FileSources, { path, oid }: FileRow)
   };
 }
 
-async function withContent(
-  sources: FileSources,
-  document: FileDocument,
-  bytes: Buffer,
-): Promise<FileDocument> {
+/** Returns all that a search of the file looks at. */
+async function addContent(sources: FileSources, document: FileDocument, bytes: Buffer): Promise<Buffer[]> {
   const { row } = document;
   const reader = sources.readings.get(row.path)?.reader;
   let text = isBinary(bytes) || !isUtf8(bytes) ? undefined : bytes;
@@ -114,7 +146,9 @@ async function withContent(
     }
   } else if (!text && isOtherText(bytes)) row.unread = NOT_UTF8;
   document.flags |= (isBinary(bytes) ? FLAGS.binary : 0) | (row.unread ? FLAGS.unread : 0);
-  document.signature = signatureOf(text && text !== bytes ? [bytes, text] : [bytes]);
-  if (text) Object.assign(document.texts, { text, definition: definedIn(row.path, text) });
-  return document;
+  if (text) {
+    document.texts.text = text === bytes && !isProse(row.path) ? text.subarray(0, RANKED_CODE_BYTES) : text;
+    document.texts.definition = definedIn(row.path, text);
+  }
+  return text && text !== bytes ? [bytes, text] : [bytes];
 }

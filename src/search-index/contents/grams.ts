@@ -41,11 +41,13 @@ export function gramsOf(text: string): number[] {
 /** `gramsOf` for a whole file, without a list in between. */
 function setGrams(signature: Int32Array, bytes: Buffer): void {
   const mask = signature.length - 1;
+  const folded = FOLDED;
+  const { length } = bytes;
   let before = 0;
   let last = 0;
   let run = 0;
-  for (let at = 0; at < bytes.length; at++) {
-    const byte = FOLDED[bytes[at]!]!;
+  for (let at = 0; at < length; at++) {
+    const byte = folded[bytes[at]!]!;
     before = ((before << 8) | (last >>> 16)) & 0xffffff;
     last = ((last << 8) | byte) & 0xffffff;
     run = byte === 0 ? 0 : run + 1;

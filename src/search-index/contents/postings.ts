@@ -1,6 +1,6 @@
 // For each term of a segment, the documents that hold it and how often. Terms are found by the top bits of their
 // hash: `buckets` gives the place in `lists` of each group, in which a term is its hash, a length, and its postings.
-import { eachTerm, FIELDS, inField, prepared, type Field, type TermSink } from "./terms.js";
+import { countTerms, FIELDS, inField, prepared, type Field, type TermSink } from "./terms.js";
 
 const MOST_COUNT = 255;
 const MOST_SLOTS = 2 ** 21;
@@ -20,6 +20,7 @@ export class PostingsWriter implements TermSink {
   private document = 0;
   private field = 0;
   private words = 0;
+  times = 1;
 
   get size(): number {
     return this.used / 2 - 1;
@@ -29,17 +30,18 @@ export class PostingsWriter implements TermSink {
   add(document: number, field: Field, text: Buffer): number {
     const bytes = prepared(text);
     this.begin(document, field, bytes.length);
-    eachTerm(bytes, this);
+    countTerms(bytes, this);
     return this.words;
   }
 
   addTerm(document: number, field: Field, hash: number): void {
     this.begin(document, field, 1);
+    this.times = 1;
     this.count(hash);
   }
 
   part(hash: number): void {
-    this.words++;
+    this.words += this.times;
     this.count(hash);
   }
 
@@ -58,7 +60,7 @@ export class PostingsWriter implements TermSink {
     let slot = (term ^ (term >>> 15)) & mask;
     for (let place; (place = slots[slot]!) >= first; slot = (slot + 1) & mask) {
       if (this.log[place] !== term) continue;
-      if ((this.log[place + 1]! & MOST_COUNT) < MOST_COUNT) this.log[place + 1]!++;
+      this.log[place + 1]! += Math.min(this.times, MOST_COUNT - (this.log[place + 1]! & MOST_COUNT));
       return;
     }
     // A table that is three quarters full takes no more terms.
@@ -69,7 +71,7 @@ export class PostingsWriter implements TermSink {
     }
     slots[slot] = this.used;
     this.log[this.used++] = term;
-    this.log[this.used++] = (this.document << 8) | 1;
+    this.log[this.used++] = (this.document << 8) | Math.min(this.times, MOST_COUNT);
   }
 
   finish(): { bucketBits: number; buckets: Uint32Array; lists: Buffer } {

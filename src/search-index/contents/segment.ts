@@ -8,8 +8,8 @@ import type { Field } from "./terms.js";
 
 /** These bound what a build holds in memory. The first also keeps a term's postings under 64 KiB. */
 const MOST_DOCUMENTS = 16_000;
-const MOST_POSTINGS = 4_000_000;
-const MOST_SIGNATURE_BYTES = 32 * 1024 * 1024;
+const MOST_POSTINGS = 8_000_000;
+const MOST_SIGNATURE_BYTES = 64 * 1024 * 1024;
 /** More grams of one string would rule out hardly any more files. */
 const MOST_GRAMS = 64;
 

@@ -15,7 +15,11 @@ export interface TermSink {
   whole(hash: number, start: number, end: number): void;
 }
 
-const [OTHER, JOINER, LOWER, UPPER, DIGIT] = [0, 1, 2, 3, 4];
+const OTHER = 0;
+const JOINER = 1;
+const LOWER = 2;
+const UPPER = 3;
+const DIGIT = 4;
 const KINDS = Uint8Array.from({ length: 256 }, (_, byte) => {
   const character = String.fromCharCode(byte);
   if (byte > 127 || /[a-z]/.test(character)) return LOWER;
@@ -25,7 +29,8 @@ const KINDS = Uint8Array.from({ length: 256 }, (_, byte) => {
 
 const SEED = 0x811c9dc5 | 0;
 const PRIME = 0x01000193;
-const [ZERO, D, E, G, I, N, S, Y] = Buffer.from("0deginsy") as unknown as number[];
+const ZERO = 48;
+const [D, E, G, I, N, S, Y] = Buffer.from("deginsy");
 
 /** The bytes that `eachTerm` takes: every byte beyond ASCII belongs to a word in lower case. Lines keep their numbers. */
 export const prepared = (bytes: Buffer): Buffer =>
@@ -63,9 +68,8 @@ function stemEnd(bytes: Buffer, start: number, wordEnd: number): number {
 }
 
 /** Single letters are left out, and a number loses its padding. */
-export function eachTerm(bytes: Buffer, sink: TermSink): void {
-  const { length } = bytes;
-  for (let at = 0; at < length;) {
+export function eachTerm(bytes: Buffer, sink: TermSink, from = 0, to = bytes.length): void {
+  for (let at = from; at < to;) {
     if (KINDS[bytes[at]!]! < LOWER) {
       at++;
       continue;
@@ -76,25 +80,65 @@ export function eachTerm(bytes: Buffer, sink: TermSink): void {
     let end = at;
     do {
       const first = KINDS[bytes[at]!]!;
-      if (first === DIGIT)
-        while (bytes[at] === ZERO && at + 1 < length && KINDS[bytes[at + 1]!] === DIGIT) at++;
+      if (first === DIGIT) while (bytes[at] === ZERO && at + 1 < to && KINDS[bytes[at + 1]!] === DIGIT) at++;
       const start = at++;
       // After one capital come either more capitals or small letters.
-      const kind = first === UPPER && at < length && KINDS[bytes[at]!] === LOWER ? LOWER : first;
-      while (at < length && KINDS[bytes[at]!] === kind) at++;
-      if (kind === UPPER && at < length && KINDS[bytes[at]!] === LOWER) at--;
+      const kind = first === UPPER && at < to && KINDS[bytes[at]!] === LOWER ? LOWER : first;
+      while (at < to && KINDS[bytes[at]!] === kind) at++;
+      if (kind === UPPER && at < to && KINDS[bytes[at]!] === LOWER) at--;
       if (kind === DIGIT) sink.part(hashOfRange(bytes, start, at, SEED), start, at);
       else if (at - start > 1)
         sink.part(hashOfRange(bytes, start, stemEnd(bytes, start, at), SEED), start, at);
       end = at;
-      if (at < length && KINDS[bytes[at]!] === JOINER) at++;
-      const goesOn = at < length && KINDS[bytes[at]!]! >= LOWER;
+      if (at < to && KINDS[bytes[at]!] === JOINER) at++;
+      const goesOn = at < to && KINDS[bytes[at]!]! >= LOWER;
       if (goesOn || parts > 0) whole = hashOfRange(bytes, start, end, whole);
       parts++;
       if (!goesOn) break;
-    } while (at < length);
+    } while (at < to);
     if (parts > 1 && KINDS[bytes[nameStart]!] !== DIGIT) sink.whole(whole, nameStart, end);
   }
+}
+
+const RUN_SLOTS = 2 ** 14;
+/** For each slot: the hash of a run of letters, digits and joiners, its start, its end, and its count. */
+const runs = new Int32Array(4 * RUN_SLOTS);
+const usedRuns = new Int32Array(RUN_SLOTS);
+
+/**
+ * `eachTerm` for a whole file, with `sink.times` set to how often each term is meant. Most names in a file are
+ * repeats, so they are counted first and then split once. Terms come in no order.
+ */
+export function countTerms(bytes: Buffer, sink: TermSink & { times: number }): void {
+  const { length } = bytes;
+  const kinds = KINDS;
+  const table = runs;
+  let used = 0;
+  for (let at = 0; at < length; at++) {
+    let byte = bytes[at]!;
+    if (kinds[byte] === OTHER) continue;
+    const start = at;
+    let hash = SEED;
+    do hash = Math.imul(hash ^ byte, PRIME);
+    while (++at < length && kinds[(byte = bytes[at]!)] !== OTHER);
+    const slot = 4 * ((hash ^ (hash >>> 16)) & (RUN_SLOTS - 1));
+    if (table[slot + 3] === 0) usedRuns[used++] = slot;
+    else if (table[slot] === hash) {
+      table[slot + 3]!++;
+      continue;
+    } else splitRun(bytes, sink, slot);
+    table[slot] = hash;
+    table[slot + 1] = start;
+    table[slot + 2] = at;
+    table[slot + 3] = 1;
+  }
+  while (used > 0) splitRun(bytes, sink, usedRuns[--used]!);
+}
+
+function splitRun(bytes: Buffer, sink: TermSink & { times: number }, slot: number): void {
+  sink.times = runs[slot + 3]!;
+  runs[slot + 3] = 0;
+  eachTerm(bytes, sink, runs[slot + 1], runs[slot + 2]);
 }
 
 export interface Term {

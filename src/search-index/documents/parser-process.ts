@@ -25,7 +25,6 @@ function joined(parts: readonly Part[]): Converted {
     line += lines.length;
   }
   if (Buffer.byteLength(converted.text) > MOST_CONVERTED_BYTES) throw new Unreadable(Unreadable.TOO_LONG);
-  if (converted.text === "") throw new Unreadable("it holds no text, and may be a scan");
   return converted;
 }
 

@@ -150,7 +150,8 @@ export const PARSERS: Record<Format, (bytes: Buffer) => Promise<Part[]>> = {
         const pieces = items.map((item) => ("str" in item ? item.str + (item.hasEOL ? "\n" : "") : ""));
         pages.push({ name: `page ${number}`, text: pieces.join("") });
       }
-      return pages;
+      if (pages.some(({ text }) => text.trim())) return pages;
+      throw new Unreadable("it holds no text, and may be a scan");
     } finally {
       await loading.destroy();
     }

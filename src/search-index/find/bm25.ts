@@ -10,7 +10,7 @@ export const saturation = (count: number, length: number): number =>
   (count * (SATURATION + 1)) / (count + SATURATION * (0.25 + 0.75 * length));
 
 /** The places of the `most` highest scores above 0, best first. */
-export function best(scores: Float64Array, most: number): number[] {
+export function best(scores: Float32Array, most: number): number[] {
   let places: number[] = [];
   let floor = 0;
   const trim = (): number[] => places.sort((left, right) => scores[right]! - scores[left]!).slice(0, most);

@@ -1,22 +1,25 @@
-// All that speaks for each file that may serve a task, as numbers of about the same size.
-import { extensionOf, nameOf, parentOf } from "../../base/paths.js";
+// All that speaks for each file that may serve a task, as numbers that mostly lie between 0 and 1.
+import { nameOf, parentOf } from "../../base/paths.js";
 import type { Contents } from "../contents/content-index.js";
 import { fileAt, type FileRow } from "../contents/files.js";
-import { termsIn } from "../contents/terms.js";
-import { isProse } from "../structure/languages.js";
+import { termsIn, type Term } from "../contents/terms.js";
 import { best } from "./bm25.js";
-import { History } from "./history.js";
+import { readHistory } from "./history.js";
 import { matchFiles } from "./matches.js";
 import type { Request } from "./request.js";
+import { Timeline } from "./timeline.js";
 
 /** How many files each score may propose, beyond the number of results. */
-const PROPOSED = 40;
+const PROPOSED = 25;
+/** The age in commits at which a file counts as half new. */
+const YOUTH = 500;
 
+/** Files that change beside the work and share its words, but are seldom what a task is about. */
 const TEST = /(?:^|[/._-])(?:tests?|specs?|testdata|fixtures?|snapshots?)(?:$|[/._-])|[a-z]Tests?\.\w+$/;
-/** These record changes, so they share words and commits with every task. */
 const RECORD =
-  /(?:^|\/)(?:change(?:s|log)|history|news|release[_-]?notes)(?:\.(?:md|rst|txt|adoc))?$|[.-]lock(?:\.\w+)?$|\.sum$/i;
-const SETTINGS = new Set(["json", "toml", "xml", "yaml", "yml", "cfg", "ini"]);
+  /(?:^|\/)(?:change(?:s|log)|news|release[_-]?notes)(?:\.(?:md|rst|txt|adoc))?$|[.-]lock(?:\.\w+)?$|\.sum$/i;
+const MANIFEST =
+  /(?:^|\/)(?:package\.json|Cargo\.toml|pyproject\.toml|setup\.(?:py|cfg)|go\.mod|pom\.xml|requirements[^/]*\.txt)$/;
 
 export type Evidence = ReturnType<typeof gatherEvidence>["files"][number]["evidence"];
 
@@ -27,85 +30,83 @@ function mapValues<K extends string, V, R>(record: Record<K, V>, change: (value:
   >;
 }
 
-/** A score as a share of the best. A weak best, such as one common word, does not count in full. */
-function shareOfBest(scores: Float64Array): (place: number | undefined) => number {
-  const top = scores[best(scores, 1)[0] ?? 0] ?? 0;
-  return (place) => (place === undefined ? 0 : scores[place]! / (top + 1));
+/** A share on a scale that tells small ones apart. `steps` is about the smallest share that matters, inverted. */
+const spread = (share: number, steps: number): number => Math.log1p(share * steps) / 4;
+
+/** What the task says of a path itself. */
+function pathEvidence({ text, terms }: Request) {
+  const hashes = (some: readonly Term[]): Set<number> => new Set(some.map(({ hash }) => hash));
+  const [all, title] = [hashes(terms), hashes(terms.filter(({ inTitle }) => inTitle))];
+  const leading = hashes(terms.filter(({ kind, position }) => kind === "word" && position < 4));
+  const shareIn = (said: Set<number>, words: readonly Term[]): number =>
+    words.filter(({ hash }) => said.has(hash)).length / (words.length || 1);
+  const mentioned = Array.from(
+    text.matchAll(/[^\s"'`()<>[\]{}:,;*\\\u3000-\u303f\uff0c-\uff1f]+/g),
+    ([word]) => word.replace(/[.!?]+$/, ""),
+  );
+  const mentionedNames = new Set(mentioned.map(nameOf));
+  const isAboutTests = /\btests?\b/i.test(text.split("\n", 1)[0]!);
+  return (path: string) => {
+    const stem = termsIn(nameOf(path).replace(/(?!^)\.[^.]*$/, "")).words;
+    const isNamed = mentionedNames.has(nameOf(path));
+    const isSame = (word: string): boolean =>
+      word.includes("/") && (`/${path}`.endsWith(`/${word}`) || word.endsWith(`/${path}`));
+    return {
+      stemSaid: shareIn(all, stem) ** 2,
+      stemLeads: shareIn(leading, stem) ** 2,
+      parentInTitle: shareIn(title, termsIn(nameOf(parentOf(path))).words),
+      mentioned: isNamed ? (mentioned.some(isSame) ? 1.25 : 1) : 0,
+      isTest: TEST.test(path) && !isNamed ? (isAboutTests ? 0.5 : 1) : 0,
+      isBookkeeping: +(!isNamed && (RECORD.test(path) || MANIFEST.test(path))),
+    };
+  };
 }
 
 export function gatherEvidence(
   { files, commits }: Contents,
-  { text, terms }: Request,
+  request: Request,
   most: number,
   visible: ((path: string) => boolean) | undefined,
+  timeline = new Timeline(commits.rows(), visible),
 ) {
   const rows = visible && files.rows();
   const shown = rows
     ? files.live.map((isLive, file) => +(!!isLive && visible(rows[file]!.path)))
     : files.live;
-  const history = new History(commits, terms, visible);
-  const { scores, lengths, worth } = matchFiles(files, shown, terms, (term) => history.tellingness(term));
-  const { lastDays, lastMonths, lastYears, alone, likeCommits, leadingWords, ...words } = history.scores;
+  const { tellingness, alike, leading } = readHistory(commits, timeline, request.terms, !visible);
+  const { scores, ownership, worth } = matchFiles(files, shown, request.terms, tellingness);
 
-  const proposed = new Map<number, FileRow>();
-  const propose = (file: number | undefined): unknown =>
-    file === undefined || proposed.has(file) || proposed.set(file, rows?.[file] ?? files.row(file));
-  for (const one of Object.values(scores)) best(one, most + PROPOSED).forEach(propose);
-  const fromHistory = [likeCommits, leadingWords, ...Object.values(words)].flatMap((one) =>
-    best(one, most + PROPOSED),
-  );
-  for (const number of new Set(fromHistory)) propose(fileAt(files, history.paths[number]!));
-
-  const [own, said] = [mapValues(scores, shareOfBest), mapValues(words, shareOfBest)];
-  const leaders = best(scores.text, 5).map((file): [string, number] => [
-    proposed.get(file)!.path,
-    own.text(file) ** 4,
+  const leaders = mapValues(scores, (one) => best(one, most + PROPOSED));
+  const fromHistory = new Set([alike, leading].flatMap((shares) => best(shares.files, most + 2 * PROPOSED)));
+  const proposed = new Set([
+    ...Object.values(leaders).flat(),
+    ...best(ownership, most + PROPOSED),
+    ...[...fromHistory].flatMap((number) => fileAt(files, timeline.paths[number]!) ?? []),
   ]);
-  const companions = history.companions(leaders);
-  const wanted = new Set(terms.map(({ hash }) => hash));
-  const inTitle = new Set(terms.filter((term) => term.inTitle).map(({ hash }) => hash));
-  const mentioned = new Set(
-    text.match(/[^\s"'`()<>[\]{}:,;*\\]+/g)?.map((word) => word.replace(/[.!?]+$/, "")),
-  );
-  const mentionedNames = new Set(Array.from(mentioned, nameOf));
 
+  const ofPath = pathEvidence(request);
   const evidenceOf = (file: number, { path }: FileRow) => {
-    const number = history.numberOf(path);
-    const past = (values: Float64Array): number => (number === undefined ? 0 : values[number]!);
-    const stem = termsIn(nameOf(path).replace(/(?!^)\.[^.]*$/, "")).words;
-    const shareIn = (set: Set<number>): number =>
-      stem.filter(({ hash }) => set.has(hash)).length / (stem.length || 1);
-    const isNamed = mentionedNames.has(nameOf(path));
+    const [ofAlike, ofLeading, age] = [alike.of(path), leading.of(path), timeline.ageOf(path)];
+    // A weak best, such as one common word, does not count in full.
+    const shareOfBest = ([name, one]: [string, Float32Array]) => [
+      name,
+      one[file]! / ((one[leaders[name as keyof typeof leaders][0]!] ?? 0) + 1),
+    ];
     return {
-      ...mapValues(own, (share) => share(file)),
-      ...mapValues(said, (share) => share(number)),
-      nameSaid: shareIn(wanted) ** 2,
-      nameInTitle: +(shareIn(inTitle) === 1),
-      nameMentioned: +isNamed,
-      pathMentioned: +(
-        isNamed &&
-        [...mentioned].some(
-          (word) => word.includes("/") && (`/${path}`.endsWith(`/${word}`) || word.endsWith(`/${path}`)),
-        )
-      ),
-      likeCommits: Math.sqrt(past(likeCommits)),
-      leadingWords: Math.sqrt(past(leadingWords)),
-      likeDirectory: Math.sqrt(history.directories.get(parentOf(path)) ?? 0),
-      likeType: Math.sqrt(history.extensions.get(extensionOf(path)) ?? 0),
-      companions: Math.sqrt(past(companions)),
-      lastDays: Math.log1p(past(lastDays)),
-      lastMonths: Math.log1p(past(lastMonths)),
-      lastYears: Math.log1p(past(lastYears)),
-      alone: Math.log1p(past(alone)),
-      size: Math.log1p(lengths[file]!) / 10,
-      isTest: +TEST.test(path),
-      isRecord: +RECORD.test(path),
-      isProse: +isProse(path),
-      isSettings: +SETTINGS.has(extensionOf(path)),
+      ...(Object.fromEntries(Object.entries(scores).map(shareOfBest)) as Record<keyof typeof scores, number>),
+      ownership: Math.sqrt(ownership[file]!),
+      ...ofPath(path),
+      alikeCommits: spread(ofAlike.file, 300),
+      alikeDirectory: spread(ofAlike.directory, 50),
+      alikeType: Math.sqrt(ofAlike.type),
+      leadingWords: spread(ofLeading.file, 300),
+      leadingDirectory: Math.sqrt(ofLeading.directory),
+      isNew: age === undefined ? 0 : 2 ** (-age / YOUTH),
     };
   };
-  return {
-    worth,
-    files: Array.from(proposed, ([file, row]) => ({ file, row, evidence: evidenceOf(file, row) })),
-  };
+  const found = Array.from(proposed, (file) => {
+    const row = rows?.[file] ?? files.row(file);
+    return { file, row, evidence: evidenceOf(file, row) };
+  });
+  return { worth, files: found };
 }

@@ -5,41 +5,37 @@ import type { Field } from "../contents/terms.js";
 import { rarity, saturation } from "./bm25.js";
 import type { Wanted } from "./request.js";
 
-const NAMES = [
+const SCORES = [
   "text",
   "title",
-  "coverage",
   "names",
-  "pairs",
   "definedWords",
   "definedNames",
   "fileName",
-  "fileNameInTitle",
   "directory",
   "summary",
 ] as const;
-type Score = (typeof NAMES)[number];
+type Score = (typeof SCORES)[number];
 
 export interface Matches {
-  scores: Record<Score, Float64Array>;
-  lengths: Uint32Array;
+  /** BM25, or for the short fields the rarity of the terms that they hold. */
+  scores: Record<Score, Float32Array>;
+  /** Each term's occurrences shared out among the files, so that a file with a term to itself gets nearly all. */
+  ownership: Float32Array;
   /** What each term is worth in a text, by its hash. */
   worth: Map<number, number>;
 }
 
 /** The scores to which a term adds when it is found in each field. */
 function scoresFor({ kind, inTitle }: Wanted): Partial<Record<Field, Score[]>> {
-  const fileName: Score[] = inTitle ? ["fileName", "fileNameInTitle"] : ["fileName"];
-  if (kind === "pair") return { text: ["pairs"], name: fileName };
-  const paths = { name: fileName, directory: ["directory"], summary: ["summary"] } satisfies Partial<
-    Record<Field, Score[]>
-  >;
-  if (kind === "name") return { ...paths, text: ["names"], definition: ["definedNames"] };
-  return {
-    ...paths,
-    text: inTitle ? ["text", "coverage", "title"] : ["text", "coverage"],
-    definition: ["definedWords"],
+  if (kind === "pair") return inTitle ? { text: [], name: ["fileName"] } : { text: [] };
+  const labels: Partial<Record<Field, Score[]>> = {
+    directory: ["directory"],
+    summary: ["summary"],
+    name: ["fileName"],
   };
+  if (kind === "name") return { ...labels, text: ["names"], definition: ["definedNames"] };
+  return { ...labels, text: inTitle ? ["text", "title"] : ["text"], definition: ["definedWords"] };
 }
 
 /** Only the files that are 1 in `shown` are counted, so the others have no effect on any score. */
@@ -55,11 +51,10 @@ export function matchFiles(
     documents += shown[file]!;
     words += shown[file]! * lengths[file]!;
   }
-  const scale = documents / words;
   const scores = Object.fromEntries(
-    NAMES.map((name) => [name, new Float64Array(files.size)]),
+    SCORES.map((name) => [name, new Float32Array(files.size)]),
   ) as Matches["scores"];
-  const worth = new Map<number, number>();
+  const matches: Matches = { scores, ownership: new Float32Array(files.size), worth: new Map() };
   const [holders, counts] = [new Int32Array(files.size), new Uint8Array(files.size)];
   for (const term of terms) {
     for (const [field, names] of Object.entries(scoresFor(term))) {
@@ -69,16 +64,39 @@ export function matchFiles(
         holders[found] = file;
         counts[found++] = count;
       });
+      const holding = holders.subarray(0, found);
       const weight = term.weight * tellingness(term) * rarity(found, documents);
-      if (field === "text" && found > 0) worth.set(term.hash, weight);
-      for (const name of names) {
-        const [sums, isCounted] = [scores[name], field === "text" && name !== "coverage"];
-        for (let at = 0; at < found; at++) {
-          const file = holders[at]!;
-          sums[file]! += isCounted ? weight * saturation(counts[at]!, lengths[file]! * scale) : weight;
-        }
+      if (field !== "text") {
+        for (const name of names)
+          addToEach(scores[name], holding, weight * (name === "fileName" && !term.inTitle ? 0.2 : 1));
+      } else if (found > 0) {
+        matches.worth.set(term.hash, weight);
+        for (const name of names) addBm25(scores[name], holding, counts, weight, lengths, documents / words);
+        shareOut(matches.ownership, holding, counts, tellingness(term) * (term.kind === "name" ? 1 : 0.5));
       }
     }
   }
-  return { scores, lengths, worth };
+  return matches;
+}
+
+function addToEach(sums: Float32Array, files: Int32Array, weight: number): void {
+  for (const file of files) sums[file]! += weight;
+}
+
+function addBm25(
+  sums: Float32Array,
+  files: Int32Array,
+  counts: Uint8Array,
+  weight: number,
+  lengths: Uint32Array,
+  scale: number,
+): void {
+  for (let at = 0; at < files.length; at++)
+    sums[files[at]!]! += weight * saturation(counts[at]!, lengths[files[at]!]! * scale);
+}
+
+function shareOut(sums: Float32Array, files: Int32Array, counts: Uint8Array, weight: number): void {
+  let total = 1;
+  for (let at = 0; at < files.length; at++) total += Math.sqrt(counts[at]!);
+  for (let at = 0; at < files.length; at++) sums[files[at]!]! += (weight * Math.sqrt(counts[at]!)) / total;
 }

@@ -21,7 +21,10 @@ const isFound = (resolved: Resolved): resolved is string[] => Array.isArray(reso
 
 const markdown: Resolver = async (project, from, { target, isWiki }) => {
   if (isWiki) {
-    const named = [`${target}.md`, target].map((name) => project.endingIn(name.replace(/^\.?\//, ""), true));
+    // The top of the wiki may lie above the repository, so the first directories of a longer path are dropped in turn.
+    const names = target.replace(/^\.?\//, "").split("/");
+    const tails = names.slice(0, Math.max(1, names.length - 1)).map((_, at) => names.slice(at).join("/"));
+    const named = tails.flatMap((tail) => [`${tail}.md`, tail]).map((name) => project.endingIn(name, true));
     const beside = project.first([`${target}.md`, target].map((name) => joinPath(parentOf(from), name)));
     return oneOr(beside, nearest(from, named.find(({ length }) => length > 0) ?? [], NO_FILE));
   }
