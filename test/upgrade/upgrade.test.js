@@ -1,0 +1,149 @@
+// What the real 0.1.0 stored must work with this version. `npm run test:upgrade` runs it.
+import assert from "node:assert/strict";
+import { dirname } from "node:path";
+import { printed } from "../support/running.js";
+import { test } from "../support/suite.js";
+import { SAMPLE } from "../support/world.js";
+import { buildRelease, installRelease } from "./release.js";
+
+const built = buildRelease();
+const upgradeTest = (name, body) => test.needs("the project's history", built, name, body);
+
+/** The JSON output of a command of 0.1.0, which today's schemas do not describe. */
+function old(place, ...args) {
+  const { status, stdout, stderr } = place.awbs(...args, "--json");
+  assert.equal(status, 0, stdout + stderr);
+  return JSON.parse(stdout);
+}
+
+function oldDatabase(world, files = SAMPLE, options = {}) {
+  const upgrade = installRelease(world);
+  const repo = world.repository(files, options);
+  old(repo, "init");
+  const view = (...terms) => world.place(old(repo, "view", "create", ...terms).workspace);
+  return { repo, view, upgrade };
+}
+
+function assertSound(repo) {
+  repo.ok("ledger", "verify", "--deep");
+  assert.deepEqual(repo.json("db", "audit").findings, []);
+}
+
+upgradeTest("a database with its index, tasks and pending changesets goes on", (world) => {
+  const { repo, view, upgrade } = oldDatabase(world);
+  const { taskId } = old(repo, "task", "open", "Write the guide");
+  const landed = old(repo, "apply", "--workspace", view("--write", "lib").write({ "lib/d": "d\n" }).dir);
+  const workspace = view("--write", "docs", "--task", taskId).write({ "docs/guide.md": "pending\n" });
+  const { changesetId } = old(repo, "changeset", "collect", "--workspace", workspace.dir, "-m", "Pending");
+  old(repo, "changeset", "export", changesetId, "--out", world.place().path("fix.awbs"));
+  old(repo, "index", "query", "guide");
+  upgrade();
+
+  assertSound(repo);
+  assert.equal(repo.ok("changeset", "import", world.place().path("fix.awbs")).changesetId, changesetId);
+  assert.equal(repo.ok("changeset", "inspect", changesetId).landing.state, "ready");
+  assert.equal(repo.ok("changeset", "collect", "--workspace", workspace.dir).changesetId, changesetId);
+  repo.ok("run", "--from", changesetId, "--discard", "--", "grep", "-q", "pending", "docs/guide.md");
+  repo.ok("apply", changesetId);
+  repo.ok("revert", landed.changesetId);
+  assert.deepEqual([repo.read("docs/guide.md"), repo.has("lib/d")], ["pending\n", false]);
+  assert.equal(repo.ok("task", "show", taskId).steps[0].status, "landed");
+  assert.ok(repo.ok("index", "query", "guide").entries.some(({ path }) => path === "docs/guide.md"));
+  repo.ok("view", "prune", "--caches");
+  assert.equal(workspace.has("."), false);
+  assertSound(repo);
+});
+
+for (const kind of [[], ["--standalone"], ["--no-git"]])
+  upgradeTest(`a workspace keeps its uncollected work through a grant and a refresh ${kind}`, (world) => {
+    const { repo, view, upgrade } = oldDatabase(world);
+    const hasGit = !kind.includes("--no-git");
+    const workspace = view("--read", "docs", "--write", "src", ...kind).write({ "src/a.txt": "committed\n" });
+    if (hasGit) workspace.git("commit", "--quiet", "--all", "-m", "The agent's own");
+    workspace.write({ "src/b.txt": null, "src/new.txt": "new\n" });
+    old(repo.write({ "docs/guide.md": "newer\n" }), "commit", "--all", "-m", "Meanwhile");
+    upgrade();
+
+    assert.equal(workspace.ok("status").changes.length, 3);
+    repo.ok("view", "grant", "--workspace", workspace.dir, "--write", "lib");
+    repo.ok("view", "refresh", "--workspace", workspace.dir);
+    assert.equal(workspace.read("docs/guide.md"), "newer\n");
+    if (hasGit) {
+      assert.equal(workspace.git("status", "--short"), " M src/a.txt\n D src/b.txt\n?? src/new.txt");
+      workspace.git("fsck");
+    }
+    repo.ok("apply", "--workspace", workspace.write({ "lib/c.txt": "granted\n" }).dir);
+    assert.deepEqual(
+      ["src/a.txt", "src/b.txt", "src/new.txt", "lib/c.txt", "docs/guide.md"].map((name) => repo.trusted(name)),
+      ["committed\n", "", "new\n", "granted\n", "newer\n"],
+    );
+    const { trash } = repo.ok("view", "remove", "--workspace", workspace.dir);
+    if (hasGit) assert.match(world.place(trash).git("log", "--all", "--patch"), /The agent's own/);
+    assertSound(repo);
+  });
+
+for (const files of ["copy", "mount"]) {
+  async function killedRun(world) {
+    const { repo, upgrade } = oldDatabase(world);
+    const script =
+      "echo edited > src/a.txt; git commit -qam Mine; rm src/b.txt; echo new > src/new.txt; echo ready; sleep 600";
+    const terms = ["--read", ".", "--write", "src", "--files", files];
+    const child = repo.start("git", ["awbs", "run", ...terms, "--", "sh", "-ec", script]);
+    await printed(child, "ready");
+    process.kill(-child.pid, "SIGKILL");
+    await child.ended;
+    upgrade();
+    const [{ viewId, workspace }] = repo.ok("view", "list").views;
+    return { repo, viewId, workspace };
+  }
+  const WORK = { "a.txt": "edited\n", "new.txt": "new\n" };
+
+  upgradeTest(`the work of a killed run lands, with --files ${files}`, async (world) => {
+    const { repo, workspace } = await killedRun(world);
+    repo.ok("run", "--read", ".", "--write", "lib", "--files", files, "--apply", "--", "touch", "lib/d");
+    repo.ok("apply", "--workspace", workspace);
+    assert.deepEqual(repo.at("src").files(), WORK);
+    const { trash } = repo.ok("view", "remove", "--workspace", workspace);
+    assert.match(world.place(trash).git("log", "--all", "--patch"), /\+edited/);
+    assert.deepEqual(world.place(dirname(workspace)).files(), {});
+    assertSound(repo);
+  });
+
+  upgradeTest(`the work of a killed run outlives the caches, with --files ${files}`, async (world) => {
+    const { repo, viewId } = await killedRun(world);
+    repo.ok("view", "prune", "--caches");
+    const { changesetId } = repo.ok("view", "remove", "--force", viewId);
+    repo.ok("run", "--from", changesetId, "--apply", "--", "true");
+    assert.deepEqual(repo.at("src").files(), WORK);
+  });
+}
+
+for (const [place, config] of [
+  [".git/hooks", {}],
+  ["hooks", { "core.hooksPath": "hooks" }],
+])
+  upgradeTest(`the hooks still guard, and run the user's own from ${place}`, (world) => {
+    const upgrade = installRelease(world);
+    const repo = world.repository(SAMPLE, { config });
+    repo.write({ [`${place}/pre-commit`]: { executable: "#!/bin/sh\necho my own hook >&2\n" } });
+    old(repo, "init");
+    upgrade();
+
+    const commit = (...options) => repo.run("git", ["commit", "--allow-empty", "-m", "Mine", ...options]);
+    assert.match(commit().stderr, /git awbs commit/);
+    assert.notEqual(commit("--no-verify").status, 0);
+    repo.write({ "src/a.txt": "mine\n" }).ok("commit", "--all", "-m", "Mine");
+    repo.git("gc", "--quiet");
+    repo.git("switch", "--quiet", "--create", "side");
+    assert.match(commit().stderr, /^my own hook\n$/);
+    repo.git("switch", "--quiet", "main");
+    assertSound(repo);
+  });
+
+upgradeTest("0.1.0 answers an entry of this version by asking for an upgrade", (world) => {
+  const repo = world.repository();
+  repo.ok("init");
+  installRelease(world);
+  for (const command of [["status"], ["ledger", "verify", "--deep"], ["view", "create", "--write", "src"]])
+    assert.match(repo.awbs(...command).stderr, /E_FORMAT_TOO_NEW/);
+});
