@@ -16,6 +16,7 @@ export const ERROR_CODES = {
   E_UNAUTHORIZED: "The caller may not sign.",
   E_LOCKED: "Another process holds a lock.",
   E_WORKSPACE: "The directory is not a usable workspace, or cannot become one.",
+  E_FILTER: "A changed file cannot be stored while its filter, such as git-crypt, is as it is now.",
   E_SCOPE_VIOLATION: "The changeset does something that its view may not.",
   E_BUDGET_EXCEEDED: "The changeset is larger than its view allows.",
   E_REVIEW_REQUIRED: "The changeset is under review and needs --approve.",

@@ -75,6 +75,11 @@ export class GitConfig {
   filterCommands(): [name: string, command: string][] {
     return this.matching(/^filter\..+\.(clean|smudge|process)$/).filter(([, command]) => command !== "");
   }
+
+  /** The names of the filters that are set up. */
+  filterDrivers(): string[] {
+    return [...new Set(this.filterCommands().map(([name]) => name.replace(/^filter\.|\.\w+$/g, "")))];
+  }
 }
 
 /** `text` as one word in the filter setting `name`. Git expands `%` in all but a `process`. */

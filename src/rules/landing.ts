@@ -97,7 +97,7 @@ async function digest(
   return { sha256: hash.digest("hex"), size };
 }
 
-const REFRESH =
+export const REFRESH =
   "The work is kept. Bring the workspace up to date with `git awbs view refresh --merge --workspace DIR`, then apply it again.";
 
 /** Merges a tree that was built on the view's base with the trusted tree. */

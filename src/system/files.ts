@@ -148,17 +148,22 @@ export function upFrom(path: string): string[] {
   return dirname(path) === path ? [path] : [path, ...upFrom(dirname(path))];
 }
 
-/** The bytes of a regular file that someone else controls: no link is followed and no pipe waited for. */
-export function readUntrustedFile(path: fs.PathLike, maxBytes: number): Buffer | undefined {
-  if (!lstat(path)?.isFile()) return undefined;
-  const descriptor = fs.openSync(
-    path,
-    fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK,
-  );
+/** Opens a file that someone else controls: no link is followed and no pipe waited for. */
+export function withUntrustedFile<T>(path: fs.PathLike, read: (descriptor: number) => T): T {
+  const { O_RDONLY, O_NOFOLLOW, O_NONBLOCK } = fs.constants;
+  const descriptor = fs.openSync(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   try {
-    const stats = fs.fstatSync(descriptor);
-    return stats.isFile() && stats.size <= maxBytes ? fs.readFileSync(descriptor) : undefined;
+    return read(descriptor);
   } finally {
     fs.closeSync(descriptor);
   }
+}
+
+/** The bytes of such a file, if it is a regular one. */
+export function readUntrustedFile(path: fs.PathLike, maxBytes: number): Buffer | undefined {
+  if (!lstat(path)?.isFile()) return undefined;
+  return withUntrustedFile(path, (descriptor) => {
+    const stats = fs.fstatSync(descriptor);
+    return stats.isFile() && stats.size <= maxBytes ? fs.readFileSync(descriptor) : undefined;
+  });
 }

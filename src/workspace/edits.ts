@@ -9,6 +9,7 @@ import { asFile, isRegular, sameEntry } from "../git/tree.js";
 import { entryAt, type FileEdit } from "../git/tree-walk.js";
 import { Scope } from "../scope/scope.js";
 import { conflictViolation, unresolved } from "./conflicts.js";
+import { requireReadyFilters } from "./filter-readiness.js";
 import { oldFileViolation, outdatedPaths } from "./old-files.js";
 import { project } from "./projection.js";
 import type { Registry } from "./registry.js";
@@ -103,6 +104,7 @@ export async function readEdits(
     ...before.values(),
   ];
   repo.onProgress({ task: `Reading changed files (${formatNumber(suspects.length)})` });
+  await requireReadyFilters(repo, record, directory, { paths: suspects, attributes, known });
   const hashed = await hashFiles(repo, directory, suspects, { known, store });
 
   const differing = hashed.filter((file) => !sameEntry(file, before.get(file.path)));

@@ -78,6 +78,7 @@ export async function claimSite(
       formatVersion: FORMAT_VERSION,
       ...terms,
       identity: directoryIdentity(path)!,
+      filters: repo.config.filterDrivers(),
       creator: processName(),
     };
     const abandon = (): void => {

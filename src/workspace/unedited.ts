@@ -1,14 +1,16 @@
 // Git calls some files modified although they hold the bytes that the view was made with: those committed against their
 // attributes, such as CRLF under `* text`, and those whose filter never gives the same result twice. They are no edits.
 import { createHash } from "node:crypto";
-import { closeSync, constants, fstatSync, openSync, readSync, type PathLike } from "node:fs";
+import { fstatSync, readSync, type PathLike } from "node:fs";
 import { onDisk } from "../base/paths.js";
 import { ATTRIBUTES_FILE, checkoutFiles, ruleFilesAbove } from "../git/convert.js";
 import { isLfsFilter } from "../git/lfs.js";
 import { objectHeader } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import type { TreeFile } from "../git/tree.js";
-import { makeDirectory } from "../system/files.js";
+import { makeDirectory, withUntrustedFile } from "../system/files.js";
+
+const CHUNK_BYTES = 256 * 1024;
 
 /** A regular file of the base, and the other id that `git add` gives to what is now at its path. */
 export interface Doubt extends TreeFile {
@@ -22,7 +24,7 @@ export async function uneditedFiles(
   baseTree: string,
   doubts: readonly Doubt[],
 ): Promise<Set<string>> {
-  const chunk = Buffer.allocUnsafe(doubts.length > 0 ? 256 * 1024 : 0);
+  const chunk = Buffer.allocUnsafe(doubts.length > 0 ? CHUNK_BYTES : 0);
   const idOf = (directory: string, path: string): string => verbatimId(repo, onDisk(directory, path), chunk);
   const files = doubts.map((doubt) => ({ ...doubt, verbatim: idOf(root, doubt.path) }));
   const unedited = files.filter(({ oid, verbatim }) => verbatim === oid);
@@ -43,14 +45,15 @@ export async function uneditedFiles(
   return new Set(unedited.map(({ path }) => path));
 }
 
-/** The id of the blob that holds a file's bytes. No link is followed, and no pipe is waited for. */
-function verbatimId({ objects }: Repository, path: PathLike, chunk: Buffer): string {
-  const descriptor = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-  try {
+/** The id of the blob that holds a file's bytes. `chunk` is a buffer to read through. */
+export function verbatimId(
+  { objects }: Repository,
+  path: PathLike,
+  chunk = Buffer.allocUnsafe(CHUNK_BYTES),
+): string {
+  return withUntrustedFile(path, (descriptor) => {
     const digest = createHash(objects.format).update(objectHeader("blob", fstatSync(descriptor).size));
     for (let read; (read = readSync(descriptor, chunk)) > 0;) digest.update(chunk.subarray(0, read));
     return digest.digest("hex");
-  } finally {
-    closeSync(descriptor);
-  }
+  });
 }

@@ -46,9 +46,7 @@ export async function storeUnfiltered(
   const names = ["filter", "text", "ident", "working-tree-encoding"];
   const paths = files.map(({ path }) => path);
   const rules = await attributesOf(repo, undefined, paths, { known: attributes, names });
-  const drivers = new Set(
-    repo.config.filterCommands().map(([name]) => name.replace(/^filter\.|\.\w+$/g, "")),
-  );
+  const drivers = new Set(repo.config.filterDrivers());
   const driverOf = ({ path }: TreeFile): string => rules.get(path)?.filter ?? "";
   const filtered = files.filter((file) => drivers.has(driverOf(file)));
 

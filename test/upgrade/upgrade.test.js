@@ -26,6 +26,8 @@ function oldDatabase(world, files = SAMPLE, options = {}) {
 
 function assertSound(repo) {
   repo.ok("ledger", "verify", "--deep");
+  // The changelog's one step for a clone. All that a test does before it runs with the hooks of 0.1.0.
+  repo.ok("hooks", "install");
   assert.deepEqual(repo.json("db", "audit").findings, []);
 }
 
@@ -39,7 +41,6 @@ upgradeTest("a database with its index, tasks and pending changesets goes on", (
   old(repo, "index", "query", "guide");
   upgrade();
 
-  assertSound(repo);
   assert.equal(repo.ok("changeset", "import", world.place().path("fix.awbs")).changesetId, changesetId);
   assert.equal(repo.ok("changeset", "inspect", changesetId).landing.state, "ready");
   assert.equal(repo.ok("changeset", "collect", "--workspace", workspace.dir).changesetId, changesetId);
@@ -74,7 +75,9 @@ for (const kind of [[], ["--standalone"], ["--no-git"]])
     }
     repo.ok("apply", "--workspace", workspace.write({ "lib/c.txt": "granted\n" }).dir);
     assert.deepEqual(
-      ["src/a.txt", "src/b.txt", "src/new.txt", "lib/c.txt", "docs/guide.md"].map((name) => repo.trusted(name)),
+      ["src/a.txt", "src/b.txt", "src/new.txt", "lib/c.txt", "docs/guide.md"].map((name) =>
+        repo.trusted(name),
+      ),
       ["committed\n", "", "new\n", "granted\n", "newer\n"],
     );
     const { trash } = repo.ok("view", "remove", "--workspace", workspace.dir);
@@ -130,14 +133,16 @@ for (const [place, config] of [
     upgrade();
 
     const commit = (...options) => repo.run("git", ["commit", "--allow-empty", "-m", "Mine", ...options]);
-    assert.match(commit().stderr, /git awbs commit/);
-    assert.notEqual(commit("--no-verify").status, 0);
-    repo.write({ "src/a.txt": "mine\n" }).ok("commit", "--all", "-m", "Mine");
-    repo.git("gc", "--quiet");
-    repo.git("switch", "--quiet", "--create", "side");
-    assert.match(commit().stderr, /^my own hook\n$/);
-    repo.git("switch", "--quiet", "main");
-    assertSound(repo);
+    for (const hooks of ["old", "reinstalled"]) {
+      assert.match(commit().stderr, /git awbs commit/);
+      assert.notEqual(commit("--no-verify").status, 0);
+      repo.write({ "src/a.txt": hooks }).ok("commit", "--all", "-m", "Mine");
+      repo.git("gc", "--quiet");
+      repo.git("switch", "--quiet", "--create", hooks);
+      assert.match(commit().stderr, /^my own hook\n$/);
+      repo.git("switch", "--quiet", "main");
+      assertSound(repo);
+    }
   });
 
 upgradeTest("0.1.0 answers an entry of this version by asking for an upgrade", (world) => {

@@ -26,6 +26,7 @@ import { defineOperation, type Plan } from "../plan.js";
 import type { Objects } from "../../git/objects.js";
 import { tipOfBranch } from "../../ledger/branches.js";
 import { landedCommit } from "../../ledger/entry.js";
+import { requireSameFilters } from "../filtered-paths.js";
 import { targetOf } from "../target.js";
 
 const apply = defineOperation({
@@ -76,6 +77,7 @@ const apply = defineOperation({
         ? await landView({ ...context, trusted }, contract, scope, allowed, map, merge)
         : undefined;
     if (!landed?.changes.length) return { dropped };
+    await requireSameFilters(repo, batch, tree, landed);
 
     const { viewId } = contract;
     const message =

@@ -120,7 +120,7 @@ async function requireAbandoned(
 
 /** Whether collecting failed on what the workspace holds, and not on the machine, so that it would fail again. */
 const isUncollectable = ({ code, message }: AwbsError): boolean =>
-  ["E_LIMIT", "E_IO", "E_GIT"].includes(code) &&
+  ["E_LIMIT", "E_IO", "E_GIT", "E_FILTER"].includes(code) &&
   !/ENOSPC|EDQUOT|EIO|EMFILE|No space left|quota exceeded|Input\/output/i.test(message);
 
 /** Undefined when the work cannot be collected, and `force` allows the removal all the same. */
