@@ -26,6 +26,20 @@ test.needs("bwrap", which("bwrap"), "parallel agents land what passes, and keep 
   );
 });
 
+test.needs("bwrap", which("bwrap"), "of three attempts, the best lands", async (world) => {
+  useAgent(world, 'echo "$1" > src/a.txt');
+  const repo = await world.database();
+  const [attempt, choose] = blocksOf("Three attempts at one task");
+  follow(repo, attempt);
+  const { changesets } = await repo.db.listChangesets();
+  const [SECOND, BEST, THIRD] = [1, 2, 3].map(
+    (at) => changesets.find(({ label }) => label === `attempt-${at}`).changesetId,
+  );
+  assert.match(follow(repo, choose, { BEST, SECOND, THIRD }), /^-.*attempt 2\)\n\+.*attempt 1\)$/m);
+  assert.equal(repo.read("src/a.txt"), "Speed up the parser (attempt 2)\n");
+  assert.deepEqual((await repo.db.listChangesets()).changesets, []);
+});
+
 test.needs("bwrap", which("bwrap"), "the writing pipeline puts each draft in its place", async (world) => {
   useAgent(world, 'set -- $1; grep "$3" "$5" > "$7"');
   const outline = "01 Arrival\n02 Storm\n03 Return\n";
