@@ -2,7 +2,8 @@
 import { dirname, join } from "node:path";
 import { inDirectory } from "../../system/confined.js";
 import { copyTree } from "../../system/copy-tree.js";
-import { lstat, makeDirectory, move } from "../../system/files.js";
+import { lstat, makeDirectory } from "../../system/files.js";
+import { moveOut } from "./move-out.js";
 
 /** None of them holds a login or a setting. */
 const STORES = [
@@ -19,11 +20,10 @@ const STORES = [
 export const downloadsOf = (layer: string): string => join(layer, "home");
 
 /** `home` is that of a setup which has ended. */
-export function keepDownloads(home: string, layer: string): void {
+export async function keepDownloads(home: string, layer: string): Promise<void> {
   makeDirectory(downloadsOf(layer));
   for (const path of STORES)
-    if (inDirectory(home, path, { create: false }, () => true))
-      move(join(home, path), join(downloadsOf(layer), path));
+    if (inDirectory(home, path, { create: false }, () => true)) await moveOut(home, downloadsOf(layer), path);
 }
 
 /** `home` must be new, so that nothing in it is an agent's link. */

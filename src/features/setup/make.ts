@@ -11,7 +11,6 @@ import { homeOf } from "../../sandbox/reach.js";
 import { Scope } from "../../scope/scope.js";
 import { isInside, makeDirectory, realPath } from "../../system/files.js";
 import { filesOf } from "../../workspace/cache-lease.js";
-import { moveToTrash as moveOut } from "../../workspace/dismantle.js";
 import { scanWorkspace } from "../../workspace/scan.js";
 import { runDetached, type DetachedResult } from "../run/detached.js";
 import { placeOf, sandboxPlace } from "../run/execute.js";
@@ -24,6 +23,7 @@ import { surveyLayer } from "./mentions.js";
 import { registrySettings, secretsAmong } from "./registries.js";
 import { Layers } from "../../workspace/layers.js";
 import { stageLease } from "../run/files.js";
+import { moveOut } from "./move-out.js";
 
 export const SETUP_RECORD = "setup.json";
 const LINES_IN_ERROR = 20;
@@ -131,7 +131,7 @@ async function harvest(
   const paths = passedOver.filter(({ reason }) => reason === "ignored").map(({ path }) => path);
   makeDirectory(filesOf(draft));
   for (const path of paths) await moveOut(record.path, filesOf(draft), path);
-  keepDownloads(home, draft);
+  await keepDownloads(home, draft);
 
   const place = placeOf(context, job);
   const { leak, placed } = surveyLayer(filesOf(draft), place, secrets);

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { runScript, runWell, sandboxTest } from "../../support/running.js";
+import { asOrdinaryUser, runScript, runWell, sandboxTest } from "../../support/running.js";
 import { test } from "../../support/suite.js";
 import { refusal, SAMPLE } from "../../support/world.js";
 
@@ -201,4 +201,18 @@ test("the policy keeps its default preset whole, and opens nothing outside the r
   await refusal("E_NOT_FOUND", repo.db.setPolicy({ removePreset: ["dev"] }));
   const { policy } = await repo.db.setPolicy({ removePreset: ["dev"], clear: ["default-preset"] });
   assert.deepEqual([policy.presets, policy.defaultPreset], [{}, undefined]);
+});
+
+sandboxTest("an ordinary user's setup may leave read-only directories", async (world) => {
+  const repo = await world.database(PROJECT);
+  const setup =
+    "mkdir -p deps ~/go/pkg/mod; echo a > deps/a; echo b > ~/go/pkg/mod/b; chmod -R a-w deps ~/go";
+  const ids = asOrdinaryUser(world);
+  const command = ["sh", "-c", "cat deps/a ~/go/pkg/mod/b"];
+  const { stdout, stderr } = repo.run(
+    "git-awbs",
+    ["run", "--read=.", "--setup", setup, "--", ...command],
+    ids,
+  );
+  assert.equal(stdout, "a\nb\n", stderr);
 });
