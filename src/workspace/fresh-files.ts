@@ -1,8 +1,6 @@
 // Build tools take a source that is older than their output for unchanged. A cached file is as old as the cache, so
 // wherever output within reach may have been made from other content, the view gets a new copy of the file.
-import { readFileSync } from "node:fs";
 import { childOf, onDisk, splitNul } from "../base/paths.js";
-import { parseIndex } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
 import { DIRECTORY, GITLINK, type TreeFile } from "../git/tree.js";
 import { diffTrees, entryAt, listFiles } from "../git/tree-walk.js";
@@ -11,7 +9,7 @@ import { listDirectory, lstat, realPath } from "../system/files.js";
 import { ifAllowed } from "../system/trash.js";
 import { filesOf } from "./cache-lease.js";
 import { treesOf, unlessPruned } from "./layer-plan.js";
-import { indexOf } from "./layer-writing.js";
+import { stackEntries } from "./layer-index.js";
 import type { Stack } from "./layers.js";
 
 /** Looking further than this through an opened directory would cost more than it is likely to save. */
@@ -64,7 +62,7 @@ async function changedInWorkTree(repo: Repository, { view, layers }: Stack): Pro
     "-z",
     view.baseTree,
   ]);
-  const cached = parseIndex(repo.objects.format, readFileSync(indexOf(layers[0]!.directory))) ?? [];
+  const cached = [...(stackEntries(repo.objects.format, layers)?.values() ?? [])];
   const rewritten = cached.filter(
     ({ path, stamp }) =>
       (ifAllowed(() => lstat(onDisk(workTree, path)))?.ctimeMs ?? 0) > (stamp?.mtimeMs ?? 0),

@@ -1,38 +1,35 @@
 // Writes a layer: the files that differ from the layers below it, marks for those that must not show, and an index.
-import { closeSync, linkSync, openSync, readFileSync, writeFileSync } from "node:fs";
+import { linkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { hasCode } from "../base/errors.js";
 import { ancestorsOf, onDisk, parentOf } from "../base/paths.js";
 import { formatNumber } from "../base/text.js";
 import type { LayerRecord } from "../format/types.js";
 import { checkoutFiles } from "../git/convert.js";
-import { encodeIndex, stampOf, type IndexEntry } from "../git/index-file.js";
-import { patchIndex } from "../git/index-patch.js";
+import { stampOf, type IndexEntry } from "../git/index-file.js";
 import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { asFile, GITLINK } from "../git/tree.js";
 import { entryAt, type FileEdit } from "../git/tree-walk.js";
 import { lstat, makeDirectory, remove } from "../system/files.js";
 import { filesOf } from "./cache-lease.js";
-import type { Measure } from "./cache-shelves.js";
+import type { CacheEntry, Measure } from "./cache-shelves.js";
+import { writeLayerIndex } from "./layer-index.js";
 import { runTool } from "./overlay.js";
 import { settleStamps } from "./stamps.js";
 
 export const LAYER_RECORD = "layer.json";
 
-/** The Git index of all that a layer shows, with the stamps that the files have in the cache. */
-export const indexOf = (layer: string): string => join(layer, "index");
-
 const WORTH_MENTIONING = 1000;
 
-/** Fills the directory `draft`. `below` is the directory of the layer on which `changes` make the view. */
+/** Fills the directory `draft`. `below` is the stack on which `changes` make the view. */
 export async function writeLayer(
   repo: Repository,
   draft: string,
   batch: ObjectBatch,
   view: LayerRecord,
   changes: readonly FileEdit[],
-  below: string | undefined,
+  below: readonly CacheEntry[],
 ): Promise<Measure> {
   const root = filesOf(draft);
   const files: IndexEntry[] = changes.flatMap(({ path, after }) => (after ? [{ ...after, path }] : []));
@@ -51,27 +48,12 @@ export async function writeLayer(
     size.bytes += file.stamp.size;
   }
   await settleStamps(root, files);
-  const { format } = repo.objects;
-  const edits = (): { path: string; entry: IndexEntry | undefined }[] => {
-    const written = files.values();
-    return changes.map(({ path, after }) => ({ path, entry: after ? written.next().value : undefined }));
-  };
-  const index = below
-    ? patchIndex(format, readFileSync(indexOf(below)), edits())
-    : [encodeIndex(format, files)];
-  writeParts(indexOf(draft), index);
+  const written = files.values();
+  const edits = new Map(changes.map(({ path, after }) => [path, after ? written.next().value : undefined]));
   writeFileSync(join(draft, LAYER_RECORD), JSON.stringify(view));
-  const ownBytes = lstat(indexOf(draft))!.size + lstat(join(draft, LAYER_RECORD))!.size;
+  const ownBytes =
+    writeLayerIndex(repo.objects.format, draft, below, edits) + lstat(join(draft, LAYER_RECORD))!.size;
   return { files: size.files + 2, bytes: size.bytes + ownBytes };
-}
-
-export function writeParts(path: string, parts: readonly Buffer[]): void {
-  const file = openSync(path, "wx");
-  try {
-    for (const part of parts) writeFileSync(file, part);
-  } finally {
-    closeSync(file);
-  }
 }
 
 /** For each deleted file, the topmost path above it that `tree` lacks. */

@@ -134,7 +134,7 @@ export class Layers {
     return repo.withScratch(async (draft) => {
       const batch = treesOf(repo, view, ...(below ? [below.view] : []));
       const changes = await changesOver(batch, below?.view, view);
-      const size = await writeLayer(repo, draft, batch, view, changes, layers[0]?.directory);
+      const size = await writeLayer(repo, draft, batch, view, changes, layers);
       const top = await lease.add("layers", draft, { series, below: layers.map(({ name }) => name), size });
       return { layers: [top, ...layers], view };
     });

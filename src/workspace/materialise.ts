@@ -1,20 +1,20 @@
 // The files of a copied view. Those that the cache has are copied from there, and the others come from Git.
-import { appendFileSync, readFileSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { isWithin } from "../base/paths.js";
 import { formatNumber } from "../base/text.js";
 import type { LayerRecord } from "../format/types.js";
-import { parseIndex, type IndexEntry } from "../git/index-file.js";
+import { type IndexEntry } from "../git/index-file.js";
 import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { sameEntry, type TreeFile } from "../git/tree.js";
 import type { Scope } from "../scope/scope.js";
-import { ifPresent, lstat, makeDirectory, remove } from "../system/files.js";
+import { lstat, makeDirectory, remove } from "../system/files.js";
 import { CacheLease } from "./cache-lease.js";
 import { shelfOf } from "./cache-shelves.js";
 import { locateIn, writeFiles, type CachedFile } from "./file-writing.js";
 import { describeProjection, directoriesWithOtherAttributes } from "./layer-plan.js";
-import { indexOf } from "./layer-writing.js";
+import { stackEntries } from "./layer-index.js";
 import { Layers, type Stack } from "./layers.js";
 import type { Projection } from "./projection.js";
 
@@ -70,7 +70,8 @@ async function sourceFor(repo: Repository, lease: CacheLease, view: View): Promi
   if (suffices(own)) return own;
   const described: LayerRecord = await describeProjection(batch, baseTree, projection);
   const closest = open(await layers.closest(described));
-  if (suffices(closest)) return closest;
+  // The index of a much larger view is slow to read, so this one gets its own once it is made again.
+  if (suffices(closest) && closest!.stack.view.files < 2 * described.files) return closest;
   const tally = join(shelfOf(repo, "demand"), layers.series);
   makeDirectory(shelfOf(repo, "demand"));
   appendFileSync(tally, ".");
@@ -80,10 +81,8 @@ async function sourceFor(repo: Repository, lease: CacheLease, view: View): Promi
 }
 
 function sourceOn(repo: Repository, stack: Stack, { attributes }: Projection): Source | undefined {
-  const index = ifPresent(() => readFileSync(indexOf(stack.layers[0]!.directory)));
-  const entries = index && parseIndex(repo.objects.format, index);
-  if (!entries) return undefined;
-  const cached = new Map(entries.map((entry) => [entry.path, entry]));
+  const cached = stackEntries(repo.objects.format, stack.layers);
+  if (!cached) return undefined;
   const converted = directoriesWithOtherAttributes(stack.view.attributes, attributes);
   const locate = locateIn(stack);
   const has = (file: TreeFile): boolean =>

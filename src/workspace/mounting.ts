@@ -1,12 +1,11 @@
 // A mounted view is an overlay. From the top: the workspace, which takes all that the command writes; a layer made
 // for this one command; the layer of a setup, if there is one; and the cached layers of the view.
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { allFinished } from "../base/collections.js";
-import { byPath, isWithin, onDisk, parentOf } from "../base/paths.js";
+import { isWithin, onDisk, parentOf } from "../base/paths.js";
 import type { LayerRecord, ViewManifest, WorkspaceRecord } from "../format/types.js";
 import { encodeIndex, type IndexEntry } from "../git/index-file.js";
-import { patchIndex } from "../git/index-patch.js";
 import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { DIRECTORY, type TreeFile } from "../git/tree.js";
@@ -19,7 +18,7 @@ import { locateIn, writeFiles } from "./file-writing.js";
 import { filesToRenew } from "./fresh-files.js";
 import { writeGiven } from "./given.js";
 import { treesOf } from "./layer-plan.js";
-import { indexOf, writeParts } from "./layer-writing.js";
+import { writeStackIndex } from "./layer-index.js";
 import { Layers, type Stack } from "./layers.js";
 import { writeManifest } from "./manifest.js";
 import { MOUNT_POINT, stageOverlays } from "./overlay.js";
@@ -210,12 +209,7 @@ export class MountedView {
     const locate = locateIn(this.stack);
     for (const file of this.content.unfiltered)
       entries.set(file.path, { ...file, stamp: entries.get(file.path)?.stamp ?? lstat(locate(file.path)) });
-    const edits = Array.from(entries, ([path, entry]) => ({ path, entry })).sort(byPath);
-    const cached = readFileSync(indexOf(this.stack.layers[0]!.directory));
     makeDirectory(join(this.own, ".git"));
-    writeParts(
-      join(this.own, ".git", "index"),
-      edits.length > 0 ? patchIndex(this.repo.objects.format, cached, edits) : [cached],
-    );
+    writeStackIndex(this.repo.objects.format, this.stack.layers, entries, join(this.own, ".git", "index"));
   }
 }

@@ -12,6 +12,7 @@ import { isFromSetup, type Additions, type Provided } from "./additions.js";
 import type { CacheLease } from "./cache-lease.js";
 import { writeDeletionMarks } from "./layer-writing.js";
 import type { Overlay } from "./overlay.js";
+import { mayMatchBelow } from "./scratch-space.js";
 
 /** Copying this much takes about as long as a mount. */
 const SMALL = { entries: 200, bytes: 16 * 1024 ** 2 };
@@ -68,10 +69,8 @@ export async function providedOverlays(
   for (const { path, source } of overlaid) {
     // An earlier command in this workspace may have moved a directory above it, and left a link there.
     if (!inDirectory(record.path, path, { create: false }, () => true)) continue;
-    const hidden =
-      scope.rules.hide.length + (scope.rules.policyHidden?.length ?? 0) > 0
-        ? hiddenBelow(source, path, scope)
-        : [];
+    const { hide, policyHidden = [] } = scope.rules;
+    const hidden = mayMatchBelow([...hide, ...policyHidden], path) ? hiddenBelow(source, path, scope) : [];
     const mask = hidden.length > 0 ? [lease.lend()] : [];
     if (mask[0]) await writeDeletionMarks(repo, mask[0], hidden);
     overlays.push({

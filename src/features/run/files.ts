@@ -22,6 +22,7 @@ import type { Stage } from "./stage.js";
 
 /** Each is a mount, and each mount takes longer than the one before. */
 const MAX_READ_ONLY_PATHS = 1000;
+const MAX_REOPENED_PATHS = 200;
 
 const leases = new WeakMap<Stage, CacheLease>();
 const views = new WeakMap<Stage, Promise<MountedView>>();
@@ -103,7 +104,7 @@ export async function mountWorkspace(context: Context, job: Job, plan: SandboxPl
     .filter(
       (path) => !mounted.has(path) && ancestorsOf(path).some((above) => locked.has(above)) && hasNoLink(path),
     )
-    .slice(0, MAX_READ_ONLY_PATHS)
+    .slice(0, MAX_REOPENED_PATHS)
     .map((path) => ({ path, source: join(source, path) }));
   return { source, outer, readOnly, provided: [...apart, ...belowLocked] };
 }
