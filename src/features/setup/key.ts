@@ -1,13 +1,21 @@
 // What decides the result of a setup. Two views with the same key start from the same layer.
+import { join } from "node:path";
+import { catching } from "../../base/errors.js";
 import { hashJson } from "../../base/hash.js";
-import { ancestorsOf, nameOf } from "../../base/paths.js";
-import type { ScopeRules } from "../../format/types.js";
+import { ancestorsOf, encodePath, nameOf } from "../../base/paths.js";
+import { readRecordFile } from "../../format/record-file.js";
+import type { ScopeRules, SetupSources } from "../../format/types.js";
 import type { Objects } from "../../git/objects.js";
 import { DIRECTORY, type TreeFile } from "../../git/tree.js";
-import { entryAt } from "../../git/tree-walk.js";
+import type { Repository } from "../../git/repository.js";
+import { diffTrees, entryAt } from "../../git/tree-walk.js";
 import { fromContractPath, Scope } from "../../scope/scope.js";
 import { IGNORE_FILE, shownFiles } from "../../workspace/projection.js";
 import type { Setup } from "../view/presets.js";
+import { replaceFile } from "../../system/files.js";
+
+/** Listing fewer than this is quick enough to do each time. */
+const MANY_FILES = 2000;
 
 const USUAL_NAMES = new Set(
   `package.json package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml .pnpmfile.cjs yarn.lock
@@ -40,26 +48,52 @@ async function filesAt(objects: Objects, tree: string, scope: Scope, path: strin
 }
 
 export async function sourcesKey(
-  objects: Objects,
+  repo: Repository,
   tree: string,
   rules: ScopeRules,
-  { command, keyPaths }: Setup,
+  setup: Setup,
 ): Promise<string> {
+  const { objects } = repo;
+  const { command, keyPaths } = setup;
   const scope = new Scope(rules);
-  const under = (path: string): Promise<TreeFile[]> => filesAt(objects, tree, scope, fromContractPath(path));
-  // A script that the command names counts too.
-  const named = new Set(command.split(/[\s;&|<>()'"=]+/).map((word) => word.replace(/^\.\//, "")));
-  const isUsual = ({ path }: TreeFile): boolean =>
-    USUAL_NAMES.has(nameOf(path)) || USUAL_PATTERN.test(path) || named.has(path);
+  const named = keyPaths.map((path) => filesAt(objects, tree, scope, fromContractPath(path)));
   const files =
-    keyPaths.length > 0
-      ? (await Promise.all(keyPaths.map(under))).flat()
-      : (await under(".")).filter(isUsual);
+    named.length > 0 ? (await Promise.all(named)).flat() : await usualFiles(repo, tree, scope, command);
   // The ignore rules decide what the layer keeps.
-  return hashJson([
-    command,
-    rules,
-    (await entryAt(objects, tree, IGNORE_FILE))?.oid ?? null,
-    files.map(({ path, oid }) => [Buffer.from(path).toString("hex"), oid]),
-  ]);
+  const ignoreRules = (await entryAt(objects, tree, IGNORE_FILE))?.oid ?? null;
+  const listing = files.map(({ path, oid }) => `${encodePath(path).toString("hex")} ${oid}`).sort();
+  return hashJson([command, rules, ignoreRules, listing]);
+}
+
+async function usualFiles(
+  repo: Repository,
+  tree: string,
+  scope: Scope,
+  command: string,
+): Promise<SetupSources["files"]> {
+  // A script that the command names counts too.
+  const words = new Set(command.split(/[\s;&|<>()'"=]+/).map((word) => word.replace(/^\.\//, "")));
+  const isUsual = ({ path }: { path: string }): boolean =>
+    USUAL_NAMES.has(nameOf(path)) || USUAL_PATTERN.test(path) || words.has(path);
+  const name = hashJson([command, scope.rules, [...USUAL_NAMES], USUAL_PATTERN.source]);
+  const memo = join(repo.localDirectory, "cache", "setup-sources", `${name}.json`);
+  const remember = (found: SetupSources["files"]): SetupSources["files"] => {
+    const files = found.map(({ path, oid }) => ({ path, oid }));
+    replaceFile(memo, JSON.stringify({ formatVersion: 1, tree, files } satisfies SetupSources));
+    return files;
+  };
+  const fromLast = async (): Promise<SetupSources["files"] | undefined> => {
+    const last = readRecordFile("SetupSources", memo, "");
+    if (!last || last.tree === tree) return last?.files;
+    const changes = (await diffTrees(repo.objects, last.tree, tree)).filter(isUsual);
+    const changed = new Set(changes.map(({ path }) => path));
+    const newer = changes.flatMap(({ path, after }) =>
+      after && scope.shows(path) ? { path, oid: after.oid } : [],
+    );
+    return remember([...last.files.filter(({ path }) => !changed.has(path)), ...newer]);
+  };
+  const known = await catching(fromLast(), "E_CORRUPT");
+  if (Array.isArray(known)) return known;
+  const all = await filesAt(repo.objects, tree, scope, "");
+  return all.length < MANY_FILES ? all.filter(isUsual) : remember(all.filter(isUsual));
 }

@@ -31,7 +31,7 @@ export async function setupLayer(
   const { setup, options, signal } = asked;
   const scope = setupScope(asked.scope);
   const keyOf = async (commit: string): Promise<string> =>
-    sourcesKey(objects, await objects.treeOf(commit), scope, setup);
+    sourcesKey(context.repo, await objects.treeOf(commit), scope, setup);
   const sources = await keyOf(asked.commit);
   let request = { ...asked, scope };
   if (asked.unlanded !== undefined) {

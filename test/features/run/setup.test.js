@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { sourcesKey } from "../../../dist/features/setup/key.js";
+import { Repository } from "../../../dist/git/repository.js";
 import { asOrdinaryUser, runScript, runWell, sandboxTest } from "../../support/running.js";
 import { test } from "../../support/suite.js";
 import { refusal, SAMPLE } from "../../support/world.js";
@@ -215,4 +217,27 @@ sandboxTest("an ordinary user's setup may leave read-only directories", async (w
     ids,
   );
   assert.equal(stdout, "a\nb\n", stderr);
+});
+
+test("the key of a large tree is the same whether it is worked out anew or from the last tree", async (world) => {
+  const many = Object.fromEntries(Array.from({ length: 2000 }, (_, index) => [`big/${index}`, ""]));
+  const place = world.repository({ ...many, "a/package.json": "1", "secrets/package.json": "1" });
+  const repo = await Repository.open(place.dir, { env: world.env, onProgress() {} });
+  world.onDispose(() => repo.close());
+  const rules = { read: [], write: ["."], readGlob: [], writeGlob: [], hide: ["/secrets/"] };
+  const key = () =>
+    sourcesKey(repo, place.git("rev-parse", "HEAD^{tree}"), rules, { command: "true", keyPaths: [] });
+  const keys = [await key()];
+  for (const files of [
+    { "secrets/package.json": "2", "big/1": "x" },
+    { "b/go.mod": "" },
+    { "a/package.json": null },
+  ]) {
+    place.commit(files);
+    keys.push(await key());
+    assert.ok(place.has(".git/awbs/cache/setup-sources"));
+    place.write({ ".git/awbs/cache/setup-sources": null });
+    assert.equal(await key(), keys.at(-1));
+  }
+  assert.deepEqual([keys[0] === keys[1], new Set(keys).size], [true, 3]);
 });
