@@ -100,3 +100,18 @@ sandboxTest("a side branch of a mounted run can be read in the trash", async (wo
     world.place(trash).git("fsck");
   }
 });
+
+sandboxTest("a file that comes into a deleted directory does not bring the others back", async (world) => {
+  const repo = world.repository({ "top/deep/a": "a", "top/deep/b": "b", "top/c": "c", keep: "k" });
+  repo.git("update-index", "--add", "--cacheinfo", `160000,${"1".repeat(40)},top/deep/sub`);
+  repo.git("commit", "--quiet", "-m", "A submodule, which keeps its directories in the layers");
+  await world.initialise(repo);
+  const { runId } = await runWell(repo, "rm -r top", { write: ["."], files: "mount" });
+  await repo.land({ "top/deep/new": "new" });
+  const { output, changes } = await runWell(repo, "find top", { resume: runId, refresh: true });
+  assert.equal(output, "top\ntop/deep\ntop/deep/new\n");
+  assert.deepEqual(
+    changes.map(({ path }) => path),
+    ["top/c", "top/deep/a", "top/deep/b"],
+  );
+});
