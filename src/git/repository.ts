@@ -74,7 +74,7 @@ export class Repository {
     ({ gitDir: this.gitDir, commonDir: this.commonDir, workTree: this.workTree } = layout);
     ({ env: this.env, onProgress: this.onProgress } = settings);
     this.localDirectory = settings.localDirectory ?? localDirectoryOf(this.commonDir);
-    shareBelow(this.localDirectory, config.sharing);
+    for (const name of ["awbs", "hooks", "hooks.awbs", "hooks.chained"]) shareBelow(join(this.commonDir, name), config.sharing);
     this.objectDirectory = settings.quarantine?.GIT_OBJECT_DIRECTORY ?? join(this.commonDir, "objects");
     this.reftable = config.get("extensions.refstorage") === "reftable";
     // Since Git 2.54 the configuration can name hooks, and core.hooksPath does not turn those off.
@@ -170,6 +170,11 @@ export class Repository {
     return (
       (await this.git.run(["merge-base", "--is-ancestor", ancestor, commit], { allow: [1] })).status === 0
     );
+  }
+
+  /** A directory in `localDirectory` for what only its owner can use. In a shared repository, each user has one. */
+  userDirectory(name: string): string {
+    return join(this.localDirectory, this.config.sharing ? `${name}-${process.getuid!()}` : name);
   }
 
   /** Lends `work` a free path on the repository's file system. */

@@ -185,7 +185,7 @@ export class CacheLease {
   /** Brings the shelves that are filled without a lease within their bounds, from time to time. */
   async trim(): Promise<void> {
     const { repo } = this;
-    const stamp = join(repo.localDirectory, "cache", "trimmed");
+    const stamp = join(repo.userDirectory("cache"), "trimmed");
     if (Math.abs(Date.now() - (lstat(stamp)?.mtimeMs ?? 0)) < TRIM_EVERY_MS) return;
     replaceFile(stamp, "");
     const surplus = [...surplusOf(repo, "objects"), ...surplusOf(repo, "demand")];

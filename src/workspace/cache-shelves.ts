@@ -37,7 +37,7 @@ export interface CacheEntry extends CacheRecord {
   directory: string;
 }
 
-const cacheOf = ({ localDirectory }: Repository): string => join(localDirectory, "cache");
+const cacheOf = (repo: Repository): string => repo.userDirectory("cache");
 export const shelfOf = (repo: Repository, shelf: Shelf): string => join(cacheOf(repo), shelf);
 export const leasesOf = ({ localDirectory }: Repository): string => join(localDirectory, "leases");
 

@@ -41,7 +41,7 @@ export async function placeCachedPart(
   destination: Destination | undefined,
   make: (directory: string) => Promise<string[]>,
 ): Promise<string[]> {
-  const cache = join(repo.localDirectory, "cache", "objects");
+  const cache = join(repo.userDirectory("cache"), "objects");
   const entry = join(cache, key);
   try {
     const cached = readPart(entry);

@@ -19,7 +19,7 @@ export class TreeSizes {
     repo: Repository,
     private readonly objects: Objects,
   ) {
-    this.file = join(repo.localDirectory, "cache", "tree-sizes");
+    this.file = join(repo.userDirectory("cache"), "tree-sizes");
     for (const [, oid, files] of (readText(this.file) ?? "").matchAll(/^(\w+) (\d+)\n/gm))
       this.saved.set(oid!, Number(files));
   }

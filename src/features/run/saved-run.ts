@@ -11,7 +11,7 @@ const DAY_MS = 24 * 60 * 60 * 1000;
 const LOG_DAYS = 30;
 const KEPT_DAYS = 7;
 
-const runsDirectory = ({ repo }: Context): string => join(repo.localDirectory, "runs");
+const runsDirectory = ({ repo }: Context): string => repo.userDirectory("runs");
 
 const fileOf = (context: Context, id: string, kind: "json" | "command" | "log"): string =>
   join(runsDirectory(context), `${id}.${kind}`);

@@ -16,6 +16,7 @@ import { inheritedMessage } from "./messages.js";
 import { ownView } from "./own-view.js";
 import { isUncollected } from "./remove.js";
 import { requestsField } from "../grant/open-requests.js";
+import { ifAllowed } from "../../system/trash.js";
 
 export async function describeViews(
   context: Context,
@@ -27,7 +28,8 @@ export async function describeViews(
   const records = new Map(
     context.registry
       .all()
-      .filter(({ path }) => directoryIdentity(path))
+      // In a shared repository, a workspace may lie in another user's home.
+      .filter(({ path }) => ifAllowed(() => directoryIdentity(path)))
       .map((record) => [record.viewId, record]),
   );
   const listed = await listedViews(snapshot, records, all);
