@@ -42,7 +42,7 @@ export const ERROR_CODES = {
   E_REMOTE: "The remote cannot be reached, or refused the transfer.",
   E_FOLLOWING: "The protected branch follows a host, so nothing lands on it here.",
   E_UPSTREAM_REWRITTEN: "The followed branch does not continue the trusted commit.",
-  E_OTHER_BRANCH: "The view leaves out the commits of the branch that the user is on.",
+  E_OTHER_BRANCH: "The view starts from a branch that the user may not mean.",
   E_FORKED: "This clone and the remote hold different entries after a common one.",
   E_FINDINGS: "A check found something to mend.",
   E_GIT: "Git is missing, too old, or failed.",

@@ -74,7 +74,8 @@ export class Repository {
     ({ gitDir: this.gitDir, commonDir: this.commonDir, workTree: this.workTree } = layout);
     ({ env: this.env, onProgress: this.onProgress } = settings);
     this.localDirectory = settings.localDirectory ?? localDirectoryOf(this.commonDir);
-    for (const name of ["awbs", "hooks", "hooks.awbs", "hooks.chained"]) shareBelow(join(this.commonDir, name), config.sharing);
+    for (const name of ["awbs", "hooks", "hooks.awbs", "hooks.chained"])
+      shareBelow(join(this.commonDir, name), config.sharing);
     this.objectDirectory = settings.quarantine?.GIT_OBJECT_DIRECTORY ?? join(this.commonDir, "objects");
     this.reftable = config.get("extensions.refstorage") === "reftable";
     // Since Git 2.54 the configuration can name hooks, and core.hooksPath does not turn those off.

@@ -1,12 +1,14 @@
 // What a view starts from: the trusted commit, or the branch that its work goes to.
 import { branchForLabel, isBranchTaken, otherBranch, requireBranchName } from "../../authority/target.js";
+import { shortId } from "../../base/ids.js";
 import { count, printable, shellWord } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { ErrorReport, ViewCreateRequest } from "../../format/types.js";
 import { currentBranch } from "../../git/worktrees.js";
-import { tipOfBranch } from "../../ledger/branches.js";
+import { changesetsNamedIn, tipOfBranch } from "../../ledger/branches.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { BASE_REFS, branchRef } from "../../ledger/ref-names.js";
+import { findMerges } from "../follow/merged.js";
 
 /** A branch may also be given by its full name, as Git prints it. */
 export const tidyBranch = (typed: string | undefined): string | undefined =>
@@ -48,11 +50,41 @@ export async function branchTerms(
   return { labelIsTaken: named !== undefined && (await isBranchTaken(repo, named)) };
 }
 
-/** Someone who stands on a branch of their own expects the agent to see its commits. */
-export async function otherBranchWarnings(
+/** What the user should know before an agent starts from `base`, for work that goes to `branch`. */
+export const baseWarnings = (
+  context: Context,
+  snapshot: Snapshot,
+  branch: string | undefined,
+  base: string,
+): Promise<ErrorReport[]> =>
+  branch === undefined
+    ? otherBranchWarnings(context, snapshot)
+    : mergedBranchWarnings(context, snapshot, branch, base);
+
+/** After a squash or a rebase, a pull request from the same branch would show its old commits again. */
+export async function mergedBranchWarnings(
   { repo }: Context,
-  { head, state }: Snapshot,
+  snapshot: Snapshot,
+  branch: string | undefined,
+  base: string,
 ): Promise<ErrorReport[]> {
+  const { head, state } = snapshot;
+  if (branch === undefined || (await state.file("policy")).follow === undefined) return [];
+  const last = changesetsNamedIn((await repo.objects.commit(base)).message).at(-1);
+  const merged =
+    last !== undefined && base !== head.entry.trustedCommit && (await findMerges(repo, snapshot)).get(last);
+  if (!merged) return [];
+  return [
+    {
+      code: "E_OTHER_BRANCH",
+      message: `Upstream has already merged branch ${printable(branch)}, as ${shortId(merged)}. The view starts from that branch, without what upstream has gained since.`,
+      hint: "Start new work without --branch. `git awbs view prune --branches` deletes merged branches.",
+    },
+  ];
+}
+
+/** Someone who stands on a branch of their own expects the agent to see its commits. */
+async function otherBranchWarnings({ repo }: Context, { head, state }: Snapshot): Promise<ErrorReport[]> {
   const [current, { protectedBranch, follow }] = await Promise.all([
     currentBranch(repo, repo.gitDir),
     state.file("policy"),

@@ -1,16 +1,17 @@
 import { targetOf } from "../../authority/target.js";
 import { findChangeset, readChangeset } from "../../changeset/store.js";
-import type { Context } from "../../context/context.js";
 import type { ApplyRequest } from "../../format/types.js";
 import type { Objects } from "../../git/objects.js";
+import type { Repository } from "../../git/repository.js";
+import type { LedgerState } from "../../ledger/state.js";
 
 /** The branch that an apply goes to. Undefined for the trusted commit, and for a request that the authority will refuse. */
 export async function branchOfRequest(
-  { repo, ledger }: Context,
+  repo: Repository,
+  state: LedgerState,
   { changesetId, commit, branch }: Pick<ApplyRequest, "changesetId" | "commit" | "branch">,
   objects: Objects = repo.objects,
 ): Promise<string | undefined> {
-  const { state } = await ledger.read();
   const settled = await state.get("changesets", changesetId);
   if (settled) return settled.receipt.branch?.name;
   const changeset = await (commit

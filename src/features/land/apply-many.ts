@@ -120,7 +120,7 @@ async function named(
 
 async function landAll(
   context: Context,
-  { head }: Snapshot,
+  { head, state }: Snapshot,
   requests: AuthorityRequest[],
   options: ApplyOptions,
 ): Promise<(Outcome | AwbsError)[]> {
@@ -129,7 +129,7 @@ async function landAll(
   for (const request of requests)
     branches.set(
       request,
-      await branchOfRequest(context, request.params as unknown as ApplyRequest).catch(rethrowBug),
+      await branchOfRequest(context.repo, state, request.params as unknown as ApplyRequest).catch(rethrowBug),
     );
   const queued =
     options.dryRun || options.skipChecks !== undefined

@@ -28,14 +28,17 @@ export async function submitLanding<N extends "apply" | "commit" | "adopt" | "re
   offer?: Offer,
 ): Promise<Outcome> {
   const { skipChecks, dryRun } = options;
+  const { state } = await context.ledger.read();
   const branch =
-    name === "apply" && !dryRun && (await branchOfRequest(context, params as ApplyRequest, offer?.batch));
+    name === "apply" &&
+    !dryRun &&
+    (await branchOfRequest(context.repo, state, params as ApplyRequest, offer?.batch));
   if (branch) {
     await offer?.keep();
     const { landOnBranch } = await import("../branch/land.js");
     return landOnBranch(context, branch, await requestFor(context, name, params, options), options);
   }
-  const { checks } = await (await context.ledger.read()).state.file("policy");
+  const { checks } = await state.file("policy");
   if (!checks || dryRun || skipChecks !== undefined) {
     // The policy may have gained a check meanwhile.
     const outcome = await catching(submit(context, name, params, options, offer?.batch), "E_CHECK_REQUIRED");

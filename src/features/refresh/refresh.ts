@@ -24,7 +24,7 @@ import { prepareRefresh } from "./prepare.js";
 import { earlierReceipt, signedFields, submit, unsigned } from "../../context/signing.js";
 import { manifestOf } from "../view/create.js";
 import { branchAfter } from "../../authority/target.js";
-import { baseFor } from "../branch/base.js";
+import { baseFor, mergedBranchWarnings } from "../branch/base.js";
 import { takeFetched } from "../follow/upstream.js";
 import { shortId } from "../../base/ids.js";
 import { liveFiles } from "../run/live-files.js";
@@ -148,7 +148,15 @@ export async function refreshWorkspace(
     merged,
     conflicts: conflicts.map(conflictViolation),
     ...signedFields(
-      { ...outcome, warnings: [...upstreamWarnings, ...outcome.warnings, ...warnings] },
+      {
+        ...outcome,
+        warnings: [
+          ...upstreamWarnings,
+          ...(await mergedBranchWarnings(context, snapshot, branchAfter(view), baseCommit)),
+          ...outcome.warnings,
+          ...warnings,
+        ],
+      },
       options,
     ),
   };

@@ -27,7 +27,7 @@ import type { Contents } from "./contents.js";
 import type { Setup } from "./presets.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { branchFields } from "../../context/branch-fields.js";
-import { baseFor, branchTerms, otherBranchWarnings } from "../branch/base.js";
+import { baseFor, baseWarnings, branchTerms } from "../branch/base.js";
 import { takeFetched } from "../follow/upstream.js";
 import type { Origin } from "./from-changeset.js";
 
@@ -76,10 +76,7 @@ export async function makeView(
   const branch = options.branch ?? origin?.contract?.branch;
   const target = await branchTerms(context, snapshot, { branch, label: options.label });
   const newest = first?.contract.baseCommit ?? (await baseFor(context, snapshot, target.branch, options));
-  const baseWarnings = [
-    ...upstreamWarnings,
-    ...(branch === undefined ? await otherBranchWarnings(context, snapshot) : []),
-  ];
+  const ofBase = [...upstreamWarnings, ...(await baseWarnings(context, snapshot, branch, newest))];
   const viewId = randomUUID();
   const {
     terms,
@@ -96,7 +93,7 @@ export async function makeView(
     return {
       ...signed,
       warnings: [
-        ...baseWarnings,
+        ...ofBase,
         ...signed.warnings,
         ...idlePatterns(terms.scope),
         ...ofSelection,

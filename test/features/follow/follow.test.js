@@ -22,6 +22,10 @@ async function pullsAreRecorded(world) {
   const fetched = colleague.publish({ "lib/c.txt": "fetched\n" });
   repo.git("fetch", "--quiet");
   assert.equal((await repo.view({ read: ["lib"] })).view.baseCommit, fetched);
+  colleague.publish({ "lib/zebra.txt": "new\n" });
+  assert.deepEqual((await repo.db.query({ terms: ["zebra"] })).entries, []);
+  repo.git("pull", "--quiet");
+  assert.equal((await repo.db.query({ terms: ["zebra"] })).entries[0].path, "lib/zebra.txt");
   const types = repo.ok("log", "lib/c.txt").entries.map(({ type }) => type);
   assert.deepEqual(types, Array(5).fill("upstream"));
   assert.equal(host.git("for-each-ref", "--format=%(refname)"), "refs/heads/main");
@@ -168,6 +172,8 @@ for (const [how, command] of Object.entries(MERGES)) {
       repo.ok("view", "prune").branches.map(({ branch, deleted }) => [branch, deleted]),
       [["awbs/work", false]],
     );
+    const reused = await repo.db.createView({ write: ["src"], branch: "awbs/work", dryRun: true });
+    assert.match(reused.warnings[0].message, /already merged/);
     repo.ok("view", "prune", "--branches");
     assert.equal(repo.git("for-each-ref", "--format=%(refname:short)", "refs/heads/awbs"), "awbs/waiting");
   });
