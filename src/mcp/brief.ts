@@ -11,6 +11,9 @@ export const DETAIL: PropertySchema = {
   description: "Give every field of each entry, and a full page",
 };
 
+/** A Chinese character takes more of a token than its three bytes of English would. */
+const sizeOf = (json: string): number => 1.5 * Buffer.byteLength(json) - 0.5 * json.length;
+
 type Listed = Record<string, unknown> & { unread?: { files: unknown[] } };
 
 /** The schema of a result whose entries may be brief, and so may lack any field. */
@@ -34,7 +37,7 @@ export async function callBriefly(
   let result = await briefly(input.limit ?? limit);
   // Asking again for fewer keeps the result's cursor and counts true.
   for (let size; input.limit === undefined && result.entries.length > 1;) {
-    if ((size = Buffer.byteLength(JSON.stringify(result))) <= BRIEF_BYTES) break;
+    if ((size = sizeOf(JSON.stringify(result))) <= BRIEF_BYTES) break;
     result = await briefly(Math.max(1, Math.floor((result.entries.length * BRIEF_BYTES) / size)));
   }
   return result;

@@ -152,17 +152,28 @@ const isDigitAt = (text: string, at: number): boolean => {
   return code >= 48 && code <= 57;
 };
 
-/** The order of paths, but with each run of digits taken as a number: 2.md comes before 10.md. */
+function pastDigits(text: string, start: number): number {
+  let end = start;
+  while (isDigitAt(text, end)) end++;
+  return end;
+}
+
+/** Takes each run of digits as a number, so 2.md comes before 10.md. Padding decides only when nothing else does. */
 export function compareNaturally(left: string, right: string): number {
   let at = 0;
-  while (at < left.length && left.charCodeAt(at) === right.charCodeAt(at)) at++;
-  if (!isDigitAt(left, at) && !isDigitAt(right, at) && !isDigitAt(left, at - 1))
-    return comparePaths(left, right);
-  while (isDigitAt(left, at - 1)) at--;
-  // A number's length comes before its digits. Paths that differ only in padding keep their plain order.
-  const sortable = (path: string): string =>
-    path
-      .slice(at)
-      .replace(/0*(\d+)/g, (_, digits: string) => `${String(digits.length).padStart(4, "0")}${digits}`);
-  return comparePaths(sortable(left), sortable(right)) || comparePaths(left, right);
+  let other = 0;
+  while (at < left.length && other < right.length) {
+    if (!isDigitAt(left, at) || !isDigitAt(right, other)) {
+      const difference = left.charCodeAt(at++) - right.charCodeAt(other++);
+      if (difference !== 0) return difference;
+      continue;
+    }
+    while (left[at] === "0") at++;
+    while (right[other] === "0") other++;
+    const end = pastDigits(left, at);
+    let difference = end - at - (pastDigits(right, other) - other);
+    while (difference === 0 && at < end) difference = left.charCodeAt(at++) - right.charCodeAt(other++);
+    if (difference !== 0) return difference;
+  }
+  return left.length - at - (right.length - other) || comparePaths(left, right);
 }

@@ -1,6 +1,7 @@
-import { AwbsError } from "../../base/errors.js";
+import { AwbsError, catching } from "../../base/errors.js";
 import { count, printable, printableLines, shellWord, shortened } from "../../base/text.js";
-import type { IndexEntry, ShowResult, Unread } from "../../format/types.js";
+import type { Database } from "../../database/database.js";
+import type { FileShowOptions, IndexEntry, ShowResult, Unread } from "../../format/types.js";
 import { readTextInput } from "../../system/text-input.js";
 import { command } from "../command.js";
 import { bold, dim, table, yellow, type Lines, type Text } from "../text.js";
@@ -108,6 +109,13 @@ function described({ path, kind, size, target, mediaType }: ShowResult): Lines {
   ];
 }
 
+/** What a pipe or a file is given: a document's text, and any other file as it is. */
+async function documentOrBytes(db: Database, options: FileShowOptions): Promise<ShowResult> {
+  const shown = await catching(db.show(options), "E_USAGE");
+  if (shown instanceof AwbsError && shown.details?.isDocument) throw shown;
+  return shown instanceof AwbsError || shown.kind !== "document" ? db.show({ ...options, raw: true }) : shown;
+}
+
 export const show = command({
   name: "show",
   method: "show",
@@ -122,10 +130,8 @@ export const show = command({
   async run({ open, terminal, json }, options) {
     const db = await open();
     if (json) return db.show(options);
-    const { formatOf } = await import("../../search-index/documents/converted.js");
     const isWhole = Object.keys(options).every((name) => name === "path" || name === "at");
-    const isCopy = isWhole && !process.stdout.isTTY && !formatOf(options.path);
-    const result = await db.show({ ...options, raw: options.raw ?? isCopy });
+    const result = isWhole && !process.stdout.isTTY ? await documentOrBytes(db, options) : await db.show(options);
     const { kind, text, data, commit, path } = result;
     if (kind === "large") {
       throw new AwbsError(

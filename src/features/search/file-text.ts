@@ -83,7 +83,8 @@ export async function textOf(
       throw new AwbsError(
         "E_USAGE",
         `${printable(path)} cannot be read as text: ${error.message}.`,
-        "Open it with a program for its format.",
+        "Open it with a program for its format. `git awbs show PATH --raw` gives its bytes.",
+{ isDocument: true },
       );
     }
   }

@@ -101,7 +101,7 @@ export function gatherEvidence(
       alikeType: Math.sqrt(ofAlike.type),
       leadingWords: spread(ofLeading.file, 300),
       leadingDirectory: Math.sqrt(ofLeading.directory),
-      isNew: age === undefined ? 0 : 2 ** (-age / YOUTH),
+      isNew: age === undefined ? 0 : timeline.maturity * 2 ** (-age / YOUTH),
     };
   };
   const found = Array.from(proposed, (file) => {

@@ -10,6 +10,7 @@ import type { Timeline } from "./timeline.js";
 const NEIGHBOURS = 80;
 /** The first words of a title often name an area of the project. */
 const LEADING_WORDS = 3;
+const ENOUGH_OF_TITLE = 0.3;
 
 /** How the changes of some commits are shared out, among files and among their directories and types. */
 export class Shares {
@@ -20,13 +21,13 @@ export class Shares {
     this.files = new Float32Array(timeline.paths.length);
   }
 
-  /** The commits together count at most 1. `doubt` is the weight that goes to none of them. */
-  add(commits: readonly number[], weightOf: (commit: number) => number, doubt: number): void {
+  /** The commits together count at most `trust`. `doubt` is the weight that goes to none of them. */
+  add(commits: readonly number[], weightOf: (commit: number) => number, doubt: number, trust: number): void {
     const { filesOf, worth } = this.timeline;
     const weights = commits.map((commit) => weightOf(commit) * worth[commit]!);
     const total = weights.reduce((sum, weight, at) => sum + weight * filesOf[commits[at]!]!.length, doubt);
     commits.forEach((commit, at) => {
-      for (const file of filesOf[commit]!) this.files[file]! += weights[at]! / total;
+      for (const file of filesOf[commit]!) this.files[file]! += (trust * weights[at]!) / total;
     });
   }
 
@@ -67,6 +68,8 @@ export function readHistory(
   const scale = size / lengths.reduce((sum, length, commit) => sum + (worth[commit] ? length : 0), 1);
   const likeness = new Float32Array(commits.size);
   const [alike, leading] = [new Shares(timeline), new Shares(timeline)];
+  const titleShared = new Float32Array(commits.size);
+  let titleWeight = 0;
   const commonness = new Map<Wanted, number>();
   for (const term of terms) {
     const fields: Field[] = [
@@ -86,12 +89,19 @@ export function readHistory(
         likeness[commit]! +=
           weight * (field === "text" ? saturation(counts[at]!, lengths[commit]! * scale) : 1);
       });
+      if (term.inTitle && term.kind === "word" && field !== "name") {
+        if (field === "text") titleWeight += weight;
+        for (const commit of holders) titleShared[commit]! += weight;
+      }
       if (field === "text") commonness.set(term, holders.length / (size + 200));
       if (field === "name" && term.kind === "word" && term.position < LEADING_WORDS)
-        leading.add(holders, () => 1, 0.5);
+        leading.add(holders, () => 1, 0.5, timeline.maturity);
     }
   }
   const nearest = best(likeness, NEIGHBOURS);
-  alike.add(nearest, (commit) => (likeness[commit]! / likeness[nearest[0]!]!) ** 3, 0.1);
+  // Where even the nearest commits share little of the title, they are alike only by chance.
+  const covered = Math.max(0, ...nearest.map((commit) => titleShared[commit]!)) / (titleWeight || 1);
+  const trust = Math.min(1, covered / ENOUGH_OF_TITLE) ** 3;
+  alike.add(nearest, (commit) => (likeness[commit]! / likeness[nearest[0]!]!) ** 3, 0.1, trust);
   return { alike, leading, tellingness: (term) => 1 / (1 + 30 * (commonness.get(term) ?? 0)) };
 }

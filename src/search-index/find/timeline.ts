@@ -39,6 +39,11 @@ export class Timeline {
     }
   }
 
+  /** From 0 to nearly 1. A project's habits, and which of its files are new, take many commits to show. */
+  get maturity(): number {
+    return this.size ** 2 / (this.size ** 2 + 100 ** 2);
+  }
+
   numberOf(path: string): number | undefined {
     return this.numbers.get(path);
   }

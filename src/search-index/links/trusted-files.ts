@@ -1,4 +1,4 @@
-import { decodeText } from "../../base/encoding.js";
+import { decodeText, UTF8 } from "../../base/encoding.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { ContentIndex } from "../contents/content-index.js";
 import { NOT_UTF8 } from "../contents/files.js";
@@ -8,11 +8,11 @@ import { MOST_PARSED_CHARACTERS } from "../structure/outline.js";
 import type { FileSource } from "./project.js";
 
 /** The text in which to look for links. `bytes` is undefined for a file that was too large to load. */
-export function linkText(bytes: Buffer | undefined): string {
+export function linkText(bytes: Buffer | undefined, encoding = UTF8): string {
   if (!bytes || bytes.length > MOST_PARSED_CHARACTERS)
     throw new Unreadable(`it is larger than ${MOST_PARSED_CHARACTERS / 2 ** 20} MiB`);
   try {
-    return decodeText(bytes, "The file");
+    return decodeText(bytes, "The file", { encoding });
   } catch {
     throw new Unreadable(NOT_UTF8);
   }
