@@ -123,3 +123,13 @@ test("a landing indexes only its own files, and a query of paths builds no index
   assert.equal((await db.query({ grep: "note" })).total, 198);
   assert.deepEqual([...totals], [200, 1]);
 });
+
+test("large contents, which a second thread helps to index, and a file too large to index are searched", async (world) => {
+  const filler = "0123456789 abcdefghij klmnopqrst\n".repeat(2 ** 15);
+  const files = Object.fromEntries(
+    Array.from({ length: 17 }, (_, number) => [`part${number}`, `${filler}needle-${number}-\n`]),
+  );
+  const repo = await world.database({ ...files, huge: `${filler.repeat(32)}needle-16-\n` });
+  const found = async (grep) => (await repo.db.query({ grep })).entries.map(({ path }) => path);
+  assert.deepEqual([await found("needle-0-"), await found("NEEDLE-16-")], [["part0"], ["huge", "part16"]]);
+});

@@ -131,7 +131,8 @@ export const show = command({
     const db = await open();
     if (json) return db.show(options);
     const isWhole = Object.keys(options).every((name) => name === "path" || name === "at");
-    const result = isWhole && !process.stdout.isTTY ? await documentOrBytes(db, options) : await db.show(options);
+    const result =
+      isWhole && !process.stdout.isTTY ? await documentOrBytes(db, options) : await db.show(options);
     const { kind, text, data, commit, path } = result;
     if (kind === "large") {
       throw new AwbsError(

@@ -84,7 +84,7 @@ export async function textOf(
         "E_USAGE",
         `${printable(path)} cannot be read as text: ${error.message}.`,
         "Open it with a program for its format. `git awbs show PATH --raw` gives its bytes.",
-{ isDocument: true },
+        { isDocument: true },
       );
     }
   }

@@ -186,9 +186,21 @@ test("the tools follow their view through an apply and a refresh", async (world)
 });
 
 test("a search sees the view's own versions, its edits and its ignored files, whatever has landed since", async (world) => {
-  const { repo, place, tools } = await setUp(world, { ".gitignore": "*.log\nout/\n", "src/old.txt": "walrus\n", "src/gone.txt": "walrus\n" });
+  const { repo, place, tools } = await setUp(world, {
+    ".gitignore": "*.log\nout/\n",
+    "src/old.txt": "walrus\n",
+    "src/gone.txt": "walrus\n",
+  });
   await repo.land({ "src/old.txt": "changed\n", "src/b.txt": "walrus\n", "src/later.txt": "walrus\n" });
-  place.write({ "src/gone.txt": null, "src/a.txt": "a walrus\n", "src/x.log": "walrus\n", "src/out/y": "walrus\n" });
+  place.write({
+    "src/gone.txt": null,
+    "src/a.txt": "a walrus\n",
+    "src/x.log": "walrus\n",
+    "src/out/y": "walrus\n",
+  });
   const { matches } = await tools.search({ query: "walrus" });
-  assert.deepEqual(matches.map(({ path }) => path), ["src/a.txt", "src/old.txt", "src/out/y", "src/x.log"]);
+  assert.deepEqual(
+    matches.map(({ path }) => path),
+    ["src/a.txt", "src/old.txt", "src/out/y", "src/x.log"],
+  );
 });
