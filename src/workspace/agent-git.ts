@@ -9,7 +9,7 @@ import { configFile } from "../git/config.js";
 import type { Repository } from "../git/repository.js";
 import type { TreeFile } from "../git/tree.js";
 import { inDirectory } from "../system/confined.js";
-import { listDirectory, lstat, makeDirectory, readUntrustedFile } from "../system/files.js";
+import { listDirectory, lstat, makeDirectory, readUntrustedFile, replaceFile } from "../system/files.js";
 import { writeHistory } from "./history.js";
 import { formatSettings, VIEW_REF } from "./own-repository.js";
 
@@ -66,18 +66,32 @@ const regularFiles = (root: string, directory: string): string[] =>
     listDirectory(at(".")).filter((name) => lstat(at(name))?.isFile()),
   ) ?? [];
 
-/** The files and links in the workspace's index; nothing if it cannot be read. */
-export function stagedFiles(repo: Repository, root: string): Promise<TreeFile[]> {
+/** The lines of `git ls-files` for the workspace's index; nothing if it cannot be read. */
+function listIndex(repo: Repository, root: string, format: string): Promise<string[]> {
   const names = regularFiles(root, "").filter((name) => /^(index|sharedindex\.[0-9a-f]+)$/.test(name));
   if (!names.includes("index")) return Promise.resolve([]);
   return withGit(repo, async (ask, gitDir) => {
     for (const name of names) writeFileSync(join(gitDir, name), readGitFile(root, name) ?? "");
-    const listed = await ask("ls-files", "--stage", "--sparse", "-z");
-    return splitNul(listed ?? Buffer.alloc(0)).flatMap((line) => {
-      const [, mode, oid, path] = /^(100644|100755|120000) (\w+) \d\t(.*)$/s.exec(line) ?? [];
-      return path ? [{ path, mode: mode as FileMode, oid: oid! }] : [];
-    });
+    // Git reads a sparse index without its trees only if it may keep it sparse.
+    const sparse = ["core.sparseCheckout", "core.sparseCheckoutCone", "index.sparse", "sparse.expectFilesOutsideOfPatterns"];
+    const settings = sparse.flatMap((name) => ["-c", `${name}=true`]);
+    replaceFile(join(gitDir, "info/sparse-checkout"), "/*\n");
+    return splitNul((await ask(...settings, "ls-files", format, "--sparse", "-z")) ?? Buffer.alloc(0));
   });
+}
+
+/** The files and links in the workspace's index. */
+export async function stagedFiles(repo: Repository, root: string): Promise<TreeFile[]> {
+  return (await listIndex(repo, root, "--stage")).flatMap((line) => {
+    const [, mode, oid, path] = /^(100644|100755|120000) (\w+) \d\t(.*)$/s.exec(line) ?? [];
+    return path ? [{ path, mode: mode as FileMode, oid: oid! }] : [];
+  });
+}
+
+/** The files and directories that `git sparse-checkout` keeps off the disk. */
+export async function sparsePaths(repo: Repository, root: string): Promise<string[]> {
+  if (!regularFiles(root, "info").includes("sparse-checkout")) return [];
+  return (await listIndex(repo, root, "-t")).flatMap((line) => /^S (.*?)\/?$/s.exec(line)?.[1] ?? []);
 }
 
 export interface OwnHistory {

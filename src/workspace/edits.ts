@@ -1,5 +1,5 @@
 import { mapInChunks } from "../base/collections.js";
-import { byPath } from "../base/paths.js";
+import { ancestorsOf, byPath } from "../base/paths.js";
 import { formatNumber } from "../base/text.js";
 import type { Contract, WorkspaceRecord } from "../format/types.js";
 import { ATTRIBUTES_FILE, hashFiles, ruleFilesAbove } from "../git/convert.js";
@@ -8,6 +8,7 @@ import type { Repository } from "../git/repository.js";
 import { asFile, isRegular, sameEntry } from "../git/tree.js";
 import { entryAt, type FileEdit } from "../git/tree-walk.js";
 import { Scope } from "../scope/scope.js";
+import { sparsePaths } from "./agent-git.js";
 import { conflictViolation, unresolved } from "./conflicts.js";
 import { requireReadyFilters } from "./filter-readiness.js";
 import { oldFileViolation, outdatedPaths } from "./old-files.js";
@@ -55,6 +56,13 @@ export async function baselineOf(
   );
 }
 
+/** A file that the agent's `git sparse-checkout` took off the disk is not deleted. */
+async function withoutSparse(repo: Repository, root: string, missing: IndexEntry[]): Promise<IndexEntry[]> {
+  const leftOut = new Set(missing.length > 0 ? await sparsePaths(repo, root) : []);
+  if (leftOut.size === 0) return missing;
+  return missing.filter(({ path }) => ![path, ...ancestorsOf(path)].some((at) => leftOut.has(at)));
+}
+
 export async function readEdits(
   repo: Repository,
   registry: Registry,
@@ -84,7 +92,8 @@ export async function readEdits(
   const scan = steadyCopy ? copySteadily(record.path, found, steadyCopy) : found;
   const directory = steadyCopy ?? record.path;
 
-  const { missing, passedOver } = scan;
+  const { passedOver } = scan;
+  const missing = await withoutSparse(repo, record.path, scan.missing);
   const violations = [...scan.violations, ...conflicts.map(conflictViolation)];
   if (scan.submodules.length > 0) {
     const { submoduleViolations } = await import("./submodule-edits.js");
@@ -110,8 +119,8 @@ export async function readEdits(
   const differing = hashed.filter((file) => !sameEntry(file, before.get(file.path)));
   const doubts = differing.flatMap(({ path, mode, oid: added }) => {
     const version = before.get(path);
-    return version?.mode === mode && isRegular(version) && !scan.resized.has(path)
-      ? [{ ...version, added }]
+    return version?.mode === mode && isRegular(version)
+      ? [{ ...version, added, isResized: scan.resized.has(path) }]
       : [];
   });
   const unedited = await uneditedFiles(repo, directory, baseTree, doubts);
@@ -124,7 +133,7 @@ export async function readEdits(
   violations.push(...(await wronglyConverted(repo, directory, scope, edits, { base: attributes, known })));
   if ((contract.predecessor || record.history) && !part && edits.length > 0) {
     const outdated = await outdatedPaths(repo, record, contract.baseCommit);
-    for (const edit of edits) if (outdated.has(edit.path)) violations.push(oldFileViolation(edit));
+    for (const { path } of edits) if (outdated.has(path)) violations.push(oldFileViolation(path, outdated.get(path)!));
   }
   const sizes = new Map(hashed.map(({ path, oid }) => [oid, scan.suspects.get(path)!.size]));
   return { edits: edits.sort(byPath), violations, passedOver, sizes, baseline, suspects: scan.suspects };

@@ -15,6 +15,8 @@ const CHUNK_BYTES = 256 * 1024;
 /** A regular file of the base, and the other id that `git add` gives to what is now at its path. */
 export interface Doubt extends TreeFile {
   added: string;
+  /** Its size is not the one that it was checked out with. */
+  isResized?: boolean;
 }
 
 /** The paths of those that are still as they were checked out. */
@@ -24,14 +26,16 @@ export async function uneditedFiles(
   baseTree: string,
   doubts: readonly Doubt[],
 ): Promise<Set<string>> {
-  const chunk = Buffer.allocUnsafe(doubts.length > 0 ? CHUNK_BYTES : 0);
+  const hasFilter = !repo.config.filterCommands().every(isLfsFilter);
+  // A filtered file may also be back in its stored form, as after `git reset --hard` in a workspace of version 0.1.0.
+  const open = doubts.filter(({ isResized }) => hasFilter || !isResized);
+  const chunk = Buffer.allocUnsafe(open.length > 0 ? CHUNK_BYTES : 0);
   const idOf = (directory: string, path: string): string => verbatimId(repo, onDisk(directory, path), chunk);
-  const files = doubts.map((doubt) => ({ ...doubt, verbatim: idOf(root, doubt.path) }));
+  const files = open.map((doubt) => ({ ...doubt, verbatim: idOf(root, doubt.path) }));
   const unedited = files.filter(({ oid, verbatim }) => verbatim === oid);
   // Without a filter of the user's, a file that `git add` leaves as it is was not converted on its way out either.
-  const hasFilter = !repo.config.filterCommands().every(isLfsFilter);
   const converted = files.filter(
-    ({ oid, added, verbatim }) => verbatim !== oid && (hasFilter || verbatim !== added),
+    ({ oid, added, verbatim, isResized }) => !isResized && verbatim !== oid && (hasFilter || verbatim !== added),
   );
   if (converted.length > 0) {
     const paths = converted.map(({ path }) => path);

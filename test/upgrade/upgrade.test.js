@@ -85,6 +85,17 @@ for (const kind of [[], ["--standalone"], ["--no-git"]])
     assertSound(repo);
   });
 
+upgradeTest("undoing edits in an old workspace does not land a filtered file encoded twice", (world) => {
+  const files = { ...SAMPLE, ".gitattributes": "*.sec filter=enc\n", "src/k.sec": "password\n" };
+  const config = { "filter.enc.clean": "base64", "filter.enc.smudge": "base64 -d" };
+  const { repo, view, upgrade } = oldDatabase(world, files, { config });
+  const workspace = view("--write", "src");
+  upgrade();
+  workspace.write({ "src/k.sec": "edited\n" }).git("reset", "--hard");
+  const { changes } = repo.ok("apply", "--workspace", workspace.write({ "src/a.txt": "mine\n" }).dir);
+  assert.deepEqual(changes.map(({ path }) => path), ["src/a.txt"]);
+});
+
 for (const files of ["copy", "mount"]) {
   async function killedRun(world) {
     const { repo, upgrade } = oldDatabase(world);

@@ -219,3 +219,39 @@ test("a change to the attributes that cannot land does not make a secret land in
   const { changes, violations } = await repo.db.collect({ workspace: ws.dir });
   assert.deepEqual([paths(changes), paths(violations)], [["src/a.txt"], [".gitattributes", "src/k.sec"]]);
 });
+
+test("a branch whose first commit was amended cannot undo what others landed either", async (world) => {
+  const repo = await world.database();
+  const ws = await repo.view({ write: ["src"] });
+  ws.git("switch", "-c", "amended");
+  ws.write({ "src/a.txt": "mine\n" }).git("commit", "--all", "--amend", "-m", "Mine");
+  ws.git("switch", "view");
+  await repo.land({ "src/theirs": "theirs", "src/b.txt": null });
+  await repo.db.refreshView({ workspace: ws.dir });
+  ws.git("switch", "amended");
+  const { violations } = await repo.db.collect({ workspace: ws.dir });
+  assert.deepEqual(paths(violations), ["src/b.txt", "src/theirs"]);
+  for (const { reason } of violations) ws.git(.../`git (.*)`/.exec(reason)[1].split(" "));
+  assert.deepEqual(paths((await repo.db.apply({ workspace: ws.dir })).changes), ["src/a.txt"]);
+});
+
+for (const index of ["--no-sparse-index", "--sparse-index"]) {
+  const script = `git sparse-checkout set ${index} src; test ! -e lib; rm src/b.txt; echo x > src/x.log; git add -f src/x.log`;
+  const files = { ...SAMPLE, ".gitignore": "*.log\n" };
+
+  test(`what a sparse checkout leaves out is not deleted (${index})`, async (world) => {
+    const repo = await world.database(files);
+    const ws = await repo.view({ write: ["."] });
+    assert.equal(ws.run("sh", ["-ec", script]).status, 0);
+    assert.deepEqual(paths((await repo.db.apply({ workspace: ws.dir })).changes), ["src/b.txt", "src/x.log"]);
+    await refusal("E_WORKSPACE", repo.db.refreshView({ workspace: ws.dir }));
+    ws.git("sparse-checkout", "disable");
+    await repo.db.refreshView({ workspace: ws.dir });
+    assert.deepEqual((await repo.db.collect({ workspace: ws.dir })).changes, []);
+  });
+
+  sandboxTest(`nor is it in a mounted view (${index})`, async (world) => {
+    const { changes } = await runWell(await world.database(files), script, { write: ["."], files: "mount" });
+    assert.deepEqual(paths(changes), ["src/b.txt", "src/x.log"]);
+  });
+}

@@ -17,8 +17,9 @@ import { entriesBackFrom } from "../../ledger/chain.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import type { ViewRecord } from "../../ledger/state.js";
 import { Scope } from "../../scope/scope.js";
+import { sparsePaths } from "../../workspace/agent-git.js";
 import { baselineOf, readEdits } from "../../workspace/edits.js";
-import { CATCH_UP, outdatedPaths } from "../../workspace/old-files.js";
+import { outdatedPaths } from "../../workspace/old-files.js";
 import { project } from "../../workspace/projection.js";
 import { refreshParts } from "./finish.js";
 import { stageOwnRepository, type EarlierView } from "./own-repository.js";
@@ -59,6 +60,7 @@ export async function prepareRefresh(
     project(batch, tree, scope),
     planSubmodules(repo, record, contract, { tree, scope: rules }),
     refuseOldFiles(context, { record, view }),
+    refuseSparseCheckout(context, record),
   ]);
   const plan = await planRefresh({
     record,
@@ -145,7 +147,17 @@ async function refuseOldFiles({ repo, registry }: Context, { record, view }: Wor
   throw new AwbsError(
     "E_WORKSPACE",
     `${printable(record.path)} is on a commit older than its view, and holds old versions of ${listSome(paths)}.`,
-    `Commit any work there and run \`${CATCH_UP}\`; then refresh again.`,
+    `Commit any work there and run \`${outdated.get(paths[0]!)}\`; then refresh again.`,
+  );
+}
+
+/** A refresh resets the index, after which the files that it left out would count as deleted. */
+async function refuseSparseCheckout({ repo }: Context, { path }: WorkspaceRecord): Promise<void> {
+  if ((await sparsePaths(repo, path)).length === 0) return;
+  throw new AwbsError(
+    "E_WORKSPACE",
+    `${printable(path)} is a sparse checkout.`,
+    "Run `git sparse-checkout disable` there, then run the command again.",
   );
 }
 
