@@ -1,15 +1,15 @@
-// test/fixtures/format-1 was written by the first release and is never made again. Its key signs nothing else.
+// Each fixture was written by the release that brought its format, and is never made again. Its key signs nothing else.
+// scripts/write-format-fixture.js writes the one for a new format.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { PROJECT } from "../support/programs.js";
 import { test } from "../support/suite.js";
 
-const fixture = (name) => join(PROJECT, "test/fixtures/format-1", name);
+const TYPES_OF_FORMAT = { 1: 18, 2: 20 };
 
-const TYPES_OF_FORMAT_1 = 18;
-
-test("a database in format 1, with every type of entry, opens, verifies and can be extended", async (world) => {
+async function opensAndExtends(world, format) {
+  const fixture = (name) => join(PROJECT, `test/fixtures/format-${format}`, name);
   const { chainId, entries, entryHash, tree } = JSON.parse(readFileSync(fixture("expected.json"), "utf8"));
   const key = readFileSync(fixture("key.json"), "utf8");
   const repo = world.place(world.freshPath("repo"));
@@ -24,7 +24,7 @@ test("a database in format 1, with every type of entry, opens, verifies and can 
     [entries, entryHash, tree],
   );
   const types = new Set((await db.log({ limit: entries })).entries.map(({ type }) => type));
-  assert.equal(types.size, TYPES_OF_FORMAT_1);
+  assert.equal(types.size, TYPES_OF_FORMAT[format]);
   await db.installHooks();
   assert.deepEqual((await db.audit()).findings, []);
   assert.deepEqual(
@@ -39,4 +39,7 @@ test("a database in format 1, with every type of entry, opens, verifies and can 
   await repo.land({ "src/a.txt": "extended\n" });
   assert.deepEqual([repo.read("docs/guide.md"), repo.read("src/a.txt")], ["pending\n", "extended\n"]);
   assert.equal((await db.verifyLedger({ deep: true })).entries, entries + 3);
-});
+}
+
+for (const format of Object.keys(TYPES_OF_FORMAT))
+  test(`a database in format ${format}, with every type of entry, opens, verifies and can be extended`, (world) => opensAndExtends(world, format));
