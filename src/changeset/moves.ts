@@ -32,7 +32,8 @@ async function checkWholeMoves(
   return halves.length > 0 ? checkWholeMoves(objects, scope, trees, changes, [...known, ...halves]) : verdict;
 }
 
-async function strandedHalves(
+/** Those of `allowed` that are one side of a move whose other side is not allowed. */
+export async function strandedHalves(
   objects: Objects,
   changes: readonly FileChange[],
   allowed: readonly FileChange[],

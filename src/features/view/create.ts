@@ -160,19 +160,16 @@ async function planView(
 ) {
   if (!origin)
     return { ...(await viewTerms(context, snapshot, newest, options)), baseCommit: newest, edit: undefined };
-  const { baseForOrigin, startFrom } = await import("./from-changeset.js");
+  const { baseForOrigin, startFrom, withWholeMoves } = await import("./from-changeset.js");
   const termsOn = (commit: string) =>
     viewTerms(context, snapshot, commit, { ...options, model: origin.contract });
   const onNewest = await termsOn(newest);
-  const { baseCommit, warnings } = await baseForOrigin(
-    context.repo,
-    origin,
-    onNewest.additions.scope,
-    newest,
-  );
+  const { scope } = onNewest.additions;
+  const carried = await withWholeMoves(context.repo, origin, scope);
+  const { baseCommit, warnings } = await baseForOrigin(context.repo, carried, scope, newest);
   const planned = baseCommit === newest ? onNewest : await termsOn(baseCommit);
   const edit = (record: WorkspaceRecord, manifest: ViewManifest) =>
-    startFrom(context, record, manifest, origin);
+    startFrom(context, record, manifest, carried);
   return { ...planned, warnings: [...planned.warnings, ...warnings], baseCommit, edit };
 }
 

@@ -3,6 +3,7 @@ import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { ancestorsOf, isWithin, onDisk } from "../../base/paths.js";
 import { count, listSome } from "../../base/text.js";
+import { strandedHalves } from "../../changeset/moves.js";
 import type { Context } from "../../context/context.js";
 import type { Contract, ErrorReport, ViewManifest, WorkspaceRecord } from "../../format/types.js";
 import { ATTRIBUTES_FILE, checkoutFiles, ruleFilesAbove } from "../../git/convert.js";
@@ -23,6 +24,8 @@ export interface Origin {
   /** Of the view that made it, if a view did. */
   contract: Contract | undefined;
   changes: FileChange[];
+  /** The paths that were taken out of `changes`, each being one side of a move. */
+  halves?: string[];
 }
 
 export async function findOrigin(context: Context, { state }: Snapshot, prefix: string): Promise<Origin> {
@@ -58,6 +61,14 @@ async function overtaken(
   return paths;
 }
 
+/** A view that sees one side of a move gets neither, since landing that side alone would lose the file or double it. */
+export async function withWholeMoves(repo: Repository, origin: Origin, scope: Scope): Promise<Origin> {
+  const seen = origin.changes.filter(({ path }) => scope.shows(path));
+  if (seen.length === origin.changes.length) return origin;
+  const halves = (await strandedHalves(repo.objects, origin.changes, seen)).map(({ path }) => path);
+  return { ...origin, halves, changes: origin.changes.filter(({ path }) => !halves.includes(path)) };
+}
+
 /**
  * Where a view of `scope` starts with the edits. On `newest` they would undo any later change to their paths, so in
  * that case the view starts from the changeset's own base, and meets the conflict as any other view does.
@@ -86,7 +97,7 @@ export async function baseForOrigin(
   return { baseCommit: contract.baseCommit, warnings };
 }
 
-function scopeWarnings({ changesetId, changes }: Origin, scope: Scope): ErrorReport[] {
+function scopeWarnings({ changesetId, changes, halves = [] }: Origin, scope: Scope): ErrorReport[] {
   const paths = changes.map(({ path }) => path);
   const unseen = paths.filter((path) => !scope.shows(path));
   const readOnly = paths.filter((path) => scope.shows(path) && !scope.canWrite(path));
@@ -100,6 +111,11 @@ function scopeWarnings({ changesetId, changes }: Origin, scope: Scope): ErrorRep
       warning(
         `The view leaves out ${count(unseen.length, "change")} of changeset ${shortId(changesetId)}, which it may not see.`,
         "Give it a wider scope if it needs them.",
+      ),
+    halves.length > 0 &&
+      warning(
+        `It also leaves out the change to ${listSome(halves)}, which is part of a move to or from a path that it may not see.`,
+        "Give it both paths if it is to land the move.",
       ),
     readOnly.length > 0 &&
       warning(

@@ -65,3 +65,15 @@ for (const files of ["copy", "mount"]) {
     assert.deepEqual([paths(result.changes), repo.trusted("src/a.txt")], [paths(changes), "edited\nhello\n"]);
   });
 }
+
+test("a view that sees one side of a move gets neither", async (world) => {
+  const repo = await world.database();
+  const moved = { "lib/c.txt": null, "src/c.txt": SAMPLE["lib/c.txt"], "lib/new": "new\n", "src/a.txt": "A\n" };
+  const { changesetId } = await repo.db.collect({ workspace: (await repo.view({ write: ["."] })).write(moved).dir });
+  for (const [directory, rest] of [["lib", "lib/new"], ["src", "src/a.txt"]]) {
+    const ws = await repo.view({ from: changesetId, write: [directory] });
+    assert.match(ws.view.warnings[1].message, /c\.txt, which is part of a move/);
+    assert.deepEqual(paths((await repo.db.apply({ workspace: ws.dir })).changes), [rest]);
+  }
+  assert.deepEqual([repo.has("lib/c.txt"), repo.has("src/c.txt")], [true, false]);
+});
