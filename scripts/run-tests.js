@@ -7,7 +7,7 @@ const TIMEOUT_MS = 280_000;
 
 const wanted = process.argv.slice(2);
 const files = readdirSync("test", { recursive: true })
-  .filter((name) => name.endsWith(".test.js") && !/^(libgit2|projects|clients|hosts)\//.test(name))
+  .filter((name) => name.endsWith(".test.js") && !/^(libgit2|projects|clients|hosts|upgrade)\//.test(name))
   .filter((name) => wanted.length === 0 || wanted.some((part) => name.includes(part)))
   .map((name) => `test/${name}`)
   .toSorted((left, right) => statSync(right).size - statSync(left).size);

@@ -9,7 +9,8 @@ import { cloned, landWith } from "../test/support/team.js";
 import { SAMPLE, World } from "../test/support/world.js";
 
 const target = join(PROJECT, `test/fixtures/format-${LEDGER_VERSION}`);
-if (existsSync(target)) throw new Error(`${target} exists. Delete it first, unless that format has been released.`);
+if (existsSync(target))
+  throw new Error(`${target} exists. Delete it first, unless that format has been released.`);
 
 const LINES = "1\n2\n3\n4\n5\n6\n";
 
@@ -26,7 +27,9 @@ async function useViews(repo) {
   const { taskId } = await db.openTask({ goal: "Write the guide" });
   await db.citeTask({ taskId, paths: ["README.md"] });
   const terms = { read: ["docs"], write: ["src"], task: taskId, step: "one", label: "wide", mode: "lenient" };
-  const { dir: workspace } = (await repo.view({ ...terms, ttl: "36500d", maxFiles: 9, maxBytes: 9999 })).write({
+  const { dir: workspace } = (
+    await repo.view({ ...terms, ttl: "36500d", maxFiles: 9, maxBytes: 9999 })
+  ).write({
     "src/b.txt": null,
     "src/moved.txt": SAMPLE["src/b.txt"],
     "docs/dropped": "out of scope\n",

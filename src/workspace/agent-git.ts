@@ -73,7 +73,12 @@ function listIndex(repo: Repository, root: string, format: string): Promise<stri
   return withGit(repo, async (ask, gitDir) => {
     for (const name of names) writeFileSync(join(gitDir, name), readGitFile(root, name) ?? "");
     // Git reads a sparse index without its trees only if it may keep it sparse.
-    const sparse = ["core.sparseCheckout", "core.sparseCheckoutCone", "index.sparse", "sparse.expectFilesOutsideOfPatterns"];
+    const sparse = [
+      "core.sparseCheckout",
+      "core.sparseCheckoutCone",
+      "index.sparse",
+      "sparse.expectFilesOutsideOfPatterns",
+    ];
     const settings = sparse.flatMap((name) => ["-c", `${name}=true`]);
     replaceFile(join(gitDir, "info/sparse-checkout"), "/*\n");
     return splitNul((await ask(...settings, "ls-files", format, "--sparse", "-z")) ?? Buffer.alloc(0));

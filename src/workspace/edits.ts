@@ -133,7 +133,8 @@ export async function readEdits(
   violations.push(...(await wronglyConverted(repo, directory, scope, edits, { base: attributes, known })));
   if ((contract.predecessor || record.history) && !part && edits.length > 0) {
     const outdated = await outdatedPaths(repo, record, contract.baseCommit);
-    for (const { path } of edits) if (outdated.has(path)) violations.push(oldFileViolation(path, outdated.get(path)!));
+    for (const { path } of edits)
+      if (outdated.has(path)) violations.push(oldFileViolation(path, outdated.get(path)!));
   }
   const sizes = new Map(hashed.map(({ path, oid }) => [oid, scan.suspects.get(path)!.size]));
   return { edits: edits.sort(byPath), violations, passedOver, sizes, baseline, suspects: scan.suspects };

@@ -32,7 +32,10 @@ export async function outdatedPaths(
     // A branch has nothing in common with the view once the agent has amended the first commit, or used --orphan.
     const start = fork ?? (await ask("rev-list", "--max-parents=0", "-1", view))?.toString().trim();
     if (!start || start === view) return [];
-    const [moved = new Set<string>(), unlike = moved] = [await differing(start, view), await differing(head, view)];
+    const [moved = new Set<string>(), unlike = moved] = [
+      await differing(start, view),
+      await differing(head, view),
+    ];
     const paths = [...moved].filter((path) => unlike.has(path));
     if (fork) return paths.map((path) => [path, `git merge ${VIEW}`] as const);
     const rewritten = await differing(start, head);

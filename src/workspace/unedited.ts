@@ -35,7 +35,8 @@ export async function uneditedFiles(
   const unedited = files.filter(({ oid, verbatim }) => verbatim === oid);
   // Without a filter of the user's, a file that `git add` leaves as it is was not converted on its way out either.
   const converted = files.filter(
-    ({ oid, added, verbatim, isResized }) => !isResized && verbatim !== oid && (hasFilter || verbatim !== added),
+    ({ oid, added, verbatim, isResized }) =>
+      !isResized && verbatim !== oid && (hasFilter || verbatim !== added),
   );
   if (converted.length > 0) {
     const paths = converted.map(({ path }) => path);

@@ -42,4 +42,5 @@ async function opensAndExtends(world, format) {
 }
 
 for (const format of Object.keys(TYPES_OF_FORMAT))
-  test(`a database in format ${format}, with every type of entry, opens, verifies and can be extended`, (world) => opensAndExtends(world, format));
+  test(`a database in format ${format}, with every type of entry, opens, verifies and can be extended`, (world) =>
+    opensAndExtends(world, format));

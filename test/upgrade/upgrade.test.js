@@ -1,10 +1,12 @@
 // What the real 0.1.0 stored must work with this version. `npm run test:upgrade` runs it.
 import assert from "node:assert/strict";
-import { dirname } from "node:path";
+import { cpSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { PROJECT } from "../support/programs.js";
 import { printed } from "../support/running.js";
 import { test } from "../support/suite.js";
 import { SAMPLE } from "../support/world.js";
-import { buildRelease, installRelease } from "./release.js";
+import { buildRelease, installRelease, RELEASE } from "./release.js";
 
 const built = buildRelease();
 const upgradeTest = (name, body) => test.needs("the project's history", built, name, body);
@@ -93,7 +95,10 @@ upgradeTest("undoing edits in an old workspace does not land a filtered file enc
   upgrade();
   workspace.write({ "src/k.sec": "edited\n" }).git("reset", "--hard");
   const { changes } = repo.ok("apply", "--workspace", workspace.write({ "src/a.txt": "mine\n" }).dir);
-  assert.deepEqual(changes.map(({ path }) => path), ["src/a.txt"]);
+  assert.deepEqual(
+    changes.map(({ path }) => path),
+    ["src/a.txt"],
+  );
 });
 
 for (const files of ["copy", "mount"]) {
@@ -162,4 +167,33 @@ upgradeTest("0.1.0 answers an entry of this version by asking for an upgrade", (
   installRelease(world);
   for (const command of [["status"], ["ledger", "verify", "--deep"], ["view", "create", "--write", "src"]])
     assert.match(repo.awbs(...command).stderr, /E_FORMAT_TOO_NEW/);
+});
+
+upgradeTest("the README of 0.1.0 works word for word", (world) => {
+  const repo = world.repository({ ...SAMPLE, "src/parser.ts": "" });
+  const readme = readFileSync(join(RELEASE, "README.md"), "utf8");
+  const [, byHand, byRun, program] = Array.from(
+    readme.matchAll(/^```(?:sh|js)\n([^]*?)^```$/gm),
+    ([, block]) => block,
+  );
+  world.place().write({ "node_modules/git-awbs": { link: PROJECT }, "host.mjs": program });
+  const { status, stderr } = repo.run("sh", ["-ec", `${byHand}${byRun}node ../host.mjs`]);
+  assert.equal(status, 0, stderr);
+  assert.deepEqual(
+    [repo.read("src/parser.ts"), repo.read("src/NOTES.md")],
+    ["// the agent's work\n", "notes\n"],
+  );
+});
+
+upgradeTest("the recipes of 0.1.0 pass that release's own test of them", (world) => {
+  const mixed = world.place(world.freshPath("project"));
+  for (const part of ["docs", "test/support", "test/recipes.test.js"])
+    cpSync(join(RELEASE, part), mixed.path(part), { recursive: true });
+  for (const part of ["bin", "dist", "schemas", "node_modules", "package.json"])
+    symlinkSync(join(PROJECT, part), mixed.path(part));
+  const { status, stdout, stderr } = mixed.run(process.execPath, ["test/recipes.test.js"], {
+    env: { NO_COLOR: "1" },
+  });
+  assert.equal(status, 0, stdout + stderr);
+  assert.match(stdout, /Passed: +4/);
 });

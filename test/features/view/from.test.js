@@ -68,9 +68,19 @@ for (const files of ["copy", "mount"]) {
 
 test("a view that sees one side of a move gets neither", async (world) => {
   const repo = await world.database();
-  const moved = { "lib/c.txt": null, "src/c.txt": SAMPLE["lib/c.txt"], "lib/new": "new\n", "src/a.txt": "A\n" };
-  const { changesetId } = await repo.db.collect({ workspace: (await repo.view({ write: ["."] })).write(moved).dir });
-  for (const [directory, rest] of [["lib", "lib/new"], ["src", "src/a.txt"]]) {
+  const moved = {
+    "lib/c.txt": null,
+    "src/c.txt": SAMPLE["lib/c.txt"],
+    "lib/new": "new\n",
+    "src/a.txt": "A\n",
+  };
+  const { changesetId } = await repo.db.collect({
+    workspace: (await repo.view({ write: ["."] })).write(moved).dir,
+  });
+  for (const [directory, rest] of [
+    ["lib", "lib/new"],
+    ["src", "src/a.txt"],
+  ]) {
     const ws = await repo.view({ from: changesetId, write: [directory] });
     assert.match(ws.view.warnings[1].message, /c\.txt, which is part of a move/);
     assert.deepEqual(paths((await repo.db.apply({ workspace: ws.dir })).changes), [rest]);
