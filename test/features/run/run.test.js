@@ -154,6 +154,7 @@ sandboxTest("an npm project's tests pass in a view, and only source edits land",
     provide: ["node_modules"],
     apply: true,
     noNetwork: true,
+    env: ["npm_config_update_notifier=false"],
     files: "mount",
   };
   const result = await runWell(repo, "sed -i 's/a - b/a + b/' src/sum.js; npm test", options);
