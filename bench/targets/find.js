@@ -1,16 +1,17 @@
 // How often `index find` ranks the right files, on the repositories that --tasks-from names.
-import { basename, resolve } from "node:path";
+import { resolve } from "node:path";
 import { printRow } from "../bench.js";
 import { bm25, shares, startOf, tasksAfter } from "../tasks.js";
 
 /** The database starts this many commits before the repository's HEAD. */
-const LATER_COMMITS = 1000;
+const LATER_COMMITS = 800;
 const MOST_TASKS = 300;
 const TARGETS = { topFive: 2, first: 2.3 };
 
 async function measure(bench, source) {
   const start = startOf(source, "HEAD", LATER_COMMITS);
-  const tasks = tasksAfter(source, start, "HEAD").slice(0, MOST_TASKS);
+  const all = tasksAfter(source, start, "HEAD");
+  const tasks = all.filter((_, at) => (at * MOST_TASKS) % all.length < MOST_TASKS);
   const repo = bench.world.place(bench.world.freshPath("repo"));
   bench.world.place().git("clone", "--quiet", "--shared", "--no-checkout", source, repo.dir);
   repo.git("checkout", "--quiet", "-B", "main", start);
@@ -53,7 +54,7 @@ export default async function find(bench, { "tasks-from": sources }) {
   const results = [];
   for (const source of sources) {
     results.push(await measure(bench, resolve(source)));
-    report(basename(source), results.slice(-1));
+    report(source, results.slice(-1));
   }
   report("mean", results, TARGETS);
 }

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "../../support/suite.js";
+import { team } from "../../support/team.js";
 import { refusal } from "../../support/world.js";
 
 const chapter = (name) => Array.from({ length: 20 }, (_, line) => `${name}, line ${line}\n`).join("");
@@ -83,4 +84,16 @@ test("a summary follows its file or directory, and says when it was written", as
   await repo.land({ "novel/2.md": null, "novel/other.md": chapter("other") });
   assert.equal((await db.getSummary({ path: "novel/2.md" })).status, "removed");
   await db.verifyLedger({ deep: true });
+});
+
+test("a summary and the log follow a rename that the host has merged", async (world) => {
+  const { colleague, repo } = await team(world);
+  await repo.db.setSummary({ path: "lib/c.txt", text: "The library" });
+  colleague.publish({ "lib/c.txt": chapter("c") });
+  repo.git("pull", "--quiet");
+  colleague.publish({ "lib/c.txt": null, "lib/d.txt": chapter("c") });
+  repo.git("pull", "--quiet");
+  assert.equal((await repo.db.getSummary({ path: "lib/d.txt" })).text, "The library");
+  assert.equal((await repo.db.log({ path: "lib/d.txt", follow: true })).entries.length, 2);
+  await repo.db.verifyLedger({ deep: true });
 });
