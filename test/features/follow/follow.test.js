@@ -53,6 +53,12 @@ test("following starts from the host's branch, wherever the user stands", async 
     [repo.git("rev-parse", "main"), repo.git("branch", "--show-current")],
     [newest, "feature"],
   );
+
+  const later = upstream.commit({ theirs: "later\n" });
+  repo.git("fetch", "--quiet", "origin", "main:main");
+  assert.equal(repo.git("rev-parse", "main"), later);
+  repo.git("rebase", "--quiet", "main");
+  rejected(repo, ["branch", "--force", "main", "feature"], /follows origin\/main/);
 });
 
 test("nothing lands on the followed branch: work goes to a new branch", async (world) => {

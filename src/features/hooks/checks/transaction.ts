@@ -28,7 +28,8 @@ import { protectedRef } from "../../../ledger/state.js";
 import { upstreamRewritten } from "../../../authority/operations/upstream.js";
 import type { Context } from "../../../context/context.js";
 import { submit } from "../../../context/signing.js";
-import { comesFromUpstream, upstreamStanding } from "../../../remote/upstream.js";
+import { comesFromUpstream, upstreamNamed, upstreamStanding } from "../../../remote/upstream.js";
+import { isCheckedOut } from "../../../git/worktrees.js";
 
 const UPSTREAM = "upstream ";
 
@@ -110,10 +111,18 @@ export async function checkPull(ledger: Ledger): Promise<void> {
 async function isStepOfUpstream(
   repo: Repository,
   snapshot: Snapshot,
-  { from, to }: RefUpdate,
+  { ref, from, to }: RefUpdate,
 ): Promise<boolean> {
-  if (!to || !isObjectId(to) || (await snapshot.state.hasTrusted(to))) return false;
-  return (await comesFromUpstream(repo, snapshot, to)) && (!from || (await repo.isAncestor(from, to)));
+  const { follow } = await snapshot.state.file("policy");
+  if (follow === undefined || !to || !isObjectId(to) || (await snapshot.state.hasTrusted(to))) return false;
+  if (from && !(await repo.isAncestor(from, to))) return false;
+  if (await comesFromUpstream(repo, snapshot, to)) return true;
+  // `git fetch origin main:main` moves the branch before its remote-tracking ref, so only the host can tell.
+  if ((await isCheckedOut(repo, ref)) || !(await repo.isAncestor(snapshot.head.entry.trustedCommit, to)))
+    return false;
+  const { remote, branch } = upstreamNamed(repo, follow);
+  const listing = await catching(new Remote(repo, remote).list(), "E_REMOTE");
+  return !(listing instanceof AwbsError) && listing.get(branchRef(branch)) === to;
 }
 
 /** Why the protected branch may not make this move, even after a look at the remote's ledger. */
