@@ -1,9 +1,10 @@
 // Moves the protected branch, and the work tree that has it checked out, up to the trusted commit.
 import { join, relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { AwbsError, catching, toAwbsError } from "../base/errors.js";
+import { AwbsError, catching, rethrowBug, toAwbsError } from "../base/errors.js";
 import { nulSeparated } from "../base/paths.js";
 import type { CheckoutReport } from "../format/types.js";
+import { holdWaitingContent } from "../git/lfs-content.js";
 import { storeObjects } from "../git/pack.js";
 import type { Repository } from "../git/repository.js";
 import { LOCK_WAIT_MS, lockedError } from "../git/run.js";
@@ -43,8 +44,20 @@ class Blocked extends Error {
   }
 }
 
-/** Never overwrites the user's work and never throws: what stops it is in the report. */
+/** Never overwrites the user's work: what stops it is in the report. */
 export async function advanceCheckout(
+  repo: Repository,
+  session: WriteSession,
+  advance: Advance,
+): Promise<CheckoutReport> {
+  const report = await tryToAdvance(repo, session, advance);
+  const isWaiting = report.state === "behind" || report.state === "diverged";
+  // The landing has happened, so a failure here must not make it look failed.
+  await holdWaitingContent(repo, advance.branch, isWaiting ? advance.to : null).catch(rethrowBug);
+  return report;
+}
+
+async function tryToAdvance(
   repo: Repository,
   session: WriteSession,
   advance: Advance,

@@ -7,6 +7,7 @@ import {
   type NamedMethod,
   type OpenOptions,
 } from "../context/context.js";
+import { restoreWaitingContent } from "../git/lfs-content.js";
 import { realPath } from "../system/files.js";
 import { followFilters } from "../workspace/cache-shelves.js";
 import * as methods from "./methods.js";
@@ -43,10 +44,12 @@ export async function openDatabase(path: string = ".", options: OpenOptions = {}
     (body: (context: Context, options: never) => Promise<unknown>) => async (callOptions: never) => {
       if (closed)
         throw new AwbsError("E_USAGE", "The database has been closed.", "Open it again with openDatabase().");
-      const call = noticeFilters().then(
-        () => body(context, callOptions),
-        (error: unknown) => Promise.reject(toAwbsError(error)),
-      );
+      const call = noticeFilters()
+        .then(() => restoreWaitingContent(context.repo))
+        .then(
+          () => body(context, callOptions),
+          (error: unknown) => Promise.reject(toAwbsError(error)),
+        );
       running.add(call);
       return call.finally(() => running.delete(call));
     };

@@ -3,8 +3,10 @@ import { constants, copyFileSync, linkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { mapInChunks } from "../base/collections.js";
 import { AwbsError, hasCode } from "../base/errors.js";
+import { sha256 } from "../base/hash.js";
 import { listSome } from "../base/text.js";
 import { listDirectory, lstat, makeDirectory, remove } from "../system/files.js";
+import { isRefusal } from "../system/trash.js";
 import { ATTRIBUTES_FILE, attributesOf, ruleFilesAbove } from "./convert.js";
 import { hasLfs, keepLfs, lfsObjectOf, lfsObjectPath, lfsObjectsIn, lfsStore, usesLfs } from "./lfs.js";
 import type { Objects } from "./objects.js";
@@ -20,6 +22,8 @@ export interface Pointer {
 }
 
 const keptDirectory = (repo: Repository): string => join(repo.localDirectory, "lfs");
+
+const waitingDirectory = (repo: Repository): string => join(repo.localDirectory, "lfs-waiting");
 
 const mayHoldLfs = (repo: Repository): boolean => usesLfs(repo) || lstat(lfsStore(repo)) !== undefined;
 
@@ -50,20 +54,57 @@ function duplicate(from: string, to: string): void {
   }
 }
 
-/** `git lfs prune` does not know our refs, so a changeset holds on to its content in a directory of its own. */
-export function holdLfsContent(repo: Repository, changesetId: string, pointers: readonly Pointer[]): void {
-  for (const { content } of pointers.filter((pointer) => hasLfs(repo, pointer.content)))
-    duplicate(lfsObjectPath(repo, content), join(keptDirectory(repo), changesetId, content));
+function hold(repo: Repository, directory: string, contents: readonly string[]): void {
+  for (const content of contents.filter((oid) => hasLfs(repo, oid)))
+    duplicate(lfsObjectPath(repo, content), join(directory, content));
 }
 
-/** Puts back into the store what `git lfs prune` has taken from a changeset. */
-export async function restoreLfsContent(repo: Repository, changesetId: string): Promise<void> {
-  const kept = join(keptDirectory(repo), changesetId);
-  for (const content of listDirectory(kept).filter((name) => !hasLfs(repo, name))) {
+async function restore(repo: Repository, directory: string): Promise<void> {
+  for (const content of listDirectory(directory).filter((name) => !hasLfs(repo, name))) {
     await repo.withScratch(async (draft) => {
-      duplicate(join(kept, content), draft);
+      duplicate(join(directory, content), draft);
       keepLfs(repo, content, draft);
     });
+  }
+}
+
+/** `git lfs prune` does not know our refs, so a changeset holds on to its content in a directory of its own. */
+export const holdLfsContent = (repo: Repository, changesetId: string, pointers: readonly Pointer[]): void =>
+  hold(
+    repo,
+    join(keptDirectory(repo), changesetId),
+    pointers.map(({ content }) => content),
+  );
+
+/** Puts back into the store what `git lfs prune` has taken from a changeset. */
+export const restoreLfsContent = (repo: Repository, changesetId: string): Promise<void> =>
+  restore(repo, join(keptDirectory(repo), changesetId));
+
+/** What has landed is also on none of the user's refs while `branch` waits to move to `landed`. Null ends the wait. */
+export async function holdWaitingContent(
+  repo: Repository,
+  branch: string,
+  landed: string | null,
+): Promise<void> {
+  const directory = join(waitingDirectory(repo), sha256(branch));
+  if (!landed) return remove(directory);
+  if (!lstat(lfsStore(repo))) return;
+  const waiting = await lfsObjectsIn(repo, [landed], [branch]);
+  hold(
+    repo,
+    directory,
+    waiting.map(({ oid }) => oid),
+  );
+}
+
+/** Puts back what `git lfs prune` has taken from such landings. Views, checkouts and transfers all need it. */
+export async function restoreWaitingContent(repo: Repository): Promise<void> {
+  try {
+    for (const name of listDirectory(waitingDirectory(repo)))
+      await restore(repo, join(waitingDirectory(repo), name));
+  } catch (error) {
+    // Someone who may only read the repository can still use it.
+    if (!isRefusal(error)) throw error;
   }
 }
 

@@ -54,3 +54,18 @@ testWithLfs(
     assert.deepEqual(await findingCodes(repo), []);
   },
 );
+
+for (const branch of ["main", "feature"])
+  testWithLfs(`what landed on ${branch} keeps its content while the checkout is behind`, async (repo) => {
+    repo.git("switch", "--quiet", ...(branch === "main" ? [] : ["--create"]), branch);
+    repo.write({ "src/model.bin": "in the way\n" });
+    const land = async (files) =>
+      repo.db.apply({ workspace: (await repo.view({ write: ["src"], branch })).write(files).dir });
+    assert.equal((await land({ "src/model.bin": "weights\n" })).checkout, "behind");
+    repo.git("lfs", "prune");
+    await land({ "src/next.bin": "more\n" });
+    repo.git("lfs", "prune");
+    repo.write({ "src/model.bin": null }).ok("db", "checkout");
+    assert.deepEqual([repo.read("src/model.bin"), repo.read("src/next.bin")], ["weights\n", "more\n"]);
+    assert.deepEqual(readdirSync(repo.path(".git/awbs/lfs-waiting")), []);
+  });
