@@ -58,8 +58,13 @@ export async function readablePatch(
 }
 
 /** The patch between two blobs, as text even where an attribute says otherwise. */
-export async function blobPatch(repo: Repository, from: string, to: string): Promise<string> {
-  const { stdout } = await repo.git.run(["diff", ...PLAIN, "--text", "--unified=3", from, to], {
+export async function blobPatch(
+  repo: Repository,
+  from: string,
+  to: string,
+  context: number,
+): Promise<string> {
+  const { stdout } = await repo.git.run(["diff", ...PLAIN, "--text", `--unified=${context}`, from, to], {
     config: ["diff.suppressBlankEmpty=false"],
   });
   return showBytes(stdout);

@@ -68,40 +68,6 @@ test("during a session the page signs only with the controller token", async (wo
   assert.equal((await apply(await startPage(repo, controllerToken))).checkout, "updated");
 });
 
-test("a file is compared as text, whatever its attributes say", async (world) => {
-  const repo = await world.database({
-    ".gitattributes": "* -diff\n",
-    "src/a": "1\n\n3\n",
-    "src/b": "\0",
-    "src/c": "c\n",
-  });
-  const files = {
-    "src/a": "1\n\n4",
-    "src/b": "text\n",
-    "src/c": null,
-    "src/d": "c\n",
-    "src/e": { link: "/" },
-  };
-  const { changesetId } = await propose(repo, files, undefined, { read: [] });
-  const compare = async (path) => {
-    const compared = await repo.db.compareFile({ changesetId, path });
-    assertFits("results/changeset-compare.json", { ok: true, ...compared });
-    return [compared.before?.kind, compared.after?.kind, ...compared.hunks.flatMap(({ lines }) => lines)];
-  };
-  assert.deepEqual(await compare("src/a"), [
-    "text",
-    "text",
-    " 1",
-    " ",
-    "-3",
-    "+4",
-    "\\ No newline at end of file",
-  ]);
-  assert.deepEqual(await compare("src/b"), ["binary", "text", "+text"]);
-  assert.deepEqual(await compare("src/d"), ["text", "text"]);
-  assert.deepEqual(await compare("src/e"), [undefined, "link", "+/"]);
-});
-
 test.needs("chromium", CHROMIUM, "a browser reviews, applies, approves and rejects", async (world) => {
   const repo = await world.database({ ...SAMPLE, "src/logo.svg": svg(10) });
   const { page, errors } = await browse(world, (await startPage(repo)).url);

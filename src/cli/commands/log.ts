@@ -12,6 +12,7 @@ const log = command({
   examples: [
     ["log src/parser.ts", "Show what landed on one file"],
     ["log --follow src/parser.ts", "Also under its earlier names"],
+    ["log --type reject --text timeout", "Find the rejections that speak of a timeout"],
   ],
   render: ({ entries, nextBefore, earlierChain }) => [
     entries.length === 0 && "No entry matches.",

@@ -18,6 +18,7 @@ import { method } from "../../context/method.js";
 import { repositoryPath } from "../../context/user-paths.js";
 import { ownView, type OwnView } from "../view/own-view.js";
 import { mapInChunks } from "../../base/collections.js";
+import { entryDetails, entryFilter } from "./log-details.js";
 import { findMerges, type Merges } from "../follow/merged.js";
 
 const DEFAULT_LIMIT = 50;
@@ -44,20 +45,26 @@ export const log = method({
         "Give one: `git awbs log --follow PATH`.",
       );
     let path = options.path === undefined ? undefined : repositoryPath(context, options.path);
-    const [{ head, state }, own] = await Promise.all([ledger.read(), ownView(context)]);
-    const merges = await findMerges(repo, { head, state });
+    const [snapshot, own] = await Promise.all([ledger.read(), ownView(context)]);
+    const { head } = snapshot;
+    const merges = await findMerges(repo, snapshot);
     const entries: LogEntry[] = [];
     let earlierChain: string | undefined;
     const newest = options.chain === undefined ? head : await headOfChain(repo, head, options.chain);
+    const { state } = ledger.at(newest);
+    const isWanted = await entryFilter(state, options, own);
     for await (const candidate of entriesBackFrom(repo, newest)) {
       const { sequence, operation } = candidate.entry;
       if (operation.type === "genesis") earlierChain = operation.predecessor?.chainId;
       const concerned = path === undefined || (await changesPath(repo.objects, candidate, path));
       if (options.follow) path = await earlierName(repo, candidate, path!, concerned, own);
       if (sequence >= before || !concerned || own?.includes(receiptOf(candidate).viewId) === false) continue;
-      if (entries.length === limit) return { entries, nextBefore: entries.at(-1)!.sequence };
+      if (options.type !== undefined && operation.type !== options.type) continue;
       const entry = await logEntry(repo, state, merges, candidate);
-      entries.push(own ? { ...entry, changes: entry.changes.filter(({ path }) => own.shows(path)) } : entry);
+      if (own) entry.changes = entry.changes.filter(({ path }) => own.shows(path));
+      if (!isWanted(entry)) continue;
+      if (entries.length === limit) return { entries, nextBefore: entries.at(-1)!.sequence };
+      entries.push(entry);
     }
     return { entries, nextBefore: null, ...(earlierChain && { earlierChain }) };
   },
@@ -113,9 +120,7 @@ async function logEntry(repo: Repository, state: LedgerState, merges: Merges, he
   const whole = receiptOf(head);
   const { parentTrustedCommit: parent, trustedCommit, branch, ...receipt } = whole;
   const commit = landedCommit(whole);
-  const taskId =
-    receipt.taskId ?? (receipt.viewId && (await state.view(receipt.viewId))?.contract.task?.taskId);
-  const common = { ...receipt, ...(taskId && { taskId }), signer, commit };
+  const common = { ...receipt, ...(await entryDetails(repo, state, head)), signer, commit };
   if (operation.type === "upstream") {
     const changes = describeChanges(await diffCommits(objects, parent!, trustedCommit));
     const brought = new Set(

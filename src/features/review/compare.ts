@@ -1,55 +1,90 @@
-// One changed file, in the form in which a reviewer looks at it.
+// The differences between two trees, in the form in which a reviewer looks at them.
 import { showBytes } from "../../base/encoding.js";
-import { isBinary } from "../../base/text.js";
-import type { ChangesetCompareResult, FileSide, FileVersion, Hunk } from "../../format/types.js";
+import { AwbsError } from "../../base/errors.js";
+import { printable } from "../../base/text.js";
+import type { Change, ChangesetCompareOptions, ChangesetCompareResult, Hunk } from "../../format/types.js";
+import type { Objects } from "../../git/objects.js";
+import { storeObjects } from "../../git/pack.js";
 import { blobPatch } from "../../git/patch.js";
+import { renamesIn } from "../../git/renames.js";
 import type { Repository } from "../../git/repository.js";
-import { GITLINK, SYMLINK } from "../../git/tree.js";
-import type { FileChange } from "../../git/tree-walk.js";
-import { imageType } from "../agent-tools/media.js";
+import { changesBetween, describeChanges } from "../../rules/changes.js";
+import type { Range } from "./content.js";
+import { MOST_SHOWN_BYTES, readVersion, type ShownVersion } from "./shown-version.js";
 
-const MOST_SHOWN_BYTES = 8 * 1024 * 1024;
+const CONTEXT_LINES = 3;
+const NO_LINE_BREAK = "\\ No newline at end of file";
 
-interface Loaded {
-  side: FileSide;
-  text?: string;
+/** Unlike the changes that the ledger describes, these pair a file that was renamed and edited. */
+export async function changedFiles(objects: Objects, range: Range): Promise<Change[]> {
+  const changes = await changesBetween(objects, ...range);
+  const described = new Map(describeChanges(changes).map((change) => [change.path, change]));
+  const unpaired = changes.filter(({ path }) => /^(add|delete)$/.test(described.get(path)?.kind ?? ""));
+  for (const { from, to } of await renamesIn(objects, unpaired, () => true)) {
+    described.set(to, { ...described.get(to)!, kind: "rename", from, oldMode: described.get(from)!.oldMode });
+    described.delete(from);
+  }
+  return [...described.values()];
 }
 
 export async function compareVersions(
   repo: Repository,
-  { path, before, after }: FileChange,
+  range: Range,
+  { path, from, whole = false }: ChangesetCompareOptions,
 ): Promise<ChangesetCompareResult> {
-  const [from, to] = await Promise.all([
-    before && load(repo, path, before),
-    after && load(repo, path, after),
+  const changes = describeChanges(await changesBetween(repo.objects, ...range));
+  const change = changes.find((candidate) => candidate.path === path);
+  if (!change) {
+    throw new AwbsError(
+      "E_NOT_FOUND",
+      `The changeset does not change ${printable(path)}.`,
+      "`git awbs changeset inspect` lists its paths.",
+    );
+  }
+  const [before, after] = await Promise.all([
+    readVersion(repo, range[0], from ?? change.from ?? path),
+    readVersion(repo, range[1], path),
   ]);
-  const bothText = from?.text !== undefined && to?.text !== undefined;
-  // Text beside something else is still shown, so that nothing readable lands unseen.
-  const hunks = bothText
-    ? parseHunks(await blobPatch(repo, from.side.oid, to.side.oid))
-    : wholeFiles(from?.text, to?.text);
-  return { path, before: from?.side ?? null, after: to?.side ?? null, hunks };
+  return {
+    path,
+    before: before?.side ?? null,
+    after: after?.side ?? null,
+    hunks: await hunksBetween(repo, before, after, whole),
+  };
 }
 
-async function load({ objects }: Repository, path: string, { mode, oid }: FileVersion): Promise<Loaded> {
-  if (mode === GITLINK) return { side: { kind: "submodule", size: 0, oid } };
-  const size = (await objects.sizeOf(oid)) ?? 0;
-  if (size > MOST_SHOWN_BYTES) return { side: { kind: "large", size, oid } };
-  const bytes = await objects.read(oid, "blob");
-  if (mode === SYMLINK) return { side: { kind: "link", size, oid }, text: showBytes(bytes) };
-  const type = imageType(path);
-  const side = { size, oid, ...(type && { image: `data:${type};base64,${bytes.toString("base64")}` }) };
-  return isBinary(bytes)
-    ? { side: { ...side, kind: "binary" } }
-    : { side: { ...side, kind: "text" }, text: showBytes(bytes) };
+async function hunksBetween(
+  repo: Repository,
+  before: ShownVersion | undefined,
+  after: ShownVersion | undefined,
+  whole: boolean,
+): Promise<Hunk[]> {
+  // Text beside something else is still shown, so that nothing readable lands unseen.
+  if (!before?.text || !after?.text)
+    return oneHunk([...marked("-", before?.text), ...marked("+", after?.text)]);
+  if (before.text.equals(after.text)) return oneHunk(whole ? marked(" ", after.text) : []);
+  const context = whole ? MOST_SHOWN_BYTES : CONTEXT_LINES;
+  const texts = [before.text, after.text];
+  const [from, to] = texts.map((text) => repo.objects.hash("blob", text)) as [string, string];
+  if (from === before.side.oid && to === after.side.oid)
+    return parseHunks(await blobPatch(repo, from, to, context));
+  return repo.withScratchObjects(async (scratch) => {
+    const batch = scratch.objects.batch();
+    for (const text of texts) batch.add("blob", text);
+    await storeObjects(scratch, batch);
+    return parseHunks(await blobPatch(scratch, from, to, context));
+  });
 }
 
 const linesIn = (text: string): string[] => (text ? text.replace(/\n$/, "").split("\n") : []);
 
-function wholeFiles(removed = "", added = ""): Hunk[] {
-  const lines = [...linesIn(removed).map((line) => `-${line}`), ...linesIn(added).map((line) => `+${line}`)];
-  return lines.length > 0 ? [{ oldStart: 1, newStart: 1, lines }] : [];
+function marked(sign: string, bytes: Buffer | undefined): string[] {
+  const text = bytes ? showBytes(bytes) : "";
+  const lines = linesIn(text).map((line) => sign + line);
+  return text && !text.endsWith("\n") ? [...lines, NO_LINE_BREAK] : lines;
 }
+
+const oneHunk = (lines: string[]): Hunk[] => (lines.length > 0 ? [{ oldStart: 1, newStart: 1, lines }] : []);
 
 function parseHunks(patch: string): Hunk[] {
   const hunks: Hunk[] = [];

@@ -2,14 +2,16 @@ import { AwbsError } from "../../base/errors.js";
 import { commentsOn } from "../../changeset/comments.js";
 import { locateChangeset, type Located } from "../../changeset/locate.js";
 import { resolveChangesetId } from "../../changeset/store.js";
+import { requireOutsideWorkspace } from "../../context/access.js";
 import type { Context } from "../../context/context.js";
-import type { ReviewComment } from "../../format/types.js";
+import type { ChangesetFilesOptions, ReviewComment } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
 import { diffTrees } from "../../git/tree-walk.js";
 import { isolatedTrees } from "../agent-tools/disclosure.js";
 import { notOfThisView, ownView } from "../view/own-view.js";
+import { landingRange } from "./landing.js";
 
-type Range = NonNullable<Located["range"]>;
+export type Range = NonNullable<Located["range"]>;
 
 /** The changeset whose id starts with `prefix`. Its `range` is two trees, which for a workspace hold only files of its view. */
 export async function locate(context: Context, prefix: string): Promise<Located> {
@@ -41,6 +43,24 @@ export async function locateContent(context: Context, prefix: string) {
   );
 }
 
+/** The two trees that a diff of the changeset compares. */
+export async function sidesOf(
+  context: Context,
+  { changesetId, other, landing }: ChangesetFilesOptions,
+): Promise<{ changesetId: string; range: Range }> {
+  const { report, range } = await locateContent(context, changesetId);
+  const sides = async (): Promise<Range> => {
+    if (!landing)
+      return other === undefined
+        ? range
+        : betweenAttempts(context.repo, range, (await locateContent(context, other)).range);
+    requireOutsideWorkspace(context);
+    if (other === undefined) return landingRange(context, report);
+    throw new AwbsError("E_USAGE", "--landing takes one changeset.", "Leave out the other.");
+  };
+  return { changesetId: report.changesetId, range: await sides() };
+}
+
 /** An agent is not shown a comment on a file outside its view. */
 export async function commentsFor(context: Context, changesetId: string): Promise<ReviewComment[]> {
   const [comments, own] = await Promise.all([commentsOn(context.repo, changesetId), ownView(context)]);
@@ -51,7 +71,7 @@ export async function commentsFor(context: Context, changesetId: string): Promis
  * Two trees that differ as the attempts do. Each holds only the files that either attempt changed, so that what
  * landed between their bases does not show.
  */
-export async function betweenAttempts(repo: Repository, first: Range, second: Range): Promise<Range> {
+async function betweenAttempts(repo: Repository, first: Range, second: Range): Promise<Range> {
   const [left, right] = await Promise.all([
     diffTrees(repo.objects, ...first),
     diffTrees(repo.objects, ...second),

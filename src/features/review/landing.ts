@@ -1,11 +1,10 @@
 // What a report on a changeset says of its landing.
 import { Rehearsal } from "../../authority/rehearsal.js";
-import { AwbsError, catching } from "../../base/errors.js";
+import { AwbsError, catching, hasCode } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { firstLine } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { ChangesetInspectResult, LandingState } from "../../format/types.js";
-import { streamPatch } from "../../git/patch.js";
 import { storeObjects } from "../../git/pack.js";
 import { unstoredObjects } from "../../git/unstored.js";
 import { landingStateOf, newestProposals } from "../land/prospects.js";
@@ -45,12 +44,27 @@ export const withLanding = async (
   landing: await (await landingStates(context))(report),
 });
 
-/** The patch from the trusted commit to the tree that would land, merged where only a merge can land. */
-export async function landingPatch(
-  { repo, ledger, now }: Context,
+/** What `apply` would make of a changeset, with `approve` and `merge` only where it is refused without them. */
+export async function rehearseLanding({ repo, ledger, now }: Context, changesetId: string) {
+  const rehearsal = new Rehearsal(repo, await ledger.head());
+  const terms = { approve: false, merge: false };
+  const rehearse = () =>
+    rehearsal.add({ name: "apply", params: { changesetId, ...terms, author: repo.user } }, now());
+  let candidate = await catching(rehearse(), "E_REVIEW_REQUIRED", "E_CONFLICT");
+  if (hasCode(candidate, "E_REVIEW_REQUIRED")) {
+    terms.approve = true;
+    candidate = await catching(rehearse(), "E_CONFLICT");
+  }
+  terms.merge = candidate instanceof AwbsError;
+  return { rehearsal, ...terms, candidate: candidate instanceof AwbsError ? await rehearse() : candidate };
+}
+
+/** The tree that a changeset would land on and the tree that it would make. */
+export async function landingRange(
+  context: Context,
   { changesetId, state }: Subject,
-  stat: boolean | undefined,
-): Promise<AsyncIterable<Uint8Array>> {
+): Promise<[from: string, to: string]> {
+  const { repo } = context;
   if (state === "applied") {
     throw new AwbsError(
       "E_VIEW_APPLIED",
@@ -58,12 +72,8 @@ export async function landingPatch(
       "Leave --landing off to see what it changed.",
     );
   }
-  const rehearsal = new Rehearsal(repo, await ledger.head());
-  const rehearse = (merge: boolean) =>
-    rehearsal.add({ name: "apply", params: { changesetId, merge, approve: true, author: repo.user } }, now());
-  const plain = await catching(rehearse(false), "E_CONFLICT");
-  const candidate = plain instanceof AwbsError ? await rehearse(true) : plain;
-  if (!candidate) return streamPatch(repo, repo.objects.emptyTree, repo.objects.emptyTree);
+  const { rehearsal, candidate } = await rehearseLanding(context, changesetId);
+  if (!candidate) return [repo.objects.emptyTree, repo.objects.emptyTree];
   await storeObjects(repo, await unstoredObjects(repo, rehearsal.objects, [candidate.tree]));
-  return streamPatch(repo, await repo.objects.treeOf(candidate.parent), candidate.tree, stat);
+  return [await repo.objects.treeOf(candidate.parent), candidate.tree];
 }

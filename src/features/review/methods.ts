@@ -8,11 +8,10 @@ import type { ChangesetInspectResult, Outcome } from "../../format/types.js";
 import { streamPatch } from "../../git/patch.js";
 import { viewState } from "../../ledger/views.js";
 import { ownView } from "../view/own-view.js";
-import { betweenAttempts, commentsFor, locate, locateContent } from "./content.js";
+import { commentsFor, locate, sidesOf } from "./content.js";
 import { collectWorkspace } from "../view/collect.js";
-import { requireOutsideWorkspace } from "../../context/access.js";
 import { method } from "../../context/method.js";
-import { landingPatch, landingStates, withLanding } from "./landing.js";
+import { landingStates, withLanding } from "./landing.js";
 import { readPending } from "./pending.js";
 import { signedFields, submit } from "../../context/signing.js";
 import { rememberMessage } from "../view/messages.js";
@@ -107,16 +106,8 @@ export const streamChangesetDiff = method({
   options: "ChangesetDiffOptions",
   access: "view",
   async run(context, options): Promise<{ changesetId: string; patch: AsyncIterable<Uint8Array> }> {
-    const { report, range } = await locateContent(context, options.changesetId);
-    if (options.landing) {
-      requireOutsideWorkspace(context);
-      if (options.other !== undefined)
-        throw new AwbsError("E_USAGE", "--landing takes one changeset.", "Leave out the other.");
-      return { changesetId: report.changesetId, patch: await landingPatch(context, report, options.stat) };
-    }
-    const other = options.other === undefined ? undefined : await locateContent(context, options.other);
-    const sides = other ? await betweenAttempts(context.repo, range, other.range) : range;
-    return { changesetId: report.changesetId, patch: streamPatch(context.repo, ...sides, options.stat) };
+    const { changesetId, range } = await sidesOf(context, options);
+    return { changesetId, patch: streamPatch(context.repo, ...range, options.stat) };
   },
 });
 

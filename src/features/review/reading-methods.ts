@@ -1,14 +1,9 @@
 // Changesets as a reviewer reads them.
-import { AwbsError } from "../../base/errors.js";
 import { hashJson } from "../../base/hash.js";
-import { printable } from "../../base/text.js";
 import { pendingChangesets } from "../../changeset/store.js";
-import type { FileVersion } from "../../format/types.js";
 import { readablePatch } from "../../git/patch.js";
-import { asFile } from "../../git/tree.js";
-import { entryAt } from "../../git/tree-walk.js";
 import { LEDGER_REF } from "../../ledger/ref-names.js";
-import { locateContent } from "./content.js";
+import { locateContent, sidesOf } from "./content.js";
 import { method } from "../../context/method.js";
 import { repositoryPath } from "../../context/user-paths.js";
 
@@ -29,31 +24,34 @@ export const readChangeset = method({
   },
 });
 
+export const compareChangeset = method({
+  summary: "List the files in which a changeset differs from its base, from another attempt, or once landed",
+  options: "ChangesetFilesOptions",
+  result: "ChangesetFilesResult",
+  access: "reads",
+  async run(context, options) {
+    const { range } = await sidesOf(context, options);
+    return { changes: await (await import("./compare.js")).changedFiles(context.repo.objects, range) };
+  },
+});
+
 export const compareFile = method({
   summary: "Compare one file of a changeset, before and after: the lines that differ, or the two images",
   options: "ChangesetCompareOptions",
   result: "ChangesetCompareResult",
   access: "reads",
-  async run(context, { changesetId, path }) {
-    const { objects } = context.repo;
-    const { report, range } = await locateContent(context, changesetId);
-    const change = report.changes.find((candidate) => candidate.path === path);
-    if (!change) {
-      throw new AwbsError(
-        "E_NOT_FOUND",
-        `The changeset does not change ${printable(path)}.`,
-        "`git awbs changeset inspect` lists its paths.",
-      );
-    }
-    const version = async (tree: string, at: string): Promise<FileVersion | null> =>
-      asFile(await entryAt(objects, tree, at));
-    const [before, after] = await Promise.all([
-      version(range[0], change.from ?? path),
-      version(range[1], path),
-    ]);
-    const { compareVersions } = await import("./compare.js");
-    return compareVersions(context.repo, { path, before, after });
+  async run(context, options) {
+    const { range } = await sidesOf(context, options);
+    return (await import("./compare.js")).compareVersions(context.repo, range, options);
   },
+});
+
+export const previewApply = method({
+  summary: "Say what of a changeset would land now, on which terms, and how its checks stand",
+  options: "ChangesetInspectOptions",
+  result: "ApplyPreviewResult",
+  access: "reads",
+  run: async (context, { changesetId }) => (await import("./preview.js")).preview(context, changesetId),
 });
 
 /** A cheap value that changes whenever the ledger or a pending changeset does. It verifies nothing. */

@@ -8,6 +8,7 @@ import type { Context } from "../../context/context.js";
 import type { RunLogOptions, RunLogResult } from "../../format/types.js";
 import { lstat } from "../../system/files.js";
 import { findRun, stateOfRun, workspaceOfRun } from "./find.js";
+import { startOfLastLines } from "./log-tail.js";
 import { logOf, readRun } from "./saved-run.js";
 
 const POLL_MS = 200;
@@ -23,12 +24,13 @@ export interface LogReader {
 
 export async function readRunLog(
   context: Context,
-  { run, follow, offset = 0 }: RunLogOptions,
+  { run, follow, offset: given = 0, tail }: RunLogOptions,
   { stdout, signal }: LogReader,
 ): Promise<RunLogResult> {
   const { saved } = await findRun(context, run);
   const { runId } = saved;
   const log = logOf(context, runId);
+  const offset = Math.max(given, tail === undefined ? 0 : startOfLastLines(log, tail));
   const page: Buffer[] = [];
   const limit = stdout ? Infinity : offset + PAGE_BYTES;
   for (let at = offset; ; await sleep(POLL_MS)) {

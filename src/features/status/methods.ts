@@ -44,6 +44,7 @@ export const status = method({
       openViews: (await state.blobs("open-views")).size,
       pendingChangesets: pending.size,
       ...(!context.workspace && {
+        repository: repo.workTree ?? repo.commonDir,
         queue: new Queue(context).report(),
         ...(await allRequests(context.registry, state)),
       }),
