@@ -22,8 +22,8 @@ export default async function cycle(bench) {
       },
     });
     for (const [client, target] of [
-      ["command", { small: 2.5, large: 0.8 }[input.size]],
-      ["library", { small: 0.5, large: 0.5 }[input.size]],
+      ["command", { small: 1.3, large: 0.5 }[input.size]],
+      ["library", { small: 0.33, large: 0.33 }[input.size]],
     ]) {
       const { median, first } = times[client];
       bench.report({
