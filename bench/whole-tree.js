@@ -26,8 +26,8 @@ export function workTrees(bench, repo) {
   };
 }
 
-/** Resolves once the trees that commands left to be deleted are gone. */
-export async function backgroundRemoval(repo) {
-  const leavings = repo.path(".git/awbs/leavings");
-  while (existsSync(leavings) && readdirSync(leavings).length > 0) await sleep(20);
+/** Resolves once the processes that commands left behind have deleted their trees and filled the cache. */
+export async function backgroundWork(repo) {
+  const isBusy = (name) => existsSync(repo.path(name)) && readdirSync(repo.path(name)).length > 0;
+  while ([".git/awbs/leavings", ".git/awbs/leases"].some(isBusy)) await sleep(20);
 }

@@ -1,7 +1,7 @@
 // A run that needs a large node_modules, against a work tree that gets a copy of it.
 import { appendFileSync, writeFileSync } from "node:fs";
 import { duration } from "../bench.js";
-import { backgroundRemoval, editIn, workTrees, writableDirectories } from "../whole-tree.js";
+import { backgroundWork, editIn, workTrees, writableDirectories } from "../whole-tree.js";
 
 const INSTALL = `const fs = require("node:fs");
 for (let index = 0; index < 40000; index++) {
@@ -21,13 +21,13 @@ export default async function provide(bench) {
     const directories = writableDirectories(ours, input);
     const trees = workTrees(bench, theirs);
     const runWith = (flag) => ({
-      prepare: async (round) => (await backgroundRemoval(ours), editIn(directories, round, [flag])),
+      prepare: async (round) => (await backgroundWork(ours), editIn(directories, round, [flag])),
       run: (words) => bench.exec(ours, "git", ...words),
     });
     const times = await bench.compare(
       {
         git: {
-          prepare: async () => (await backgroundRemoval(ours), trees.remove()),
+          prepare: async () => (await backgroundWork(ours), trees.remove()),
           run: () => (trees.add.run(), bench.exec(ours, "cp", "-a", "node_modules", trees.path)),
         },
         "--provide": runWith("--provide=node_modules"),

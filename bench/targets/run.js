@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { duration } from "../bench.js";
-import { backgroundRemoval, editIn, workTrees, writableDirectories } from "../whole-tree.js";
+import { backgroundWork, editIn, workTrees, writableDirectories } from "../whole-tree.js";
 
 export default async function run(bench) {
   for (const input of bench.inputs.filter(({ size }) => size !== "small")) {
@@ -12,7 +12,7 @@ export default async function run(bench) {
         const output = bench.exec(ours, "git", ...editIn(directories, round));
         assert.equal(JSON.parse(output).checkout, "updated");
       },
-      deletion: () => backgroundRemoval(ours),
+      deletion: () => backgroundWork(ours),
     });
     bench.report({
       work: `\`run --apply\` on the whole tree, writing another directory each time, ${input.size}`,

@@ -1,7 +1,8 @@
 // What a whole-tree view costs before the cache holds it, and what it costs to make and remove by copy.
 import { execFileSync } from "node:child_process";
+import { setTimeout as sleep } from "node:timers/promises";
 import { duration } from "../bench.js";
-import { backgroundRemoval, editIn, workTrees, writableDirectories } from "../whole-tree.js";
+import { backgroundWork, editIn, workTrees, writableDirectories } from "../whole-tree.js";
 
 const RUNS = 8;
 const diskUse = (...paths) =>
@@ -46,7 +47,7 @@ export default async function viewCache(bench) {
       { eight: { prepare: () => void emptyCache(), run: () => Promise.all([lane(), lane()]) } },
       { rounds: 1, warmUp: 0 },
     );
-    await backgroundRemoval(ours);
+    await backgroundWork(ours);
     const disk = diskUse(ours.path(".git/awbs"), bench.world.home) / diskUse(trees.path);
     bench.report({
       work: `eight runs from an empty cache, two at a time, ${input.size}`,
@@ -79,9 +80,11 @@ export default async function viewCache(bench) {
           );
           creations.push(performance.now() - started);
         },
+        // The process that fills the cache needs a moment to take its lease.
+        filling: () => sleep(1000).then(() => backgroundWork(ours)),
         remove: () => bench.exec(ours, "git", "awbs", "view", "remove", "--workspace", workspace),
         // What the removal left to a process of its own must not slow the others.
-        deletion: () => backgroundRemoval(ours),
+        deletion: () => backgroundWork(ours),
       },
       { rounds: 1, warmUp: 2 },
     );

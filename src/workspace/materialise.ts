@@ -1,4 +1,5 @@
 // The files of a copied view. Those that the cache has are copied from there, and the others come from Git.
+import { spawn } from "node:child_process";
 import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { isWithin } from "../base/paths.js";
@@ -10,6 +11,8 @@ import type { Repository } from "../git/repository.js";
 import { sameEntry, type TreeFile } from "../git/tree.js";
 import type { Scope } from "../scope/scope.js";
 import { lstat, makeDirectory, remove } from "../system/files.js";
+import { packagePath } from "../system/package.js";
+import type { CacheFilling } from "./cache-filler.js";
 import { CacheLease } from "./cache-lease.js";
 import { shelfOf } from "./cache-shelves.js";
 import { locateIn, writeFiles, type CachedFile } from "./file-writing.js";
@@ -26,6 +29,9 @@ const MISSES_BEFORE_CACHING = 1;
 /** Renewing costs more than a view, so files that go stale at once must not be cached again each time. */
 const MISSES_BEFORE_RENEWING = 8;
 
+/** Caching a view and then copying it takes twice as long as writing it. */
+const MAX_FILES_TO_WAIT_FOR = 5000;
+
 interface View {
   batch: ObjectBatch;
   baseTree: string;
@@ -39,11 +45,13 @@ export async function materialise(repo: Repository, directory: string, view: Vie
   repo.onProgress({ task: `Writing files (${formatNumber(projection.files.length)})` });
   const lease = new CacheLease(repo);
   try {
-    const source = projection.files.length < MIN_FILES ? undefined : await sourceFor(repo, lease, view);
+    const { source, isWanted } =
+      projection.files.length < MIN_FILES ? {} : await chooseSource(repo, lease, view);
     const { entries, foundDamage } = await writeFiles(repo, directory, projection, (file) =>
       source?.find(file),
     );
     if (foundDamage) for (const layer of source!.stack.layers) lease.condemn(layer);
+    if (isWanted) fillInBackground(repo, view);
     await lease.trim();
     return entries;
   } finally {
@@ -57,7 +65,12 @@ interface Source {
   find(file: TreeFile): CachedFile | undefined;
 }
 
-async function sourceFor(repo: Repository, lease: CacheLease, view: View): Promise<Source | undefined> {
+/** `isWanted` says that the view should be in the cache, and is too large to wait for that. */
+async function chooseSource(
+  repo: Repository,
+  lease: CacheLease,
+  view: View,
+): Promise<{ source?: Source | undefined; isWanted?: boolean }> {
   const { batch, baseTree, scope, projection } = view;
   const layers = Layers.of(repo, lease, scope);
   const open = (stack: Stack | undefined): Source | undefined => stack && sourceOn(repo, stack, projection);
@@ -67,17 +80,29 @@ async function sourceFor(repo: Repository, lease: CacheLease, view: View): Promi
       projection.files.length * MAX_MISSING_SHARE;
 
   const own = open(await layers.latest());
-  if (suffices(own)) return own;
+  if (suffices(own)) return { source: own };
   const described: LayerRecord = await describeProjection(batch, baseTree, projection);
   const closest = open(await layers.closest(described));
   // The index of a much larger view is slow to read, so this one gets its own once it is made again.
-  if (suffices(closest) && closest!.stack.view.files < 2 * described.files) return closest;
+  if (suffices(closest) && closest!.stack.view.files < 2 * described.files) return { source: closest };
   const tally = join(shelfOf(repo, "demand"), layers.series);
   makeDirectory(shelfOf(repo, "demand"));
   appendFileSync(tally, ".");
-  if ((lstat(tally)?.size ?? 0) <= (own ? MISSES_BEFORE_RENEWING : MISSES_BEFORE_CACHING)) return closest;
+  if ((lstat(tally)?.size ?? 0) <= (own ? MISSES_BEFORE_RENEWING : MISSES_BEFORE_CACHING))
+    return { source: closest };
   remove(tally);
-  return open(await layers.show(baseTree, { described }));
+  if (described.files > MAX_FILES_TO_WAIT_FOR && !suffices(closest))
+    return { source: closest, isWanted: true };
+  return { source: open(await layers.show(baseTree, { described })) };
+}
+
+/** If it fails, later views come from Git as this one did. */
+function fillInBackground({ gitDir, workTree, env }: Repository, { baseTree, scope }: View): void {
+  const filling: CacheFilling = { gitDir, workTree, baseTree, rules: scope.rules };
+  const words = ["-n", "19", process.execPath, packagePath("dist/workspace/cache-filler.js")];
+  const filler = spawn("nice", words, { cwd: "/", env, detached: true, stdio: ["pipe", "ignore", "ignore"] });
+  filler.on("error", () => undefined).unref();
+  filler.stdin.on("error", () => undefined).end(JSON.stringify(filling));
 }
 
 function sourceOn(repo: Repository, stack: Stack, { attributes }: Projection): Source | undefined {

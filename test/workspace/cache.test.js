@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { processName } from "../../dist/system/process-identity.js";
 import { seeded, seeds } from "../support/random.js";
 import { runWell, sandboxTest } from "../support/running.js";
+import { test } from "../support/suite.js";
 import { SAMPLE } from "../support/world.js";
 
 const MOUNTED = { read: ["."], write: ["src"], files: "mount" };
@@ -156,3 +157,23 @@ sandboxTest(
     assert.equal(holds(repo, "TOPSECRET"), false);
   },
 );
+
+test("a large view that is made again is cached, and removed, by processes that outlive the command", async (world) => {
+  const many = Object.fromEntries(
+    Array.from({ length: 5001 }, (_, index) => [`src/${index % 10}/${index}`, ""]),
+  );
+  const repo = await world.database({ ...SAMPLE, ...many });
+  const isEmpty = (name) => fs.readdirSync(repo.path(".git/awbs", name)).length === 0;
+  const cycle = async () => {
+    const ws = await repo.view({ write: ["src"], noGit: true });
+    assert.equal(ws.read("src/a.txt"), "a\n");
+    await repo.db.removeView({ workspace: ws.dir });
+    assert.ok(!ws.has("."));
+  };
+  await cycle();
+  assert.ok(!repo.has(".git/awbs/cache/layers"));
+  await cycle();
+  const isSettled = () => repo.has(".git/awbs/cache/layers") && isEmpty("leases") && isEmpty("leavings");
+  for (let tries = 0; tries < 1200 && !isSettled(); tries++) await sleep(100);
+  assert.deepEqual([isSettled(), cachedPaths(repo, "src/a.txt").length], [true, 1]);
+});
