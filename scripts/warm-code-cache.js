@@ -29,6 +29,7 @@ export function warmCodeCache() {
     awbs("status");
     awbs("index", "query", "file");
     awbs("index", "query", "file");
+    awbs("index", "query", "--grep", "new");
   } finally {
     rmSync(home, { recursive: true, force: true });
   }

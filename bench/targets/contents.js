@@ -7,12 +7,12 @@ import { peakMemory } from "../long-ledger.js";
 /** In the large input, these are in 1 to 1,000 files. */
 const STRINGS = [
   "ext4_mb_discard_group_preallocations",
-  "shmem_getpage_gfp",
-  "xfs_trans_ail_delete",
-  "kmem_cache_alloc_bulk",
+  "rhashtable_lookup_fast",
+  "xfs_ail_push_all_sync",
+  "alloc_skb_with_frags",
   "dma_fence_signal",
   "d_splice_alias",
-  "alloc_skb_with_frags",
+  "get_user_pages_fast",
   "napi_schedule",
   "Linus Torvalds",
   "wait_event_interruptible",

@@ -20,13 +20,13 @@ const TAB = 9;
 const SPACE = 32;
 const MOST_INDENT = 8;
 
-/** One name or heading on each line. */
-export function definedIn(path: string, text: Buffer): Buffer {
+/** One name or heading on each line, with a character for each byte. */
+export function definedIn(path: string, text: Buffer): string {
   const start = `\n${text.toString("latin1", 0, SCANNED_BYTES)}\n`;
   const names = isProse(path)
     ? Array.from(start.matchAll(HEADING), (found) => found[1] ?? found[2])
     : namesInCode(start);
-  return Buffer.from(names.join("\n"), "latin1");
+  return names.join("\n");
 }
 
 /** Most lines are ruled out by their ends, which is far quicker than trying the expression on each. */

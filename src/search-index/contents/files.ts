@@ -11,8 +11,7 @@ import type { Reading } from "../documents/readings.js";
 import { blobsOf, sizesOf } from "../git-output.js";
 import { isProse } from "../structure/languages.js";
 import type { Collection } from "./collection.js";
-import { definedIn } from "./definitions.js";
-import { signatureOf } from "./grams.js";
+import type { Content, Digest } from "./digest.js";
 import type { NewDocument } from "./segment.js";
 import { hashOf } from "./terms.js";
 
@@ -70,10 +69,11 @@ export async function* fileDocuments(
   );
   const isRead = ({ oid }: FileRow): boolean => (sizes.get(oid) ?? Infinity) <= MOST_FILE_BYTES;
   const read = files.filter(isRead);
+  const { digestOf, DigestThread } = await import("./digest.js");
   const bytes = read.reduce((sum, { oid }) => sum + sizes.get(oid)!, 0);
-  const thread = bytes > THREADED_BYTES ? new (await import("./gram-thread.js")).GramThread() : undefined;
+  const thread = bytes > THREADED_BYTES ? new DigestThread() : undefined;
   try {
-    yield* readDocuments(sources, read, thread?.signatureOf.bind(thread) ?? signatureOf);
+    yield* readDocuments(sources, read, thread?.digestOf ?? digestOf);
   } finally {
     await thread?.stop();
   }
@@ -85,14 +85,14 @@ export async function* fileDocuments(
   }
 }
 
-/** Documents are handed on some way behind the reading, so that their signatures are ready. */
+/** Documents are handed on some way behind the reading, so that their digests are ready. */
 async function* readDocuments(
   sources: FileSources,
   files: readonly FileRow[],
-  sign: (contents: Buffer[]) => Int32Array | Promise<Int32Array>,
+  digest: (content: Content) => Digest | Promise<Digest>,
 ): AsyncGenerator<NewDocument<FileRow>> {
   const { repo } = sources;
-  const waiting: { document: FileDocument; size: number; signature: ReturnType<typeof sign> }[] = [];
+  const waiting: { document: FileDocument; size: number; digested: ReturnType<typeof digest> }[] = [];
   let [done, behind] = [0, 0];
   for await (const bytes of blobsOf(
     repo,
@@ -103,12 +103,14 @@ async function* readDocuments(
     waiting.push({
       document,
       size: bytes.length,
-      signature: sign(await addContent(sources, document, bytes)),
+      digested: digest(await addContent(sources, document, bytes)),
     });
     for (behind += bytes.length; behind > BYTES_BEHIND || (done === files.length && waiting.length > 0);) {
       const next = waiting.shift()!;
       behind -= next.size;
-      yield { ...next.document, signature: await next.signature };
+      const { signature, definitions } = await next.digested;
+      next.document.texts.definition = Buffer.from(definitions, "latin1");
+      yield { ...next.document, signature };
     }
   }
 }
@@ -130,8 +132,7 @@ function described({ summaryOf, readings }: FileSources, { path, oid }: FileRow)
   };
 }
 
-/** Returns all that a search of the file looks at. */
-async function addContent(sources: FileSources, document: FileDocument, bytes: Buffer): Promise<Buffer[]> {
+async function addContent(sources: FileSources, document: FileDocument, bytes: Buffer): Promise<Content> {
   const { row } = document;
   const reader = sources.readings.get(row.path)?.reader;
   let text = isBinary(bytes) || !isUtf8(bytes) ? undefined : bytes;
@@ -146,9 +147,7 @@ async function addContent(sources: FileSources, document: FileDocument, bytes: B
     }
   } else if (!text && isOtherText(bytes)) row.unread = NOT_UTF8;
   document.flags |= (isBinary(bytes) ? FLAGS.binary : 0) | (row.unread ? FLAGS.unread : 0);
-  if (text) {
+  if (text)
     document.texts.text = text === bytes && !isProse(row.path) ? text.subarray(0, RANKED_CODE_BYTES) : text;
-    document.texts.definition = definedIn(row.path, text);
-  }
-  return text && text !== bytes ? [bytes, text] : [bytes];
+  return { path: row.path, bytes, text };
 }
