@@ -122,7 +122,7 @@ test("a fork is reported with both heads, and --requeue makes the local work pen
 
   const [stacked, clashing] = requeued.changesets;
   const { hint } = await refusal("E_CONFLICT", clone.db.apply({ changesetId: clashing.changesetId }));
-  assert.match(hint, /git cherry-pick/);
+  assert.match(hint, /--from/);
   await clone.db.apply({ changesetId: stacked.changesetId });
   await clone.db.apply({ workspace: early.dir });
   await owner.db.sync();

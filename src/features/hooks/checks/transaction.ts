@@ -103,7 +103,7 @@ export async function checkPull(ledger: Ledger): Promise<void> {
     const remedy =
       `Land what was fetched with \`git awbs adopt ${shortId(to)}\`. If others move that branch by pull requests, ` +
       `follow it from now on with \`git awbs policy set --follow ${shellWord(upstream || "REMOTE/BRANCH")}\`.`;
-    throw rejection(`${refusal.message}\nThe pull has changed nothing.`, refusal.remedy ?? remedy);
+    throw rejection(`The pull has changed nothing. ${refusal.message}`, refusal.remedy ?? remedy);
   }
 }
 
