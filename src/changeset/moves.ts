@@ -1,14 +1,16 @@
 // A view in `lenient` or `review` mode lands only part of its changes. Half of a move would lose the file or double it.
+import { extname } from "node:path";
 import { getOrCreate, mapInChunks } from "../base/collections.js";
 import { nameOf } from "../base/paths.js";
 import type { Contract, PathReason } from "../format/types.js";
+import { lfsPointerIn } from "../git/lfs.js";
 import type { Objects } from "../git/objects.js";
 import type { FileChange } from "../git/tree-walk.js";
 import { describeChanges } from "../rules/changes.js";
 import { checkChanges, type Verdict } from "../rules/contract.js";
 import type { Scope } from "../scope/scope.js";
 
-/** Past these sizes, only equal content or an equal name shows a move. */
+/** Past these sizes, lines are not compared. */
 const MOST_COMPARED_FILES = 1000;
 const MOST_COMPARED_BYTES = 1024 * 1024;
 
@@ -60,7 +62,10 @@ export async function strandedHalves(
   });
 }
 
-/** Pairs each deleted file with an added one that has its name, or at least half of its lines. */
+/**
+ * Pairs each deleted file with an added one that has its name, or at least half of its lines. A file whose lines say
+ * nothing, such as an encrypted one, is paired by its extension, because holding a change back is the lesser harm.
+ */
 async function editedMoves(
   objects: Objects,
   deleted: readonly FileChange[],
@@ -74,17 +79,24 @@ async function editedMoves(
   const moves: (readonly [string, string])[] = [];
   for (const { path, before } of deleted) {
     const lines = compares ? await linesOf(objects, before!.oid) : new Set<string>();
+    const isAlike = (to: string, theirs: ReadonlySet<string> | undefined): boolean =>
+      lines && theirs ? isSimilar(lines, theirs) : extname(path) !== "" && extname(path) === extname(to);
     const alike = added
-      .filter((_, index) => compares && isSimilar(lines, contents[index]!))
+      .filter((change, index) => compares && isAlike(change.path, contents[index]))
       .map((change) => change.path);
     for (const to of new Set([...(named.get(nameOf(path)) ?? []), ...alike])) moves.push([path, to]);
   }
   return moves;
 }
 
-async function linesOf(objects: Objects, oid: string): Promise<Set<string>> {
-  if (((await objects.sizeOf(oid)) ?? Infinity) > MOST_COMPARED_BYTES) return new Set();
-  return new Set((await objects.read(oid, "blob")).toString("latin1").match(/\S(?:.*\S)?/g));
+/** Undefined for content that is too large, binary or a pointer of Git LFS. A preview may not have stored it at all. */
+async function linesOf(objects: Objects, oid: string): Promise<Set<string> | undefined> {
+  const size = await objects.sizeOf(oid);
+  if (size === undefined) return new Set();
+  if (size > MOST_COMPARED_BYTES) return undefined;
+  const content = await objects.read(oid, "blob");
+  if (content.includes(0) || lfsPointerIn(content)) return undefined;
+  return new Set(content.toString("latin1").match(/\S(?:.*\S)?/g));
 }
 
 function isSimilar(one: ReadonlySet<string>, other: ReadonlySet<string>): boolean {

@@ -124,3 +124,15 @@ test("--map keeps a file under the filter that it was collected with", async (wo
   assert.ok(apply("out=kept").ok);
   assert.deepEqual([repo.trusted("kept/k.sec"), repo.read("kept/k.sec")], ["dHdvCg==\n", "two\n"]);
 });
+
+cryptTest("a secret that is renamed, edited and moved out of scope is not deleted", async (world) => {
+  const { repo } = await encryptedDatabase(world);
+  const ws = await repo.view({ write: ["src"], mode: "lenient" });
+  ws.write({ "src/k.sec": null, "shared/key.sec": "password\nmore\n", "src/b.txt": null });
+  const { changes } = await repo.db.apply({ workspace: ws.dir });
+  assert.deepEqual(
+    changes.map(({ path }) => path),
+    ["src/b.txt"],
+  );
+  assertEncrypted(repo, "src/k.sec", "password\n");
+});
