@@ -34,13 +34,14 @@ export async function readOnlyPaths(repo: Repository, locking: Locking): Promise
   const scope = new Scope(rules, policy);
   const protectedByPolicy = new Patterns(policy.readOnly);
   const isProtected = ({ path, entry }: Found): boolean =>
-    protectedByPolicy.matches(path, entry.mode === DIRECTORY);
+    protectedByPolicy.matches(path, entry.mode === DIRECTORY || entry.mode === GITLINK);
   const scratch = new ScratchSpace(repo, tree);
   const locked: Found[] = [];
   const open: Found[] = [];
   for (const found of await coverOfReadOnly(repo, locking, scope)) {
+    const { mode } = found.entry;
     const staysOpen =
-      !lock && found.entry.mode === DIRECTORY && !isProtected(found) && (await scratch.mayLieIn(found.path));
+      !lock && !isProtected(found) && (mode === GITLINK || (mode === DIRECTORY && (await scratch.mayLieIn(found.path))));
     (staysOpen ? open : locked).push(found);
   }
 

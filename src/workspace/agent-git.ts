@@ -109,7 +109,7 @@ export interface OwnHistory {
 /** Undefined if the agent is on the view's own commit, or has taken the repository apart. */
 export async function withOwnHistory<T>(
   repo: Repository,
-  { path: root, history, mounted }: WorkspaceRecord,
+  { path: root, git, history, mounted }: WorkspaceRecord,
   baseCommit: string,
   work: (history: OwnHistory) => Promise<T>,
 ): Promise<T | undefined> {
@@ -124,6 +124,8 @@ export async function withOwnHistory<T>(
         if (/^([0-9a-f]+|[\w-]+\.(pack|idx))$/.test(name))
           symlinkSync(join(root, ".git/objects", directory, name), join(objects, directory, name));
     }
+    // A workspace that version 0.1.0 made borrows the database's objects.
+    if (git === "shared") writeFileSync(join(objects, "info/alternates"), `${repo.objectDirectory}\n`);
     // The history of a mounted view is not in its directory.
     if (history && mounted) await writeHistory(repo, baseCommit, { directory: gitDir, link: true });
     else if (history) writeFileSync(join(gitDir, "shallow"), readGitFile(root, "shallow") ?? "");

@@ -2,7 +2,7 @@
 import { ancestorsOf, childOf } from "../base/paths.js";
 import { ruleText } from "../base/encoding.js";
 import type { Repository } from "../git/repository.js";
-import { asDirectory, isRegular } from "../git/tree.js";
+import { asDirectory, GITLINK, isRegular } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
 import { rebasePattern, ruleLines } from "../scope/patterns.js";
 import { IGNORE_FILE } from "./projection.js";
@@ -52,11 +52,12 @@ export class ScratchSpace {
     return this.holdsRules(asDirectory(await entryAt(objects, this.tree, directory)));
   }
 
+  /** A submodule has rules of its own. */
   private async holdsRules(oid: string | undefined): Promise<boolean> {
     const tree = await this.repo.objects.tree(oid);
     if (tree.has(IGNORE_FILE)) return true;
     for (const entry of tree.values())
-      if (asDirectory(entry) && (await this.holdsRules(entry.oid))) return true;
+      if (entry.mode === GITLINK || (asDirectory(entry) && (await this.holdsRules(entry.oid)))) return true;
     return false;
   }
 }
