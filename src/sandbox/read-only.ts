@@ -41,7 +41,9 @@ export async function readOnlyPaths(repo: Repository, locking: Locking): Promise
   for (const found of await coverOfReadOnly(repo, locking, scope)) {
     const { mode } = found.entry;
     const staysOpen =
-      !lock && !isProtected(found) && (mode === GITLINK || (mode === DIRECTORY && (await scratch.mayLieIn(found.path))));
+      !lock &&
+      !isProtected(found) &&
+      (mode === GITLINK || (mode === DIRECTORY && (await scratch.mayLieIn(found.path))));
     (staysOpen ? open : locked).push(found);
   }
 

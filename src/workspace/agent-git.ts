@@ -18,7 +18,7 @@ const PATIENCE_MS = 60_000;
 const inGitDirectory = <T>(root: string, directory: string, work: Parameters<typeof inDirectory<T>>[3]) =>
   inDirectory(root, directory ? `.git/${directory}` : ".git", { create: false }, work);
 
-const readGitFile = (root: string, path: string): Buffer | undefined =>
+export const readGitFile = (root: string, path: string): Buffer | undefined =>
   inGitDirectory(root, parentOf(path), (at) => readUntrustedFile(at(nameOf(path)), LIMITS.recordBytes));
 
 const readGitText = (root: string, path: string): string | undefined =>

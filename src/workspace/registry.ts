@@ -178,6 +178,11 @@ export class Registry {
     return this.latest?.entries;
   }
 
+  /** Whether `index` is, byte for byte, the one that the view began with. */
+  isBaseline(viewId: string, index: Buffer | undefined): boolean {
+    return !!index && !!ifPresent(() => readFileSync(this.baselineFile(viewId)))?.equals(index);
+  }
+
   forgetBaseline(viewId: string): void {
     remove(this.baselineFile(viewId));
   }

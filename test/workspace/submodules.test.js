@@ -80,16 +80,19 @@ test("a refresh follows a submodule to its new commit, and out of the tree", asy
   assert.ok(!ws.has("vendor"));
 });
 
-sandboxTest("a build can write in a submodule at the top, where only that has ignore rules", async (world) => {
-  const library = world.repository({ "lib.c": "one\n", ".gitignore": "/out/\n" });
-  const repo = world.repository();
-  repo.git("submodule", "--quiet", "add", library.dir, "library");
-  repo.commit({});
-  await world.initialise(repo);
-  const script = "mkdir library/out; cp library/lib.c library/out; echo edit >> library/lib.c";
-  const { violations } = await runWell(repo, script, { read: ["."], write: ["src"] });
-  assert.deepEqual(paths(violations), ["library/lib.c"]);
-});
+sandboxTest(
+  "a build can write in a submodule at the top, where only that has ignore rules",
+  async (world) => {
+    const library = world.repository({ "lib.c": "one\n", ".gitignore": "/out/\n" });
+    const repo = world.repository();
+    repo.git("submodule", "--quiet", "add", library.dir, "library");
+    repo.commit({});
+    await world.initialise(repo);
+    const script = "mkdir library/out; cp library/lib.c library/out; echo edit >> library/lib.c";
+    const { violations } = await runWell(repo, script, { read: ["."], write: ["src"] });
+    assert.deepEqual(paths(violations), ["library/lib.c"]);
+  },
+);
 
 for (const files of ["copy", "mount"]) {
   for (const write of ["src", "."]) {

@@ -31,6 +31,8 @@ interface Succession {
   batch: ObjectBatch;
   /** The next mount brings the index of the new view. */
   getsNewLayers: boolean;
+  /** The agent has not used its index, so it need not be read. */
+  hasFirstIndex: boolean;
   time: string;
 }
 
@@ -44,7 +46,7 @@ export async function stageOwnRepository(
   const changed = view ? await changedPaths(repo, succession) : undefined;
   const [content, forced] = await allFinished([
     writeViewObjects(repo, join(gitDir, "objects"), batch, projection, { changed }),
-    forcedFiles(repo, succession),
+    succession.hasFirstIndex ? [] : forcedFiles(repo, succession),
   ]);
   const { contract, hasLanded, layers } = succession.earlier;
   // The agent's commits rest on the earlier view, whose objects the new layers will lack.

@@ -36,6 +36,7 @@ import { onDisk } from "../../base/paths.js";
 import { lstat } from "../../system/files.js";
 import { liveFiles } from "../run/live-files.js";
 import { filesInQuestion, planMarks, stepsInUpper } from "./mounted.js";
+import { readGitFile } from "../../workspace/agent-git.js";
 
 interface Manner extends Pick<ViewRefreshOptions, "merge" | "dryRun"> {
   /** It is a grant on the same commit, so all that comes in was outside the view until now. */
@@ -90,6 +91,7 @@ export async function prepareRefresh(
           projection,
           batch,
           getsNewLayers,
+          hasFirstIndex: registry.isBaseline(record.viewId, readGitFile(record.path, "index")),
           time: context.now(),
         }),
       !getsNewLayers && writeSubmodules(repo, submodules.arriving, scope, { directory: parts.submodules }),
