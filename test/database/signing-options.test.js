@@ -47,7 +47,7 @@ const CALLS = {
     db.addCheck({ name: "lib", paths: ["/docs/"], command: ["true"] }).then(({ name }) => ({ name })),
   removeView: async (repo) => ({ viewId: (await repo.view({ write: ["src"] })).view.viewId }),
   async restore(repo) {
-    await repo.land({ "README.md": "changed\n" });
+    await repo.land({ "README.md": "to be undone\n" });
     return { path: "README.md", to: "HEAD~1" };
   },
   revert: async (repo) => ({ changesetId: (await repo.land({ "new.txt": "new\n" })).changesetId }),
