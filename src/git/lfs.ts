@@ -80,3 +80,9 @@ export function neutralLfsFilters(config: GitConfig): string[] {
       ([name, command]) => `${name}=export GIT_WORK_TREE=${filterWord(name, neutralWorkTree())}; ${command}`,
     );
 }
+
+/** Git LFS changes to that work tree, from where a relative path among `urls` would lead elsewhere than from `top`. */
+export const absoluteUrls = (top: string, urls: readonly string[]): string[] =>
+  urls
+    .filter((url) => /^[^/:][^:]*\/[^:]*$/.test(url) && lstat(resolve(top, url)))
+    .map((path) => `url.${resolve(top, path)}.insteadOf=${path}`);

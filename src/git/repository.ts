@@ -9,7 +9,7 @@ import { shareBelow } from "../system/sharing.js";
 import { CatFile } from "./cat-file.js";
 import { OWN_IDENTITY } from "./commit.js";
 import { GitConfig } from "./config.js";
-import { neutralLfsFilters } from "./lfs.js";
+import { absoluteUrls, neutralLfsFilters, usesLfs } from "./lfs.js";
 import { startMaintenance } from "./maintenance.js";
 import { Objects, type ObjectFormat } from "./objects.js";
 import { Refs } from "./refs.js";
@@ -19,6 +19,7 @@ import { WriteLock } from "./write-lock.js";
 
 const MAINTENANCE_PAUSE_MS = 5000;
 const PARTIAL_CLONE = /^(extensions\.partialclone|remote\..+\.promisor)$/;
+const REMOTE_URL = /^remote\..+\.(push)?url$/;
 const NO_REPOSITORY = /not a git repository \(or any/;
 const IMPLICIT_BARE = /cannot use bare repository '(.+)' \(safe/;
 
@@ -83,6 +84,7 @@ export class Repository {
     this.git = new Git(this.commonDir, this.env, { GIT_DIR: this.commonDir, ...settings.quarantine }, [
       ...hooksOff,
       ...neutralLfsFilters(config),
+      ...(usesLfs(this) ? absoluteUrls(this.top, config.matching(REMOTE_URL).map(([, url]) => url)) : []),
       // Git fetches for a partial clone by itself, where only this ends a wait for a silent host.
       ...(this.isPartial && !config.get("http.lowspeedtime")
         ? ["http.lowSpeedLimit=1", "http.lowSpeedTime=600"]

@@ -1,9 +1,8 @@
 // Our Git runs no hooks, so Git LFS's own pre-push never sends content. Each transfer does that itself, first.
-import { resolve } from "node:path";
 import { chunks } from "../base/collections.js";
 import { AwbsError } from "../base/errors.js";
 import { printable } from "../base/text.js";
-import { hasLfs, lfsObjectsIn, lfsStore, neutralWorkTree, usesLfs, type LfsObject } from "../git/lfs.js";
+import { absoluteUrls, hasLfs, lfsObjectsIn, lfsStore, neutralWorkTree, usesLfs, type LfsObject } from "../git/lfs.js";
 import type { Repository } from "../git/repository.js";
 import { lstat } from "../system/files.js";
 import type { Remote } from "./remote.js";
@@ -48,13 +47,9 @@ async function transfer(
   content: readonly LfsObject[],
 ): Promise<void> {
   const { repo, name } = remote;
-  // Git LFS changes to its work tree, from where a relative path would lead elsewhere.
-  const config = [repo.config.get(`remote.${name}.url`), repo.config.get(`remote.${name}.pushurl`), name]
-    .filter((url) => url !== undefined && /^[^/:][^:]*\/[^:]*$/.test(url))
-    .map((path) => `url.${resolve(repo.top, path!)}.insteadOf=${path}`);
   await remote.require(action, ["lfs", ...args], {
     env: { GIT_WORK_TREE: neutralWorkTree(), GIT_LFS_FORCE_PROGRESS: "1" },
-    config,
+    config: absoluteUrls(repo.top, [name]),
     // To or from a path, Git LFS reports only whole files.
     unreportedBytes: remote.isPath() ? content.reduce((most, { size }) => Math.max(most, size), 0) : 0,
   });

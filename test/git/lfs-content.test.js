@@ -69,3 +69,13 @@ for (const branch of ["main", "feature"])
     assert.deepEqual([repo.read("src/model.bin"), repo.read("src/next.bin")], ["weights\n", "more\n"]);
     assert.deepEqual(readdirSync(repo.path(".git/awbs/lfs-waiting")), []);
   });
+
+testWithLfs("a view fetches pruned content from a remote that has a relative path", async (repo) => {
+  await repo.land({ "src/model.bin": "weights\n" });
+  repo.git("init", "--quiet", "--bare", "../host.git");
+  repo.git("remote", "add", "origin", "../host.git");
+  repo.ok("sync");
+  rmSync(repo.path(".git/lfs/objects"), { recursive: true });
+  const { workspace } = repo.ok("view", "create", "--read", "src");
+  assert.equal(repo.world.place(workspace).read("src/model.bin"), "weights\n");
+});
