@@ -84,7 +84,12 @@ export class Repository {
     this.git = new Git(this.commonDir, this.env, { GIT_DIR: this.commonDir, ...settings.quarantine }, [
       ...hooksOff,
       ...neutralLfsFilters(config),
-      ...(usesLfs(this) ? absoluteUrls(this.top, config.matching(REMOTE_URL).map(([, url]) => url)) : []),
+      ...(usesLfs(this)
+        ? absoluteUrls(
+            this.top,
+            config.matching(REMOTE_URL).map(([, url]) => url),
+          )
+        : []),
       // Git fetches for a partial clone by itself, where only this ends a wait for a silent host.
       ...(this.isPartial && !config.get("http.lowspeedtime")
         ? ["http.lowSpeedLimit=1", "http.lowSpeedTime=600"]

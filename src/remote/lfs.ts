@@ -2,7 +2,15 @@
 import { chunks } from "../base/collections.js";
 import { AwbsError } from "../base/errors.js";
 import { printable } from "../base/text.js";
-import { absoluteUrls, hasLfs, lfsObjectsIn, lfsStore, neutralWorkTree, usesLfs, type LfsObject } from "../git/lfs.js";
+import {
+  absoluteUrls,
+  hasLfs,
+  lfsObjectsIn,
+  lfsStore,
+  neutralWorkTree,
+  usesLfs,
+  type LfsObject,
+} from "../git/lfs.js";
 import type { Repository } from "../git/repository.js";
 import { lstat } from "../system/files.js";
 import type { Remote } from "./remote.js";
