@@ -1,4 +1,4 @@
-import { Server } from "@modelcontextprotocol/server";
+import { Server, type Implementation, type ServerContext } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { PassThrough } from "node:stream";
 import { AwbsError, toAwbsError } from "../base/errors.js";
@@ -10,6 +10,14 @@ import type { Tool, Toolbox } from "./tool.js";
 
 /** Room for the largest content that a tool takes, however JSON escapes it. */
 const MOST_MESSAGE_BYTES = 64 * 1024 * 1024;
+
+/** Where the newest revision names the client in each request. */
+const CLIENT_INFO = "io.modelcontextprotocol/clientInfo";
+/**
+ * Given a result's structured data, these clients show the model that in place of its content: a file would be
+ * escaped JSON, and Codex would drop an image. So they get a file without that data.
+ */
+const SHOW_ONLY_DATA = new Set(["claude-code", "codex-mcp-client"]);
 
 function readMoreTool(pager: Pager, { requireLive }: Toolbox): Tool {
   return {
@@ -34,13 +42,23 @@ function serverOf(toolbox: Toolbox): Server {
     { name: "git-awbs", version: packageVersion() },
     { capabilities: { tools: {} }, instructions: toolbox.instructions },
   );
-  server.setRequestHandler("tools/list", () => ({ tools: tools.map(({ listing }) => listing) }));
-  server.setRequestHandler("tools/call", async ({ params }) => {
+  const hidesContent = ({ mcpReq }: ServerContext): boolean => {
+    const named = (mcpReq.envelope as Record<string, Implementation> | undefined)?.[CLIENT_INFO];
+    return SHOW_ONLY_DATA.has((named ?? server.getClientVersion())?.name ?? "");
+  };
+  server.setRequestHandler("tools/list", (_, context) => ({
+    tools: tools.map(({ listing, givesFile }) =>
+      givesFile && hidesContent(context) ? { ...listing, outputSchema: undefined } : listing,
+    ),
+  }));
+  server.setRequestHandler("tools/call", async ({ params }, context) => {
     try {
       const called = tools.find(({ listing }) => listing.name === params.name);
       if (!called) throw new AwbsError("E_USAGE", `There is no tool ${params.name}.`, "List the tools.");
       const value = await called.call(params.arguments ?? {});
-      return called.givesFile ? pager.fitFile(value) : pager.fit(value);
+      if (!called.givesFile) return pager.fit(value);
+      const result = pager.fitFile(value);
+      return hidesContent(context) ? { content: result.content } : result;
     } catch (error) {
       return errorResult(toAwbsError(error));
     }
