@@ -27,6 +27,7 @@ import { shownFiles } from "./projection.js";
 import { divideProvided, providedOverlays } from "./provided-mounts.js";
 import type { Registry } from "./registry.js";
 import { renamablePart } from "./renamable.js";
+import { withoutStaleStamps } from "./stamps.js";
 
 /** Below this a copy costs little. */
 const MIN_FILES = 1000;
@@ -54,6 +55,7 @@ export interface Mounts {
 /** The layers under the workspace of one command. They last as long as the lease. */
 export class MountedView {
   private readonly batch: ObjectBatch;
+  private hasJustFilled = false;
 
   private constructor(
     private readonly repo: Repository,
@@ -126,6 +128,7 @@ export class MountedView {
         }),
     ]);
     this.registry.saveBaseline(record.viewId, encodeIndex(repo.objects.format, entries), entries);
+    this.hasJustFilled = true;
     for (const path of scope.writePaths) makeDirectory(join(record.path, parentOf(path)));
     writeManifest(record.path, manifest);
     const copied = part?.directories ?? [];
@@ -158,7 +161,8 @@ export class MountedView {
       makeDirectory(onDisk(renewed, parentOf(directory)));
       writeFileSync(onDisk(renewed, directory), "");
     }
-    this.writeIndex([...entries, ...(this.registry.baseline(record.viewId) ?? []).filter(isCopied)]);
+    const copies = (this.registry.baseline(record.viewId) ?? []).filter(isCopied);
+    this.writeIndex([...entries, ...(this.hasJustFilled ? copies : withoutStaleStamps(record.path, copies))]);
 
     const hasSetup = setup !== undefined && (await lease.holdAround("setups", setup));
     const isThere = ({ source }: Provided): boolean =>

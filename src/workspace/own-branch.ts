@@ -1,7 +1,7 @@
 // Moves the workspace's own repository on after a refresh, by writing plain files. The views form one line of
 // commits. A current branch that has the agent's commits gains a merge that holds just the new view, so nothing of the
 // agent's is rewritten and `git status` lists what is to land.
-import { readFileSync, writeFileSync } from "node:fs";
+import { lutimesSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { childOf, nameOf, parentOf } from "../base/paths.js";
 import type { Contract } from "../format/types.js";
@@ -23,13 +23,19 @@ export const commandUnderWay = (root: string): string | undefined =>
     (at) => Object.entries(UNDER_WAY).find(([name]) => lstat(at(name)))?.[1],
   );
 
+export interface OwnIndex {
+  content: Buffer;
+  /** Its modification time, if that is not now. */
+  time?: Date | undefined;
+}
+
 interface Advance {
   /** A repository as a new view would get it. Its commit, objects and rules are taken. */
   staged: string;
   tree: string;
   contract: Contract;
   /** Undefined for a mounted view whose next layers bring it. */
-  index: Buffer | undefined;
+  index: OwnIndex | undefined;
 }
 
 export async function advanceOwnRepository(
@@ -57,11 +63,13 @@ export async function advanceOwnRepository(
   await repo.withScratch(async (scratch) => {
     writeLooseObjects(join(scratch, "objects"), batch);
     for (const [file, commit] of refs) replaceFile(join(scratch, file), `${commit}\n`);
-    if (index) writeFileSync(join(scratch, "index"), index);
+    if (index) writeFileSync(join(scratch, "index"), index.content);
     else inDirectory(root, ".git", { create: false }, (at) => remove(at("index")));
     for (const path of ["objects", "info"]) moveIntoRepository(root, staged, path);
     for (const path of ["objects", "index", ...refs.keys()]) moveIntoRepository(root, scratch, path);
   });
+  const time = index?.time;
+  if (time) inDirectory(root, ".git", { create: false }, (at) => lutimesSync(at("index"), time, time));
 }
 
 /** Moves the files at `path` in our directory `from` to the same place in the workspace's repository. No link is followed. */

@@ -1,6 +1,8 @@
 import { lstatSync, utimesSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { IndexEntry } from "../git/index-file.js";
+import { onDisk } from "../base/paths.js";
+import { sameStamp, type IndexEntry } from "../git/index-file.js";
+import { lstat } from "../system/files.js";
 
 const TICK_WAIT_MS = 25;
 
@@ -19,3 +21,13 @@ export async function settleStamps(directory: string, entries: readonly IndexEnt
     return;
   }
 }
+
+/**
+ * For an index that is written after an agent has been at work. Git compares whole seconds, and doubts only the stamps
+ * that are as new as the index, so it would overlook an edit made in the second in which the file was written.
+ */
+export const withoutStaleStamps = (root: string, entries: readonly IndexEntry[]): IndexEntry[] =>
+  entries.map((entry) => {
+    const stats = entry.stamp && lstat(onDisk(root, entry.path));
+    return stats && sameStamp(entry.stamp, stats) ? entry : { ...entry, stamp: undefined };
+  });

@@ -22,13 +22,14 @@ import { NO_FILE_NOTE, noteFor, unresolved } from "../../workspace/conflicts.js"
 import { moveToTrash } from "../../workspace/dismantle.js";
 import { baselineOf } from "../../workspace/edits.js";
 import { replaceManifest } from "../../workspace/manifest.js";
-import { settleStamps } from "../../workspace/stamps.js";
-import { advanceOwnRepository } from "../../workspace/own-branch.js";
+import { settleStamps, withoutStaleStamps } from "../../workspace/stamps.js";
+import { advanceOwnRepository, type OwnIndex } from "../../workspace/own-branch.js";
 import { blockerAbove, carryStamps } from "./plan.js";
 import type { Registry } from "../../workspace/registry.js";
 import { withEntries } from "../../workspace/view-objects.js";
 import { placeSubmodule } from "./submodules.js";
 import { addMarks, removeMarks, upperAfter } from "./mounted.js";
+import { readGitFile } from "../../workspace/agent-git.js";
 
 /** The parts of a view's refresh directory. */
 export const refreshParts = (
@@ -94,16 +95,7 @@ export async function finishRefresh(
   const entries = record.mounted ? files.filter(({ stamp }) => stamp) : files;
   const baseline = encodeIndex(repo.objects.format, entries);
   if (record.git !== "none") {
-    let index = record.mounted ? undefined : baseline;
-    if (journal.indexed) {
-      const all = record.mounted
-        ? carryStamps(
-            new Map(entries.map((entry) => [entry.path, entry])),
-            await baselineOf(repo, registry, contract),
-          )
-        : entries;
-      index = encodeIndex(repo.objects.format, withEntries(all, journal.indexed));
-    }
+    const index = await nextIndex(repo, registry, { record, root, contract, journal, entries, baseline });
     await advanceOwnRepository(repo, root, { staged: parts.git, tree: journal.tree, contract, index });
   }
   registry.saveBaseline(contract.viewId, baseline, entries);
@@ -122,6 +114,35 @@ export async function finishRefresh(
   registry.forgetBaseline(record.viewId);
   remove(directory);
   return successor;
+}
+
+interface Indexing extends Pick<Successor, "contract" | "journal"> {
+  record: WorkspaceRecord;
+  root: string;
+  /** The successor's baseline, as entries and as an index. */
+  entries: IndexEntry[];
+  baseline: Buffer;
+}
+
+async function nextIndex(
+  repo: Repository,
+  registry: Registry,
+  { record, root, contract, journal, entries, baseline }: Indexing,
+): Promise<OwnIndex | undefined> {
+  if (record.mounted && !journal.indexed) return undefined;
+  // With the time of the index that it replaces, Git doubts the same stamps as before, so no file need be looked at.
+  const isUnused = !journal.indexed && registry.isBaseline(record.viewId, readGitFile(root, "index"));
+  if (isUnused) return { content: baseline, time: lstat(join(root, ".git/index"))?.mtime };
+  const current = withoutStaleStamps(root, entries);
+  const all = record.mounted
+    ? carryStamps(
+        new Map(current.map((entry) => [entry.path, entry])),
+        await baselineOf(repo, registry, contract),
+      )
+    : current;
+  return {
+    content: encodeIndex(repo.objects.format, journal.indexed ? withEntries(all, journal.indexed) : all),
+  };
 }
 
 /** `mark` says that this was done, after which those paths hold tracked files. */

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import { seeded, seeds } from "../../support/random.js";
 import { test } from "../../support/suite.js";
 
@@ -58,4 +59,18 @@ test("after a landing that was merged, the workspace gets the merge and does not
   await repo.land({ list: "1\n2\n3\n4\ntheirs\n" });
   await repo.db.apply({ workspace: ws.dir, merge: true, refresh: true });
   assert.deepEqual([ws.read("list"), ws.git("status", "--porcelain")], ["mine\n2\n3\n4\ntheirs\n", ""]);
+});
+
+test("after a refresh, Git still sees an edit that kept the size and the second of its file", async (world) => {
+  const repo = await world.database();
+  await sleep(1000 - (Date.now() % 1000));
+  const [unused, used] = await Promise.all(
+    [1, 2].map(async () => (await repo.view({ write: ["src"] })).write({ "src/a.txt": "1\n" })),
+  );
+  used.git("update-index", "--index-version", "4");
+  await Promise.all([repo.land({ "src/b.txt": "theirs" }), sleep(1100)]);
+  for (const ws of [unused, used]) {
+    await repo.db.refreshView({ workspace: ws.dir });
+    assert.equal(ws.git("status", "--porcelain"), " M src/a.txt");
+  }
 });
