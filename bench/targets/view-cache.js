@@ -22,8 +22,11 @@ export default async function viewCache(bench) {
     const trees = workTrees(bench, theirs);
     const emptyCache = () => bench.exec(ours, "git", "awbs", "view", "prune", "--caches");
     const start = async (round) => {
-      const { status, stderr } = await ours.start("git", editIn(directories, round)).ended;
-      if (status !== 0) throw new Error(stderr);
+      const { status, stdout, stderr } = await ours.start(
+        "git",
+        editIn(directories, round, ["--isolation=file"]),
+      ).ended;
+      if (status !== 0) throw new Error(stderr + stdout);
     };
 
     const first = await bench.compare(

@@ -22,12 +22,11 @@ export function relocate(record: WorkspaceRecord, here: Whereabouts): string | u
   return copyOf(record, here) ?? (owner ? undefined : record.path);
 }
 
-/** The records of version 0.1.0 do not name their database, so the workspace's manifest is asked. */
+/** The database that wrote the record may have moved since, and version 0.1.0 named none, so the manifest is asked too. */
 function formerDatabases({ database, path }: WorkspaceRecord, { home }: Whereabouts): string[] {
-  if (database !== undefined) return [database];
   const manifest = readManifest(path);
   const pins = manifest ? pinsWithCloneId(home, manifest.cloneId) : [];
-  return pins.filter(isInPlace).map((pin) => pin.path);
+  return [...(database === undefined ? [] : [database]), ...pins.filter(isInPlace).map((pin) => pin.path)];
 }
 
 /** A copy lies under the same name in this home, or in the same place as seen from this repository. */

@@ -61,6 +61,18 @@ for (const [version, age] of Object.entries(AGES)) {
   });
 }
 
+test("a copy of a repository that has moved leaves its workspaces alone too", async (world) => {
+  const repo = await world.database();
+  const ws = await repo.view({ write: ["src"] });
+  await repo.db.revokeView({ viewId: ws.view.viewId });
+  await repo.db.close();
+  const [moved, copy] = ["moved", "copy"].map((name) => world.place(world.freshPath(name)));
+  fs.renameSync(repo.dir, moved.dir);
+  moved.ok("ledger", "verify");
+  moved.run("cp", ["-a", moved.dir, copy.dir]);
+  assert.deepEqual([copy.ok("view", "prune").removed, moved.ok("view", "prune").removed.length], [[], 1]);
+});
+
 test("a copy owns the workspace that was copied inside it", async (world) => {
   const repo = await world.database();
   (await repo.view({ write: ["src"], out: repo.path("ws") })).write({ "src/a.txt": "work" });
