@@ -1,6 +1,7 @@
 /** The directories of src/, lowest first. Each may import only from those before it. */
 const LAYERS = [
   "base",
+  "hints",
   "system",
   "format",
   "git",

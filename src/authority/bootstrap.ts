@@ -5,11 +5,12 @@ import { OWN_IDENTITY } from "../git/commit.js";
 import { requireHonouredExtensions } from "../git/extensions.js";
 import type { WriteSession } from "../git/write-lock.js";
 import { appendEntry } from "../authority/append.js";
+import * as hints from "../hints/index.js";
 import { commitEntries } from "../ledger/commit-point.js";
 import type { Head } from "../ledger/entry.js";
 import { noLedger } from "../ledger/errors.js";
 import type { Ledger } from "../ledger/ledger.js";
-import { FETCH_LEDGER, NOTES_REF } from "../ledger/ref-names.js";
+import { NOTES_REF } from "../ledger/ref-names.js";
 import { generateKey, type KeyFiles } from "../keys/files.js";
 
 const COMMITS_SEARCHED = 1000;
@@ -33,12 +34,11 @@ export async function requireNoEarlierChain(
   const { repo } = ledger;
   requireHonouredExtensions(repo.config);
   const pin = ledger.pins.find();
-  const restore = `To use that chain, run \`git awbs join --trust ID\`, which does \`${FETCH_LEDGER}\` and verifies it.`;
   const refuse = (trace: string, hint: string): AwbsError =>
     new AwbsError("E_EARLIER_CHAIN", `This repository has had a chain before: ${trace}.`, hint);
   if (pin?.entry) throw refuse(`it is pinned to ${pin.chainId}`, noLedger(pin).hint);
   const [leftover] = (await repo.refs.list("refs/awbs/", NOTES_REF)).keys();
-  if (leftover) throw refuse(`${leftover} exists`, restore);
+  if (leftover) throw refuse(`${leftover} exists`, hints.useEarlierChain());
   if (!commit || fresh) return;
   const committers = await repo.git.lines([
     "rev-list",
@@ -48,10 +48,7 @@ export async function requireNoEarlierChain(
     commit,
   ]);
   if (committers.includes(OWN_IDENTITY.name)) {
-    throw refuse(
-      "its history holds commits that git-awbs made",
-      `${restore} To part from that chain for good, run \`git awbs init --fresh\`.`,
-    );
+    throw refuse("its history holds commits that git-awbs made", hints.useOrLeaveEarlierChain());
   }
 }
 

@@ -1,5 +1,5 @@
 // The authority does not run checks. It signs a landing only with passes for the very tree that becomes trusted.
-import { AwbsError } from "../base/errors.js";
+import { AwbsError, NothingLanded } from "../base/errors.js";
 import { listSome } from "../base/text.js";
 import type { AuthorityRequest, Policy } from "../format/types.js";
 import type { Landing } from "../ledger/entry.js";
@@ -11,9 +11,9 @@ export interface Evidence extends Pick<AuthorityRequest, "passes" | "skipChecks"
 }
 
 export const checkRequired = (problem: string): AwbsError =>
-  new AwbsError(
+  new NothingLanded(
     "E_CHECK_REQUIRED",
-    `${problem} Nothing landed.`,
+    problem,
     "Run the command again, so that the checks run on the new tree.",
   );
 

@@ -1,13 +1,14 @@
 // A changeset holds each file as the filter of its path made it at collection. Where another filter governs the place
 // at which it lands, that content is wrong there: a secret in plain text under git-crypt, or a Git LFS pointer as text.
 import { isDeepStrictEqual } from "node:util";
-import { AwbsError } from "../base/errors.js";
+import { NothingLanded } from "../base/errors.js";
 import { listSome, printable } from "../base/text.js";
 import { ATTRIBUTES_FILE, attributesOf, ruleFilesAbove } from "../git/convert.js";
 import type { Objects } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { isRegular } from "../git/tree.js";
-import { REFRESH, type Landed } from "../rules/landing.js";
+import * as hints from "../hints/index.js";
+import { type Landed } from "../rules/landing.js";
 
 const named = (filter: string | undefined): string =>
   filter ? `the filter ${printable(filter)}` : "no filter";
@@ -38,16 +39,16 @@ export async function requireSameFilters(
 
   const { source, path } = wrong[0]!;
   if (source !== undefined) {
-    throw new AwbsError(
+    throw new NothingLanded(
       "E_USAGE",
-      `--map cannot land ${printable(source)}, which has ${named(filterIn(then, source))}, at ${printable(path)}, which has ${named(filterIn(now, path))}. Nothing landed.`,
+      `--map cannot land ${printable(source)}, which has ${named(filterIn(then, source))}, at ${printable(path)}, which has ${named(filterIn(now, path))}.`,
       "Map it to another path, or give both paths the same filter in `.gitattributes` and make a new view.",
     );
   }
-  throw new AwbsError(
+  throw new NothingLanded(
     "E_CONFLICT",
-    `Since the view was made, \`.gitattributes\` has changed the filter of ${listSome(wrong.map((file) => file.path))}. Nothing landed.`,
-    REFRESH,
+    `Since the view was made, \`.gitattributes\` has changed the filter of ${listSome(wrong.map((file) => file.path))}.`,
+    hints.refreshAndApply(),
     { conflicts: wrong.map((file) => ({ path: file.path })) },
   );
 }

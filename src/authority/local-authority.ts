@@ -3,6 +3,7 @@ import { advanceCheckout } from "../checkout/advance.js";
 import type { AuthorityRequest, Outcome } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
 import { isRefRace } from "../git/refs.js";
+import * as hints from "../hints/index.js";
 import { commitEntries } from "../ledger/commit-point.js";
 import type { Head } from "../ledger/entry.js";
 import type { Ledger } from "../ledger/ledger.js";
@@ -119,7 +120,7 @@ export class LocalAuthority {
       } catch (error) {
         // The entries happened when the remote took them, so they must be neither retried nor called failed.
         if (!remote) throw error;
-        warnings.push({ ...toAwbsError(error).toJSON(), hint: "It has landed. Run `git awbs sync`." });
+        warnings.push({ ...toAwbsError(error).toJSON(), hint: `It has landed. ${hints.sync()}` });
         branch = false;
       }
       ledger.repo.maintain();

@@ -1,9 +1,10 @@
 // Where a view's work lands: on the trusted commit, or on a branch.
 import { AwbsError } from "../base/errors.js";
 import { shortId } from "../base/ids.js";
-import { printable, shellWord } from "../base/text.js";
+import { printable } from "../base/text.js";
 import type { Contract, Policy } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
+import * as hints from "../hints/index.js";
 import { branchRef } from "../ledger/ref-names.js";
 import type { LedgerState, ViewRecord } from "../ledger/state.js";
 import { requireOwnBranch } from "./operations/upstream.js";
@@ -77,7 +78,7 @@ export async function targetOf(
   throw new AwbsError(
     "E_CONFLICT",
     `The view is based on branch ${printable(contract.branch)}, so its work cannot land on the trusted commit alone.`,
-    `Apply it without --branch, then land that branch with \`git awbs adopt ${printable(shellWord(contract.branch))}\`.`,
+    hints.applyThenAdopt(contract.branch),
   );
 }
 

@@ -1,5 +1,5 @@
 // Turns requests into entries, one on top of the other, in memory.
-import { AwbsError } from "../base/errors.js";
+import { AwbsError, NothingLanded } from "../base/errors.js";
 import { hashJson, sha256 } from "../base/hash.js";
 import { shortId } from "../base/ids.js";
 import { printable } from "../base/text.js";
@@ -11,6 +11,7 @@ import { requireFsckClean } from "../git/fsck-content.js";
 import { requireLfsContent } from "../git/lfs-content.js";
 import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
+import * as hints from "../hints/index.js";
 import { addSignedCommit, appendEntry } from "./append.js";
 import { summariesToCarry } from "./carry-summaries.js";
 import { checkRequired, withChecks } from "./check-record.js";
@@ -77,11 +78,7 @@ export class Transaction {
     if (replay) return this.outcome(replay, { replayed: true });
     if (!planned || request.dryRun) return this.outcome(null, { operation: planned, dropped, statement });
     if (branchOf(planned) && !request.params.made)
-      throw new AwbsError(
-        "E_CONFLICT",
-        "The work now belongs on a branch. Nothing landed.",
-        "Run the command again.",
-      );
+      throw new NothingLanded("E_CONFLICT", "The work now belongs on a branch.", "Run the command again.");
     const operation = isLanding(planned)
       ? withChecks(await prepared.state.file("policy"), planned, commit!.tree, { ...request, batchTree })
       : planned;
@@ -227,15 +224,15 @@ export const operationIdConflict = (operationId: string, { sequence, type }: Rec
   new AwbsError(
     "E_OPERATION_ID_CONFLICT",
     `Operation id "${printable(operationId)}" was used for another request (entry ${sequence}, ${type}).`,
-    `Give this request an id of its own. \`git awbs ledger inspect ${sequence}\` shows the first.`,
+    hints.useAnotherOperationId(sequence),
   );
 
 const unexpected = (expected: string, trustedCommit: string): AwbsError =>
   new AwbsError(
     "E_CONFLICT",
     `The trusted commit is ${shortId(trustedCommit)}, not ${shortId(expected)} as expected. Nothing changed.`,
-    "See what landed with `git awbs log`, then run the command again with the new commit.",
-    { trustedCommit },
+    hints.expectNewCommit(),
+    { trustedCommit, expectedCommit: expected },
   );
 
 function addDataCommit(

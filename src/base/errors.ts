@@ -76,11 +76,26 @@ export function hasCode(error: unknown, ...codes: string[]): boolean {
   return error instanceof Error && "code" in error && codes.includes(String(error.code));
 }
 
+/** A refusal of a landing. `problem` is its cause alone, for reports on landings that nobody has tried yet. */
+export class NothingLanded extends AwbsError {
+  constructor(
+    code: ErrorCode,
+    readonly problem: string,
+    hint: string,
+    details?: ErrorDetails,
+  ) {
+    super(code, `${problem} Nothing landed.`, hint, details);
+  }
+}
+
+export const ioRemedy = (outOfSpace: boolean): string =>
+  outOfSpace ? "Free some disk space" : "Check that path and its permissions";
+
+/** `message` holds the words of the system or of Git. */
 export function ioError(message: string): AwbsError {
-  const hint = /ENOSPC|EDQUOT|No space left|quota exceeded/i.test(message)
-    ? "Free some disk space, then run the command again."
-    : "Check that path and its permissions, then run the command again.";
-  return new AwbsError("E_IO", message, hint);
+  const outOfSpace = /ENOSPC|EDQUOT|No space left|quota exceeded/i.test(message);
+  const hint = `${ioRemedy(outOfSpace)}, then run the command again.`;
+  return new AwbsError("E_IO", message, hint, outOfSpace ? { outOfSpace } : undefined);
 }
 
 /** Gives any thrown value a code. */

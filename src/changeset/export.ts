@@ -9,6 +9,7 @@ import { lfsObjectOf, lfsObjectPath, type LfsObject } from "../git/lfs.js";
 import { diffTree } from "../git/patch.js";
 import type { Repository } from "../git/repository.js";
 import { GITLINK } from "../git/tree.js";
+import * as hints from "../hints/index.js";
 import type { LedgerState } from "../ledger/state.js";
 import { lstat, makeDirectory, remove } from "../system/files.js";
 import { genuineChanges } from "./locate.js";
@@ -102,6 +103,6 @@ function storedContent(repo: Repository, path: string, { oid }: LfsObject): stri
   throw new AwbsError(
     "E_NOT_FOUND",
     `This clone lacks the Git LFS content of ${printable(path)}.`,
-    "Fetch it with `git awbs sync`, or export the changeset where it was collected.",
+    hints.syncBeforeExport(),
   );
 }

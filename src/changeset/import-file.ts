@@ -7,6 +7,7 @@ import { AwbsError } from "../base/errors.js";
 import { limitError, LIMITS } from "../base/limits.js";
 import type { ChangesetFileHeader } from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
+import * as hints from "../hints/index.js";
 import { FIRST_LINE, LAST_LINE, PAYLOAD_LINE } from "./export.js";
 
 export interface Unpacked {
@@ -18,11 +19,7 @@ export interface Unpacked {
 }
 
 export const damagedFile = (problem: string): AwbsError =>
-  new AwbsError(
-    "E_CHANGESET_INVALID",
-    `The file cannot be imported: ${problem}.`,
-    "Export the changeset again with `git awbs changeset export`, and pass the file on unchanged.",
-  );
+  new AwbsError("E_CHANGESET_INVALID", `The file cannot be imported: ${problem}.`, hints.exportAgain());
 
 /** Each line, with a character for each byte and without its line ending. */
 export async function* linesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {

@@ -12,6 +12,7 @@ import { storeObjects } from "../git/pack.js";
 import type { Repository } from "../git/repository.js";
 import { GITLINK } from "../git/tree.js";
 import { editTree } from "../git/tree-walk.js";
+import * as hints from "../hints/index.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import { makeDirectory } from "../system/files.js";
 import { changesBetween, changesetIdOf } from "../rules/changes.js";
@@ -65,12 +66,12 @@ async function contractFor(
     ? new AwbsError(
         "E_NOT_FOUND",
         `This ledger does not have view ${shortId(manifest.viewId)} yet.`,
-        "Run `git awbs sync`, then import the file again.",
+        hints.syncBeforeImport(),
       )
     : new AwbsError(
         "E_UNKNOWN_CHAIN",
         `The changeset belongs to another database (chain ${shortId(chainId)}).`,
-        "Import it into a clone of that one. `git awbs status` shows this one's chain.",
+        hints.importIntoItsChain(),
       );
 }
 

@@ -9,6 +9,7 @@ import { holdLfsContent, pointersOf, releaseLfsContent, restoreLfsContent } from
 import type { ObjectBatch, Objects } from "../git/objects.js";
 import { storeObjects } from "../git/pack.js";
 import type { Repository } from "../git/repository.js";
+import * as hints from "../hints/index.js";
 import { CLOSED_REFS, LEDGER_REF, PENDING_REFS } from "../ledger/ref-names.js";
 import { LedgerState } from "../ledger/state.js";
 
@@ -22,7 +23,7 @@ export const damagedChangeset = (changesetId: string, problem: string): AwbsErro
   new AwbsError(
     "E_CHANGESET_INVALID",
     `Changeset ${shortId(changesetId)} is damaged: ${problem}.`,
-    "Collect its workspace again with `git awbs changeset collect`.",
+    hints.collectAgain(),
   );
 
 export function addChangeset(batch: ObjectBatch, tree: string, manifest: ChangesetManifest): Changeset {
@@ -70,7 +71,7 @@ export async function findChangeset(repo: Repository, changesetId: string): Prom
 
 export async function requireChangeset(repo: Repository, changesetId: string): Promise<Changeset> {
   const changeset = await findChangeset(repo, changesetId);
-  if (!changeset) throw notFound("changeset", changesetId, "changeset list --all");
+  if (!changeset) throw notFound("changeset", changesetId, hints.list("changesets"));
   return changeset;
 }
 
@@ -94,7 +95,7 @@ export async function resolveChangesetId(
     pendingChangesets(repo),
     state.blobs("changesets", prefix.toLowerCase()),
   ]);
-  return matchPrefix(prefix, [...pending.keys(), ...settled.keys()], "changeset", "changeset list --all");
+  return matchPrefix(prefix, [...pending.keys(), ...settled.keys()], "changeset", hints.list("changesets"));
 }
 
 /** Stores the objects in `batch`, and makes the changeset pending unless another process has settled it meanwhile. */

@@ -11,6 +11,7 @@ import type { Repository } from "../git/repository.js";
 import { Git } from "../git/run.js";
 import { diffTrees, editTree } from "../git/tree-walk.js";
 import { commandUnderWay, gitIn, type WorkTree } from "../git/worktrees.js";
+import * as hints from "../hints/index.js";
 import { ifPresent, makeDirectory, replaceFile } from "../system/files.js";
 import { inIndexStep } from "./advance.js";
 
@@ -99,11 +100,7 @@ async function requireResolved(git: Git): Promise<void> {
 async function requireNothingUnderWay(repo: Repository, workTree: WorkTree): Promise<void> {
   const command = await commandUnderWay(repo, workTree);
   if (!command) return;
-  throw new AwbsError(
-    "E_CHECKOUT_BLOCKED",
-    `A ${command} is under way.`,
-    `To land what is staged as a plain commit, run \`git ${command} --quit\` first. To keep a branch's history, run \`git ${command} --abort\` and \`git awbs adopt BRANCH\`.`,
-  );
+  throw new AwbsError("E_CHECKOUT_BLOCKED", `A ${command} is under way.`, hints.quitOrAbort(command));
 }
 
 /** Hooks are the user's own programs: they get the user's environment, not the one that we give Git. */

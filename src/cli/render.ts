@@ -13,6 +13,7 @@ import type {
   ViewReport,
   ViewRevokeResult,
 } from "../format/types.js";
+import * as hints from "../hints/index.js";
 import { bold, cyan, dim, fields, green, hint, red, yellow, type Lines, type Text } from "./text.js";
 
 const MOST_LISTED = 200;
@@ -92,10 +93,10 @@ export function checkoutProblem({
   if (checkout === "updated" || checkout === "none") return undefined;
   const remedy =
     checkout === "diverged"
-      ? "Land that commit with `git awbs adopt BRANCH`; `git awbs db audit` lists it."
+      ? hints.adoptOutsideCommit()
       : checkoutPaths.length > 0
-        ? "Move or stash those files and run `git awbs db checkout`, or keep your edits with `git awbs db checkout --merge`."
-        : "Once that is settled, run `git awbs db checkout`.";
+        ? hints.clearWayForCheckout()
+        : hints.checkOutOnceSettled();
   return new AwbsError(
     "E_CHECKOUT_BLOCKED",
     `Your checkout ${checkout === "behind" ? "is behind" : "has diverged"}: ${checkoutReason}.`,

@@ -3,6 +3,7 @@ import { AwbsError } from "../base/errors.js";
 import { printable } from "../base/text.js";
 import { optionsSchemas } from "../format/generated/options.js";
 import type { PropertySchema } from "../format/schema.js";
+import * as hints from "../hints/index.js";
 import type { Command } from "./command.js";
 
 export interface Parameter extends PropertySchema {
@@ -45,11 +46,7 @@ export function usageOf(command: Command, name = command.name): string {
 }
 
 export const usageError = (message: string, commandName = ""): AwbsError =>
-  new AwbsError(
-    "E_USAGE",
-    message,
-    commandName ? `See \`git awbs ${commandName} --help\`.` : "See `git awbs -h`.",
-  );
+  new AwbsError("E_USAGE", message, hints.help(commandName));
 
 /** The library's options and the command's own flags, from what the parser found. */
 export function readArguments(

@@ -3,6 +3,7 @@ import { fstatSync, writeFileSync } from "node:fs";
 import { AwbsError, hasCode } from "../base/errors.js";
 import type { Progress } from "../base/progress.js";
 import { printable, printableLines } from "../base/text.js";
+import * as hints from "../hints/index.js";
 import { draw, type Lines } from "./text.js";
 
 const QUIET_MS = 1000;
@@ -104,11 +105,7 @@ export class Terminal {
     // A reader that has left has seen all that it wanted.
     if (hasCode(error, "EPIPE", "ECONNRESET")) return;
     this.onLostOutput(
-      new AwbsError(
-        "E_IO",
-        `The output is incomplete: ${error.message}.`,
-        "Make room where it goes. Whatever the command changed stands: see `git awbs log` before you run it again.",
-      ),
+      new AwbsError("E_IO", `The output is incomplete: ${error.message}.`, hints.makeRoomForOutput()),
     );
   }
 

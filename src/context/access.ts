@@ -1,6 +1,7 @@
 // Who may call a method.
 import { AwbsError } from "../base/errors.js";
 import { loadSodium } from "../crypto/sodium.js";
+import * as hints from "../hints/index.js";
 import { serviceAddress } from "./authority-route.js";
 import type { Context } from "./context.js";
 import { requireNotSetAside } from "./rebuild-places.js";
@@ -10,7 +11,7 @@ export function requireOutsideWorkspace({ workspace }: Context): void {
   throw new AwbsError(
     "E_UNAUTHORIZED",
     "That is the controller's command, and it does not run inside a workspace.",
-    "An agent sees its view with `git awbs status`, and proposes work with `git awbs changeset collect`. The controller does the rest, in the database.",
+    hints.agentCommands(),
   );
 }
 

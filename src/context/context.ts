@@ -1,4 +1,5 @@
 import { join, relative } from "node:path";
+import * as hints from "../hints/index.js";
 import { KeyFiles } from "../keys/files.js";
 import { LocalAuthority } from "../authority/local-authority.js";
 import type { ServiceClient } from "../authority/service/client.js";
@@ -135,7 +136,7 @@ function databaseOf(workspace: string, home: string): string {
     manifest
       ? `The database of the workspace ${printable(workspace)} is hidden by a sandbox, has moved, or is not pinned in ${home}.`
       : `${printable(join(workspace, VIEW_MANIFEST))} is damaged.`,
-    "Run the command in the database, with `--workspace DIR`. If it has moved, `git awbs status` there is enough.",
+    hints.runInDatabase(),
   );
 }
 
@@ -146,6 +147,6 @@ function databaseThatMade(workspace: string, home: string): string {
   throw new AwbsError(
     "E_WORKSPACE",
     `The workspace ${printable(workspace)} has lost its ${VIEW_MANIFEST}, as after \`git clean -x\`, and its database cannot be found from here.`,
-    "Run `git awbs view refresh --workspace DIR` in the database, which restores the file.",
+    hints.refreshToRestoreFile(),
   );
 }

@@ -1,10 +1,11 @@
 // The three directories of a rebuild. Their names say how far it has come, so each rename is one whole step.
 import { basename, dirname, join } from "node:path";
 import { AwbsError } from "../base/errors.js";
-import { printable, shellWord } from "../base/text.js";
+import { printable } from "../base/text.js";
 import { readRecordFile } from "../format/record-file.js";
 import type { RebuildRecord } from "../format/types.js";
 import { localDirectoryOf, type Repository } from "../git/repository.js";
+import * as hints from "../hints/index.js";
 import { lstat } from "../system/files.js";
 
 export interface Rebuild {
@@ -55,6 +56,6 @@ export function requireNotSetAside(repo: Repository): void {
   throw new AwbsError(
     "E_UNAUTHORIZED",
     `${printable(top)} is ${top === rebuild.backup ? "a backup" : "a draft"} that clean-rebuild made, not the database.`,
-    `Run ${isUnfinished(rebuild) ? "`git awbs db clean-rebuild` here to finish the rebuild, then " : ""}\`cd ${shellWord(rebuild.live)}\`.`,
+    hints.goToRebuilt(rebuild.live, isUnfinished(rebuild)),
   );
 }

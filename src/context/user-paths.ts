@@ -3,6 +3,7 @@ import { basename, dirname, isAbsolute, join, posix, relative } from "node:path"
 import { AwbsError } from "../base/errors.js";
 import { ancestorsOf, comparePaths, pathExcess, pathProblem } from "../base/paths.js";
 import { printable } from "../base/text.js";
+import * as hints from "../hints/index.js";
 import { aliasesOf } from "../rules/aliases.js";
 import { needsFileName } from "../rules/path-map.js";
 import type { Change, PathMap, Policy, Preset, ScopeRules } from "../format/types.js";
@@ -103,7 +104,7 @@ export async function scopeRulesFor(
     throw new AwbsError(
       "E_SCOPE_VIOLATION",
       `The policy lets no view write ${printable(barred)}.`,
-      "See `git awbs policy show`.",
+      hints.list("policy"),
     );
   }
   return rules;

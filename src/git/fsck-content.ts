@@ -1,10 +1,11 @@
 // Git's fsck reads some files. A host that runs it on a push refuses all history that holds a bad one, and
 // what has landed can never be taken out again.
 import { join } from "node:path";
-import { AwbsError } from "../base/errors.js";
+import { NothingLanded } from "../base/errors.js";
 import { directoriesOf, mayBeReadByFsck, nameOf, splitNul } from "../base/paths.js";
 import { printable } from "../base/text.js";
 import type { FileMode } from "../format/types.js";
+import * as hints from "../hints/index.js";
 import { makeDirectory } from "../system/files.js";
 import { encodePack } from "./pack.js";
 import type { Repository } from "./repository.js";
@@ -16,9 +17,8 @@ const FINDING = /^error: object ([0-9a-f]+): (.*)/m;
 const HINTS = {
   apply: "Mend that file in the workspace, then collect or apply it again.",
   commit: "Mend that file, stage it with `git add`, and run the command again.",
-  adopt:
-    "A commit of that branch holds it. Stage the work with `git merge --squash BRANCH`, mend the file if need be, and run `git awbs commit`.",
-  revert: "Undo the change by hand, with that file mended, and run `git awbs commit`.",
+  adopt: hints.squashAndMend(),
+  revert: hints.undoWithFileMended(),
 };
 
 /** Git judges each suspect, in a tree of its own. */
@@ -60,9 +60,9 @@ export async function requireFsckClean(
   const [, oid, problem] = FINDING.exec(stderr) ?? [];
   const path = paths.get(oid);
   if (path === undefined) throw gitFailure("index-pack", stderr);
-  throw new AwbsError(
+  throw new NothingLanded(
     "E_SCOPE_VIOLATION",
-    `${printable(path)} would fail \`git fsck\` (${printable(problem!)}), and hosts refuse such history. Nothing landed.`,
+    `${printable(path)} would fail \`git fsck\` (${printable(problem!)}), and hosts refuse such history.`,
     HINTS[landing],
     { violations: [{ path, reason: problem }] },
   );

@@ -2,7 +2,7 @@
 import { constants, copyFileSync, linkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { mapInChunks } from "../base/collections.js";
-import { AwbsError, hasCode } from "../base/errors.js";
+import { hasCode, NothingLanded } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
 import { listSome } from "../base/text.js";
 import { listDirectory, lstat, makeDirectory, remove } from "../system/files.js";
@@ -174,9 +174,9 @@ export async function requireLfsContent(
   const strangers = lacking.filter(({ oid }) => !present.has(oid));
   const paths = (fetched ? await unpublished(repo, fetched, strangers) : strangers).map(({ path }) => path);
   if (paths.length === 0) return;
-  throw new AwbsError(
+  throw new NothingLanded(
     "E_CORRUPT",
-    `These files are Git LFS pointers whose content is not in this repository: ${listSome(paths)}. Nothing landed.`,
+    `These files are Git LFS pointers whose content is not in this repository: ${listSome(paths)}.`,
     "If a server has the content, get it with `git lfs fetch --all`. Otherwise put the real files in place, and collect or stage them again.",
     { paths },
   );

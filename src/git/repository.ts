@@ -3,6 +3,7 @@ import { AwbsError } from "../base/errors.js";
 import type { ProgressListener } from "../base/progress.js";
 import { printable, shellWord } from "../base/text.js";
 import type { Author } from "../format/types.js";
+import * as hints from "../hints/index.js";
 import { lstat, makeDirectory, realPath, replaceFile } from "../system/files.js";
 import { withScratchPath } from "../system/scratch.js";
 import { shareBelow } from "../system/sharing.js";
@@ -223,7 +224,7 @@ const notARepository = (directory: string): AwbsError =>
   new AwbsError(
     "E_NOT_A_REPOSITORY",
     `${printable(directory)} is not in a Git repository.`,
-    "Change to your repository, or start one there with `git awbs init`.",
+    hints.changeToRepository(),
   );
 
 /**

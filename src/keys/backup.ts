@@ -6,6 +6,7 @@ import { printable } from "../base/text.js";
 import { Seal, unseal } from "../crypto/sealing.js";
 import { writeRecordFile } from "../format/record-file.js";
 import { parseRecord } from "../format/validate.js";
+import * as hints from "../hints/index.js";
 import { lstat, readUntrustedFile, realPath } from "../system/files.js";
 import type { KeyFiles } from "./files.js";
 import { withoutSession } from "./session/record.js";
@@ -48,7 +49,7 @@ export async function restoreBackup(
   path: string,
   secret: string,
 ): Promise<string[]> {
-  const hint = "Name the newest file that `git awbs authority key export --out` wrote for this database.";
+  const hint = hints.nameKeyBackup();
   const refuse = (problem: string): AwbsError =>
     new AwbsError("E_USAGE", `${printable(path)} ${problem}.`, hint);
   const bytes = readUntrustedFile(realPath(path), BACKUP_BYTES);

@@ -8,12 +8,11 @@ import { signerFromSeed, type Signer } from "../crypto/signature.js";
 import { readRecordFile, writeRecordFile } from "../format/record-file.js";
 import { FORMAT_VERSION, type KeyFile, type KeyRing, type SealedKeys } from "../format/types.js";
 import { WriteLock } from "../git/write-lock.js";
+import * as hints from "../hints/index.js";
 import { activeKeys } from "../ledger/keys.js";
 import { listDirectory, lstat, makeDirectory, remove, replaceFile, syncToDisk } from "../system/files.js";
 import { deleteFromKeychain, readFromKeychain, writeToKeychain } from "./keychain.js";
 
-const RESTORE =
-  "Restore the key with `git awbs authority key import`, or start a successor chain with `git awbs ledger bootstrap --succeed`.";
 const SUFFIXES = { file: ".json", keychain: ".keychain" };
 
 export type OpenPlace = keyof typeof SUFFIXES;
@@ -40,7 +39,7 @@ export const sealedError = (): AwbsError =>
   new AwbsError(
     "E_AUTHORITY_UNAVAILABLE",
     "The key is sealed, and no session holds it, so nothing can be signed.",
-    "Run `git awbs authority session start --control-stdin`, or restore its file with `git awbs authority session recover --recovery-secret-stdin`.",
+    hints.unsealKey(),
   );
 
 export class KeyFiles {
@@ -63,7 +62,7 @@ export class KeyFiles {
   /** The first of `publicKeys` whose secret half can be read without a recovery secret. */
   async find(chainId: string, publicKeys: readonly string[]): Promise<KeyFile | undefined> {
     for (const publicKey of publicKeys) {
-      const key = readRecordFile("KeyFile", this.fileOf(chainId, publicKey, "file"), RESTORE);
+      const key = readRecordFile("KeyFile", this.fileOf(chainId, publicKey, "file"), hints.restoreKey());
       if (key) return key;
     }
     for (const publicKey of this.list(chainId, "keychain")) {
@@ -103,7 +102,7 @@ export class KeyFiles {
     return new AwbsError(
       "E_AUTHORITY_UNAVAILABLE",
       `${this.directoryOf(chainId)} holds no valid key for chain ${shortId(chainId)}, so nothing can be signed.`,
-      `Check AWBS_HOME. In a clone, \`git awbs join\` prints the command that lets it sign. ${RESTORE}`,
+      hints.getKey(),
     );
   }
 
@@ -151,7 +150,7 @@ export class KeyFiles {
   }
 
   sealed(chainId: string): SealedKeys | undefined {
-    return readRecordFile("SealedKeys", this.sealedFile(chainId), RESTORE);
+    return readRecordFile("SealedKeys", this.sealedFile(chainId), hints.restoreKey());
   }
 
   sealedFile(chainId: string): string {

@@ -2,6 +2,7 @@
 import type { AsyncEntry } from "@napi-rs/keyring";
 import { AwbsError } from "../base/errors.js";
 import { firstLine } from "../base/text.js";
+import * as hints from "../hints/index.js";
 
 const SERVICE = "git-awbs";
 /** Long enough to answer a prompt that unlocks the keychain. */
@@ -41,7 +42,7 @@ export async function writeToKeychain(account: string, secret: string): Promise<
   throw new AwbsError(
     "E_AUTHORITY_UNAVAILABLE",
     "The keychain did not give back the key that it was given.",
-    "Check the keychain, or keep the key in a daemon with `git awbs authority session start`.",
+    hints.useSessionForKeychain(),
   );
 }
 

@@ -5,11 +5,11 @@ import { isSignedBy, type Signer } from "../crypto/signature.js";
 import { loadSodium } from "../crypto/sodium.js";
 import { FORMAT_VERSION, type Checkpoint } from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
+import * as hints from "../hints/index.js";
 import { entriesBackFrom } from "./chain.js";
 import type { Head } from "./entry.js";
 import { activeKeys } from "./keys.js";
 import type { Ledger } from "./ledger.js";
-import { LEDGER_REF } from "./ref-names.js";
 
 /** The text of a checkpoint. What is signed is JSON, so the signature can never pass for a commit's. */
 export function signCheckpoint({ chainId, hash, entry }: Head, time: string, signer: Signer): string {
@@ -30,7 +30,7 @@ export const notACheckpoint = (source: string, problem: string): AwbsError =>
   new AwbsError(
     "E_CORRUPT",
     `${source} is not a valid checkpoint: ${problem}.`,
-    "Name another copy, or write a new one to another place with `git awbs ledger checkpoint`.",
+    hints.useAnotherCheckpoint(),
   );
 
 /** Reads a checkpoint and checks its signature. `source` names it in an error. */
@@ -71,6 +71,6 @@ const notExtended = (source: string, { sequence, entryHash, time }: Checkpoint, 
   new AwbsError(
     "E_LEDGER_REWOUND",
     `The ledger ends at entry ${head.entry.sequence} and lacks entry ${sequence} (${entryHash}), which ${source} shows as its head at ${time}.`,
-    `If this clone is only behind, run \`git awbs sync\`. Otherwise entries were removed or replaced: restore ${LEDGER_REF} from a clone or a backup.`,
+    hints.catchUpWithCheckpoint(),
     { sequence, entryHash },
   );

@@ -1,6 +1,7 @@
 import { AwbsError } from "../base/errors.js";
 import { notFound, shortId } from "../base/ids.js";
 import type { Entry, KeyRing } from "../format/types.js";
+import * as hints from "../hints/index.js";
 
 export const activeKeys = (ring: KeyRing): string[] =>
   ring.filter(({ revoked }) => revoked === undefined).map(({ publicKey }) => publicKey);
@@ -38,13 +39,9 @@ function withKey(
 
 function withoutKey(ring: KeyRing, publicKey: string, revoked: number): KeyRing {
   const active = activeKeys(ring);
-  if (!active.includes(publicKey)) throw notFound("valid key", shortId(publicKey), "authority key list");
+  if (!active.includes(publicKey)) throw notFound("valid key", shortId(publicKey), hints.list("keys"));
   if (active.length === 1) {
-    throw new AwbsError(
-      "E_USAGE",
-      "The last key cannot be revoked.",
-      "Replace it with `git awbs authority key rotate`.",
-    );
+    throw new AwbsError("E_USAGE", "The last key cannot be revoked.", hints.rotateKey());
   }
   return ring.map((key) => (key.publicKey === publicKey ? { ...key, revoked } : key));
 }

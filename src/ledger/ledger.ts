@@ -2,9 +2,10 @@ import { AwbsError, catching, toAwbsError } from "../base/errors.js";
 import { printable } from "../base/text.js";
 import type { Pin } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
+import * as hints from "../hints/index.js";
 import { verifyChain, type ChainOptions } from "./chain.js";
 import { readEntry, type Head } from "./entry.js";
-import { noLedger, restoreHint, rewound, unknownChain } from "./errors.js";
+import { noLedger, rewound, unknownChain } from "./errors.js";
 import { pinForTip, Pins } from "./pins.js";
 import { LEDGER_REF } from "./ref-names.js";
 import { LedgerState } from "./state.js";
@@ -67,7 +68,7 @@ export class Ledger {
       throw new AwbsError(
         "E_USAGE",
         `The ledger ends at entry ${head.entry.sequence} (${head.hash}), not at ${printable(entry)}.`,
-        `If that is the state that you restored, run \`git awbs ledger accept ${head.hash}\`.`,
+        hints.acceptHead(head.hash),
       );
     }
     this.pins.set(head.chainId, head);
@@ -117,7 +118,7 @@ export class Ledger {
     const head = await catching(verifyChain(this.repo, tip, { visit: noteEach }), "E_LEDGER_INVALID");
     if (head instanceof AwbsError) {
       throw pin?.entry && pin.entry.commit !== tip
-        ? new AwbsError(head.code, head.message, `${restoreHint(pin.entry.commit)}.`)
+        ? new AwbsError(head.code, head.message, hints.restoreEntry(pin.entry.commit), head.details)
         : head;
     }
     if (wanted !== undefined && !holdsTrust) {

@@ -6,6 +6,7 @@ import { sha256 } from "../base/hash.js";
 import { readRecordFile, writeRecordFile } from "../format/record-file.js";
 import { FORMAT_VERSION, type Pin } from "../format/types.js";
 import { localDirectoryOf } from "../git/repository.js";
+import * as hints from "../hints/index.js";
 import {
   directoryIdentity,
   listDirectory,
@@ -23,11 +24,7 @@ const cloneIdAt = (commonDir: string): string | undefined => readText(cloneIdFil
 const pinFile = (home: string, commonDir: string): string => join(home, "pins", `${sha256(commonDir)}.json`);
 
 function readPin(file: string): Pin | undefined {
-  return readRecordFile(
-    "Pin",
-    file,
-    "Delete it, then pin the chain again with `git awbs ledger verify --trust ID`.",
-  );
+  return readRecordFile("Pin", file, hints.pinAgain());
 }
 
 /** The pins in `home`. Those that lack the text `mention` are not even parsed. */

@@ -1,5 +1,5 @@
-export const LEDGER_REF = "refs/awbs/ledger";
-export const TRUSTED_REF = "refs/awbs/trusted";
+export { LEDGER_REF, TRUSTED_REF } from "../base/ledger-refs.js";
+
 export const NOTES_REF = "refs/notes/awbs";
 export const VIEW_REFS = "refs/awbs/views/";
 export const PENDING_REFS = "refs/awbs/changesets/";
@@ -20,8 +20,6 @@ export const idsUnder = (prefix: string, refs: ReadonlyMap<string, string>): str
   [...refs.keys()].filter((ref) => ref.startsWith(prefix)).map((ref) => ref.slice(prefix.length));
 
 export const branchRef = (branch: string): string => `refs/heads/${branch}`;
-
-export const FETCH_LEDGER = `git fetch origin ${LEDGER_REF}:${LEDGER_REF}`;
 
 /** `follow` is as the policy has it, such as origin/main. */
 export const upstreamRef = (follow: string): string => `refs/remotes/${follow}`;

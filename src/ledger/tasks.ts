@@ -1,11 +1,12 @@
 import { AwbsError } from "../base/errors.js";
 import { matchPrefix, notFound, shortId } from "../base/ids.js";
 import type { Task } from "../format/types.js";
+import * as hints from "../hints/index.js";
 import type { LedgerState } from "./state.js";
 
 export async function requireTask(state: LedgerState, taskId: string): Promise<Task> {
   const task = await state.get("tasks", taskId);
-  if (!task) throw notFound("task", taskId, "task list --all");
+  if (!task) throw notFound("task", taskId, hints.list("tasks"));
   return task;
 }
 
@@ -14,12 +15,11 @@ export async function resolveTaskId(state: LedgerState, prefix: string): Promise
     prefix,
     (await state.blobs("tasks", prefix.toLowerCase())).keys(),
     "task",
-    "task list --all",
+    hints.list("tasks"),
   );
 }
 
-export const continueHint = (taskId: string): string =>
-  `Continue it with \`git awbs task open GOAL --link ${shortId(taskId)}\`.`;
+export const continueHint = (taskId: string): string => hints.continueTask(taskId);
 
 export async function requireOpenTask(state: LedgerState, taskId: string): Promise<Task> {
   const task = await requireTask(state, taskId);

@@ -1,4 +1,5 @@
 import { AwbsError } from "../base/errors.js";
+import * as hints from "../hints/index.js";
 
 /** Half of a SHA-256: a shorter prefix could be matched by a forged chain. */
 const TRUST_PREFIX = /^[0-9a-f]{32,64}$/;
@@ -10,6 +11,6 @@ export function trustedPrefix(typed: string): string {
   throw new AwbsError(
     "E_USAGE",
     "--trust takes an entry's hash, or at least its first 32 digits.",
-    "The owner's `git awbs status` shows the chain id.",
+    hints.askOwnerForChainId(),
   );
 }

@@ -1,6 +1,7 @@
 import { AwbsError } from "../base/errors.js";
 import { matchPrefix, notFound, shortId } from "../base/ids.js";
 import type { Contract, ScopeRules, ViewState } from "../format/types.js";
+import * as hints from "../hints/index.js";
 import type { LedgerState, ViewRecord } from "./state.js";
 import { comparePaths, parentOf } from "../base/paths.js";
 import { fromContractPath, Scope } from "../scope/scope.js";
@@ -14,7 +15,7 @@ export function viewState({ contract, state, revokedBy }: ViewRecord, now: strin
 
 export async function requireView(state: LedgerState, viewId: string): Promise<ViewRecord> {
   const view = await state.view(viewId);
-  if (!view) throw notFound("view", viewId, "view list --all");
+  if (!view) throw notFound("view", viewId, hints.list("views"));
   return view;
 }
 
@@ -26,12 +27,9 @@ export async function resolveViewId(state: LedgerState, prefix: string): Promise
     prefix,
     tables.flatMap((table) => [...table.keys()]),
     "view",
-    "view list --all",
+    hints.list("views"),
   );
 }
-
-const START_OVER =
-  "Its workspace is untouched. Make another with `git awbs view create` and copy the work there.";
 
 /** The contract of a view that is open at the time `now`; without `now`, expiry does not count. */
 export function requireOpen(view: ViewRecord, now = ""): Contract {
@@ -41,21 +39,25 @@ export function requireOpen(view: ViewRecord, now = ""): Contract {
     case "open":
       return contract;
     case "expired":
-      throw new AwbsError("E_VIEW_EXPIRED", `${name} expired at ${contract.expiresAt}.`, START_OVER);
+      throw new AwbsError(
+        "E_VIEW_EXPIRED",
+        `${name} expired at ${contract.expiresAt}.`,
+        hints.startOverAndKeepWorkspace(),
+      );
     case "revoked":
-      throw new AwbsError("E_VIEW_REVOKED", `${name} was revoked.`, START_OVER);
+      throw new AwbsError("E_VIEW_REVOKED", `${name} was revoked.`, hints.startOverAndKeepWorkspace());
     case "refreshed":
       throw new AwbsError(
         "E_VIEW_REVOKED",
         `${name} was replaced by view ${shortId(receipt!.viewId!)}.`,
-        "Collect its workspace again with `git awbs changeset collect`.",
+        hints.collectAgain(),
         { successor: receipt!.viewId },
       );
     case "applied":
       throw new AwbsError(
         "E_VIEW_APPLIED",
         `${name} has already landed, as changeset ${shortId(receipt!.changesetId!)}, and a view lands once.`,
-        "To land further edits, run `git awbs view refresh --workspace DIR`, then apply again.",
+        hints.refreshAfterLanding(),
       );
   }
 }

@@ -43,9 +43,11 @@ export async function fetchBeforeWriting(ledger: Ledger, remote: Remote, local: 
 export async function blamingRemote<T>(remote: Remote, check: Promise<T>): Promise<T> {
   const result = await catching(check, "E_LEDGER_INVALID", "E_CORRUPT");
   if (!(result instanceof AwbsError)) return result;
+  const problem = result.details?.problem;
+  const cause = problem ? `Its ledger does not verify: ${problem}.` : result.message;
   throw new AwbsError(
     "E_LEDGER_INVALID",
-    `Nothing was taken from ${remote.label}. ${result.message.replace(/^The ledger/, "Its ledger")}`,
+    `Nothing was taken from ${remote.label}. ${cause}`,
     `Ask its owner to put ${LEDGER_REF} there back to an entry that verifies, then run the command again.`,
   );
 }

@@ -4,6 +4,7 @@ import { advanceCheckout } from "../checkout/advance.js";
 import type { CheckoutReport, ErrorReport } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
 import type { WriteSession } from "../git/write-lock.js";
+import * as hints from "../hints/index.js";
 import { entriesBackFrom, verifyChain } from "../ledger/chain.js";
 import { swapLedger } from "../ledger/commit-point.js";
 import { readEntry, type Head } from "../ledger/entry.js";
@@ -39,7 +40,7 @@ export const otherChain = (ours: string, theirs: string): AwbsError =>
   new AwbsError(
     "E_UNKNOWN_CHAIN",
     `The remote's ledger says that it is chain ${theirs}, but this clone holds chain ${ours}.`,
-    "Check the remote. If its chain succeeds this one, get the new id from the owner and run `git awbs join --trust ID`.",
+    hints.joinSuccessor(),
   );
 
 export function forked(source: string, local: Head, theirs: Head, common: Head): AwbsError {
@@ -47,7 +48,7 @@ export function forked(source: string, local: Head, theirs: Head, common: Head):
   return new AwbsError(
     "E_FORKED",
     `The chain forked after entry ${common.entry.sequence}: this clone ends at ${end(local)}, and ${source} at ${end(theirs)}.`,
-    "Run `git awbs sync --requeue`. It archives this side, takes the remote's, and makes the work done here pending again.",
+    hints.requeue(),
     { localHead: local.hash, remoteHead: theirs.hash, commonEntry: common.hash },
   );
 }

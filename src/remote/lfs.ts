@@ -12,6 +12,7 @@ import {
   type LfsObject,
 } from "../git/lfs.js";
 import type { Repository } from "../git/repository.js";
+import * as hints from "../hints/index.js";
 import { lstat } from "../system/files.js";
 import type { Remote } from "./remote.js";
 
@@ -72,6 +73,6 @@ async function requireChosenServer({ git }: Repository, commit: string): Promise
   throw new AwbsError(
     "E_REMOTE",
     `No LFS content was sent, because .lfsconfig names a server that Git's configuration does not: ${printable(named)}.`,
-    "An agent can write that file. If the server is yours, run `git config lfs.url URL`. Otherwise remove the file with `git awbs commit`, or reject the changeset that brings it.",
+    hints.trustLfsServer(),
   );
 }

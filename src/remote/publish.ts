@@ -3,12 +3,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { mapInChunks } from "../base/collections.js";
 import { AwbsError, catching } from "../base/errors.js";
 import { shortId } from "../base/ids.js";
-import { printable, shellWord } from "../base/text.js";
+import { printable } from "../base/text.js";
 import type { ErrorReport } from "../format/types.js";
 import { encodeCommit, ownCommit } from "../git/commit.js";
 import { storeObjects } from "../git/pack.js";
 import type { Repository } from "../git/repository.js";
 import type { WriteSession } from "../git/write-lock.js";
+import * as hints from "../hints/index.js";
 import type { Head } from "../ledger/entry.js";
 import {
   branchRef,
@@ -198,7 +199,7 @@ function refused(
 ): AwbsError {
   const branch = updates.find(({ ref }) => ref.startsWith(branchRef("")))?.ref.slice(branchRef("").length);
   const follow = branch
-    ? ` If ${printable(branch)} takes only pull requests there, follow it instead, with \`git awbs policy set --follow ${printable(shellWord(`${remote.trackingRef(branch) ? remote.name : "origin"}/${branch}`))}\`.`
+    ? ` ${hints.followInstead(branch, `${remote.trackingRef(branch) ? remote.name : "origin"}/${branch}`)}`
     : "";
   return new AwbsError("E_REMOTE", message, `Nothing changed. ${hint}${follow}`, details);
 }
@@ -218,16 +219,10 @@ async function readBack(
 }
 
 const unsettled = ({ message, details }: AwbsError): AwbsError =>
-  new AwbsError(
-    "E_REMOTE",
-    message,
-    "The push was not confirmed. Once that is mended, `git awbs sync` and `git awbs log` show whether it landed. " +
-      "An apply, or a command with --operation-id, can simply be run again: it lands once.",
-    { ...details, outcome: "unknown" },
-  );
+  new AwbsError("E_REMOTE", message, hints.confirmPush(), { ...details, outcome: "unknown" });
 
 const outsideCommit = (remote: Remote, branch: string, commit: string): ErrorReport => ({
   code: "E_CHECKOUT_BLOCKED",
   message: `Branch ${printable(branch)} of ${remote.label} holds commit ${shortId(commit)} from outside the chain, so it was not moved.`,
-  hint: `If the work is wanted, run \`git fetch ${shellWord(remote.label)}\`, then \`git awbs adopt ${shortId(commit)}\`.`,
+  hint: hints.adoptFromRemote(remote.label, commit),
 });

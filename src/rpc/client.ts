@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { AwbsError, ERROR_CODES, toAwbsError, type ErrorCode } from "../base/errors.js";
 import type { ErrorReport, RpcCall, RpcReply } from "../format/types.js";
+import * as hints from "../hints/index.js";
 import type { Channel } from "./channel.js";
 import { readBody, readEnvelope, writeMessage } from "./messages.js";
 import { isProven, WINDOW_MS } from "./proofs.js";
@@ -20,9 +21,6 @@ export interface CallOptions {
   /** Must read all the data that follows the reply. */
   receive?: (data: AsyncIterable<Buffer>) => Promise<void>;
 }
-
-const CHECK_FIRST =
-  "The request may have landed: see `git awbs log`. With --operation-id it is always safe to repeat.";
 
 /** Makes one call. A refusal is thrown as the error that the authority gave. */
 export async function callAuthority(
@@ -77,7 +75,7 @@ async function exchange(
     throw new AwbsError(
       "E_UNAUTHORIZED",
       "The endpoint reports success without proof that it is the authority, so it is not believed.",
-      "Find out which process listens there. `git awbs log` shows what has really landed.",
+      hints.findListener(),
     );
   }
   if (reply.data) await receive?.(channel.readData());
@@ -86,7 +84,7 @@ async function exchange(
 
 function unanswered({ call }: RpcCall, error: AwbsError): AwbsError {
   if (!["E_USAGE", "E_AUTHORITY_UNAVAILABLE"].includes(error.code)) return error;
-  const hint = call === "execute" ? CHECK_FIRST : error.hint;
+  const hint = call === "execute" ? hints.checkBeforeRepeating() : error.hint;
   return new AwbsError("E_AUTHORITY_UNAVAILABLE", `The authority gave no answer. ${error.message}`, hint);
 }
 

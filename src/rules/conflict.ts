@@ -1,4 +1,4 @@
-import { AwbsError } from "../base/errors.js";
+import { AwbsError, NothingLanded } from "../base/errors.js";
 import { shortId } from "../base/ids.js";
 import { firstLine, listSome } from "../base/text.js";
 import { nameIn } from "../git/commit.js";
@@ -69,9 +69,9 @@ export async function conflictError(
 ): Promise<AwbsError> {
   const conflicts: Conflict[] = paths.map((path) => ({ path }));
   await findCulprits(state, base, trusted, conflicts);
-  return new AwbsError(
+  return new NothingLanded(
     "E_CONFLICT",
-    `Changed since the base, or in the way: ${listSome(conflicts.map(describe))}. Nothing landed.`,
+    `Changed since the base, or in the way: ${listSome(conflicts.map(describe))}.`,
     hint,
     { conflicts },
   );

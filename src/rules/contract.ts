@@ -8,6 +8,8 @@ import { lfsObjectOf } from "../git/lfs.js";
 import type { Objects } from "../git/objects.js";
 import { GITLINK, SYMLINK } from "../git/tree.js";
 import type { FileChange } from "../git/tree-walk.js";
+import * as hints from "../hints/index.js";
+import { OUTSIDE_SCOPE, READ_ONLY } from "../scope/reasons.js";
 import type { Scope } from "../scope/scope.js";
 import { aliasesOf } from "./aliases.js";
 import { describeChanges } from "./changes.js";
@@ -64,7 +66,7 @@ export async function checkChanges(
     const problem = changeProblem(change, rules) ?? barred.get(path);
     if (problem) return problem;
     const access = scope.access(path);
-    if (access !== "write") return access === "read" ? "read-only" : "outside the write scope";
+    if (access !== "write") return access === "read" ? READ_ONLY : OUTSIDE_SCOPE;
     if (before?.mode === GITLINK || after?.mode === GITLINK) return "a submodule, which a view cannot change";
     return before ? undefined : collisionOf(objects, trees, scope, path, rules);
   });
@@ -120,7 +122,7 @@ export function scopeViolation(violations: PathReason[], details: object = {}): 
   return new AwbsError(
     "E_SCOPE_VIOLATION",
     `The changeset breaks its view's contract: ${listSome(violations.map(({ path, reason }) => `${path} (${reason})`))}.`,
-    "Undo or resolve those changes in the workspace, then collect or apply it again. `git awbs status` there lists them.",
+    hints.undoViolations(),
     { ...details, violations },
   );
 }

@@ -1,7 +1,7 @@
 // From changes against a base to the next trusted tree. Every kind of landing, and its replay, comes here.
 import { createHash } from "node:crypto";
 import { getOrCreate, mapInChunks } from "../base/collections.js";
-import { AwbsError } from "../base/errors.js";
+import { AwbsError, NothingLanded } from "../base/errors.js";
 import { comparePaths, directoriesOf } from "../base/paths.js";
 import type { ProgressListener } from "../base/progress.js";
 import { listSome } from "../base/text.js";
@@ -10,6 +10,7 @@ import type { TreeMerge } from "../git/merge-trees.js";
 import type { ObjectBatch, Objects } from "../git/objects.js";
 import { GITLINK } from "../git/tree.js";
 import { diffTrees, editTree, type FileChange } from "../git/tree-walk.js";
+import * as hints from "../hints/index.js";
 import type { LedgerState } from "../ledger/state.js";
 import type { Scope } from "../scope/scope.js";
 import { budgetProblem, checkChanges } from "./contract.js";
@@ -97,9 +98,6 @@ async function digest(
   return { sha256: hash.digest("hex"), size };
 }
 
-export const REFRESH =
-  "The work is kept. Bring the workspace up to date with `git awbs view refresh --merge --workspace DIR`, then apply it again.";
-
 /** Merges a tree that was built on the view's base with the trusted tree. */
 export type Merger = (proposed: string) => Promise<TreeMerge>;
 
@@ -133,7 +131,7 @@ export async function landView(
     base: contract.baseCommit,
     edits,
     guard: covers && { reaches: (directory) => scope.reaches(directory), covers },
-    conflictHint: REFRESH,
+    conflictHint: hints.refreshAndApply(),
   });
 }
 
@@ -153,15 +151,16 @@ async function landMerged(
   const displaced = (await diffTrees(batch, baseTree, proposed)).filter(({ path }) => !edited.has(path));
   const merged =
     displaced.length > 0 ? { conflicts: displaced.map(({ path }) => path) } : await merge(proposed);
-  if (merged.conflicts) throw await conflictError(state, baseCommit, trusted, merged.conflicts, REFRESH);
+  if (merged.conflicts)
+    throw await conflictError(state, baseCommit, trusted, merged.conflicts, hints.refreshAndApply());
   const changes = await diffTrees(batch, trustedTree, merged.tree);
   const unmapped = changes.filter(({ path }) => edited.get(path)?.source === undefined);
   const { violations } = await checkChanges(batch, scope, [trustedTree], unmapped, [], rules);
   if (violations.length === 0)
     return { tree: merged.tree, changes: await withPayloads(ground, changes, edited) };
-  throw new AwbsError(
+  throw new NothingLanded(
     "E_SCOPE_VIOLATION",
-    `The merge would change ${listSome(violations.map(({ path, reason }) => `${path} (${reason})`))}, because files have moved since the view was made. Nothing landed.`,
+    `The merge would change ${listSome(violations.map(({ path, reason }) => `${path} (${reason})`))}, because files have moved since the view was made.`,
     "The work is kept. Do it again in a view that may write the new paths.",
     { violations },
   );

@@ -7,6 +7,7 @@ import { listSome, printable } from "../base/text.js";
 import type { Objects } from "../git/objects.js";
 import { asFile, sameEntry } from "../git/tree.js";
 import { diffCommits, entryAt, type FileEdit } from "../git/tree-walk.js";
+import * as hints from "../hints/index.js";
 import { landedCommit } from "../ledger/entry.js";
 import { changesBetween } from "./changes.js";
 import { changeProblem } from "./contract.js";
@@ -53,14 +54,13 @@ export async function inverseOf({ batch, state }: Ground, changesetId: string): 
     throw new AwbsError(
       "E_NOT_FOUND",
       `Changeset ${shortId(changesetId)} has not landed, so there is nothing to revert.`,
-      "`git awbs log` shows what has. `git awbs changeset reject` refuses one that is pending.",
+      hints.rejectInsteadOfRevert(),
     );
   }
   return {
     bases: [commit],
     edits: await diffCommits(batch, commit, receipt.parentTrustedCommit!),
-    conflictHint:
-      "Revert the later changes first, newest first, or undo it by hand and run `git awbs commit`.",
+    conflictHint: hints.revertLaterFirst(),
   };
 }
 

@@ -5,6 +5,7 @@ import type { PathMap } from "../format/types.js";
 import type { Objects } from "../git/objects.js";
 import { asDirectory } from "../git/tree.js";
 import { entryAt, type FileChange, type FileEdit } from "../git/tree-walk.js";
+import * as hints from "../hints/index.js";
 import { fromContractPath, type Scope } from "../scope/scope.js";
 import { changeProblem, collisionOf } from "./contract.js";
 import type { Rules } from "./formats.js";
@@ -39,7 +40,7 @@ export function requireEveryMapUsed(map: PathMap, changes: readonly FileChange[]
   throw new AwbsError(
     "E_USAGE",
     `--map ${printable(idle.from)} matches no new or changed file.`,
-    "`git awbs changeset inspect` lists the changes.",
+    hints.listChangedPaths(),
   );
 }
 

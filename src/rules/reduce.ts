@@ -7,6 +7,7 @@ import { shortId } from "../base/ids.js";
 import { printable } from "../base/text.js";
 import type { Contract, LandingRecord, Receipt, SettledChangeset, Summary, Task } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
+import * as hints from "../hints/index.js";
 import { branchOf, isLanding, receiptOf, stateParent, type Head } from "../ledger/entry.js";
 import { keysAfter } from "../ledger/keys.js";
 import { noteText, upstreamNote } from "./note.js";
@@ -168,11 +169,7 @@ export function alreadySettled(changesetId: string, { state, reason }: SettledCh
     ? new AwbsError(
         "E_CHANGESET_REJECTED",
         `Changeset ${id} was rejected${reason ? `: ${reason}` : "."}`,
-        "Edit the workspace and run `git awbs changeset collect` again.",
+        hints.editAndCollectAgain(),
       )
-    : new AwbsError(
-        "E_VIEW_APPLIED",
-        `Changeset ${id} has already landed.`,
-        `To undo it, run \`git awbs revert ${id}\`.`,
-      );
+    : new AwbsError("E_VIEW_APPLIED", `Changeset ${id} has already landed.`, hints.revert(changesetId));
 }

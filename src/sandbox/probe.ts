@@ -1,5 +1,6 @@
 // Whether a sandbox can start here, found out by starting one.
 import { AwbsError, catching } from "../base/errors.js";
+import * as hints from "../hints/index.js";
 import { readText } from "../system/files.js";
 import { runTool } from "../workspace/overlay.js";
 
@@ -23,20 +24,21 @@ export async function probeSandbox(env: NodeJS.ProcessEnv): Promise<AwbsError | 
   const trial = runTool([...start, "/bin/sh", "-c", ":"], { cwd: "/", env });
   const failure = await catching(trial, "E_SANDBOX_UNAVAILABLE");
   if (!(failure instanceof AwbsError)) return undefined;
-  const cause = failure.message.replace(/^spawn (\S+) ENOENT/, "$1 is not installed");
-  const { blame, remedy } = diagnose(cause);
+  const missing = /^spawn (\S+) ENOENT/.exec(failure.message)?.[1];
+  const cause = missing ? `${missing} is not installed.` : failure.message;
+  const { blame, remedy } = diagnose(cause, !!missing);
   return new AwbsError(
     "E_SANDBOX_UNAVAILABLE",
     `No sandbox can start${blame}: ${cause}`,
-    `${remedy}, or give \`git awbs run\` --no-sandbox to let the command reach all that you can.`,
+    hints.runWithoutSandbox(remedy),
+    { remedy },
   );
 }
 
-function diagnose(cause: string): { blame: string; remedy: string } {
+function diagnose(cause: string, isMissing: boolean): { blame: string; remedy: string } {
   if (process.platform === "darwin")
     return { blame: "", remedy: "Run it from a terminal that is not itself sandboxed" };
-  if (cause.includes("is not installed"))
-    return { blame: "", remedy: "Install the bubblewrap package (`apt install bubblewrap`)" };
+  if (isMissing) return { blame: "", remedy: "Install the bubblewrap package (`apt install bubblewrap`)" };
   const setting = readText(`/proc/sys/${APPARMOR_SETTING.replace(".", "/")}`)?.trim();
   if (setting === undefined ? !APPARMOR_SYMPTOM.test(cause) : setting !== "1")
     return { blame: "", remedy: "Allow unprivileged user namespaces, which bubblewrap needs" };

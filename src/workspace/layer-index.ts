@@ -8,6 +8,7 @@ import { digestBytes, encodeIndex, parseIndex, type IndexEntry } from "../git/in
 import { patchIndex } from "../git/index-patch.js";
 import type { ObjectFormat } from "../git/objects.js";
 import { REGULAR } from "../git/tree.js";
+import * as hints from "../hints/index.js";
 import { ifPresent, lstat } from "../system/files.js";
 
 const [WHOLE, CHANGES] = ["index", "index-changes"];
@@ -56,12 +57,7 @@ export function writeStackIndex(
   path: string,
 ): void {
   const found = read(format, layers);
-  if (!found)
-    throw new AwbsError(
-      "E_CORRUPT",
-      "An index in the cache is damaged.",
-      "Run `git awbs view prune --caches`, and then the command again.",
-    );
+  if (!found) throw new AwbsError("E_CORRUPT", "An index in the cache is damaged.", hints.pruneCaches());
   const edits = Array.from(new Map([...found.edits, ...more]), ([name, entry]) => ({ path: name, entry }));
   const file = openSync(path, "wx");
   try {

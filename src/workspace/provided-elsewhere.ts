@@ -13,6 +13,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import { AwbsError } from "../base/errors.js";
 import { nameOf, parentOf } from "../base/paths.js";
 import { printable } from "../base/text.js";
+import * as hints from "../hints/index.js";
 import { isInside, lstat, readUntrustedFile } from "../system/files.js";
 
 type Provided = { path: string; source: string };
@@ -45,7 +46,7 @@ export function refuseIfBound({ path, source }: Provided): void {
     throw new AwbsError(
       "E_USAGE",
       `${printable(join(path, parentOf(found.path)))} cannot be provided: it is ${kind}, and a copy would still use the code in your checkout.`,
-      "Give the command that makes it as --setup, or use `git awbs run`, whose sandbox has the view at the checkout's path.",
+      hints.setUpInsteadOfProvide(),
     );
   }
 }

@@ -8,6 +8,7 @@ import { readRecordFile, writeRecordFile } from "../format/record-file.js";
 import type { WorkspaceRecord } from "../format/types.js";
 import { parseIndex, type IndexEntry } from "../git/index-file.js";
 import { localDirectoryOf, type Repository } from "../git/repository.js";
+import * as hints from "../hints/index.js";
 import {
   directoryIdentity,
   ifPresent,
@@ -30,11 +31,7 @@ const recordsIn = (localDirectory: string): string => join(localDirectory, "work
 const recordFile = (records: string, path: string): string => join(records, `${sha256(path)}.json`);
 
 const readRecord = (file: string): WorkspaceRecord | undefined =>
-  readRecordFile(
-    "WorkspaceRecord",
-    file,
-    "Delete it, make a new view with `git awbs view create`, and copy the work there.",
-  );
+  readRecordFile("WorkspaceRecord", file, hints.replaceDamagedRecord());
 
 /** Whether the database at `commonDir`, which need not be open, made a workspace of the directory `path`. */
 export function isWorkspaceOf(commonDir: string, path: string): boolean {
@@ -93,7 +90,7 @@ export class Registry {
     throw new AwbsError(
       "E_WORKSPACE",
       `${printable(directory)} is not a workspace of this database.`,
-      "`git awbs view list` shows the workspaces. A copy of one is not one: copy its files into the original.",
+      hints.useOriginalWorkspace(),
     );
   }
 
@@ -139,7 +136,7 @@ export class Registry {
     throw new AwbsError(
       "E_LOCKED",
       `A command is running in ${printable(record.path)}.`,
-      `Wait for \`git awbs run\` (process ${pidOf(record.runner!)}) to end, or stop it.`,
+      hints.waitForRun(pidOf(record.runner!)),
     );
   }
 

@@ -15,6 +15,7 @@ import { sameStamp, type IndexEntry } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
 import { asFile, GITLINK, SYMLINK } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
+import { NESTED_REPOSITORY } from "../scope/reasons.js";
 import type { Scope } from "../scope/scope.js";
 import { ifInReach, listDirectory, lstat } from "../system/files.js";
 import { stagedFiles } from "./agent-git.js";
@@ -172,7 +173,7 @@ class Scanner {
   private reportRepository(directory: string): void {
     this.scan.violations.push({
       path: childOf(directory, ".git"),
-      reason: "a nested Git repository; delete this .git to land the files beside it",
+      reason: NESTED_REPOSITORY,
     });
   }
 

@@ -1,7 +1,8 @@
-import { AwbsError } from "../../base/errors.js";
+import { AwbsError, NothingLanded } from "../../base/errors.js";
 import { canonicalJson, hashJson } from "../../base/hash.js";
 import { shortId } from "../../base/ids.js";
 import { count, listSome, printable, tidyMessage } from "../../base/text.js";
+import * as hints from "../../hints/index.js";
 import { changesBetween, changesetIdOf, describeChanges } from "../../rules/changes.js";
 import { mergeViolations, scopeViolation } from "../../rules/contract.js";
 import { WHOLE_VIEW } from "../../changeset/collect.js";
@@ -115,9 +116,9 @@ async function onBranch(
   if (made === undefined) return { ...landing, commit: landing.parent };
   const { tree, parents } = await objects.commit(made);
   if (tree === landing.tree && parents.join() === landing.parent) return { ...landing, commit: made };
-  throw new AwbsError(
+  throw new NothingLanded(
     "E_CONFLICT",
-    `Commit ${shortId(made)} is not what the changeset gives now. Nothing landed.`,
+    `Commit ${shortId(made)} is not what the changeset gives now.`,
     "Run the command again.",
   );
 }
@@ -142,7 +143,7 @@ function replay(
   throw new AwbsError(
     "E_VIEW_APPLIED",
     `Changeset ${shortId(changesetId)} has already landed, with ${used}.`,
-    "Repeat that request to get its receipt. To move the files, make a view of both paths with `git awbs view create`.",
+    hints.repeatOrMoveInView(),
   );
 }
 
@@ -157,7 +158,7 @@ function requireTolerated(
   throw new AwbsError(
     "E_REVIEW_REQUIRED",
     `Changeset ${id} has ${count(violations.length, "change")} outside its write scope: ${listSome(violations.map(({ path }) => path))}.`,
-    `Read it with \`git awbs changeset diff ${id}\`. \`git awbs apply ${id} --approve\` lands the part within scope.`,
+    hints.approveAfterReading(changesetId),
     { changesetId, violations },
   );
 }

@@ -2,6 +2,7 @@ import { AwbsError, catching } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { shortId } from "../../base/ids.js";
 import { firstLine, printable, tidyMessage } from "../../base/text.js";
+import * as hints from "../../hints/index.js";
 import type { Landed } from "../../rules/landing.js";
 import { editsAgainst, inverseOf, landOwn, ownChangesetId, type OwnProposal } from "../../rules/own.js";
 import type { AdoptRequest, Receipt } from "../../format/types.js";
@@ -44,17 +45,13 @@ const commit = defineOperation({
     const { batch, head } = context;
     const { tree, parents, author, message } = await batch.commit(request.commit);
     if (parents.length !== 1) {
-      throw new AwbsError(
-        "E_USAGE",
-        "What is staged must be a commit on HEAD alone.",
-        "Use `git awbs adopt`.",
-      );
+      throw new AwbsError("E_USAGE", "What is staged must be a commit on HEAD alone.", hints.adoptInstead());
     }
     const baseCommit = parents[0]!;
     const proposal = {
       bases: parents,
       edits: await editsAgainst(batch, parents, tree),
-      conflictHint: `Your changes are kept. Bring them up to date with \`git awbs db checkout --merge\` (on another branch, merge ${TRUSTED_REF}), then stage and commit them again.`,
+      conflictHint: hints.updateAndCommitAgain(),
     };
     const firstId = ownChangesetId(head.chainId, "commit", baseCommit, tree);
     return planOnce(context, firstId, proposal, (changesetId, landed) => ({
@@ -86,7 +83,7 @@ const adopt = defineOperation({
     const landed = await landOwn(context, {
       bases,
       edits: await editsAgainst(batch, bases, tree),
-      conflictHint: `Run \`git switch --detach ${shortId(adopted)}\` and \`git merge ${TRUSTED_REF}\`. Resolve and commit, then run \`git awbs adopt HEAD\` and \`git switch -\`.`,
+      conflictHint: hints.mergeAndAdoptAgain(adopted),
     });
     const isSingle = parents.join() === bases.join();
     const fallback =
@@ -137,7 +134,7 @@ async function requireAdoptable(
     throw new AwbsError(
       "E_USAGE",
       `${name} is a record that git-awbs keeps, not a commit of work.`,
-      "Name a branch. A changeset lands with `git awbs apply`.",
+      hints.adoptOnlyBranches(),
     );
   }
   if (bases.length > 0) return;

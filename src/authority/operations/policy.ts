@@ -5,6 +5,7 @@ import { notFound } from "../../base/ids.js";
 import { printable } from "../../base/text.js";
 import type { Policy, PolicyRequest } from "../../format/types.js";
 import { checkInput } from "../../format/validate.js";
+import * as hints from "../../hints/index.js";
 import { checksOf } from "../../rules/checks.js";
 import { defineOperation } from "../plan.js";
 import { requireBranchName } from "../target.js";
@@ -15,7 +16,7 @@ const policy = defineOperation({
   movesCheckout: true,
   async plan({ repo, state }, request) {
     const current = await state.file("policy");
-    const next = checkInput("Policy", policyAfter(current, request), "See `git awbs policy set --help`.");
+    const next = checkInput("Policy", policyAfter(current, request), hints.help("policy set"));
     if (next.protectedBranch !== current.protectedBranch) await requireBranchName(repo, next.protectedBranch);
     requireRunnableChecks(next);
     requireDefaultPreset(next);
@@ -54,7 +55,7 @@ function requireRunnableChecks(next: Policy): void {
     throw new AwbsError(
       "E_NOT_FOUND",
       `The check ${printable(name)} needs the preset "${printable(preset)}", which the policy would not have.`,
-      "`git awbs policy show` lists the presets and the checks.",
+      hints.listPresetsAndChecks(),
     );
   }
 }
@@ -70,7 +71,7 @@ function requireDefaultPreset({ defaultPreset, presets }: Policy): void {
 
 function without(items: readonly string[], removed: readonly string[] = [], noun: string): string[] {
   const unknown = removed.find((item) => !items.includes(item));
-  if (unknown !== undefined) throw notFound(noun, unknown, "policy show");
+  if (unknown !== undefined) throw notFound(noun, unknown, hints.list("policy"));
   return items.filter((item) => !removed.includes(item));
 }
 

@@ -5,6 +5,7 @@ import { byPath, pathProblem } from "../../base/paths.js";
 import { listSome, printable, tidyMessage } from "../../base/text.js";
 import type { Summary, SummaryInput } from "../../format/types.js";
 import { entryAt } from "../../git/tree-walk.js";
+import * as hints from "../../hints/index.js";
 import { defineOperation } from "../plan.js";
 
 const tidyLabel = (label: string): string => label.toWellFormed().trim();
@@ -63,7 +64,7 @@ const summary = defineOperation({
       throw new AwbsError(
         "E_NOT_FOUND",
         `The trusted commit does not hold ${listSome(unknown.sort())}. No summary was set.`,
-        "Only what has landed can be described. Paths are relative to the current directory; `git awbs index query` lists them.",
+        hints.describeOnlyLanded(),
         { paths: unknown.slice(0, 1000) },
       );
     }

@@ -3,6 +3,7 @@ import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { printable, tidyMessage } from "../../base/text.js";
 import { entryAt } from "../../git/tree-walk.js";
+import * as hints from "../../hints/index.js";
 import { requireOpenTask, requireTask } from "../../ledger/tasks.js";
 import { fromContractPath } from "../../scope/scope.js";
 import { defineOperation } from "../plan.js";
@@ -11,12 +12,7 @@ const open = defineOperation({
   schema: "TaskOpenRequest",
   incidental: ["taskId"],
   async plan(_, { taskId, goal, links }) {
-    if (tidyMessage(goal) === "")
-      throw new AwbsError(
-        "E_USAGE",
-        "The goal is empty.",
-        'Run `git awbs task open "What the work is for"`.',
-      );
+    if (tidyMessage(goal) === "") throw new AwbsError("E_USAGE", "The goal is empty.", hints.giveGoal());
     return { operation: { type: "task-open", taskId, goal: tidyMessage(goal), links: [...new Set(links)] } };
   },
 });
@@ -30,7 +26,7 @@ const cite = defineOperation({
       throw new AwbsError(
         "E_NOT_FOUND",
         `Commit ${shortId(commit)} is not in the history of the trusted commit.`,
-        "Land it with `git awbs adopt` first, or leave --commit off.",
+        hints.adoptBeforeClosing(),
       );
     }
     const tree = await batch.treeOf(commit);

@@ -2,13 +2,14 @@ import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { printable } from "../../base/text.js";
 import type { Policy } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { defineOperation } from "../plan.js";
 
 export const upstreamRewritten = (source: string, trusted: string): AwbsError =>
   new AwbsError(
     "E_UPSTREAM_REWRITTEN",
     `${printable(source)} does not hold the trusted commit ${shortId(trusted)}: its history was rewritten, or that commit never reached it. The trusted commit stays where it is.`,
-    "To follow it all the same, run `git awbs sync --accept-rewrite`. That keeps the present commit on a branch.",
+    hints.acceptRewrite(),
   );
 
 /** Where the trusted commit follows a host, only the host moves it. */

@@ -16,6 +16,7 @@ import type {
 import { hasLfs, lfsObjectsIn, usesLfs } from "../../git/lfs.js";
 import type { ObjectBatch } from "../../git/objects.js";
 import { storeObjects } from "../../git/pack.js";
+import * as hints from "../../hints/index.js";
 import { entriesBackFrom } from "../../ledger/chain.js";
 import { readEntry, receiptOf, type Head } from "../../ledger/entry.js";
 import type { Ledger, Snapshot } from "../../ledger/ledger.js";
@@ -29,8 +30,6 @@ import { definitionOf } from "../transaction.js";
 import { asWriter } from "../../ledger/writer.js";
 import { heldWith, isComplete, lfsContent, objectsNamedIn, packOf, storeLfs, storePack } from "./transfer.js";
 
-const START_HINT = "Have its owner run `git awbs authority serve --socket PATH`, or mend awbs.authority.";
-
 type Token = string | undefined;
 
 export class ServiceClient {
@@ -43,7 +42,9 @@ export class ServiceClient {
   ) {
     const parsed = parseAddress(address);
     this.transport =
-      "socket" in parsed ? socketTransport(parsed.socket, START_HINT) : new SshTransport(ledger.repo, parsed);
+      "socket" in parsed
+        ? socketTransport(parsed.socket, hints.startService())
+        : new SshTransport(ledger.repo, parsed);
   }
 
   /** A service that asks for its token is there, and is taken to be ready. */
@@ -182,7 +183,7 @@ const notBelieved = (problem: string): AwbsError =>
   new AwbsError(
     "E_LEDGER_INVALID",
     `The endpoint that awbs.authority names ${problem}, so it is not believed.`,
-    "Check awbs.authority, and run `git awbs authority verify` in the service's repository.",
+    hints.verifyService(),
   );
 
 const rewoundService = (sequence: number, { entry }: Head): AwbsError =>

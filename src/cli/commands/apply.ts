@@ -1,6 +1,7 @@
 import { AwbsError, type ErrorCode } from "../../base/errors.js";
 import { count } from "../../base/text.js";
 import type { ApplyResult } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { command } from "../command.js";
 import { checkoutLines, didOrWould, id, landingLines, reasonLines } from "../render.js";
 import { dim, hint, red, yellow, type Lines } from "../text.js";
@@ -34,14 +35,7 @@ function resultLines(
 function failure({ results = [] }: ApplyResult): AwbsError | false {
   const errors = results.flatMap(({ error }) => error ?? []);
   const message = `${errors.length} of ${count(results.length, "changeset")} did not land.`;
-  return (
-    errors.length > 0 &&
-    new AwbsError(
-      errors[0]!.code as ErrorCode,
-      message,
-      "Their work is kept. `git awbs changeset list` shows it.",
-    )
-  );
+  return errors.length > 0 && new AwbsError(errors[0]!.code as ErrorCode, message, hints.listUnlanded());
 }
 
 const apply = command({

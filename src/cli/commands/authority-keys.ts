@@ -1,4 +1,5 @@
 import { count } from "../../base/text.js";
+import * as hints from "../../hints/index.js";
 import { command } from "../command.js";
 import { didOrWould, id } from "../render.js";
 import { RECOVERY_SECRET_FLAG, recoverySecretFrom } from "../secrets.js";
@@ -27,7 +28,7 @@ const list = command({
 const add = command({
   name: "authority key add",
   method: "addKey",
-  details: "Every valid key has all rights. `git awbs join` in the other clone prints this command.",
+  details: `Every valid key has all rights. ${hints.keyCommandFromJoin()}`,
   positionals: { publicKey: "KEY" },
   examples: [["authority key add KEY --label laptop", "Let the clone that printed KEY write"]],
   render: (result) => [[didOrWould(result, "add", "added"), " key ", id(result.publicKey)]],

@@ -1,4 +1,5 @@
 import type { AuthoritySessionStatusResult } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { command } from "../command.js";
 import { readSecretInput, RECOVERY_SECRET_FLAG, recoverySecretFrom } from "../secrets.js";
 import { usageError } from "../syntax.js";
@@ -18,9 +19,7 @@ function sessionLines({
   if (session === "sealed") {
     return [
       [yellow("The key is sealed, and no session is running."), ` The authority is ${authority}.`],
-      hint(
-        `Run \`git awbs ${START} --control-stdin\`, or \`git awbs authority session recover --recovery-secret-stdin\`.`,
-      ),
+      hint(hints.startOrRecoverSession()),
     ];
   }
   return [

@@ -1,3 +1,4 @@
+import * as hints from "../../hints/index.js";
 import { command } from "../command.js";
 import { fields, green, hint } from "../text.js";
 import { startLines } from "./init.js";
@@ -18,9 +19,7 @@ const bootstrap = command({
             ? green("Started a successor chain, with a new key.")
             : "The successor has already started.",
           ...fields({ chain: result.chainId, succeeds: result.predecessor }),
-          hint(
-            `If there is a remote, run \`git awbs sync\`. Every other clone must then run \`git awbs join --trust ${result.chainId}\`.`,
-          ),
+          hint(hints.spreadSuccessor(result.chainId!)),
         ],
 });
 

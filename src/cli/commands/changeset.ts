@@ -4,6 +4,7 @@ import { formatDuration } from "../../base/duration.js";
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { count, firstLine } from "../../base/text.js";
+import * as hints from "../../hints/index.js";
 import { scopeViolation } from "../../rules/contract.js";
 import type { ChangesetInspectResult, ReviewComment } from "../../format/types.js";
 import { command } from "../command.js";
@@ -150,7 +151,7 @@ const list = command({
       ),
     ]),
     changesets.some(({ state, landing }) => state === "pending" && landing?.state !== "ready") &&
-      hint("`git awbs changeset inspect CHANGESET` says why one cannot land, and what to do."),
+      hint(hints.inspectUnlandable()),
     ...damaged.map(({ message }) => red(message)),
   ],
 });

@@ -2,6 +2,7 @@ import { AwbsError } from "../../base/errors.js";
 import { asFlags } from "../../base/flags.js";
 import { shellWord } from "../../base/text.js";
 import type { CheckListResult } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { command } from "../command.js";
 import { didOrWould } from "../render.js";
 import { dim, green, hint, red, table, type Lines } from "../text.js";
@@ -32,7 +33,7 @@ const add = command({
     result.changed || result.replayed
       ? [didOrWould(result, "require", "required"), ` the check ${result.name}`]
       : "The policy already has that check.",
-    result.changed && !result.dryRun && hint("Try it on the trusted commit with `git awbs check run`."),
+    result.changed && !result.dryRun && hint(hints.tryNewCheck()),
   ],
 });
 

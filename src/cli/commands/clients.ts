@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { AwbsError, catching } from "../../base/errors.js";
 import type { Database } from "../../database/database.js";
 import { checkInput } from "../../format/validate.js";
+import * as hints from "../../hints/index.js";
 import type { Toolbox } from "../../mcp/tool.js";
 import { enclosingWorkspace } from "../../workspace/manifest.js";
 import { command, ownCommand, type Invocation } from "../command.js";
@@ -17,11 +18,7 @@ async function isInWorkspace(db: Database): Promise<boolean> {
 }
 
 const notInWorkspace = (name: string): AwbsError =>
-  new AwbsError(
-    "E_UNAUTHORIZED",
-    `\`git awbs ${name}\` is the controller's, and does not run inside a workspace.`,
-    "Run it in the database. An agent's tools are `git awbs mcp --workspace .`.",
-  );
+  new AwbsError("E_UNAUTHORIZED", hints.onlyForController(name), hints.agentTools());
 
 /** A host starts its servers in any directory, so the database is the one here, or else the workspace's own. */
 async function toolsFor(open: Invocation["open"], directory: string): Promise<Toolbox> {
@@ -42,11 +39,7 @@ async function toolsFor(open: Invocation["open"], directory: string): Promise<To
 }
 
 const notAWorkspace = (directory: string): AwbsError =>
-  new AwbsError(
-    "E_WORKSPACE",
-    `${directory} is not a workspace.`,
-    "`git awbs view list` shows the workspaces.",
-  );
+  new AwbsError("E_WORKSPACE", `${directory} is not a workspace.`, hints.listWorkspaces());
 
 const mcp = ownCommand({
   name: "mcp",

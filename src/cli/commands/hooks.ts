@@ -1,11 +1,12 @@
 import { text } from "node:stream/consumers";
 import type { HooksStatusResult } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { command } from "../command.js";
 import { findingLines, findingsFailure } from "../render.js";
 import { dim, green, red, table, type Lines } from "../text.js";
 
 function hookLines({ state, directory, hooks, findings }: HooksStatusResult): Lines {
-  if (state === "off") return ["This clone does without hooks. `git awbs hooks install` adds them."];
+  if (state === "off") return [`This clone does without hooks. ${hints.addHooks()}`];
   if (state === "missing") return findingLines(findings);
   const rows = hooks.map(({ name, installed, alsoRuns }) => [
     name,
@@ -33,7 +34,7 @@ const uninstall = command({
   name: "hooks uninstall",
   method: "uninstallHooks",
   examples: [["hooks uninstall", "Leave the hooks as they were before `init`"]],
-  render: () => ["Removed the hooks. Only `git awbs db audit` now notices a commit from outside the chain."],
+  render: () => [`Removed the hooks. ${hints.auditWithoutHooks()}`],
 });
 
 const status = command({

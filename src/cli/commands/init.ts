@@ -1,4 +1,5 @@
 import type { InitResult } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { command } from "../command.js";
 import { id } from "../render.js";
 import { dim, fields, green, hint, type Lines } from "../text.js";
@@ -16,7 +17,7 @@ export function startLines({
   if (!chainId)
     return [
       "The repository has no commit yet, so the chain has not started.",
-      hint("Make the first commit, then run `git awbs ledger bootstrap`."),
+      hint(hints.commitThenBootstrap()),
     ];
   return [
     created ? green("Started the chain.") : "The chain has already started.",

@@ -1,5 +1,6 @@
 import { shortId } from "../../base/ids.js";
 import { count } from "../../base/text.js";
+import * as hints from "../../hints/index.js";
 import { command } from "../command.js";
 import { id } from "../render.js";
 import { bold, dim, table, yellow } from "../text.js";
@@ -48,8 +49,7 @@ const log = command({
         ],
       ),
     ),
-    entries.some(({ taskId }) => taskId) &&
-      dim("`git awbs task show TASK` has a task's goal, its inputs and what is left."),
+    entries.some(({ taskId }) => taskId) && dim(hints.showTask()),
     nextBefore !== null && dim(`Older entries: --before ${nextBefore}`),
     earlierChain && dim(`Older entries: --chain ${shortId(earlierChain)}`),
   ],

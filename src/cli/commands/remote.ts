@@ -1,5 +1,6 @@
 import { count, firstLine } from "../../base/text.js";
 import type { JoinResult, RequeueReport, SyncResult } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { command, type Command } from "../command.js";
 import { checkoutProblem, id, pathLines } from "../render.js";
 import { bold, dim, fields, green, hint, red, yellow, type Lines } from "../text.js";
@@ -32,8 +33,7 @@ function requeueLines({ archive, changesets, views, tasks, summaries, left }: Re
       [`  entry ${item.sequence}, ${item.type}`, dim(`: ${item.reason}`)],
       ["    ", bold(item.command)],
     ]),
-    changesets.length > 0 &&
-      hint("Land each with `git awbs apply CHANGESET`, which says how to merge one that conflicts."),
+    changesets.length > 0 && hint(hints.landRequeued()),
   ];
 }
 
@@ -84,10 +84,7 @@ const join = command({
   render: (result) => [
     green(`Joined the database of ${result.remote}.`),
     ...chainFields(result),
-    result.firstUse &&
-      yellow(
-        "This chain was pinned on the remote's word. Compare its id with the owner's `git awbs status`.",
-      ),
+    result.firstUse && yellow(hints.compareChainId()),
     ...checkoutLines(result),
     ...(result.keyAddCommand
       ? [

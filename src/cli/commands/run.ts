@@ -4,15 +4,15 @@ import { finished } from "node:stream/promises";
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
 import { AwbsError } from "../../base/errors.js";
-import { shortId } from "../../base/ids.js";
 import { count, firstLine, printable, printableLines } from "../../base/text.js";
+import * as hints from "../../hints/index.js";
 import { scopeViolation } from "../../rules/contract.js";
 import type { ErrorReport, RunResult } from "../../format/types.js";
 import type { Started } from "../../sandbox/launch.js";
 import { command } from "../command.js";
 import { changeLines, id, landingLines, reasonLines } from "../render.js";
 import { dim, hint, red, yellow, type Lines } from "../text.js";
-import { wayOn } from "../../features/run/hints.js";
+import { wayOn } from "../../features/run/way-on.js";
 
 /** An interrupted command has not succeeded, even if it says so. */
 const exitStatusOf = ({ run, interrupted }: RunResult): number =>
@@ -29,8 +29,7 @@ function runLines(result: RunResult): Lines {
     kept &&
       dim(`The run is kept in ${kept.workspace} until ${kept.expiresAt.slice(0, 10)}, then in the trash.`),
   ];
-  const resumeLine =
-    kept && !failureOf(result) && hint(`Go on with \`git awbs run --resume ${shortId(runId)} -- COMMAND\`.`);
+  const resumeLine = kept && !failureOf(result) && hint(hints.goOnWithRun(runId));
   if (commit)
     return [
       ...landingLines({ ...result, changesetId: changesetId!, dropped: violations }),
@@ -51,8 +50,8 @@ function runLines(result: RunResult): Lines {
       status !== "invalid" &&
       hint(
         exitStatusOf(result) === 0
-          ? `Land it with \`git awbs apply ${shortId(changesetId)}${status === "review" ? " --approve" : ""}\`.`
-          : `It may be unfinished: see \`git awbs changeset diff ${shortId(changesetId)}\`.`,
+          ? hints.land(changesetId, status === "review")
+          : hints.readUnfinished(changesetId),
       ),
     resumeLine,
   ];
@@ -67,7 +66,7 @@ function failureOf(result: RunResult): AwbsError | false {
     return new AwbsError(
       "E_COMMAND_FAILED",
       `The command ${name && `of "${printable(name)}" `}${how}, so nothing landed.`,
-      `Its output is in ${log}.${kept ? ` Go on with \`git awbs run --resume ${shortId(runId)} -- COMMAND\`.` : ""}`,
+      `Its output is in ${log}.${kept ? ` ${hints.goOnWithRun(runId)}` : ""}`,
     );
   }
   if (status !== "invalid") return false;

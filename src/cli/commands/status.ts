@@ -1,6 +1,7 @@
 import { count } from "../../base/text.js";
 import type { Database } from "../../database/database.js";
 import type { ErrorReport, StatusResult, ViewTask } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { command, type Invocation } from "../command.js";
 import { age, changeLines, id, reasonLines, viewLines } from "../render.js";
 import { bold, dim, fields, green, hint, red, table, yellow, type Lines } from "../text.js";
@@ -9,9 +10,9 @@ import { requestLines } from "./view-grant.js";
 
 const BRANCH_STATES: Record<StatusResult["branch"], string> = {
   current: "",
-  behind: ": behind; run `git awbs db checkout`",
-  missing: ": missing; run `git awbs db checkout`",
-  diverged: ": holds commits from outside the chain; run `git awbs db audit`",
+  behind: `: behind; ${hints.inStatus("checkout")}`,
+  missing: `: missing; ${hints.inStatus("checkout")}`,
+  diverged: `: holds commits from outside the chain; ${hints.inStatus("audit")}`,
 };
 
 const taskLines = ({ taskId, goal, step, citations }: ViewTask): Lines => [
@@ -45,7 +46,7 @@ function statusLines(result: StatusResult): Lines {
       authority: result.authority === "ready" ? green("ready") : yellow(result.authority),
       hooks: ["installed", "off"].includes(result.hooks)
         ? result.hooks
-        : yellow(`${result.hooks}; run \`git awbs hooks install\``),
+        : yellow(`${result.hooks}; ${hints.inStatus("hooks")}`),
       work: `${count(result.openViews, "open view")}, ${count(result.pendingChangesets, "pending changeset")}`,
       queue: queue.length > 0 ? count(queue.length, "landing") : undefined,
     }),

@@ -1,14 +1,9 @@
-import { shortId } from "../../base/ids.js";
-import { shellWord } from "../../base/text.js";
+import { asFlags } from "../../base/flags.js";
 import type { ScopeRequest } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { command } from "../command.js";
 import { changeLines, didOrWould, id, reasonLines, scopeFields } from "../render.js";
 import { fields, hint, red, yellow, type Lines } from "../text.js";
-
-const flagsOf = ({ read, write }: ScopeRequest): string[] =>
-  Object.entries({ read, write }).flatMap(([name, paths]) =>
-    paths.map((path) => `--${name}${path.startsWith("-") ? "=" : " "}${shellWord(path)}`),
-  );
 
 /** The reason is the agent's own text, so it is quoted and kept on one line. */
 export const requestLines = (
@@ -21,13 +16,10 @@ export const requestLines = (
       "View ",
       id(viewId),
       yellow(" asks for "),
-      flagsOf(request).join(" "),
+      asFlags({ read: request.read, write: request.write }),
       request.reason ? `: ${JSON.stringify(request.reason)}` : "",
     ],
-    canGrant &&
-      hint(
-        `To allow it, run \`git awbs view grant ${shortId(viewId)} ${flagsOf(request).join(" ")}\` at the top of the repository.`,
-      ),
+    canGrant && hint(hints.grantRequest(viewId, { read: request.read, write: request.write })),
   ]);
 
 const grant = command({
@@ -69,10 +61,7 @@ const request = command({
   render: ({ viewId, requests }) =>
     requests.length === 0
       ? ["The view has all of that already."]
-      : [
-          ...requestLines(viewId, requests, { canGrant: false }),
-          hint("`git awbs status` shows the scope once the controller has granted it."),
-        ],
+      : [...requestLines(viewId, requests, { canGrant: false }), hint(hints.awaitGrant())],
 });
 
 export const commands = [grant, request];

@@ -1,6 +1,7 @@
 import { shortId } from "../../base/ids.js";
-import { count, listSome } from "../../base/text.js";
+import { count } from "../../base/text.js";
 import type { RefreshReport, ViewPruneResult } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { formatBytes } from "../bytes.js";
 import { command } from "../command.js";
 import { changeLines, didOrWould, id, pathLines, reasonLines } from "../render.js";
@@ -74,10 +75,7 @@ const remove = command({
     ...removalLines(result, result.dryRun, discard),
     result.revoked && [didOrWould(result, "revoke", "revoked"), " view ", id(result.viewId)],
     result.workspace === null && !result.revoked && ["View ", id(result.viewId), " has no workspace here."],
-    result.pending.length > 0 &&
-      hint(
-        `The view stays open, so that \`git awbs apply\` can land ${listSome(result.pending.map(shortId))}.`,
-      ),
+    result.pending.length > 0 && hint(hints.staysOpenFor(result.pending)),
   ],
 });
 
@@ -105,14 +103,12 @@ const prune = command({
       deleted ? `Deleted branch ${branch} (it was at ${shortId(commit)})` : `Branch ${branch} can go`,
       [": upstream has merged it as ", id(upstreamCommit)],
     ]),
-    branches.some(({ deleted }) => !deleted) &&
-      hint("`git awbs view prune --branches` deletes those that are not checked out."),
+    branches.some(({ deleted }) => !deleted) && hint(hints.pruneBranches()),
     ...reasonLines(
       yellow("Kept:"),
       kept.map(({ workspace, reason }) => ({ path: workspace, reason })),
     ),
-    kept.length > 0 &&
-      hint("`git awbs view remove --force --workspace DIR` removes one, and saves its work first."),
+    kept.length > 0 && hint(hints.forceRemoval()),
   ],
 });
 

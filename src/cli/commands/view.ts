@@ -1,6 +1,7 @@
 import { shortId } from "../../base/ids.js";
-import { count, firstLine, listSome, shellWord } from "../../base/text.js";
+import { count, firstLine, listSome } from "../../base/text.js";
 import type { ViewReport } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { publishedText } from "../../sandbox/network/hosts.js";
 import { formatBytes } from "../bytes.js";
 import { command } from "../command.js";
@@ -36,8 +37,7 @@ const create = command({
       ...scopeFields(result.scope),
       added: result.added.join(", "),
     }),
-    result.workspace !== null &&
-      hint(`When the work is done, run \`git awbs apply --workspace ${shellWord(result.workspace)}\`.`),
+    result.workspace !== null && hint(hints.applyWhenDone(result.workspace)),
   ],
 });
 
@@ -84,10 +84,7 @@ const list = command({
       published.map((port) => [id(viewId), ` publishes ${publishedText(port)}`]),
     ),
     ...views.flatMap(({ viewId, requests }) => requestLines(viewId, requests, { canGrant: true })),
-    closedWorkspaces > 0 &&
-      hint(
-        `Closed views still have ${count(closedWorkspaces, "workspace")}; see \`git awbs view prune --dry-run\`.`,
-      ),
+    closedWorkspaces > 0 && hint(hints.pruneClosed(closedWorkspaces)),
   ],
 });
 

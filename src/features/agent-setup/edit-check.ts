@@ -4,6 +4,7 @@ import { listSome } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { AgentsCheckEditOptions, PathReason, ScopeRules } from "../../format/types.js";
 import { isReserved } from "../../base/paths.js";
+import { OUTSIDE_SCOPE, READ_ONLY } from "../../scope/reasons.js";
 import { IgnoreRules } from "../../workspace/ignore-rules.js";
 import { isPersonalFile } from "../../workspace/personal-files.js";
 import { liveView } from "../agent-tools/live-view.js";
@@ -17,7 +18,7 @@ export async function requireEditable(context: Context, options: AgentsCheckEdit
     if (scope.canWrite(path) || isPersonalFile(path) || files.isHosts(path)) continue;
     // What is ignored is never collected, so it cannot break the contract.
     if (await ignoreRules.ignores(path, false)) continue;
-    violations.push({ path, reason: scope.shows(path) ? "read-only" : "outside the write scope" });
+    violations.push({ path, reason: scope.shows(path) ? READ_ONLY : OUTSIDE_SCOPE });
   }
   if (violations.length === 0) return;
   throw new AwbsError(

@@ -1,5 +1,6 @@
 import { AwbsError } from "../../base/errors.js";
 import { method } from "../../context/method.js";
+import * as hints from "../../hints/index.js";
 
 /** Merges instructions and MCP configuration for a coding agent into the work tree. It is safe to repeat. */
 export const installAgent = method({
@@ -12,7 +13,7 @@ export const installAgent = method({
       throw new AwbsError(
         "E_USAGE",
         `An agent's files go in the database's work tree, and this is ${workspace ? "a workspace" : "none"}.`,
-        `To have them in a workspace, make it with \`git awbs view create --agent ${agent}\`.`,
+        hints.createViewForAgent(agent),
       );
     }
     const { installAgentFiles } = await import("./install.js");

@@ -1,4 +1,5 @@
 // The view behind an agent's tools. It is looked up for every call, so a revocation takes effect at once.
+import * as hints from "../../hints/index.js";
 import { ViewEditor } from "./view-editor.js";
 import { ViewFiles } from "./view-files.js";
 import { AwbsError } from "../../base/errors.js";
@@ -58,6 +59,6 @@ async function requireSuccessor({ state }: Snapshot, contract: Contract, viewId:
   throw new AwbsError(
     "E_WORKSPACE",
     `The directory no longer holds view ${shortId(viewId)}.`,
-    "Start `git awbs mcp --workspace DIR` again for the view that is there now.",
+    hints.restartMcp(),
   );
 }

@@ -19,6 +19,7 @@ import type {
 import type { Repository } from "../../git/repository.js";
 import { REGULAR } from "../../git/tree.js";
 import { editTree } from "../../git/tree-walk.js";
+import { OUTSIDE_SCOPE, READ_ONLY } from "../../scope/reasons.js";
 import { inDirectory, moveIn, removeConfined, type At } from "../../system/confined.js";
 import { listDirectory } from "../../system/files.js";
 import { namedEncoding } from "../search/file-text.js";
@@ -167,7 +168,7 @@ export class ViewEditor {
     const reasonFor = (path: string): string | undefined => {
       if (files.isHosts(path)) return "put there by the host, and never collected";
       if (files.scope.canWrite(path)) return pathProblem(path);
-      return files.scope.shows(path) ? "read-only" : "outside the write scope";
+      return files.scope.shows(path) ? READ_ONLY : OUTSIDE_SCOPE;
     };
     refuse(paths.map((path) => ({ path, reason: reasonFor(path) ?? "" })).filter(({ reason }) => reason));
   }

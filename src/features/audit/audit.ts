@@ -6,6 +6,7 @@ import { count, listSome, shellWord } from "../../base/text.js";
 import type { Finding } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
 import { gitIn, workTreeOn, type WorkTree } from "../../git/worktrees.js";
+import * as hints from "../../hints/index.js";
 import type { Ledger, Snapshot } from "../../ledger/ledger.js";
 import { allMirrorUpdates } from "../../ledger/mirrors.js";
 import { branchRef } from "../../ledger/ref-names.js";
@@ -52,7 +53,7 @@ export async function auditMirrors(repo: Repository, { head }: Snapshot): Promis
     {
       code: "MIRROR_WRONG",
       message: `These refs disagree with the ledger: ${listSome(refs)}.`,
-      hint: "Run `git awbs authority repair-mirrors`.",
+      hint: hints.repairMirrors(),
       paths: refs,
     },
   ];
@@ -78,7 +79,7 @@ async function auditBranch(repo: Repository, snapshot: Snapshot): Promise<Findin
   if (standing === "current") return [];
   if (standing !== "diverged") {
     const message = `Branch ${protectedBranch} is ${standing === "missing" ? "missing" : "behind the trusted commit"}.`;
-    return [{ code: "CHECKOUT_BEHIND", message, hint: "Run `git awbs db checkout`." }];
+    return [{ code: "CHECKOUT_BEHIND", message, hint: hints.checkOut() }];
   }
   const outside = await repo.git.lines(["rev-list", ref, `^${trusted}`]);
   const workTree = await workTreeOn(repo, ref);
@@ -90,8 +91,7 @@ async function auditBranch(repo: Repository, snapshot: Snapshot): Promise<Findin
       hint:
         follow !== undefined
           ? `Keep them for a pull request with \`git branch outside-${shortId(outside[0]!)} ${name} && ${reset} ${shortId(trusted)}\`.`
-          : `If the work is wanted, land it with \`git awbs adopt ${name}\`. ` +
-            `If not, set it aside with \`git tag outside-${shortId(outside[0]!)} ${name} && ${reset} ${shortId(trusted)}\`.`,
+          : `${hints.adoptIfWanted(protectedBranch)} If not, set it aside with \`git tag outside-${shortId(outside[0]!)} ${name} && ${reset} ${shortId(trusted)}\`.`,
     },
   ];
 }

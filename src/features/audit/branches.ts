@@ -4,6 +4,7 @@ import { shortId } from "../../base/ids.js";
 import { printable } from "../../base/text.js";
 import type { DbAuditResult, Finding } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
+import * as hints from "../../hints/index.js";
 import { owedTo } from "../../ledger/branches.js";
 import { entriesBackFrom } from "../../ledger/chain.js";
 import type { Snapshot } from "../../ledger/ledger.js";
@@ -26,7 +27,7 @@ export async function auditLanded(repo: Repository, { state }: Snapshot): Promis
     findings.push({
       code: "CHECKOUT_BEHIND",
       message: `Branch ${printable(name)} lacks commit ${shortId(commit)}, which has landed for it.`,
-      hint: `Run \`git awbs db checkout\`. If the branch has moved on, run \`git merge ${shortId(commit)}\` there.`,
+      hint: hints.checkOutOrMerge(commit),
     });
   }
   return findings;

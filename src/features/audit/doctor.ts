@@ -2,6 +2,7 @@
 import { hasCode, toAwbsError } from "../../base/errors.js";
 import { count, listSome, shellWord } from "../../base/text.js";
 import type { DoctorResult } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { hooksStatus } from "../hooks/status.js";
 import { requireNotSetAside } from "../../context/rebuild-places.js";
 import { staleLocks } from "./stale-locks.js";
@@ -55,12 +56,12 @@ const CHECKS: Record<string, (context: Context) => Promise<Verdict>> = {
     if (state === "unavailable") {
       return problem(
         "The key is sealed or locked, or the authority that holds it does not answer.",
-        "`git awbs authority session status` says which. After a crash, run `git awbs authority session recover --recovery-secret-stdin`.",
+        hints.inspectSession(),
       );
     }
     return note(
       `${context.home} holds no valid key, so this clone verifies but cannot sign.`,
-      "If it should sign, check AWBS_HOME, or restore a backup with `git awbs authority key import`. If every key is lost, run `git awbs ledger bootstrap --succeed`.",
+      hints.findOrRestoreKey(),
     );
   },
 
@@ -70,7 +71,7 @@ const CHECKS: Record<string, (context: Context) => Promise<Verdict>> = {
       return notYet("Starting or joining a chain installs them.");
     if (findings[0]) return problem(findings[0].message, findings[0].hint);
     return state === "off"
-      ? note("This clone does without hooks.", "`git awbs hooks install` adds them.")
+      ? note("This clone does without hooks.", hints.addHooks())
       : fine(`Installed in ${directory}.`);
   },
 

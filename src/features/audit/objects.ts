@@ -6,6 +6,7 @@ import type { Finding } from "../../format/types.js";
 import { findDamage, type Damage } from "../../git/integrity.js";
 import { lostLfsFiles, type Pointer } from "../../git/lfs-content.js";
 import type { Repository } from "../../git/repository.js";
+import * as hints from "../../hints/index.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { readText } from "../../system/files.js";
 
@@ -29,7 +30,7 @@ async function auditLfs(repo: Repository, trusted: string, pointers: readonly Po
     {
       code: "LFS_CONTENT_MISSING",
       message: `These files are Git LFS pointers whose content is not here, and was never pushed from here: ${listSome(paths)}.`,
-      hint: "If a server has the content, get it with `git lfs fetch --all`. If you have the real file, `git lfs clean <FILE` stores it. Otherwise remove the pointer with `git rm` and `git awbs commit`.",
+      hint: hints.restoreLfsContent(),
       paths,
     },
   ];

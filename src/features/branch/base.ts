@@ -5,6 +5,7 @@ import { count, printable, shellWord } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { ErrorReport, ViewCreateRequest } from "../../format/types.js";
 import { currentBranch } from "../../git/worktrees.js";
+import * as hints from "../../hints/index.js";
 import { changesetsNamedIn, tipOfBranch } from "../../ledger/branches.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { BASE_REFS, branchRef } from "../../ledger/ref-names.js";
@@ -78,7 +79,7 @@ export async function mergedBranchWarnings(
     {
       code: "E_OTHER_BRANCH",
       message: `Upstream has already merged branch ${printable(branch)}, as ${shortId(merged)}. The view starts from that branch, without what upstream has gained since.`,
-      hint: "Start new work without --branch. `git awbs view prune --branches` deletes merged branches.",
+      hint: hints.leaveMergedBranch(),
     },
   ];
 }

@@ -5,6 +5,7 @@ import { shortened, firstLine } from "../../base/text.js";
 import { nameBefore } from "../../git/renames.js";
 import { sameEntry } from "../../git/tree.js";
 import { diffCommits, entryAt } from "../../git/tree-walk.js";
+import * as hints from "../../hints/index.js";
 import { describeChanges } from "../../rules/changes.js";
 import type { LogEntry } from "../../format/types.js";
 import { nameIn } from "../../git/commit.js";
@@ -39,11 +40,7 @@ export const log = method({
     const { repo, ledger } = context;
     const { limit = DEFAULT_LIMIT, before = Infinity } = options;
     if (options.follow && options.path === undefined)
-      throw new AwbsError(
-        "E_USAGE",
-        "--follow follows the renames of a path.",
-        "Give one: `git awbs log --follow PATH`.",
-      );
+      throw new AwbsError("E_USAGE", "--follow follows the renames of a path.", hints.givePathToFollow());
     let path = options.path === undefined ? undefined : repositoryPath(context, options.path);
     const [snapshot, own] = await Promise.all([ledger.read(), ownView(context)]);
     const { head } = snapshot;
@@ -111,7 +108,7 @@ async function headOfChain(repo: Repository, head: Head, prefix: string): Promis
     const predecessor = entry.operation.type === "genesis" && entry.operation.predecessor;
     if (predecessor) return headOfChain(repo, await readEntry(repo.objects, predecessor.commit), prefix);
   }
-  throw notFound("earlier chain", prefix, "ledger inspect 0");
+  throw notFound("earlier chain", prefix, hints.list("earlierChains"));
 }
 
 async function logEntry(repo: Repository, state: LedgerState, merges: Merges, head: Head): Promise<LogEntry> {

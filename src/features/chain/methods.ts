@@ -1,3 +1,4 @@
+import * as hints from "../../hints/index.js";
 import { deepVerifier } from "../../rules/replay.js";
 import { asWriter } from "../../ledger/writer.js";
 import { AwbsError } from "../../base/errors.js";
@@ -38,8 +39,8 @@ async function findEntry(repo: Repository, head: Head, wanted: string): Promise<
     if (candidate.hash.startsWith(wanted.toLowerCase())) matches.set(candidate.hash, candidate);
   }
   // A short number that is past the end was not meant as the start of a hash.
-  if (/^\d{1,5}$/.test(wanted)) throw notFound("entry", wanted, "log");
-  return matches.get(matchPrefix(wanted, matches.keys(), "entry", "log"))!;
+  if (/^\d{1,5}$/.test(wanted)) throw notFound("entry", wanted, hints.list("entries"));
+  return matches.get(matchPrefix(wanted, matches.keys(), "entry", hints.list("entries")))!;
 }
 
 /** Checks every link and signature from genesis against the pin. It needs no key. */

@@ -1,8 +1,8 @@
 // The few commands that fit a repository which has just become a database. They are only suggested, never run.
-import { shellWord } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { InitResult } from "../../format/types.js";
 import { asDirectory, isRegular } from "../../git/tree.js";
+import * as hints from "../../hints/index.js";
 import { findProgram } from "../../system/programs.js";
 import { KNOWN_CLIENTS } from "../clients/known.js";
 
@@ -81,20 +81,20 @@ export async function nextSteps({ repo, ledger }: Context): Promise<NonNullable<
       remote !== "." &&
       upstream && {
         purpose: `If ${protectedBranch} moves by pull request, follow it and land work on branches`,
-        command: `git awbs policy set --follow ${shellWord(`${remote}/${upstream}`)}`,
+        command: hints.followCommand(`${remote}/${upstream}`),
       },
     setup && {
       purpose: "Install the dependencies once for all agents",
-      command: `git awbs policy set --preset dev --read . --setup ${shellWord(setup)} --default-preset dev`,
+      command: hints.setupCommand(setup),
     },
     test &&
       (!testIf || (await matches(testIf))) && {
         purpose: "Land only what passes the tests",
-        command: `git awbs check add test -- ${test}`,
+        command: hints.testCheckCommand(test.split(" ")),
       },
     {
       purpose: `Start ${program === "sh" ? "an agent in place of sh" : "an agent"}, which may read everything and change ${source === "." ? "it" : source}`,
-      command: `git awbs run ${source === "." ? "" : "--read . "}--write ${source} --apply -- ${program}`,
+      command: hints.firstRunCommand(source, program),
     },
   ];
   return steps.filter((step) => !!step);

@@ -1,6 +1,7 @@
 import { AwbsError } from "../../base/errors.js";
 import { method } from "../../context/method.js";
 import { requireSessionToken } from "../../context/session.js";
+import * as hints from "../../hints/index.js";
 import { hooksStatus } from "../hooks/status.js";
 import { startAtHead, startSuccessor } from "./start.js";
 import { LEDGER_REF } from "../../ledger/ref-names.js";
@@ -49,7 +50,7 @@ export const bootstrap = method({
       throw new AwbsError(
         "E_NOT_FOUND",
         "There is no commit to start the chain at.",
-        "Make one with `git commit`, then run `git awbs ledger bootstrap` again.",
+        hints.commitThenBootstrap(),
       );
     }
     const { repo, home } = context;

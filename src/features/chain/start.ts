@@ -1,4 +1,5 @@
 import { defaultPolicy, requireNoEarlierChain, startChain } from "../../authority/bootstrap.js";
+import * as hints from "../../hints/index.js";
 import { asWriter } from "../../ledger/writer.js";
 import { AwbsError } from "../../base/errors.js";
 import { askSession } from "../../context/session.js";
@@ -82,9 +83,7 @@ export async function startSuccessor(context: Context): Promise<LedgerBootstrapR
       throw new AwbsError(
         "E_USAGE",
         "The key is not lost, so the chain needs no successor.",
-        authority === "ready"
-          ? "To replace the key, run `git awbs authority key rotate`."
-          : "It is sealed or locked: see `git awbs authority session recover`. If it cannot be opened, move it out of AWBS_HOME first.",
+        authority === "ready" ? hints.rotateKey() : hints.recoverOrMoveKey(),
       );
     }
     const successor = await startChain(context.ledger, context.keys, session, {

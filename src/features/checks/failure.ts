@@ -1,10 +1,11 @@
 // How a failed check is told to the controller, and to the agent that is to mend it.
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
-import { printable, shellWord } from "../../base/text.js";
+import { printable } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { CheckResult, Contract, Policy } from "../../format/types.js";
 import { listFiles } from "../../git/tree-walk.js";
+import * as hints from "../../hints/index.js";
 import type { Landing } from "../../ledger/entry.js";
 import { checksOf } from "../../rules/checks.js";
 import { escapePattern } from "../../scope/patterns.js";
@@ -22,7 +23,7 @@ const NEXT_STEPS: Record<Landing["type"], string> = {
   apply: "The work is kept. Mend it in its workspace and apply it again.",
   commit: "Your changes are still staged. Mend them and commit again.",
   adopt: "Mend that on the branch, then adopt it again.",
-  revert: "Undo the change by hand, with what the check needs, and run `git awbs commit`.",
+  revert: hints.undoWithCheckMended(),
 };
 
 /** `landing` is absent when the trusted commit alone was checked. */
@@ -102,7 +103,7 @@ export function editedCheckWarnings(
         new AwbsError(
           "E_CHECK_EDITED",
           `The changeset edits ${printable(path)}, which the check "${printable(name)}" names, so the check runs the edited file.`,
-          `Review that edit. To keep agents from it, run \`git awbs policy set --read-only ${printable(shellWord(`/${escapePattern(path)}`))}\`.`,
+          hints.protectCheckFile(`/${escapePattern(path)}`),
         ),
     );
   });

@@ -7,6 +7,7 @@ import { method } from "../../context/method.js";
 import { signedFields, submit, type SigningOptions } from "../../context/signing.js";
 import { repositoryPattern } from "../../context/user-patterns.js";
 import type { CheckAddResult, CheckRunResult, PolicyRequest } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { checksOf } from "../../rules/checks.js";
 import { refuseNearMisses } from "../view/near-misses.js";
 
@@ -87,7 +88,7 @@ export const runChecks = method({
     throw new AwbsError(
       "E_USAGE",
       `Changeset ${shortId(changesetId)} has nothing left to land, so there is nothing to check.`,
-      "`git awbs check run` alone tries the trusted commit.",
+      hints.checkTrustedCommit(),
     );
   },
 });

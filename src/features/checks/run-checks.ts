@@ -115,11 +115,11 @@ async function runCheck(
     return { passed, exitStatus, ...(stop.signal.aborted && { timedOut: limit }), outputHash, log };
   } catch (error) {
     if (!(error instanceof AwbsError) || error.code !== "E_SANDBOX_UNAVAILABLE") throw error;
-    const remedy = error.hint.replace(/(, or give `git awbs run` --no-sandbox.*|\.)$/, "");
+    const remedy = error.details?.remedy ? `${error.details.remedy}.` : error.hint;
     throw new AwbsError(
       error.code,
       error.message,
-      `${remedy}. A check runs only in the sandbox; a person can land without it by \`--skip-checks REASON\`.`,
+      `${remedy} A check runs only in the sandbox; a person can land without it by \`--skip-checks REASON\`.`,
     );
   } finally {
     clearTimeout(timer);

@@ -2,6 +2,7 @@
 import { shortId } from "../../base/ids.js";
 import { printable } from "../../base/text.js";
 import type { Finding } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { readEntry, isLanding } from "../../ledger/entry.js";
 import type { Ledger } from "../../ledger/ledger.js";
 
@@ -26,7 +27,7 @@ export async function skippedCheckNotes(ledger: Ledger): Promise<Finding[]> {
     notes.push({
       code: "CHECKS_SKIPPED",
       message: `Entry ${sequence} landed commit ${shortId(trustedCommit)} without its checks: ${printable(operation.skippedChecks)}`,
-      hint: "`git awbs check run` tries the trusted commit as it is now.",
+      hint: hints.checkTrustedCommit(),
     });
   }
   return notes;

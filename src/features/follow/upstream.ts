@@ -5,6 +5,7 @@ import { shortId } from "../../base/ids.js";
 import type { Context } from "../../context/context.js";
 import { submit } from "../../context/signing.js";
 import type { CheckoutReport, ErrorReport, SyncOptions, SyncResult } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import type { Ledger, Snapshot } from "../../ledger/ledger.js";
 import { branchRef, upstreamRef } from "../../ledger/ref-names.js";
 import { Remote } from "../../remote/remote.js";
@@ -74,7 +75,7 @@ export async function followedBy(
   throw new AwbsError(
     "E_USAGE",
     "The policy follows no branch, so there is no rewrite to accept.",
-    "Run `git awbs sync`.",
+    hints.sync(),
   );
 }
 

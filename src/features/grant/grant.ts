@@ -1,6 +1,5 @@
 // A grant is a refresh whose successor has a wider scope. An open view keeps its base, so a grant merges nothing.
 import { AwbsError } from "../../base/errors.js";
-import { shortId } from "../../base/ids.js";
 import { listSome, printable } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import { repositoryPath, scopeRulesFor } from "../../context/user-paths.js";
@@ -13,6 +12,7 @@ import type {
 } from "../../format/types.js";
 import { DIRECTORY, sameEntry } from "../../git/tree.js";
 import { entryAt } from "../../git/tree-walk.js";
+import * as hints from "../../hints/index.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { requireView, successorScope, widenedScope, type Widening } from "../../ledger/views.js";
 import { fromContractPath, Scope, toContractPath } from "../../scope/scope.js";
@@ -62,7 +62,7 @@ async function widening(
     throw new AwbsError(
       "E_SCOPE_VIOLATION",
       `${printable(path)} is hidden by the view or by the policy, and a grant reveals nothing that is hidden.`,
-      "Collect the work, and start a view that does not hide it with `git awbs view create --from CHANGESET`.",
+      hints.continueWithoutHiding(),
     );
   }
   if (rules.writeGlob.length === 0) return { read: granted.read, write: granted.write };
@@ -95,7 +95,7 @@ async function outdatedWarnings(
     {
       code: "E_CONFLICT",
       message: `Others have changed ${listSome(changed)} since the view's base, and the workspace has the older version.`,
-      hint: `When no command runs there, \`git awbs view refresh ${shortId(viewId)}\` brings it up to date.`,
+      hint: hints.refreshWhenIdle(viewId),
     },
   ];
 }
@@ -104,5 +104,5 @@ const stillMounted = ({ runId }: WorkspaceRecord): ErrorReport => ({
   code: "E_LOCKED",
   message:
     "The run is still going, and a path that its sandbox has mounted read-only stays so until the command ends.",
-  hint: `If the command cannot write there, end it and go on with \`git awbs run --resume ${shortId(runId!)}\`.`,
+  hint: hints.resumeAfterGrant(runId!),
 });

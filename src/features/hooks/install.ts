@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { AwbsError } from "../../base/errors.js";
 import type { ErrorReport } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
+import * as hints from "../../hints/index.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import { LEDGER_REF } from "../../ledger/ref-names.js";
 import { listDirectory, lstat, move, remove, replaceFile } from "../../system/files.js";
@@ -67,7 +68,7 @@ export async function installHooks(repo: Repository, home: string, server?: Serv
   throw new AwbsError(
     "E_HOOK_REJECTED",
     `A core.hooksPath of ${active} overrides the one for the hooks of git-awbs.`,
-    "Find it with `git config --show-origin --get-all core.hooksPath`, set it with `git config --local` instead, and run `git awbs hooks install`.",
+    hints.makeHooksPathLocal(),
   );
 }
 

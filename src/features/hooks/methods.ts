@@ -1,5 +1,6 @@
 import { AwbsError } from "../../base/errors.js";
 import type { HooksInstallOptions } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import type { Server } from "./install.js";
 import { hooksStatus as readStatus } from "./status.js";
 import { trustedPrefix } from "../../ledger/trust.js";
@@ -31,7 +32,7 @@ async function serverTerms(
     throw new AwbsError(
       "E_USAGE",
       "--server and --trust go together, in a bare repository.",
-      "There, run `git awbs hooks install --server --trust ID` with the chain id that `git awbs status` shows in a clone.",
+      hints.installServerHooks(),
     );
   }
   const terms = { trust: trustedPrefix(trust), isClone: ledger.pins.find() !== undefined };

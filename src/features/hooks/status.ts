@@ -1,7 +1,8 @@
 import { resolve } from "node:path";
-import { listSome, printable, shellWord } from "../../base/text.js";
+import { listSome, printable } from "../../base/text.js";
 import type { Finding, HooksStatusResult } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
+import * as hints from "../../hints/index.js";
 import { lstat } from "../../system/files.js";
 import {
   defaultDirectory,
@@ -40,14 +41,17 @@ export async function hooksStatus(repo: Repository): Promise<HooksStatusResult> 
   const report = (
     state: HooksStatusResult["state"],
     problem?: string,
-    hint = REINSTALL,
+    hint = hints.reinstallHooks(),
   ): HooksStatusResult => {
     const findings: Finding[] = problem
       ? [{ code: `HOOKS_${state.toUpperCase()}`, message: problem, hint }]
       : [];
     return { state, directory: active, server: Boolean(settings?.trust), hooks, findings };
   };
-  if (!settings) return declined ? report("off") : report("missing", "The hooks are not installed.", INSTALL);
+  if (!settings)
+    return declined
+      ? report("off")
+      : report("missing", "The hooks are not installed.", hints.installHooksOrOptOut());
   if (!directory?.settings)
     return report("displaced", `Git takes its hooks from ${printable(active)}, where ours are not.`);
   const lost = hooks.filter(({ installed }) => !installed).map(({ name }) => name);
@@ -67,10 +71,6 @@ export async function hooksStatus(repo: Repository): Promise<HooksStatusResult> 
   return report(
     "displaced",
     `The work tree ${printable(unguarded)} has a core.hooksPath of its own, so our hooks do not run there.`,
-    `Run \`git -C ${shellWord(unguarded)} config --worktree --unset-all core.hooksPath\`. To keep those hooks, set it with \`git config --local\` instead, and run \`git awbs hooks install\`.`,
+    hints.unsetWorkTreeHooksPath(unguarded),
   );
 }
-
-const REINSTALL = "Run `git awbs hooks install`. Your other hooks keep running.";
-
-const INSTALL = "Run `git awbs hooks install`, or `git config awbs.hooks false` to do without them.";

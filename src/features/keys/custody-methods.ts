@@ -1,5 +1,6 @@
 // Where the secret half of a key lies. None of this is an entry, and all of it concerns this user's keys alone.
 import { resolve } from "node:path";
+import * as hints from "../../hints/index.js";
 import { withoutSession } from "../../keys/session/record.js";
 import { AwbsError } from "../../base/errors.js";
 import { cleanSecret } from "../../crypto/secret.js";
@@ -18,11 +19,7 @@ export const exportKey = method({
   extras: RECOVERY_SECRET,
   async run(context, { out, allowedSigners = false }, { recoverySecret }) {
     if (allowedSigners === (out !== undefined)) {
-      throw new AwbsError(
-        "E_USAGE",
-        "Export either a backup or the public keys.",
-        "Run `git awbs authority key export --out FILE --recovery-secret-stdin`, or give --allowed-signers.",
-      );
+      throw new AwbsError("E_USAGE", "Export either a backup or the public keys.", hints.nameKeyExport());
     }
     const { head, state } = await context.ledger.read();
     const ring = await state.file("keys");

@@ -4,6 +4,7 @@ import { printable } from "../../base/text.js";
 import { method } from "../../context/method.js";
 import { signedFields, submit } from "../../context/signing.js";
 import type { AuthorityKeySshResult } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 
 export const listKeys = method({
   summary: "List the keys that sign, or once did",
@@ -36,7 +37,7 @@ export const addKey = method({
       throw new AwbsError(
         "E_USAGE",
         `"${printable(options.publicKey)}" is not a key, which has 64 hexadecimal digits.`,
-        "`git awbs join` in the other clone prints the whole command.",
+        hints.keyCommandFromJoin(),
       );
     }
     const outcome = await submit(context, "key-add", { publicKey, label: options.label }, options);
@@ -69,7 +70,7 @@ export const revokeKey = method({
       options.publicKey.trim(),
       ring.map((key) => key.publicKey),
       "key",
-      "authority key list",
+      hints.list("keys"),
     );
     const outcome = await submit(context, "key-revoke", { publicKey }, options);
     return { publicKey, trust: outcome.receipt?.entryHash ?? null, ...signedFields(outcome, options) };

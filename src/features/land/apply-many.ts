@@ -18,6 +18,7 @@ import type {
   ErrorReport,
   Outcome,
 } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { applyTerms, readableChangeset, reportStored } from "./apply.js";
 import { newestProposals, proposalOf, withWayOn, type Proposal } from "./prospects.js";
@@ -87,11 +88,7 @@ function requireTermsForMany(options: ApplyOptions): void {
       "Apply that changeset by itself.",
     );
   if (options.all && (options.changesetId !== undefined || options.changesetIds?.length))
-    throw new AwbsError(
-      "E_USAGE",
-      "--all takes no changesets.",
-      "Run `git awbs apply --all` or `git awbs apply A B C`.",
-    );
+    throw new AwbsError("E_USAGE", "--all takes no changesets.", hints.applyAllOrNamed());
 }
 
 /** The newest changeset of each open view, unless it is empty or its command failed. */

@@ -2,6 +2,7 @@ import { AwbsError } from "../../base/errors.js";
 import { requireNoPath } from "../../base/ids.js";
 import { requireChangeset, resolveChangesetId } from "../../changeset/store.js";
 import type { ApplyOptions, ApplyResult } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import { applyCollected, applyStored } from "./apply.js";
 import { collectWorkspace } from "../view/collect.js";
@@ -59,11 +60,7 @@ async function withRefresh(
 async function applyOne(context: Context, options: ApplyOptions): Promise<ApplyResult> {
   const { repo, ledger } = context;
   if ((options.changesetId === undefined) === (options.workspace === undefined)) {
-    throw new AwbsError(
-      "E_USAGE",
-      "Name either a changeset or a workspace.",
-      "Run `git awbs apply CHANGESET`, `git awbs apply --workspace DIR` or `git awbs apply --all`.",
-    );
+    throw new AwbsError("E_USAGE", "Name either a changeset or a workspace.", hints.nameWhatToApply());
   }
   const snapshot = await ledger.read();
   if (options.changesetId === undefined) {
@@ -76,12 +73,7 @@ async function applyOne(context: Context, options: ApplyOptions): Promise<ApplyR
     });
     return applyCollected(context, snapshot, collected, options);
   }
-  if (options.meta)
-    throw new AwbsError(
-      "E_USAGE",
-      "--meta belongs to collecting.",
-      "Give it to `git awbs changeset collect`, or with --workspace.",
-    );
+  if (options.meta) throw new AwbsError("E_USAGE", "--meta belongs to collecting.", hints.giveToCollect());
   requireNoPath(options.changesetId, "changeset");
   return applyStored(context, await resolveChangesetId(repo, snapshot.state, options.changesetId), options);
 }

@@ -5,6 +5,7 @@ import { hashJson } from "../../base/hash.js";
 import { shortId } from "../../base/ids.js";
 import { printable, tidyMessage } from "../../base/text.js";
 import { repositoryPath } from "../../context/user-paths.js";
+import * as hints from "../../hints/index.js";
 import { ownChangesetId } from "../../rules/own.js";
 import { resolveChangesetId } from "../../changeset/store.js";
 import { readStaged } from "../../checkout/staged.js";
@@ -37,11 +38,7 @@ export const commit = method({
 async function commitStaged(context: Context, options: CommitOptions): Promise<CommitResult> {
   const { repo, ledger } = context;
   if (!repo.workTree) {
-    throw new AwbsError(
-      "E_USAGE",
-      "There is no work tree here.",
-      "Run it in one, or use `git awbs adopt REV`.",
-    );
+    throw new AwbsError("E_USAGE", "There is no work tree here.", hints.commitInWorkTree());
   }
   const typedMessage = requireMessage(options.message);
   const { head, state } = await ledger.read();

@@ -1,20 +1,19 @@
 // Whether a pending changeset could land now, and if not, the way on. The answer comes from a rehearsal of `apply`.
 import { Rehearsal, type Candidate } from "../../authority/rehearsal.js";
-import { AwbsError, hasCode, rethrowBug, toAwbsError } from "../../base/errors.js";
-import { asFlags } from "../../base/flags.js";
+import { AwbsError, hasCode, NothingLanded, rethrowBug, toAwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
-import { printable, shellWord } from "../../base/text.js";
 import type { Changeset } from "../../changeset/store.js";
 import type { Context } from "../../context/context.js";
 import type { ApplyRequest, LandingState, WorkspaceRecord } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
+import * as hints from "../../hints/index.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { PENDING_REFS } from "../../ledger/ref-names.js";
 import { checkHashOf } from "../../rules/checks.js";
 import { directoryIdentity } from "../../system/files.js";
 import { failureText } from "../checks/failure.js";
 import { lastFailure } from "../checks/results.js";
-import { resumeCommand, resumeHint } from "../run/hints.js";
+import { resumeHint, type MergeOffer } from "../run/way-on.js";
 import { readPending } from "../review/pending.js";
 
 export interface Proposal extends Pick<
@@ -80,14 +79,15 @@ export async function withMergeOffer(context: Context, refusal: AwbsError, terms
   const snapshot = await context.ledger.read();
   const mergeable =
     !terms.merge && !((await rehearse(context, snapshot, { ...terms, merge: true })) instanceof AwbsError);
-  const flags = asFlags({
-    map: terms.map?.map(({ from, to }) => `${from}=${to}`),
-    approve: terms.approve,
-    branch: terms.branch,
-    merge: true,
+  if (!mergeable) return new AwbsError(code, message, refusal.hint, { ...details, mergeable });
+  const { changesetId, map, approve, branch } = terms;
+  const flags = { map: map?.map(({ from, to }) => `${from}=${to}`), approve, branch };
+  const mergeOffer: MergeOffer = { changesetId, flags };
+  return new AwbsError(code, message, hints.applyWithMerge(changesetId, flags), {
+    ...details,
+    mergeable,
+    mergeOffer,
   });
-  const offer = `It merges cleanly with what has landed, so \`git awbs apply ${shortId(terms.changesetId)} ${printable(flags)}\` lands it.`;
-  return new AwbsError(code, message, mergeable ? offer : refusal.hint, { ...details, mergeable });
 }
 
 /** The authority cannot know whether the work has a run to resume, a workspace to refresh, or neither. */
@@ -99,37 +99,26 @@ export async function withWayOn(
 ): Promise<AwbsError> {
   const error = await withMergeOffer(context, refusal, terms);
   const { code, message, details } = error;
+  const withHint = (hint: string): AwbsError => new AwbsError(code, message, hint, details);
   if (code === "E_VIEW_EXPIRED" || (code === "E_VIEW_REVOKED" && !details?.successor))
-    return new AwbsError(code, message, `The work is kept. ${continueFrom(terms.changesetId)}`, details);
-  const needsRefresh =
-    details?.mergeable === false ||
-    (code === "E_VIEW_APPLIED" && (await context.repo.refs.read(PENDING_REFS + terms.changesetId)));
+    return withHint(`The work is kept. ${hints.continueFrom(terms.changesetId)}`);
+  const conflicts = details?.mergeable === false;
+  const followsLanding =
+    code === "E_VIEW_APPLIED" && (await context.repo.refs.read(PENDING_REFS + terms.changesetId));
   const isMendable =
-    /^E_(SCOPE_VIOLATION|CHECK_FAILED|CHANGESET_REJECTED)$/.test(code) && !details?.trustedFails;
-  if (!needsRefresh && !isMendable) return error;
+    hasCode(error, "E_SCOPE_VIOLATION", "E_CHECK_FAILED", "E_CHANGESET_REJECTED") && !details?.trustedFails;
+  if (!conflicts && !followsLanding && !isMendable) return error;
   // A refresh goes to the view's own branch, which the request has overridden.
-  if (details?.mergeable === false && terms.branch !== undefined) {
-    const flags = asFlags({ from: shortId(terms.changesetId), branch: terms.branch });
-    return new AwbsError(
-      code,
-      message,
-      `The work is kept. To go on with it on that branch, give \`git awbs run\` or \`git awbs view create\` a scope and \`${printable(flags)}\`.`,
-      details,
-    );
-  }
+  if (conflicts && terms.branch !== undefined)
+    return withHint(`The work is kept. ${hints.continueFrom(terms.changesetId, terms.branch)}`);
   const record = workspaceOf(context, viewId);
-  const hint = record?.runId
-    ? resumeHint(record.runId, viewId, error)
-    : record
-      ? error.hint.replace("--workspace DIR", () => `--workspace ${printable(shellWord(record.path))}`)
-      : needsRefresh || code === "E_CHECK_FAILED"
-        ? `The work is kept, and has no workspace here. ${continueFrom(terms.changesetId)}`
-        : error.hint;
-  return new AwbsError(code, message, hint, details);
+  if (record?.runId) return withHint(resumeHint(record.runId, viewId, error));
+  if (record && conflicts) return withHint(hints.refreshAndApply(record.path));
+  if (record && followsLanding) return withHint(hints.refreshAfterLanding(record.path));
+  if (!record && (conflicts || followsLanding || code === "E_CHECK_FAILED"))
+    return withHint(`The work is kept, and has no workspace here. ${hints.continueFrom(terms.changesetId)}`);
+  return error;
 }
-
-const continueFrom = (changesetId: string): string =>
-  `To go on with it on what has landed, give \`git awbs run\` or \`git awbs view create\` a scope and \`--from ${shortId(changesetId)}\`.`;
 
 /** `newest` is the newest pending changeset of the same view. */
 export async function landingStateOf(
@@ -152,7 +141,7 @@ export async function landingStateOf(
       state: "superseded",
       code: "E_SUPERSEDED",
       reason: `Its view has a newer changeset, ${id}.`,
-      hint: `See that one with \`git awbs changeset inspect ${id}\`.`,
+      hint: hints.inspectNewer(newest.changesetId),
     };
   }
   if (rehearsed instanceof AwbsError) {
@@ -161,26 +150,25 @@ export async function landingStateOf(
     if (context.workspace && !rehearsed.code.startsWith("E_VIEW_"))
       return { state, code: rehearsed.code, ...forAgent(state) };
     const { code, message, hint } = await withWayOn(context, rehearsed, viewId, terms);
-    return { state, code, reason: message.replace(/ Nothing landed\.$/, ""), hint };
+    return { state, code, reason: rehearsed instanceof NothingLanded ? rehearsed.problem : message, hint };
   }
-  const id = shortId(changesetId);
   if (!rehearsed)
     return {
       state: "ready",
       reason: "It would change nothing.",
-      hint: `Drop it with \`git awbs changeset reject ${id}\`.`,
+      hint: hints.dropEmpty(changesetId),
     };
   const failure = lastFailure(context, changesetId);
   if (
     failure?.tree !== rehearsed.tree ||
     !rehearsed.checks.some((check) => checkHashOf(check) === failure.checkHash)
   )
-    return { state: "ready", reason: null, hint: `The controller lands it with \`git awbs apply ${id}\`.` };
+    return { state: "ready", reason: null, hint: hints.controllerLands(changesetId) };
   return {
     state: "blocked",
     code: "E_CHECK_FAILED",
     reason: `${failureText(failure)} on the tree that it would make${failure.trustedFails ? ", and on the trusted commit too" : ""}.`,
-    hint: `The controller tries it again with \`git awbs check run ${id}\`.`,
+    hint: hints.controllerChecksAgain(changesetId),
   };
 }
 
@@ -193,7 +181,7 @@ const forAgent = (state: LandingState["state"]): Pick<LandingState, "reason" | "
       }
     : {
         reason: "It cannot land as it is.",
-        hint: "`git awbs status` lists the changes that break the view's contract.",
+        hint: hints.listViolations(),
       };
 
 const listings = new WeakMap<Repository, Promise<Map<string, Proposal>>>();
@@ -206,12 +194,11 @@ export async function supersededWarnings(context: Context, applied: Proposal): P
   const newest = (await listing.finally(() => listings.delete(repo))).get(applied.viewId);
   if (!newest || newest.collectedAt <= applied.collectedAt) return [];
   const record = workspaceOf(context, applied.viewId);
-  const workspace = record && printable(shellWord(record.path));
-  const commands = record?.runId
-    ? resumeCommand(record.runId, "--refresh", "--merge", "--apply", "--", "true")
-    : workspace
-      ? `\`git awbs view refresh --merge --workspace ${workspace}\`, then \`git awbs apply --workspace ${workspace}\``
-      : `\`git diff --binary ${shortId(applied.commit)} ${shortId(newest.commit)} | git apply --index\`, then \`git awbs commit -m MSG\``;
+  const hint = record?.runId
+    ? hints.landRestOfRun(record.runId)
+    : record
+      ? hints.landRestFromWorkspace(record.path)
+      : hints.landRestAsPatch(applied.commit, newest.commit);
   const message = `The view has a newer changeset, ${shortId(newest.changesetId)}, whose further changes do not land with this one.`;
-  return [new AwbsError("E_SUPERSEDED", message, `To land the rest, run ${commands}.`)];
+  return [new AwbsError("E_SUPERSEDED", message, hint)];
 }

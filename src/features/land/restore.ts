@@ -7,6 +7,7 @@ import type { ObjectBatch } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { asDirectory, asFile } from "../../git/tree.js";
 import { diffTrees, editTree, entryAt } from "../../git/tree-walk.js";
+import * as hints from "../../hints/index.js";
 import { notInCommit, versionAt } from "../search/versions.js";
 
 /** The tree of `trusted` with `path` as `commit` had it. A directory also loses the files that it has gained since. */
@@ -25,7 +26,7 @@ export async function restoredTree(
     throw new AwbsError(
       "E_CONFLICT",
       `${printable(path)} is a file in one of the two commits and a directory in the other.`,
-      "Move it aside with `git mv`, land that with `git awbs commit`, then run the command again.",
+      hints.moveAsideAndCommit(),
     );
   }
   const directory = asDirectory(version.entry);

@@ -7,6 +7,7 @@ import { limitError, LIMITS } from "../../base/limits.js";
 import { printable } from "../../base/text.js";
 import type { PolicyFile, PolicyRequest, PolicySetOptions, Preset } from "../../format/types.js";
 import { parseRecord } from "../../format/validate.js";
+import * as hints from "../../hints/index.js";
 import { tidyPattern } from "../../scope/patterns.js";
 import { toContractPath } from "../../scope/scope.js";
 import { requireFile } from "../../system/files.js";
@@ -75,7 +76,7 @@ export function policyRequest(
 }
 
 function readPolicyFile(context: Context, path: string): PolicyFile {
-  const hint = "Start from the `policy` field of `git awbs policy show --json`.";
+  const hint = hints.startFromShownPolicy();
   requireFile(path, hint);
   const unfit = (problem: string, isPastLimit = false): AwbsError =>
     new AwbsError(

@@ -2,6 +2,7 @@ import { basename } from "node:path";
 import { AwbsError } from "../../base/errors.js";
 import { notFound } from "../../base/ids.js";
 import { listSome, printable } from "../../base/text.js";
+import * as hints from "../../hints/index.js";
 import { backupsOf, deleteBackup } from "./backups.js";
 import { isUnfinished } from "../../context/rebuild-places.js";
 import { realPath } from "../../system/files.js";
@@ -44,12 +45,12 @@ export const purgeBackups = method({
         const found = backups.find(
           ({ backup }) => basename(backup) === name.replace(/\/+$/, "") || backup === realPath(name),
         );
-        if (!found) throw notFound("backup", name, "db backups list");
+        if (!found) throw notFound("backup", name, hints.list("backups"));
         if (!isUnfinished(found)) return found;
         throw new AwbsError(
           "E_LOCKED",
           `The rebuild that made ${printable(name)} is not finished.`,
-          "Run `git awbs db clean-rebuild` first.",
+          hints.rebuildFirst(),
         );
       }),
     );

@@ -10,6 +10,7 @@ import type { Repository } from "../../git/repository.js";
 import { asFile } from "../../git/tree.js";
 import { entryAt } from "../../git/tree-walk.js";
 import { listWorkTrees, workTreeOn } from "../../git/worktrees.js";
+import * as hints from "../../hints/index.js";
 import type { Ledger, Snapshot } from "../../ledger/ledger.js";
 import { branchRef } from "../../ledger/ref-names.js";
 import { isInside, lstat } from "../../system/files.js";
@@ -33,10 +34,7 @@ export async function planRebuild(
 ): Promise<Rebuild> {
   const top = repo.mainWorkTree;
   if (!top || gitDirOf(top) !== repo.commonDir) {
-    throw refuse(
-      "it is bare, or its Git directory lies elsewhere",
-      "Make a clean one with `git clone`, and run `git awbs join` in it.",
-    );
+    throw refuse("it is bare, or its Git directory lies elsewhere", hints.cloneInsteadOfRebuild());
   }
   if (isInside(home, top))
     throw refuse("the keys and pins lie inside it", "Move them out, and set AWBS_HOME.");

@@ -8,6 +8,7 @@ import {
   unfinishedFile,
   type Rebuild,
 } from "../../context/rebuild-places.js";
+import * as hints from "../../hints/index.js";
 import { ensureHooks } from "../hooks/install.js";
 import { planRebuild } from "./plan.js";
 import { handOver, putInPlace, replaceDirectory } from "./swap.js";
@@ -56,7 +57,7 @@ export async function rebuildDirectory(
     throw new AwbsError(
       "E_AUTHORITY_UNAVAILABLE",
       "A rebuild is recorded in the ledger, and nothing can be signed here.",
-      "`git awbs doctor` says what the key needs.",
+      hints.askDoctorAboutKey(),
     );
   }
   const rebuild = await replaceDirectory(ledger, terms);
@@ -84,7 +85,7 @@ async function finish({ repo, home, controllerToken, now }: Context, rebuild: Re
     throw new AwbsError(
       error.code,
       `The clean directory is in place, but that is not recorded yet. ${error.message}`,
-      `${error.hint} \`git awbs db clean-rebuild\` then finishes it.`,
+      hints.finishRebuild(error.hint),
     );
   } finally {
     await closeContext(context);

@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { renameSync } from "node:fs";
 import { dirname, join } from "node:path";
+import * as hints from "../../hints/index.js";
 import { asWriter } from "../../ledger/writer.js";
 import { AwbsError } from "../../base/errors.js";
 import { printable } from "../../base/text.js";
@@ -54,7 +55,7 @@ function clearPlace(live: string): void {
   throw new AwbsError(
     "E_CHECKOUT_BLOCKED",
     `Something else is now at ${printable(live)}, where the clean directory goes.`,
-    "Move it away, then run `git awbs db clean-rebuild` here again.",
+    hints.clearWayForRebuild(),
   );
 }
 

@@ -4,6 +4,7 @@ import { printable } from "../../base/text.js";
 import { readRecordFile, writeRecordFile } from "../../format/record-file.js";
 import type { RefreshJournal, WorkspaceRecord } from "../../format/types.js";
 import type { IndexEntry } from "../../git/index-file.js";
+import * as hints from "../../hints/index.js";
 import { move, remove } from "../../system/files.js";
 import { isAlive, startBeating, stopBeating } from "../../system/heartbeat.js";
 import { processName } from "../../system/process-identity.js";
@@ -16,11 +17,7 @@ const journalFile = ({ registry }: Context, { viewId }: WorkspaceRecord): string
   refreshParts(registry.refreshDirectory(viewId)).journal;
 
 const readJournal = (context: Context, record: WorkspaceRecord): RefreshJournal | undefined =>
-  readRecordFile(
-    "RefreshJournal",
-    journalFile(context, record),
-    "Make a view with `git awbs view create`, and copy the work there.",
-  );
+  readRecordFile("RefreshJournal", journalFile(context, record), hints.startOverInNewView());
 
 /** Under the write lock: refuses if another command has begun to refresh or remove the workspace since `record` was read. */
 export async function requireUnclaimed(context: Context, record: WorkspaceRecord): Promise<void> {

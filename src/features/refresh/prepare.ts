@@ -1,7 +1,8 @@
 // All of a refresh that comes before its signature. Nothing here changes the workspace.
 import { allFinished } from "../../base/collections.js";
 import { AwbsError } from "../../base/errors.js";
-import { listSome, printable, shellWord } from "../../base/text.js";
+import { listSome, printable } from "../../base/text.js";
+import * as hints from "../../hints/index.js";
 import { describeChanges } from "../../rules/changes.js";
 import {
   FORMAT_VERSION,
@@ -170,6 +171,6 @@ const bothChanged = (record: WorkspaceRecord, overlaps: readonly Overlap[]): Awb
   new AwbsError(
     "E_CONFLICT",
     `Both the workspace and the trusted commit changed ${listSome(overlaps.map(({ path }) => path))}. Nothing was refreshed.`,
-    `\`git awbs view refresh --merge --workspace ${printable(shellWord(record.path))}\` merges them in the workspace.`,
+    hints.refreshWithMerge(record.path),
     { conflicts: overlaps.map(({ path }) => ({ path })) },
   );

@@ -5,6 +5,7 @@ import { AwbsError } from "../../base/errors.js";
 import { canonicalJson } from "../../base/hash.js";
 import { printable } from "../../base/text.js";
 import type { Outcome, ViewRefreshOptions, ViewRefreshResult, WorkspaceRecord } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import {
@@ -56,7 +57,7 @@ export async function findRefreshable(
   throw new AwbsError(
     "E_WORKSPACE",
     `View ${shortId(viewId)} has no workspace here: it was removed, or has been refreshed already.`,
-    "Name the directory with `--workspace DIR`; `git awbs view list` shows them.",
+    hints.nameWorkspace(),
   );
 }
 

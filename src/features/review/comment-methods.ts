@@ -7,6 +7,7 @@ import { method } from "../../context/method.js";
 import { repositoryPath } from "../../context/user-paths.js";
 import type { ChangesetInspectResult, ReviewComment } from "../../format/types.js";
 import { entryAt } from "../../git/tree-walk.js";
+import * as hints from "../../hints/index.js";
 import { locateContent } from "./content.js";
 
 export const commentOnChangeset = method({
@@ -26,7 +27,7 @@ export const commentOnChangeset = method({
       throw new AwbsError(
         "E_VIEW_APPLIED",
         `Changeset ${shortId(changesetId)} has landed, so no agent would read the comment.`,
-        `\`git awbs revert ${shortId(changesetId)}\` undoes it.`,
+        hints.revert(changesetId),
       );
     }
     const comment: ReviewComment = {
@@ -56,6 +57,6 @@ async function pathIn(
   throw new AwbsError(
     "E_NOT_FOUND",
     `"${printable(path || typed)}" is neither in the changeset nor in its base.`,
-    `\`git awbs changeset inspect ${shortId(changesetId)}\` lists its paths.`,
+    hints.listChangedPaths(changesetId),
   );
 }

@@ -8,6 +8,7 @@ import { storeObjects } from "../../git/pack.js";
 import { blobPatch } from "../../git/patch.js";
 import { renamesIn } from "../../git/renames.js";
 import type { Repository } from "../../git/repository.js";
+import * as hints from "../../hints/index.js";
 import { changesBetween, describeChanges } from "../../rules/changes.js";
 import type { Range } from "./content.js";
 import { MOST_SHOWN_BYTES, readVersion, type ShownVersion } from "./shown-version.js";
@@ -38,7 +39,7 @@ export async function compareVersions(
     throw new AwbsError(
       "E_NOT_FOUND",
       `The changeset does not change ${printable(path)}.`,
-      "`git awbs changeset inspect` lists its paths.",
+      hints.listChangedPaths(),
     );
   }
   const [before, after] = await Promise.all([

@@ -7,6 +7,7 @@ import type { Context } from "../../context/context.js";
 import type { ChangesetFilesOptions, ReviewComment } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
 import { diffTrees } from "../../git/tree-walk.js";
+import * as hints from "../../hints/index.js";
 import { isolatedTrees } from "../agent-tools/disclosure.js";
 import { notOfThisView, ownView } from "../view/own-view.js";
 import { landingRange } from "./landing.js";
@@ -39,7 +40,7 @@ export async function locateContent(context: Context, prefix: string) {
   throw new AwbsError(
     "E_NOT_FOUND",
     "The content of that rejected changeset has been pruned.",
-    "`git awbs log` shows why it was rejected.",
+    hints.seeWhyRejected(),
   );
 }
 

@@ -5,6 +5,7 @@ import { shortId } from "../../base/ids.js";
 import { printable } from "../../base/text.js";
 import { propose } from "../../changeset/locate.js";
 import { findChangeset, requireChangeset, resolveChangesetId } from "../../changeset/store.js";
+import * as hints from "../../hints/index.js";
 import { ifPresent, requireFile } from "../../system/files.js";
 import { method } from "../../context/method.js";
 import { withLanding } from "./landing.js";
@@ -22,7 +23,7 @@ export const exportChangeset = method({
       throw new AwbsError(
         "E_NOT_FOUND",
         `Changeset ${shortId(changesetId)} was ${settled.state}, and is no longer kept as a proposal.`,
-        "What has landed reaches other clones with `git awbs sync`; `git awbs changeset diff` prints it.",
+        hints.shareLanded(),
       );
     }
     const file = resolve(options.out ?? `${shortId(changesetId)}.awbs`);
@@ -46,7 +47,7 @@ export const importChangeset = method({
   access: "controls",
   async run(context, { file }) {
     const { repo, ledger } = context;
-    requireFile(file, "Name a file that `git awbs changeset export` wrote.");
+    requireFile(file, hints.nameExportedFile());
     const { readChangesetFile } = await import("../../changeset/import.js");
     const snapshot = await ledger.read();
     const batch = repo.objects.batch();

@@ -6,6 +6,7 @@ import { changesetReport, fromLedger, propose } from "../../changeset/locate.js"
 import { findChangeset, resolveChangesetId } from "../../changeset/store.js";
 import type { ChangesetInspectResult, Outcome } from "../../format/types.js";
 import { streamPatch } from "../../git/patch.js";
+import * as hints from "../../hints/index.js";
 import { viewState } from "../../ledger/views.js";
 import { ownView } from "../view/own-view.js";
 import { commentsFor, locate, sidesOf } from "./content.js";
@@ -147,7 +148,7 @@ export const rejectChangeset = method({
       ...new Set(await mapInChunks(named, (id) => resolveChangesetId(context.repo, state, id))),
     ];
     if (changesetIds.length === 0)
-      throw new AwbsError("E_USAGE", "No changeset is named.", "`git awbs changeset list` shows their ids.");
+      throw new AwbsError("E_USAGE", "No changeset is named.", hints.listChangesetIds());
     const rejectAll = (dryRun: boolean | undefined): Promise<Outcome[]> =>
       allFinished(
         changesetIds.map((id, at) => {

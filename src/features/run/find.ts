@@ -5,6 +5,7 @@ import { listSome, printable } from "../../base/text.js";
 import { findChangeset, resolveChangesetId } from "../../changeset/store.js";
 import type { Context } from "../../context/context.js";
 import type { SavedRun, WorkspaceRecord } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import type { LedgerState } from "../../ledger/state.js";
 import { resolveViewId } from "../../ledger/views.js";
 import { lineageOf } from "../view/own-view.js";
@@ -23,7 +24,7 @@ export async function findRun(context: Context, name: string): Promise<FoundRun>
   const { state } = await context.ledger.read();
   const saved =
     keptUnderLabel(context, name) ?? (await namedById(context, state, name)) ?? lastUnderLabel(context, name);
-  if (!saved) throw notFound("run", name, "view list");
+  if (!saved) throw notFound("run", name, hints.list("openViews"));
   return { saved, record: workspaceOfRun(context, saved.runId) };
 }
 
@@ -36,7 +37,7 @@ function keptUnderLabel(context: Context, label: string): SavedRun | undefined {
   throw new AwbsError(
     "E_AMBIGUOUS_ID",
     `More than one run has the label "${printable(label)}": ${listSome(runs.map(({ runId }) => shortId(runId)))}.`,
-    "Give one of those ids. `git awbs view list` tells them apart.",
+    hints.pickOneRun(),
   );
 }
 
@@ -68,7 +69,7 @@ async function namedById(
   throw new AwbsError(
     "E_NOT_FOUND",
     `This clone has no record of a run in view ${shortId(viewId)}.`,
-    "To go on from one of its changesets, run `git awbs run --from CHANGESET -- COMMAND`.",
+    hints.runFromChangeset(),
   );
 }
 

@@ -3,6 +3,7 @@ import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import type { Context } from "../../context/context.js";
 import type { ApplyResult, ErrorReport, SavedRun, WorkspaceRecord } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import { takeBackLoans } from "../../sandbox/private-home.js";
 import { pidOf, processName } from "../../system/process-identity.js";
@@ -19,12 +20,12 @@ export function holdRun(context: Context, { path, runId }: WorkspaceRecord): Pro
     const record = registry.filedAt(path);
     const id = shortId(runId!);
     if (!record || record.runId !== runId || record.removing)
-      throw new AwbsError("E_NOT_FOUND", `Run ${id} has just been removed.`, "Run `git awbs view list`.");
+      throw new AwbsError("E_NOT_FOUND", `Run ${id} has just been removed.`, hints.list("openViews"));
     if (await context.registry.isAtWork(record, "runner")) {
       throw new AwbsError(
         "E_LOCKED",
         `Run ${id} is still going, in process ${pidOf(record.runner!)}.`,
-        `Wait for it with \`git awbs run-log ${id} --follow\`, or stop it.`,
+        hints.followRun(runId!),
       );
     }
     const held = { ...record, runner: processName() };

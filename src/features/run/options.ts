@@ -5,6 +5,7 @@ import { shellWord } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import { optionsSchemas } from "../../format/generated/options.js";
 import type { RunOptions, ViewCreateOptions } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { openingsOf } from "../../sandbox/profiles.js";
 import { applyTerms } from "../land/apply.js";
 import { checkNetworkOptions } from "./network.js";
@@ -24,8 +25,7 @@ export const viewOptionsOf = (options: RunOptions): ViewCreateOptions =>
     ),
   );
 
-export const usage = (message: string): AwbsError =>
-  new AwbsError("E_USAGE", message, "See `git awbs run --help`.");
+export const usage = (message: string): AwbsError => new AwbsError("E_USAGE", message, hints.help("run"));
 
 /** Whatever can be refused is refused before the command has done any work. */
 export function checkCombination(context: Context, options: RunOptions): void {

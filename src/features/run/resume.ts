@@ -2,10 +2,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
-import { count, listSome, printable, shellWord } from "../../base/text.js";
+import { count, listSome, printable } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import { optionsSchemas } from "../../format/generated/options.js";
 import type { Contract, RunOptions, SavedRun, WorkspaceRecord } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { requireRefreshable } from "../../ledger/views.js";
 import { refreshWorkspace } from "../refresh/refresh.js";
 import { findWorkspace } from "../view/collect.js";
@@ -21,7 +22,6 @@ import { saveRun } from "./saved-run.js";
 import type { Stage } from "./stage.js";
 import { renewSetup } from "../setup/views.js";
 import { stageLease } from "./files.js";
-import { fromCommand } from "./hints.js";
 
 /** These say what one round does, so the next round does not inherit them. */
 const OF_ONE_ROUND =
@@ -42,13 +42,12 @@ export function resumedOptions(
   const fresh = Object.entries(withAbsolutePaths(given)).filter(([, value]) => value !== undefined);
   for (const [name, value] of fresh) {
     if (!isFixed(name) || isDeepStrictEqual(value, earlier[name])) continue;
-    const widening = [value].flat().map((path) => `${flagOf(name)} ${printable(shellWord(String(path)))}`);
     throw new AwbsError(
       "E_USAGE",
       `A resumed run keeps its view and its workspace, so ${flagOf(name)} cannot change.`,
       name === "read" || name === "write"
-        ? `Widen the view first, with \`git awbs view grant ${shortId(record!.viewId)} ${widening.join(" ")}\`.`
-        : `Leave it out${saved.changesetId ? `, or give it to ${fromCommand(saved.changesetId)}` : ""}.`,
+        ? hints.grantBeforeResume(record!.viewId, { [name]: value as string[] })
+        : hints.leaveOptionOut(saved.changesetId),
     );
   }
   for (const name of OF_ONE_ROUND) delete earlier[name];
@@ -79,7 +78,7 @@ export function requireKept({ saved, record }: FoundRun): WorkspaceRecord {
     "E_NOT_FOUND",
     `Run ${shortId(runId)} is no longer kept: it landed, changed nothing, expired or was removed.`,
     changesetId
-      ? `Start a new run on its work with ${fromCommand(changesetId)}.`
+      ? hints.runAgainFrom(changesetId)
       : "Start a new run. With --keep, a run can be resumed even after it has landed.",
   );
 }
@@ -147,7 +146,7 @@ async function refresh(
     ];
   } catch (error) {
     if (!(error instanceof AwbsError) || error.code !== "E_CONFLICT" || merge) throw error;
-    const hint = `Let the command resolve that, with \`git awbs run --resume ${shortId(runId)} --refresh --merge\`.`;
+    const hint = hints.resolveInRun(runId);
     throw new AwbsError(error.code, error.message, hint, error.details);
   }
 }

@@ -5,13 +5,14 @@ import type { Context } from "../../context/context.js";
 import { checkoutFields, earlierReceipt } from "../../context/signing.js";
 import type { Receipt, RunOptions, RunResult, ViewCreateResult } from "../../format/types.js";
 import { operationIdConflict } from "../../authority/transaction.js";
+import * as hints from "../../hints/index.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import { landedCommit } from "../../ledger/entry.js";
 import { requireView } from "../../ledger/views.js";
 import type { Attachment, Started } from "../../sandbox/launch.js";
 import { removeView } from "../view/remove-methods.js";
 import { findRun, type FoundRun } from "./find.js";
-import { wayOn, whereabouts } from "./hints.js";
+import { wayOn, whereabouts } from "./way-on.js";
 import { holdRun, releaseRun, tidyRuns } from "./kept.js";
 import { namespaceFor } from "./network.js";
 import { openRun, type OpenRun } from "./open.js";
@@ -205,7 +206,7 @@ const ranAlready = (viewId: string): AwbsError =>
   new AwbsError(
     "E_OPERATION_ID_CONFLICT",
     `That operation id has already started run ${shortId(viewId)}, which did not land.`,
-    `\`git awbs view list\` shows what it left, and \`git awbs run --resume ${shortId(viewId)}\` goes on with it. To run again, give another id.`,
+    hints.resumeOrUseAnotherId(viewId),
     { viewId },
   );
 
@@ -213,6 +214,6 @@ const notAsExpected = (expected: string, trustedCommit: string): AwbsError =>
   new AwbsError(
     "E_CONFLICT",
     `The trusted commit is ${shortId(trustedCommit)}, not ${shortId(expected)} as expected, so the run was not resumed.`,
-    "See what landed with `git awbs log`.",
+    hints.seeWhatLanded(),
     { trustedCommit },
   );

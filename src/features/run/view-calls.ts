@@ -4,6 +4,7 @@ import { AwbsError, toAwbsError } from "../../base/errors.js";
 import type { Context } from "../../context/context.js";
 import type { Descriptor } from "../../context/method.js";
 import { optionsSchemas } from "../../format/generated/options.js";
+import * as hints from "../../hints/index.js";
 import type { ViewCall, ViewReply } from "../../rpc/view-protocol.js";
 import { isInside } from "../../system/files.js";
 
@@ -55,7 +56,7 @@ function callMethod(
     throw new AwbsError(
       "E_UNAUTHORIZED",
       "That command does not run inside the sandbox.",
-      "`git awbs status` shows the view and its changes. The work is collected when the command of `git awbs run` ends.",
+      hints.statusInRun(),
     );
   }
   const given = new Map(

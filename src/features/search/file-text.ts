@@ -11,6 +11,7 @@ import { AwbsError } from "../../base/errors.js";
 import { isBinary, printable } from "../../base/text.js";
 import type { FileShowOptions, IndexOutlineResult, WorkspaceReadResult } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
+import * as hints from "../../hints/index.js";
 import { placeOf, Unreadable, type Converted } from "../../search-index/documents/converted.js";
 import { Converter } from "../../search-index/documents/converter.js";
 import type { Reader, Reading } from "../../search-index/documents/readings.js";
@@ -83,7 +84,7 @@ export async function textOf(
       throw new AwbsError(
         "E_USAGE",
         `${printable(path)} cannot be read as text: ${error.message}.`,
-        "Open it with a program for its format. `git awbs show PATH --raw` gives its bytes.",
+        hints.showRaw(),
         { isDocument: true },
       );
     }

@@ -1,7 +1,7 @@
-import { printable, shellWord } from "../../base/text.js";
 import { extras, method } from "../../context/method.js";
 import { repositoryPath } from "../../context/user-paths.js";
 import { repositoryPattern } from "../../context/user-patterns.js";
+import * as hints from "../../hints/index.js";
 import { confinement, type Visible } from "../view/visibility.js";
 import { BRIEF_QUERY } from "./briefs.js";
 
@@ -32,8 +32,7 @@ export const query = method({
   },
 });
 
-const findHint = (words: string | undefined): string =>
-  `In a query, everything must match. To rank files by their contents with any of the words, use \`git awbs index find ${words ? printable(shellWord(words.replace(/^-+/, ""))) : "TEXT"}\`.`;
+const findHint = (words: string | undefined): string => hints.rankInstead(words?.replace(/^-+/, ""));
 
 /** Builds the index anew. Queries do this themselves when they must. */
 export const rebuildIndex = method({

@@ -1,6 +1,6 @@
 import { AwbsError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
-import { printable, shellWord } from "../../base/text.js";
+import { printable } from "../../base/text.js";
 import type {
   Entry,
   Summary,
@@ -15,6 +15,7 @@ import { entryAt } from "../../git/tree-walk.js";
 import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
 import { signedFields, submit } from "../../context/signing.js";
+import * as hints from "../../hints/index.js";
 import { entriesBackFrom } from "../../ledger/chain.js";
 import { readEntry, type Head } from "../../ledger/entry.js";
 import { LedgerState } from "../../ledger/state.js";
@@ -84,9 +85,7 @@ export const getSummary = method({
     throw new AwbsError(
       "E_NOT_FOUND",
       `"${printable(path)}" ${entry && isShown ? "has no summary" : `is not in the ${visible ? "view" : "trusted commit"}`}.`,
-      entry && isShown
-        ? `Write one with \`git awbs summary set ${printable(shellWord(options.path))} --text TEXT\`.`
-        : "`git awbs index query` lists the paths.",
+      entry && isShown ? hints.writeSummary(options.path) : hints.listPaths(),
     );
   },
 });

@@ -1,7 +1,7 @@
 // A file as a commit holds it.
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
-import { printable, shellWord } from "../../base/text.js";
+import { printable } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import { repositoryPath } from "../../context/user-paths.js";
 import type {
@@ -15,6 +15,7 @@ import { nameBefore } from "../../git/renames.js";
 import type { Repository } from "../../git/repository.js";
 import { asDirectory, DIRECTORY, GITLINK, SYMLINK, type TreeEntry } from "../../git/tree.js";
 import { diffCommits, entryAt } from "../../git/tree-walk.js";
+import * as hints from "../../hints/index.js";
 import { MOST_FILE_BYTES } from "../../search-index/documents/converted.js";
 import { readingsOf } from "../../search-index/documents/readings.js";
 import { lstat, readUntrustedFile } from "../../system/files.js";
@@ -55,11 +56,7 @@ export async function versionAt(
 }
 
 export const notInCommit = (path: string, where: string): AwbsError =>
-  new AwbsError(
-    "E_NOT_FOUND",
-    `${printable(path || ".")} is not in ${where}.`,
-    "`git awbs index query --status all NAME` lists the paths, and for a removed one the last commit that held it.",
-  );
+  new AwbsError("E_NOT_FOUND", `${printable(path || ".")} is not in ${where}.`, hints.listRemovedPaths());
 
 /** A workspace is given only its own files, as its view began with them. */
 async function findVersion(
@@ -87,7 +84,7 @@ async function findVersion(
   throw new AwbsError(
     "E_USAGE",
     `${printable(path || ".")} is a ${version.entry.mode === GITLINK ? "submodule" : "directory"}.`,
-    `Name a file. \`git awbs index query --under ${printable(shellWord(options.path))}\` lists them.`,
+    hints.listFilesUnder(options.path),
   );
 }
 

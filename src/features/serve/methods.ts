@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { AwbsError } from "../../base/errors.js";
 import type { AuthorityServeResult } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { activeKeys } from "../../ledger/keys.js";
 import { method } from "../../context/method.js";
 
@@ -19,11 +20,7 @@ export const serveAuthority = method({
   async run(context, options): Promise<RunningService> {
     const { stdio = false, socketMode = "660" } = options;
     if (stdio === (options.socket !== undefined) || (stdio && options.socketMode !== undefined))
-      throw new AwbsError(
-        "E_USAGE",
-        "Serve either a socket or standard input.",
-        "Run `git awbs authority serve --socket PATH`, or give --stdio alone.",
-      );
+      throw new AwbsError("E_USAGE", "Serve either a socket or standard input.", hints.nameSocket());
     const { head, state } = await context.ledger.read();
     const socket = options.socket === undefined ? null : resolve(options.socket);
     // A service without a key should fail now, in its owner's sight, and not at the first request.

@@ -1,4 +1,5 @@
 // Levels 3 and 4: what a service answers. Its clients have repositories of their own, and are believed in nothing.
+import * as hints from "../../hints/index.js";
 import { protocolError } from "../../rpc/channel.js";
 import { RpcServer, type Exchange } from "../../rpc/server.js";
 import {
@@ -67,7 +68,7 @@ async function answer(context: Context, { call, data, reply }: Exchange): Promis
       return reply({ tip }, packOf(repo, [tip], isKnown ? [call.have] : []));
     }
     case "get-lfs":
-      if (!hasLfs(repo, call.oid)) throw notFound("LFS object", call.oid, "doctor");
+      if (!hasLfs(repo, call.oid)) throw notFound("LFS object", call.oid, hints.list("problems"));
       return reply({}, lfsContent(repo, call.oid));
     case "bootstrap":
     case "stop":

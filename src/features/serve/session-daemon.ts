@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { requireNoEarlierChain } from "../../authority/bootstrap.js";
+import * as hints from "../../hints/index.js";
 import { KeyFiles } from "../../keys/files.js";
 import { sessionChain } from "../../keys/session/record.js";
 import type { Ledger } from "../../ledger/ledger.js";
@@ -92,7 +93,7 @@ const otherRepository = (repository: string): AwbsError =>
   new AwbsError(
     "E_UNAUTHORIZED",
     `The session that holds the key serves only ${repository}.`,
-    "Run the command there, or end that session with `git awbs authority session stop --control-token-stdin`.",
+    hints.useOrStopSession(),
   );
 
 /** The session stands even if whoever started it has left. */

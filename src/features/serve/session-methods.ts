@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import * as hints from "../../hints/index.js";
 import { sealedError } from "../../keys/files.js";
 import { runningSession, sessionChain } from "../../keys/session/record.js";
 import { AwbsError, catching, rethrowBug } from "../../base/errors.js";
@@ -69,11 +70,7 @@ export const sessionStatus = method({
 
 async function noSession(context: Context): Promise<AwbsError> {
   if ((await describe(context)).session === "sealed") return sealedError();
-  return new AwbsError(
-    "E_NOT_FOUND",
-    "No session is running.",
-    "`git awbs authority session start --control-stdin` starts one.",
-  );
+  return new AwbsError("E_NOT_FOUND", "No session is running.", hints.startSession());
 }
 
 /** Ends the daemon, which first restores the key's file unless `keepSealed`. It needs the `controllerToken`. */

@@ -9,6 +9,7 @@ import { readRecordFile } from "../../format/record-file.js";
 import type { ErrorReport, SetupRecord } from "../../format/types.js";
 import type { Objects } from "../../git/objects.js";
 import { entryAt } from "../../git/tree-walk.js";
+import * as hints from "../../hints/index.js";
 import type { Additions } from "../../workspace/additions.js";
 import { filesOf, type CacheLease } from "../../workspace/cache-lease.js";
 import { sandboxPlace } from "../run/execute.js";
@@ -46,11 +47,7 @@ export async function setupLayer(
     const make = async (draft: string): Promise<void> =>
       void warnings.push(...(await makeLayer(context, request, draft)));
     const { directory } = await lease.once("setups", key, make, signal);
-    const record = readRecordFile(
-      "SetupRecord",
-      join(directory, SETUP_RECORD),
-      "Run `git awbs view prune --caches`.",
-    )!;
+    const record = readRecordFile("SetupRecord", join(directory, SETUP_RECORD), hints.pruneCaches())!;
     const tracked =
       record.commit === asked.commit ? [] : await trackedAmong(objects, asked.commit, record.paths);
     if (tracked.length === 0) return { ...record, directory, warnings };

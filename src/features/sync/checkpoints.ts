@@ -8,6 +8,7 @@ import type { Checkpoint } from "../../format/types.js";
 import { encodeCommit, ownCommit } from "../../git/commit.js";
 import { storeObjects } from "../../git/pack.js";
 import { REGULAR } from "../../git/tree.js";
+import * as hints from "../../hints/index.js";
 import { notACheckpoint, parseCheckpoint, requireExtends } from "../../ledger/checkpoint.js";
 import type { Head } from "../../ledger/entry.js";
 import type { Ledger } from "../../ledger/ledger.js";
@@ -36,7 +37,7 @@ export async function checkRemote(ledger: Ledger, head: Head, remote: Remote): P
     throw new AwbsError(
       "E_NOT_FOUND",
       `${remote.label} holds no checkpoint of chain ${head.chainId}.`,
-      "If it should, the ledger or the checkpoints were replaced. Otherwise write one with `git awbs ledger checkpoint --remote REMOTE`.",
+      hints.writeCheckpoint(),
     );
   }
   await requireExtends(ledger, head, checkpoints, remote.label);

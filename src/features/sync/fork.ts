@@ -1,4 +1,5 @@
 // Giving up the local side of a fork. It stays under a ref, and a second ref marks it until its work is reissued.
+import * as hints from "../../hints/index.js";
 import type { Following } from "../../remote/follow.js";
 import { asWriter } from "../../ledger/writer.js";
 import { AwbsError } from "../../base/errors.js";
@@ -6,7 +7,7 @@ import { shortId } from "../../base/ids.js";
 import { entriesBackFrom } from "../../ledger/chain.js";
 import { readEntry, type Head } from "../../ledger/entry.js";
 import type { Ledger } from "../../ledger/ledger.js";
-import { FORK_REFS, LEDGER_REF, REQUEUE_REF } from "../../ledger/ref-names.js";
+import { FORK_REFS, REQUEUE_REF } from "../../ledger/ref-names.js";
 import { protectedRef } from "../../ledger/state.js";
 
 /** Where a fork's ledger, and the pending changesets that only it explains, are kept. */
@@ -19,7 +20,7 @@ export const requeueUnfinished = (): AwbsError =>
   new AwbsError(
     "E_FORKED",
     "The work of an archived fork has not all been reissued, or its branch has not moved yet.",
-    "Run `git awbs sync --requeue` again.",
+    hints.requeueAgain(),
   );
 
 /** The head of the archived side that is still to be dealt with. */
@@ -51,7 +52,7 @@ async function requireNoRevokedSigner(
   throw new AwbsError(
     "E_FORKED",
     `Entry ${suspect.sequence} of ${remote.label} is signed by key ${shortId(suspect.signer)}, which this clone's side has revoked. Nothing changed.`,
-    `If that key was stolen, have ${LEDGER_REF} there deleted, then run \`git awbs sync\`. If that side is right, make a new clone and run \`git awbs join\`.`,
+    hints.settleRevokedSide(),
   );
 }
 

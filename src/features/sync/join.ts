@@ -1,4 +1,5 @@
 // Makes a plain clone a member: it fetches the ledger, verifies it from genesis, and pins it.
+import * as hints from "../../hints/index.js";
 import { blamingRemote, fetchEntries, takeFromRemote } from "../../remote/follow.js";
 import { deepVerifier } from "../../rules/replay.js";
 import { forked, lastCommonEntry, otherChain, type Taken } from "../../remote/incoming.js";
@@ -21,11 +22,7 @@ export function joinChain(ledger: Ledger, remote: Remote, trust: string | undefi
     const listing = await remote.list();
     const theirs = listing.get(LEDGER_REF);
     if (!theirs) {
-      throw new AwbsError(
-        "E_NOT_INITIALIZED",
-        `${remote.label} holds no ledger.`,
-        "Its owner publishes one with `git awbs sync`; `git push` does not send it.",
-      );
+      throw new AwbsError("E_NOT_INITIALIZED", `${remote.label} holds no ledger.`, hints.askOwnerToSync());
     }
     await fetchEntries(remote, theirs, 0);
     const pin = pins.find();
@@ -60,6 +57,6 @@ async function newerOf({ repo }: Ledger, remote: Remote, ours: string, theirs: s
   throw new AwbsError(
     "E_UNKNOWN_CHAIN",
     `${remote.label} holds chain ${claimed.chainId}, which does not continue this clone's chain ${local.chainId}.`,
-    "Check the remote. To use its chain, make a new clone of it and run `git awbs join` there.",
+    hints.joinInNewClone(),
   );
 }

@@ -1,4 +1,5 @@
 import { AwbsError } from "../../base/errors.js";
+import * as hints from "../../hints/index.js";
 import { sessionChain, withoutSession } from "../../keys/session/record.js";
 import { parseCheckpoint } from "../../ledger/checkpoint.js";
 import { chooseRemote } from "./choose-remote.js";
@@ -22,11 +23,7 @@ export const sync = method({
     if (source !== undefined && options.remote === undefined && !(await Remote.configured(repo))) {
       // The ledger of someone who follows a host stays here until they name a remote for it.
       if (options.changesets || options.requeue)
-        throw new AwbsError(
-          "E_USAGE",
-          "This ledger is not shared.",
-          "Name the remote to share it with: `git awbs sync REMOTE`.",
-        );
+        throw new AwbsError("E_USAGE", "This ledger is not shared.", hints.nameRemote());
       const upstream = await fetchUpstream(context, source, options);
       const nothing = { received: 0, sent: 0, changesetsReceived: [], changesetsSent: [], warnings: [] };
       const checkout = checkoutFields(await followTrusted(ledger));
@@ -85,7 +82,7 @@ export const join = method({
       protectedBranch: (await state.file("policy")).protectedBranch,
       firstUse,
       publicKey: key?.publicKey ?? null,
-      keyAddCommand: key && !key.valid ? `git awbs authority key add ${key.publicKey}` : null,
+      keyAddCommand: key && !key.valid ? hints.addKeyCommand(key.publicKey) : null,
       ...checkoutFields(checkout),
       warnings,
     };
@@ -100,11 +97,7 @@ export const checkpointLedger = method({
   async run(context, options) {
     const { repo, ledger } = context;
     if (options.out === undefined && options.remote === undefined) {
-      throw new AwbsError(
-        "E_USAGE",
-        "Say where the checkpoint goes.",
-        "Run `git awbs ledger checkpoint --out FILE` or `git awbs ledger checkpoint --remote REMOTE`.",
-      );
+      throw new AwbsError("E_USAGE", "Say where the checkpoint goes.", hints.nameCheckpointPlace());
     }
     const file = options.out === undefined ? null : realPath(options.out);
     const remote = options.remote === undefined ? undefined : await chooseRemote(repo, options.remote);

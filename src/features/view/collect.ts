@@ -6,6 +6,7 @@ import { buildChangeset, type Description } from "../../changeset/collect.js";
 import { findChangeset, type Changeset } from "../../changeset/store.js";
 import type { WorkspaceRecord } from "../../format/types.js";
 import type { ObjectBatch } from "../../git/objects.js";
+import * as hints from "../../hints/index.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import type { ViewRecord } from "../../ledger/state.js";
 import { resolveViewId } from "../../ledger/views.js";
@@ -43,18 +44,14 @@ export async function findWorkspace(
   }
   const record = await currentRecord(context, filed);
   if (record.removing) {
-    throw new AwbsError(
-      "E_WORKSPACE",
-      `${printable(record.path)} is partly removed.`,
-      "Finish that with `git awbs view prune`, which moves the rest to the trash.",
-    );
+    throw new AwbsError("E_WORKSPACE", `${printable(record.path)} is partly removed.`, hints.finishRemoval());
   }
   const view = await snapshot.state.view(record.viewId);
   if (view) return { record, view };
   throw new AwbsError(
     "E_WORKSPACE",
     `The ledger holds no view for ${printable(record.path)}: making it was interrupted, or the ledger is older than it.`,
-    "Make a view with `git awbs view create`, and copy any work there.",
+    hints.startOverInNewView(),
   );
 }
 

@@ -10,6 +10,7 @@ import { ATTRIBUTES_FILE, checkoutFiles, ruleFilesAbove } from "../../git/conver
 import type { Repository } from "../../git/repository.js";
 import { asFile, GITLINK, sameEntry } from "../../git/tree.js";
 import { diffTrees, editTree, entryAt, listFiles, type FileChange } from "../../git/tree-walk.js";
+import * as hints from "../../hints/index.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { Scope } from "../../scope/scope.js";
 import { lstat, remove } from "../../system/files.js";
@@ -92,7 +93,7 @@ export async function baseForOrigin(
   warnings.push({
     code: "E_CONFLICT",
     message: `${problem}, so the view starts from that changeset's base.`,
-    hint: "To merge with the newer work, use `git awbs view refresh VIEW --merge`, or `git awbs run --resume RUN --refresh --merge`.",
+    hint: hints.mergeWithNewerWork(),
   });
   return { baseCommit: contract.baseCommit, warnings };
 }

@@ -4,6 +4,7 @@ import { listSome, printable } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import { repositoryPath } from "../../context/user-paths.js";
 import type { Policy, Preset, ViewCreateOptions } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { toContractPath } from "../../scope/scope.js";
 
 export interface Setup {
@@ -28,7 +29,7 @@ export function presetOf(
   throw new AwbsError(
     "E_NOT_FOUND",
     `The policy has no preset "${printable(name)}".`,
-    known.length > 0 ? `It has ${listSome(known, 20)}.` : "Add one with `git awbs policy set`.",
+    known.length > 0 ? `It has ${listSome(known, 20)}.` : hints.addPreset(),
   );
 }
 

@@ -7,6 +7,7 @@ import { listSome, printable, shellWord, shortened } from "../../base/text.js";
 import type { ErrorReport } from "../../format/types.js";
 import { asDirectory, asFile } from "../../git/tree.js";
 import { entryAt, listFiles } from "../../git/tree-walk.js";
+import * as hints from "../../hints/index.js";
 import type { Query } from "../../search-index/search.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { Patterns } from "../../scope/patterns.js";
@@ -105,7 +106,7 @@ function staleWarnings(paths: string[]): ErrorReport[] {
     {
       code: "E_FINDINGS",
       message,
-      hint: "`git awbs summary list --stale` shows such summaries, and `git awbs summary set` renews one.",
+      hint: hints.renewSummaries(),
     },
   ];
 }
@@ -165,5 +166,5 @@ const noMatch = (flag: string, value: string): AwbsError =>
   new AwbsError(
     "E_NOT_FOUND",
     `${flag} ${printable(shellWord(shortened(value, 200)))} matches nothing that a view may show.`,
-    "Try it with `git awbs index query`; `git awbs summary list` shows tags and resources.",
+    hints.tryQuery(),
   );

@@ -1,6 +1,7 @@
 // What a workspace holds that exists nowhere else, and removing it without losing that.
 import { AwbsError, toAwbsError } from "../../base/errors.js";
-import { count, printable, shellWord } from "../../base/text.js";
+import { count, printable } from "../../base/text.js";
+import * as hints from "../../hints/index.js";
 import { changesBetween } from "../../rules/changes.js";
 import { saveChangeset } from "../../changeset/store.js";
 import type { ViewRemoveOptions, ViewRemoveResult, WorkspaceRecord } from "../../format/types.js";
@@ -137,9 +138,7 @@ async function secureWork(
     const error = toAwbsError(thrown);
     if (!isUncollectable(error)) throw error;
     if (force) return undefined;
-    const command = `git awbs view remove --force --workspace ${printable(shellWord(workspace))}`;
-    const hint = `The work there cannot be collected. \`${command}\` moves all of it to the trash.`;
-    throw new AwbsError(error.code, error.message, hint, error.details);
+    throw new AwbsError(error.code, error.message, hints.trashUncollectable(workspace), error.details);
   }
   const { record, view, changeset, batch, edits } = collected;
   const { changesetId, changes, violations, baseCommit } = changeset.manifest;
@@ -148,7 +147,7 @@ async function secureWork(
     throw new AwbsError(
       "E_UNCOLLECTED_WORK",
       `${printable(workspace)} has ${count(changes.length, "change")} that no changeset holds.`,
-      `Land the work with \`git awbs apply --workspace ${printable(shellWord(workspace))}\`, or add --force to save it as a changeset first.`,
+      hints.landBeforeRemoval(workspace),
       { changes },
     );
   }

@@ -3,6 +3,7 @@ import { parseDuration } from "../../base/duration.js";
 import { AwbsError } from "../../base/errors.js";
 import type { Contract, ErrorReport, ViewCreateOptions, ViewCreateRequest } from "../../format/types.js";
 import { viewTermsOf } from "../../format/view-terms.js";
+import * as hints from "../../hints/index.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import type { LedgerState } from "../../ledger/state.js";
 import { resolveTaskId } from "../../ledger/tasks.js";
@@ -107,9 +108,5 @@ async function taskOf(
 ): Promise<ViewCreateRequest["task"]> {
   if (task !== undefined) return { taskId: await resolveTaskId(state, task), step };
   if (step === undefined) return undefined;
-  throw new AwbsError(
-    "E_USAGE",
-    "--step names a step of a task.",
-    "Give --task too; see `git awbs task list`.",
-  );
+  throw new AwbsError("E_USAGE", "--step names a step of a task.", hints.giveTask());
 }

@@ -2,6 +2,7 @@ import type { AuthorityRequest, Outcome, RpcCall, RpcReply, SessionRecord } from
 import type { ObjectBatch } from "../../git/objects.js";
 import { storeObjects } from "../../git/pack.js";
 import type { Repository } from "../../git/repository.js";
+import * as hints from "../../hints/index.js";
 import { answerIn, callAuthority } from "../../rpc/client.js";
 import { tokenNeeded } from "../../rpc/proofs.js";
 import { socketTransport } from "../../rpc/socket.js";
@@ -15,7 +16,7 @@ export function callSession(
   token: string | undefined,
 ): Promise<RpcReply> {
   if (token === undefined) return Promise.reject(tokenNeeded());
-  return callAuthority(socketTransport(socket, "Run `git awbs authority session status`."), call, { token });
+  return callAuthority(socketTransport(socket, hints.sessionStatus()), call, { token });
 }
 
 export async function executeInSession(

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { text } from "node:stream/consumers";
 import { AwbsError } from "../../base/errors.js";
 import type { RpcReply } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { packagePath } from "../../system/package.js";
 import { processName } from "../../system/process-identity.js";
 import { errorFrom } from "../../rpc/client.js";
@@ -46,7 +47,7 @@ export async function launchDaemon(
     throw new AwbsError(
       "E_AUTHORITY_UNAVAILABLE",
       "The daemon ended before it was ready.",
-      "No key is lost. Run `git awbs authority session status`.",
+      `No key is lost. ${hints.sessionStatus()}`,
     );
   }
   const { error } = JSON.parse(answer) as RpcReply;

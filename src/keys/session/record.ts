@@ -2,6 +2,7 @@ import { sha256 } from "../../base/hash.js";
 import { readRecordFile } from "../../format/record-file.js";
 import type { SessionRecord } from "../../format/types.js";
 import { AwbsError } from "../../base/errors.js";
+import * as hints from "../../hints/index.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { pidOf, processState } from "../../system/process-identity.js";
 import type { KeyFiles } from "../files.js";
@@ -38,7 +39,7 @@ export function withoutSession<T>(keys: KeyFiles, chainId: string, work: () => P
     throw new AwbsError(
       "E_LOCKED",
       `A session holds the key, for ${record.repository}.`,
-      `Run \`git awbs authority session stop --control-token-stdin\` there. If the token is lost, \`kill ${pidOf(record.process)}\` leaves the key sealed.`,
+      hints.stopSession(pidOf(record.process)),
     );
   });
 }

@@ -5,6 +5,7 @@ import { AwbsError } from "../../base/errors.js";
 import { Seal, unseal } from "../../crypto/sealing.js";
 import { writeRecordFile } from "../../format/record-file.js";
 import type { KeyFile, SessionRecord } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { makeDirectory, remove, syncToDisk } from "../../system/files.js";
 import { processState } from "../../system/process-identity.js";
 import { generateKey, sealedError, signerOf, type HeldKey, type KeyFiles } from "../files.js";
@@ -32,7 +33,7 @@ export class SessionKeys {
         throw new AwbsError(
           "E_USAGE",
           "The key is in the keychain, where a session would not protect it.",
-          "Run `git awbs authority key move file` first.",
+          hints.moveKeyToFile(),
         );
       }
       const plain = valid.length > 0 ? await files.readAll(chainId, "file") : [];

@@ -10,8 +10,8 @@ import type {
   PrepareRequestFunctionOpts as Request,
   PrepareRequestFunctionResult as Route,
 } from "proxy-chain";
-import { shellWord } from "../../base/text.js";
 import type { NetworkReport } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { refusalOfAddress, refusalOfName, type NetworkRules, type Refusal } from "./address-rule.js";
 import { formatDestination, normalHost, type Destination } from "./hosts.js";
 import { splice } from "./sockets.js";
@@ -110,7 +110,7 @@ async function permittedAddresses(
       allowHost: formatDestination({ host: opener, port }),
     };
     noteRefused(report, refused);
-    const remedy = `The user can allow it with \`git awbs run --allow-host ${shellWord(refused.allowHost)}\`.`;
+    const remedy = hints.allowHost(refused.allowHost);
     throw new Denial(`the sandbox refused ${refused.host} (${reason}). ${remedy}`, FORBIDDEN);
   };
   const byName = refusalOfName(rules, destination);

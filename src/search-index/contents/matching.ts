@@ -1,6 +1,7 @@
 // `--grep` and `--regex`: the files that the index cannot rule out, and then those that do match.
 import { AwbsError } from "../../base/errors.js";
 import type { IndexEntry, IndexQueryOptions, Unread } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { formatOf, placeOf, type Converted } from "../documents/converted.js";
 import { LineSearch, type Line } from "../grep.js";
@@ -78,7 +79,7 @@ export async function startMatching(
     throw new AwbsError(
       "E_USAGE",
       "Contents are searched in the trusted commit, which holds no removed file.",
-      "Leave the text out, and read a result with `git awbs show PATH --at COMMIT`, where COMMIT is its lastHeldBy.",
+      hints.readRemovedFile(),
     );
   }
   const search = new LineSearch(ledger.repo, {

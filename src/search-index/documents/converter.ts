@@ -7,6 +7,7 @@ import { extensionOf } from "../../base/paths.js";
 import { lfsObjectPath, lfsPointerIn } from "../../git/lfs.js";
 import type { Repository } from "../../git/repository.js";
 import { withoutGitLocation } from "../../git/run.js";
+import * as hints from "../../hints/index.js";
 import { makeDirectory, readUntrustedFile } from "../../system/files.js";
 import { packagePath } from "../../system/package.js";
 import {
@@ -41,10 +42,7 @@ export class Converter {
     const pointer = lfsPointerIn(blob);
     if (pointer && pointer.size > MOST_FILE_BYTES) throw new Unreadable(Unreadable.TOO_LARGE);
     const bytes = pointer ? readUntrustedFile(lfsObjectPath(this.repo, pointer.oid), MOST_FILE_BYTES) : blob;
-    if (!bytes)
-      throw new Unreadable(
-        "Git LFS had not fetched its content; once it has, run `git awbs index rebuild --contents`",
-      );
+    if (!bytes) throw new Unreadable(hints.reindexAfterLfsFetch());
     return this.ofFile(reader, path, bytes);
   }
 

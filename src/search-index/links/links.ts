@@ -4,6 +4,7 @@ import { AwbsError } from "../../base/errors.js";
 import { isWithin, nameOf, parentOf } from "../../base/paths.js";
 import { printable } from "../../base/text.js";
 import type { IndexLinksResult } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { unreadFields } from "../contents/matching.js";
 import { Unreadable } from "../documents/converted.js";
 import { languageOf, type Language } from "../structure/languages.js";
@@ -65,7 +66,7 @@ export class Links {
     throw new AwbsError(
       "E_NOT_FOUND",
       `${printable(path || ".")} is not among the files that are searched.`,
-      "Name a file, not a directory or a link. `git awbs index query NAME` finds its path.",
+      hints.findFilePath(),
     );
   }
 

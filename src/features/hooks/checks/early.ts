@@ -1,9 +1,10 @@
 // pre-commit and its kin, which can refuse before Git has changed anything.
 import { printable, shellWord } from "../../../base/text.js";
+import * as hints from "../../../hints/index.js";
 import type { Ledger } from "../../../ledger/ledger.js";
 import { branchRef } from "../../../ledger/ref-names.js";
 import { branchName, rejection } from "./rules.js";
-import { COMMIT_INSTEAD, stoppedCommand } from "./way-back.js";
+import { stoppedCommand } from "./way-back.js";
 
 export async function checkEarly(
   ledger: Ledger,
@@ -23,15 +24,8 @@ export async function checkEarly(
     const [tip, onto] = await Promise.all([repo.refs.read(ref), upstream && repo.findCommit(upstream)]);
     // That is a fast-forward, which reference-transaction judges.
     if (tip && onto && (await repo.isAncestor(tip, onto))) return;
-    if (following)
-      throw rejection(
-        `${following}, so it cannot be rebased.`,
-        "Run `git awbs sync`, which says what to do if that branch was rewritten.",
-      );
-    throw rejection(
-      `${subject}, so it cannot be rebased.`,
-      `Land a branch with \`git awbs adopt BRANCH\`, or undo a landing with \`git awbs revert CHANGESET\`.`,
-    );
+    if (following) throw rejection(`${following}, so it cannot be rebased.`, hints.syncFollowedBranch());
+    throw rejection(`${subject}, so it cannot be rebased.`, hints.adoptOrRevert());
   }
   const stopped = hook === "pre-merge-commit" ? "merge" : await stoppedCommand(repo);
   if (following) {
@@ -43,13 +37,13 @@ export async function checkEarly(
   }
   const elsewhere = guardAllBranches ? "" : " Or commit on another branch, after `git switch -c NAME`.";
   const home = isProtected ? "" : `Run \`git switch ${shellWord(protectedBranch)}\`. `;
-  const hints: Record<string, string> = {
-    merge: "Run `git merge --abort`, then land the other branch with `git awbs adopt BRANCH`.",
-    am: "Run `git am --abort`. Then `git apply --index PATCH` and `git awbs commit -m MSG` land the patch.",
+  const afterStopped: Record<string, string> = {
+    merge: hints.abortMergeAndAdopt(),
+    am: hints.abortPatchAndCommit(),
   };
   const otherwise = stopped ? `Run \`git ${stopped} --quit\` first. ` : home;
   throw rejection(
     `${subject}: it moves only along the trusted chain.`,
-    hints[stopped ?? ""] ?? otherwise + COMMIT_INSTEAD + elsewhere,
+    afterStopped[stopped ?? ""] ?? otherwise + hints.commitInstead() + elsewhere,
   );
 }

@@ -2,6 +2,7 @@
 import { AwbsError, catching } from "../../../base/errors.js";
 import type { RefUpdate } from "../../../git/refs.js";
 import type { Repository } from "../../../git/repository.js";
+import * as hints from "../../../hints/index.js";
 import { entriesBackFrom } from "../../../ledger/chain.js";
 import type { Head } from "../../../ledger/entry.js";
 import type { Ledger, Snapshot } from "../../../ledger/ledger.js";
@@ -10,8 +11,6 @@ import { sharedBranch } from "../../../remote/publish.js";
 import { Remote } from "../../../remote/remote.js";
 import { branchName, branchProblem, checkMirror, isMirror, rejection } from "./rules.js";
 
-const SYNC = "Run `git awbs sync`, which sends the branch together with the ledger.";
-
 export async function checkPush(ledger: Ledger, url: string, updates: readonly RefUpdate[]): Promise<void> {
   const { repo } = ledger;
   const snapshot = await ledger.read();
@@ -19,7 +18,8 @@ export async function checkPush(ledger: Ledger, url: string, updates: readonly R
   const move = updates.find(({ ref }) => ref === LEDGER_REF);
   const sent = move && (await checkLedgerPush(repo, snapshot.head, move));
   for (const update of updates) {
-    if (isMirror(update.ref)) await checkMirror(sent ? ledger.at(sent) : snapshot, update, SYNC);
+    if (isMirror(update.ref))
+      await checkMirror(sent ? ledger.at(sent) : snapshot, update, hints.syncInsteadOfPush());
     if (update.ref !== branch) continue;
     await checkBranchPush(repo, snapshot, update);
     const theirs = sent?.commit ?? (await new Remote(repo, url).list()).get(LEDGER_REF);
@@ -29,7 +29,7 @@ export async function checkPush(ledger: Ledger, url: string, updates: readonly R
     if (!entry || !(await ledger.at(entry).state.hasTrusted(update.to!)))
       throw rejection(
         `This push would put ${branchName(update.ref)} ahead of what the remote's ledger explains.`,
-        SYNC,
+        hints.syncInsteadOfPush(),
       );
   }
 }
@@ -37,17 +37,17 @@ export async function checkPush(ledger: Ledger, url: string, updates: readonly R
 async function checkBranchPush(repo: Repository, snapshot: Snapshot, update: RefUpdate): Promise<void> {
   const problem = await branchProblem(repo, snapshot, update);
   if (!problem) return;
-  const hint =
-    problem.kind === "outside"
-      ? "Land it with `git awbs adopt REV` first, or push it to another branch. `git awbs db audit` lists such commits."
-      : "Undo a landing with `git awbs revert CHANGESET`, then run `git awbs sync`.";
+  const hint = problem.kind === "outside" ? hints.adoptBeforePush() : hints.revertInsteadOfForcePush();
   throw rejection(problem.message, hint);
 }
 
 async function checkLedgerPush(repo: Repository, head: Head, { from, to }: RefUpdate): Promise<Head> {
   const sent = to && (await findEntry(repo, head, to));
   if (sent && (!from || (await findEntry(repo, sent, from)))) return sent;
-  throw rejection("This push would not continue the remote's ledger with entries of this one.", SYNC);
+  throw rejection(
+    "This push would not continue the remote's ledger with entries of this one.",
+    hints.syncInsteadOfPush(),
+  );
 }
 
 async function findEntry(repo: Repository, head: Head, commit: string): Promise<Head | undefined> {

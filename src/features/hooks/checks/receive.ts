@@ -1,4 +1,5 @@
 // The pre-receive hook. A server has no pin, since anyone may push to it: its ledger was verified as it arrived.
+import * as hints from "../../../hints/index.js";
 import { deepVerifier } from "../../../rules/replay.js";
 import { AwbsError } from "../../../base/errors.js";
 import { printable } from "../../../base/text.js";
@@ -11,9 +12,6 @@ import { CHECKPOINT_REFS, LEDGER_REF } from "../../../ledger/ref-names.js";
 import { LedgerState } from "../../../ledger/state.js";
 import { branchProblem, checkMirror, isMirror, rejection } from "./rules.js";
 import { sharedBranch } from "../../../remote/publish.js";
-
-const SYNC =
-  "Land the work in a clone, with `git awbs adopt REV` if need be, and send it with `git awbs sync`.";
 
 const QUARANTINE = /^GIT_(OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH)$/;
 
@@ -51,10 +49,10 @@ async function checkUpdates(repo: Repository, trust: string, updates: readonly R
       throw rejection(`${printable(ref)} is a checkpoint, which never changes.`, "Leave it out of the push.");
     // Only the ledger says which branch is protected, so until it is here any branch might be.
     if (!snapshot && (isMirror(ref) || ref.startsWith("refs/heads/")))
-      throw rejection("This server has no ledger yet.", "Send it first, with `git awbs sync`.");
-    if (isMirror(ref)) await checkMirror(snapshot!, update, SYNC);
+      throw rejection("This server has no ledger yet.", hints.sendLedgerFirst());
+    if (isMirror(ref)) await checkMirror(snapshot!, update, hints.landInClone());
     const problem = ref === branch && (await branchProblem(repo, snapshot!, update));
-    if (problem) throw rejection(problem.message, SYNC);
+    if (problem) throw rejection(problem.message, hints.landInClone());
   }
 }
 
@@ -69,13 +67,13 @@ async function headAfter(
   if (!move.to) throw rejection("The ledger cannot be deleted.", "Leave it out of the push.");
   // Git would refuse this update too, but might then go on with the others.
   if (move.from !== tip)
-    throw new AwbsError("E_LOCKED", "Another push has just moved the ledger.", "Run `git awbs sync` again.");
+    throw new AwbsError("E_LOCKED", "Another push has just moved the ledger.", hints.syncAgain());
   if (!present) return verifyFromGenesis(repo, move.to, trust);
   if (move.to === tip) return present;
   if (!(await repo.isAncestor(present.commit, move.to))) {
     throw rejection(
       `This push would rewind or fork the ledger, which is at entry ${present.entry.sequence} (${present.hash}).`,
-      "Run `git awbs sync`. It says what to do about a fork.",
+      hints.syncAfterFork(),
     );
   }
   const { chainId } = await readEntry(repo.objects, move.to);
@@ -87,8 +85,7 @@ const successorRefused = (ours: string, theirs: string): AwbsError =>
   new AwbsError(
     "E_UNKNOWN_CHAIN",
     `This push would replace the server's chain ${ours} by chain ${theirs}.`,
-    "If the server's owner trusts that chain, they run `git awbs hooks uninstall` there, " +
-      "and after your next `git awbs sync`, `git awbs hooks install --server --trust NEW_ID`.",
+    hints.trustNewChainOnServer(),
   );
 
 /** Verifies every entry deeply. One of them must be the entry that `trust` names. */

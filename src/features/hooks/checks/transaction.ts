@@ -1,5 +1,6 @@
 // The reference-transaction hook. Git holds its ref locks meanwhile, so the checks neither move the ledger nor take our lock.
 import { join } from "node:path";
+import * as hints from "../../../hints/index.js";
 import { peekRemote } from "../../../remote/follow.js";
 import { takeVerified } from "../../../remote/incoming.js";
 import { AwbsError, catching } from "../../../base/errors.js";
@@ -23,7 +24,7 @@ import {
   type BranchProblem,
 } from "./rules.js";
 import { isUnreferenced, undoFastForward, wayBack } from "./way-back.js";
-import { printable, shellWord } from "../../../base/text.js";
+import { printable } from "../../../base/text.js";
 import { protectedRef } from "../../../ledger/state.js";
 import { upstreamRewritten } from "../../../authority/operations/upstream.js";
 import type { Context } from "../../../context/context.js";
@@ -42,8 +43,7 @@ export async function checkTransaction(ledger: Ledger, updates: readonly RefUpda
   const { protectedBranch, guardAllBranches } = await snapshot.state.file("policy");
   for (const update of updates) {
     const { ref } = update;
-    if (isMirror(ref))
-      await checkMirror(snapshot, update, "`git awbs sync` and `git awbs authority repair-mirrors` move it.");
+    if (isMirror(ref)) await checkMirror(snapshot, update, hints.moveMirror());
     else if (ref === branchRef(protectedBranch)) await checkProtectedBranch(ledger, snapshot, update);
     else if (guardAllBranches && ref.startsWith("refs/heads/")) await checkOtherBranch(ledger.repo, update);
   }
@@ -53,11 +53,7 @@ export async function checkTransaction(ledger: Ledger, updates: readonly RefUpda
 async function checkLedgerMove(ledger: Ledger, { to }: RefUpdate): Promise<Head> {
   const { repo } = ledger;
   const refuse = (problem: string): AwbsError =>
-    rejection(
-      `The ledger only grows, and this ${problem}.`,
-      "Take a remote's entries with `git awbs sync`. To restore a backup on purpose, repeat the command with " +
-        "`git -c core.hooksPath=/dev/null`, then run `git awbs ledger accept ENTRY`.",
-    );
+    rejection(`The ledger only grows, and this ${problem}.`, hints.syncOrRestoreLedger());
   if (!to || !isObjectId(to)) throw refuse("would delete it");
   const present = await ledger.head().catch(() => undefined);
   const pin = ledger.pins.find();
@@ -100,9 +96,7 @@ export async function checkPull(ledger: Ledger): Promise<void> {
     const refusal = await refusalOf(ledger, snapshot, { ref, from, to });
     if (!refusal) continue;
     const upstream = await repo.git.text(["for-each-ref", "--format=%(upstream:short)", ref]);
-    const remedy =
-      `Land what was fetched with \`git awbs adopt ${shortId(to)}\`. If others move that branch by pull requests, ` +
-      `follow it from now on with \`git awbs policy set --follow ${shellWord(upstream || "REMOTE/BRANCH")}\`.`;
+    const remedy = hints.adoptOrFollow(to, upstream);
     throw rejection(`The pull has changed nothing. ${refusal.message}`, refusal.remedy ?? remedy);
   }
 }
@@ -193,7 +187,7 @@ async function checkOtherBranch(repo: Repository, update: RefUpdate): Promise<vo
   if (!to || !isObjectId(to) || !(await isUnreferenced(repo, to))) return;
   throw rejection(
     `The policy guards every branch, so ${branchName(ref)} takes no new commit.`,
-    `Land it with \`git awbs adopt ${shortId(to)}\`, or keep it with \`git tag NAME ${shortId(to)}\`.`,
+    hints.adoptOrTag(to),
   );
 }
 

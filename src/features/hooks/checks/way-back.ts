@@ -5,11 +5,10 @@ import { shortId } from "../../../base/ids.js";
 import type { RefUpdate } from "../../../git/refs.js";
 import type { Repository } from "../../../git/repository.js";
 import { commandUnderWay, currentBranch, gitIn } from "../../../git/worktrees.js";
+import * as hints from "../../../hints/index.js";
 import { branchRef } from "../../../ledger/ref-names.js";
 import { lstat, readText } from "../../../system/files.js";
 import { isObjectId, type BranchProblem } from "./rules.js";
-
-export const COMMIT_INSTEAD = "Land your changes with `git awbs commit -m MSG` (`-a` works as in Git).";
 
 /** Whether no branch, tag or ref of ours leads to `commit`. */
 export async function isUnreferenced(repo: Repository, commit: string): Promise<boolean> {
@@ -30,20 +29,16 @@ export async function wayBack(
   kind: BranchProblem["kind"],
   remedy?: string,
 ): Promise<string> {
-  if (!to || !isObjectId(to))
-    return `${await rescueRenamedBranch(repo)}To protect another branch instead, see \`git awbs policy set --help\`.`;
+  if (!to || !isObjectId(to)) return `${await rescueRenamedBranch(repo)}${hints.protectAnotherBranch()}`;
   const id = shortId(to);
   const isNew = kind === "outside" && (await isUnreferenced(repo, to));
-  const usual =
-    kind === "rewound"
-      ? "Undo a landing with `git awbs revert CHANGESET`; `git awbs log` lists them."
-      : `Land that commit with \`git awbs adopt ${id}\`${isNew ? `, or keep it with \`git branch NAME ${id}\`` : ""}.`;
+  const usual = kind === "rewound" ? hints.revertInsteadOfReset() : hints.adoptRefusedCommit(to, isNew);
   const onward = remedy ?? usual;
   const stopped = await stoppedCommand(repo);
   if (stopped) return `Run \`git ${stopped} --abort\` first. ${onward}`;
   if (!repo.workTree || (await currentBranch(repo, repo.gitDir)) !== ref) return onward;
   return isNew && !remedy
-    ? `${COMMIT_INSTEAD} Or keep the refused commit with \`git branch NAME ${id}\`.`
+    ? `${hints.commitInstead()} Or keep the refused commit with \`git branch NAME ${id}\`.`
     : `If Git has already changed your files, \`git stash\` puts them back and loses nothing. ${onward}`;
 }
 

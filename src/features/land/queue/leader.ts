@@ -1,7 +1,7 @@
 // One round of the queue: stack what waits on the trusted commit, then land, blame or check. All that a round learns
 // is on the disk, so any process can do the next one.
 import { Rehearsal, type Candidate } from "../../../authority/rehearsal.js";
-import { AwbsError, hasCode, toAwbsError } from "../../../base/errors.js";
+import { AwbsError, hasCode, NothingLanded, toAwbsError } from "../../../base/errors.js";
 import { count, listSome } from "../../../base/text.js";
 import { execute, serviceOf } from "../../../context/authority-route.js";
 import type { Context } from "../../../context/context.js";
@@ -181,9 +181,9 @@ export class Leader {
 
   private loseRace(): void {
     if (++this.lostRaces <= MOST_LOST_RACES) return;
-    throw new AwbsError(
+    throw new NothingLanded(
       "E_LOCKED",
-      `Others moved the trusted commit ${MOST_LOST_RACES} times while the checks ran. Nothing landed.`,
+      `Others moved the trusted commit ${MOST_LOST_RACES} times while the checks ran.`,
       "The work is kept. Run the command again, or let one machine do the landing.",
     );
   }

@@ -1,11 +1,11 @@
 // The keys and the policy bind every clone, so an archived fork's changes to them wait for a person.
 import { asFlags } from "../../../base/flags.js";
 import { canonicalJson } from "../../../base/hash.js";
-import { shellWord } from "../../../base/text.js";
+import * as hints from "../../../hints/index.js";
 import { checksOf } from "../../../rules/checks.js";
 import type { Policy } from "../../../format/types.js";
 import { activeKeys } from "../../../ledger/keys.js";
-import { awbsAtTop, entriesFor, leave, type Requeue } from "./work.js";
+import { entriesFor, leave, type Requeue } from "./work.js";
 
 export async function leaveKeys(work: Requeue): Promise<void> {
   const [theirs, ours] = await Promise.all([work.taken.state.file("keys"), work.archived.state.file("keys")]);
@@ -14,16 +14,11 @@ export async function leaveKeys(work: Requeue): Promise<void> {
     const added = ours.find((key) => key.added === sequence && key.revoked === undefined);
     const revoked = ours.find((key) => key.revoked === sequence);
     if (added && !theirs.some(({ publicKey }) => publicKey === added.publicKey)) {
-      const command = `git awbs authority key add ${added.publicKey} ${asFlags({ label: added.label })}`;
+      const command = hints.addKeyCommand(added.publicKey, added.label);
       leave(work, head, "the new key cannot sign yet", command.trimEnd());
     }
     if (revoked && activeKeys(theirs).includes(revoked.publicKey))
-      leave(
-        work,
-        head,
-        "the revoked key can still sign",
-        `git awbs authority key revoke ${revoked.publicKey}`,
-      );
+      leave(work, head, "the revoked key can still sign", hints.revokeKeyCommand(revoked.publicKey));
   }
 }
 
@@ -44,7 +39,7 @@ export async function leavePolicy(work: Requeue): Promise<void> {
     ours[list].filter((pattern) => !base[list].includes(pattern) && !theirs[list].includes(pattern));
   const removed = (read: (policy: Policy) => string[]): string[] =>
     read(base).filter((item) => !read(ours).includes(item) && read(theirs).includes(item));
-  const settings = asFlags({
+  const settings = {
     protectedBranch: changed((policy) => policy.protectedBranch),
     follow: changed((policy) => policy.follow),
     defaultPreset: changed((policy) => policy.defaultPreset),
@@ -60,22 +55,22 @@ export async function leavePolicy(work: Requeue): Promise<void> {
     removeReadOnly: removed((policy) => policy.readOnly),
     removeHidden: removed((policy) => policy.hidden),
     removePreset: removed((policy) => Object.keys(policy.presets)),
-  });
-  const presets = Object.keys(ours.presets).map((preset) => {
+  };
+  const presets = Object.keys(ours.presets).flatMap((preset) => {
     const terms = changed((policy) => policy.presets[preset]);
-    return terms && asFlags({ preset, ...terms });
+    return terms ? { preset, ...terms } : [];
   });
-  const checks = checksOf(ours)
-    .filter(({ name }) => changed((policy) => policy.checks?.[name]))
-    .map(({ name, command, ...terms }) =>
-      [`check add ${shellWord(name)}`, asFlags(terms), "--", ...command.map(shellWord)]
-        .filter(Boolean)
-        .join(" "),
-    );
+  const { top } = work.ledger.repo;
   for (const command of [
-    ...removed((policy) => Object.keys(policy.checks ?? {})).map((name) => `check remove ${shellWord(name)}`),
-    ...[...presets, settings].filter(Boolean).map((flags) => `policy set ${flags}`),
-    ...checks,
+    ...removed((policy) => Object.keys(policy.checks ?? {})).map((name) =>
+      hints.removeCheckCommand(top, name),
+    ),
+    ...[...presets, settings]
+      .filter((flags) => asFlags(flags) !== "")
+      .map((flags) => hints.setPolicyCommand(top, flags)),
+    ...checksOf(ours)
+      .filter(({ name }) => changed((policy) => policy.checks?.[name]))
+      .map(({ name, command, ...terms }) => hints.addCheckCommand(top, name, terms, command)),
   ])
-    leave(work, last.head, "the policy lacks this side's change", `${awbsAtTop(work)} ${command}`);
+    leave(work, last.head, "the policy lacks this side's change", command);
 }

@@ -3,11 +3,12 @@ import { join } from "node:path";
 import { allFinished, mapInChunks } from "../../../base/collections.js";
 import { sha256 } from "../../../base/hash.js";
 import { shortId } from "../../../base/ids.js";
-import { listSome, shellWord } from "../../../base/text.js";
+import { listSome } from "../../../base/text.js";
 import type { Summary } from "../../../format/types.js";
 import { entryAt } from "../../../git/tree-walk.js";
+import * as hints from "../../../hints/index.js";
 import { replaceFile } from "../../../system/files.js";
-import { awbsAtTop, entriesFor, leave, type Requeue } from "./work.js";
+import { entriesFor, leave, type Requeue } from "./work.js";
 
 const LEFT = {
   contested: (paths: string) =>
@@ -33,7 +34,7 @@ export async function reissueSummaries(work: Requeue): Promise<void> {
         if (left.length === 0) continue;
         const file = join(ledger.repo.localDirectory, "requeued", `${shortId(head.hash)}-${fate}.jsonl`);
         replaceFile(file, left.map((summary) => `${JSON.stringify(summary)}\n`).join(""), { durable: true });
-        const command = `${awbsAtTop(work)} summary set --replace --from ${shellWord(file)}`;
+        const command = hints.importSummariesCommand(work.ledger.repo.top, file);
         leave(work, head, LEFT[fate](listSome(left.map(({ path }) => path))), command);
       }
     }),

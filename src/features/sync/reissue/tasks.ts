@@ -1,12 +1,12 @@
 // The tasks of an archived fork. They keep their ids.
 import { allFinished, getOrCreate } from "../../../base/collections.js";
-import { asFlags } from "../../../base/flags.js";
 import { shortId } from "../../../base/ids.js";
-import { listSome, shellWord } from "../../../base/text.js";
+import { listSome } from "../../../base/text.js";
 import type { Task } from "../../../format/types.js";
+import * as hints from "../../../hints/index.js";
 import type { Head } from "../../../ledger/entry.js";
 import { requireTask } from "../../../ledger/tasks.js";
-import { awbsAtTop, entriesFor, leave, type Requeue } from "./work.js";
+import { entriesFor, leave, type Requeue } from "./work.js";
 
 export async function reopenTasks(work: Requeue): Promise<void> {
   const opening = new Map<string, Promise<void>>();
@@ -44,7 +44,7 @@ export async function closeTasks(work: Requeue): Promise<void> {
         const reason = `the other side closed task ${shortId(taskId)} too; this shows the local note`;
         leave(work, head, reason, `git show --no-patch ${head.commit}`);
       } else if (work.unfinishedTasks.has(taskId)) {
-        const command = `git awbs task close ${taskId} ${asFlags({ note })}`.trimEnd();
+        const command = hints.closeTaskCommand(taskId, note);
         leave(work, head, `task ${shortId(taskId)} stays open for its citations`, command);
       } else await work.submit("task-close", { taskId, note });
     }),
@@ -63,17 +63,12 @@ async function cite(work: Requeue, head: Head, task: Task, citations: Task["cita
   for (const [commit, paths] of missing) {
     if (task.closedBy) {
       const reason = `the other side closed task ${shortId(taskId)}; cite ${listSome(paths)} in one that continues it`;
-      leave(
-        work,
-        head,
-        reason,
-        `git awbs task open ${shellWord(`Continue ${shortId(taskId)}`)} --link ${taskId}`,
-      );
+      leave(work, head, reason, hints.continueTaskCommand(taskId));
     } else if (await ledger.repo.isAncestor(commit, taken.head.entry.trustedCommit)) {
       await submit("task-cite", { taskId, paths, commit });
       continue;
     } else {
-      const command = `${awbsAtTop(work)} task cite ${taskId} ${paths.map((path) => shellWord(`./${path}`)).join(" ")}`;
+      const command = hints.citeCommand(work.ledger.repo.top, taskId, paths);
       leave(work, head, "it cites work that is pending again; apply that first", command);
     }
     whole = false;

@@ -1,12 +1,13 @@
 // The views of an archived fork, and its rejections of their changesets.
 import { allFinished } from "../../../base/collections.js";
-import { asFlags } from "../../../base/flags.js";
+import type { Flags } from "../../../base/flags.js";
 import { shortId } from "../../../base/ids.js";
 import { findChangeset } from "../../../changeset/store.js";
 import type { Contract } from "../../../format/types.js";
 import { viewTermsOf } from "../../../format/view-terms.js";
+import * as hints from "../../../hints/index.js";
 import type { LedgerState } from "../../../ledger/state.js";
-import { awbsAtTop, entriesFor, leave, openStep, type Requeue } from "./work.js";
+import { entriesFor, leave, openStep, type Requeue } from "./work.js";
 
 export async function reissueRevocations(work: Requeue): Promise<void> {
   const { state } = await work.ledger.read();
@@ -31,7 +32,7 @@ export async function reissueViews(work: Requeue): Promise<void> {
       const problem = await reopen(work, state, contract);
       if (!problem) return void report.views.push(viewId);
       const reason = `view ${shortId(viewId)} ${problem}; its workspace is untouched, so copy the work to a new view`;
-      leave(work, head, reason, `${awbsAtTop(work)} view create ${flagsOf(contract)}`);
+      leave(work, head, reason, hints.createViewCommand(work.ledger.repo.top, flagsOf(contract)));
     }),
   );
 }
@@ -62,11 +63,11 @@ async function reopen(
   await submit("view-create", { ...terms, ttlMs, task: await openStep(state, contract) });
 }
 
-function flagsOf(contract: Contract): string {
+function flagsOf(contract: Contract): Flags {
   const { label, createdAt, expiresAt } = contract;
   const { policyHidden: _fromPolicy, ...scope } = contract.scope;
   const ttl = expiresAt && `${Math.ceil((Date.parse(expiresAt) - Date.parse(createdAt)) / 1000)}s`;
-  return asFlags({ ...scope, ...viewTermsOf(contract), label, ttl, branch: contract.branch });
+  return { ...scope, ...viewTermsOf(contract), label, ttl, branch: contract.branch };
 }
 
 /** A changeset whose view this chain lacks can never land, so it needs no rejection. */
@@ -77,10 +78,10 @@ export async function reissueRejections(work: Requeue): Promise<void> {
     entriesFor(work, "rejections").map(async ({ head, operation: { viewId, changesetId, reason } }) => {
       const settled = await state.get("changesets", changesetId);
       if (settled?.state === "rejected" || !(await state.view(viewId))) return;
-      if (settled) return leave(work, head, "the other side applied it", `git awbs revert ${changesetId}`);
+      if (settled) return leave(work, head, "the other side applied it", hints.revertCommand(changesetId));
       if (await findChangeset(ledger.repo, changesetId))
         return void (await submit("reject", { changesetId, reason }));
-      const command = `git awbs sync --changesets && git awbs changeset reject ${changesetId} ${asFlags({ reason })}`;
+      const command = hints.rejectCommand(changesetId, reason);
       leave(
         work,
         head,

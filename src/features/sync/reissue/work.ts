@@ -1,6 +1,5 @@
 // What the parts of a requeue share.
 import type { OperationName, ParamsOf } from "../../../authority/operations/index.js";
-import { shellWord } from "../../../base/text.js";
 import type { Contract, RequeueReport } from "../../../format/types.js";
 import type { Head } from "../../../ledger/entry.js";
 import { OPERATION_TYPES, type RequeuedBy, type RequeueStep } from "../../../ledger/operation-types.js";
@@ -38,9 +37,6 @@ export const entriesFor = <Step extends RequeueStep>(
 export function leave({ report }: Requeue, { entry }: Head, reason: string, command: string): void {
   report.left.push({ sequence: entry.sequence, type: entry.type, reason, command });
 }
-
-/** The start of a command whose paths are relative to the top, wherever it is run. */
-export const awbsAtTop = ({ ledger }: Requeue): string => `git -C ${shellWord(ledger.repo.top)} awbs`;
 
 /** The step that a view was, if its task can still take one. */
 export async function openStep(state: LedgerState, { task }: Contract): Promise<Contract["task"]> {
