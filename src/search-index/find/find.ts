@@ -59,7 +59,8 @@ export async function findFiles(
     const lines = bytes && isUtf8(bytes) ? snippetsOf(bytes, request.terms, worth) : [];
     return {
       path,
-      score: Math.round(score * 100) / 100,
+      // A sum of evidence can be negative. This keeps the order, and leaves a high score as it is.
+      score: Number(Math.log1p(Math.exp(score)).toPrecision(4)),
       snippets: withPlaces(document, lines),
       ...(summary?.text && { summary: summary.text, stale: summary.oid !== oid }),
     };
