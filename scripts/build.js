@@ -41,11 +41,17 @@ execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "-p", "src/ui
   stdio: "inherit",
 });
 await build({
-  entryPoints: ["src/ui/page/main.ts"],
-  outfile: "dist/ui/page.js",
+  entryPoints: [
+    { in: "src/ui/page/main.tsx", out: "page" },
+    { in: "src/ui/page/styles/page.css", out: "page" },
+  ],
+  outdir: "dist/ui",
   bundle: true,
   format: "esm",
-  target: "es2023",
+  target: "es2024",
+  minify: true,
+  // A package's variant for workers never writes HTML, which the page's security policy forbids.
+  conditions: ["worker"],
   logLevel: "warning",
 });
 await build({

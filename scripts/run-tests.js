@@ -4,10 +4,13 @@ import { readdirSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 
 const TIMEOUT_MS = 280_000;
+/** They are slow, so they run only when they are named. */
+const BROWSER_TESTS = "ui/browser/";
 
 const wanted = process.argv.slice(2);
 const files = readdirSync("test", { recursive: true })
   .filter((name) => name.endsWith(".test.js") && !/^(libgit2|projects|clients|hosts|upgrade)\//.test(name))
+  .filter((name) => !name.startsWith(BROWSER_TESTS) || wanted.some((part) => part.startsWith(BROWSER_TESTS)))
   .filter((name) => wanted.length === 0 || wanted.some((part) => name.includes(part)))
   .map((name) => `test/${name}`)
   .toSorted((left, right) => statSync(right).size - statSync(left).size);

@@ -1,23 +1,26 @@
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer, type IncomingMessage } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
+import { BoundedCache } from "../base/collections.js";
 import { AwbsError, hasCode, toAwbsError, type ErrorCode } from "../base/errors.js";
 import { limitError } from "../base/limits.js";
 import type { Database } from "../database/database.js";
 import { packagePath } from "../system/package.js";
 import { apiOf } from "./api.js";
 import { Gate } from "./gate.js";
+import type { Watched } from "./protocol.js";
+import { Store } from "./store.js";
 
 const MOST_REQUEST_BYTES = 2 * 1024 * 1024;
+const MOST_REMEMBERED_ACTIONS = 1000;
 
 /** They hold nothing of the repository, so they need no token. */
 const ASSETS: [url: string, file: string, type: string][] = [
   ["/", "templates/ui/index.html", "text/html"],
-  ["/base.css", "templates/ui/base.css", "text/css"],
-  ["/review.css", "templates/ui/review.css", "text/css"],
-  ["/panels.css", "templates/ui/panels.css", "text/css"],
+  ["/page.css", "dist/ui/page.css", "text/css"],
   ["/icon.svg", "templates/ui/icon.svg", "image/svg+xml"],
   ["/page.js", "dist/ui/page.js", "text/javascript"],
 ];
@@ -60,6 +63,32 @@ async function readOptions(request: IncomingMessage): Promise<object> {
   throw new AwbsError("E_USAGE", "The request is not a JSON object.", "Reload the page.");
 }
 
+type Call = (options: never, request: IncomingMessage, signal: AbortSignal) => Promise<object>;
+
+function callsOf(db: Database): Map<string, Call> {
+  const api = apiOf(db);
+  const store = new Store(api);
+  const watch: Call = ({ watched }: { watched: Watched[] }, _, signal) => {
+    if (Array.isArray(watched)) return store.watch(watched, signal);
+    throw new AwbsError("E_USAGE", "The request names no queries.", "Reload the page.");
+  };
+  // The page repeats a request whose answer was lost, and then gets the answer of the first.
+  const outcomes = new BoundedCache<Promise<object>>(MOST_REMEMBERED_ACTIONS, () => 1);
+  const atMostOnce =
+    (act: (options: never) => Promise<object>): Call =>
+    (options, { headers }) => {
+      const key = String(headers["idempotency-key"] ?? randomUUID());
+      const outcome = outcomes.get(key) ?? act(options).finally(() => store.outdate());
+      outcomes.set(key, outcome);
+      return outcome;
+    };
+  return new Map([
+    ["/api/watch", watch],
+    ["/api/status", () => db.status()],
+    ...Object.entries(api.actions).map(([name, act]): [string, Call] => [`/api/${name}`, atMostOnce(act)]),
+  ]);
+}
+
 /** Serves the review page on loopback. The token is in the fragment of `url`, which no request or log holds. */
 export async function servePage(
   db: Database,
@@ -69,8 +98,8 @@ export async function servePage(
   const assets = new Map(
     ASSETS.map(([url, file, type]) => [url, { status: 200, type, body: readFileSync(packagePath(file)) }]),
   );
-  const calls = new Map(Object.entries(apiOf(db)).map(([name, call]) => [`/api/${name}`, call]));
-  const answer = async (request: IncomingMessage): Promise<Reply> => {
+  const calls = callsOf(db);
+  const answer = async (request: IncomingMessage, signal: AbortSignal): Promise<Reply> => {
     const { method, url = "" } = request;
     gate.requireOwnPage(request);
     if (method === "GET" && assets.has(url)) return assets.get(url)!;
@@ -78,10 +107,12 @@ export async function servePage(
     gate.requireSession(request);
     const call = method === "POST" && calls.get(url);
     if (!call) throw new AwbsError("E_NOT_FOUND", "There is no such call.", "Reload the page.");
-    return asJson(await call((await readOptions(request)) as never));
+    return asJson(await call((await readOptions(request)) as never, request, signal));
   };
   const server = createServer(async (request, response) => {
-    const { status, type, body } = await answer(request).catch((thrown: unknown) => {
+    const gone = new AbortController();
+    response.on("close", () => gone.abort());
+    const { status, type, body } = await answer(request, gone.signal).catch((thrown: unknown) => {
       const error = toAwbsError(thrown);
       return asJson({ error }, STATUS[error.code] ?? 409);
     });

@@ -1,0 +1,21 @@
+// What became of the reader's own actions. It stays on the page until it is dismissed or the next action starts.
+import { signal } from "@preact/signals";
+import type { ErrorReport } from "../../../format/types.js";
+
+export type Tone = "good" | "warn" | "bad" | "plain";
+
+export interface Outcome {
+  tone: Tone;
+  message: string;
+  hint?: string | undefined;
+  paths?: readonly string[] | undefined;
+}
+
+export const outcomes = signal<Outcome[]>([]);
+
+export const tell = (told: Outcome[]): void => void (outcomes.value = [...outcomes.value, ...told]);
+
+export const dismiss = (): void => void (outcomes.value = []);
+
+export const asWarnings = (warnings: readonly ErrorReport[]): Outcome[] =>
+  warnings.map((warning) => ({ ...warning, tone: "warn" }));
