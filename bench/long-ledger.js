@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { changesBetween, changesetIdOf } from "../dist/rules/changes.js";
 import { addChangeset } from "../dist/changeset/store.js";
 import { openContext } from "../dist/context/context.js";
 import { storeObjects } from "../dist/git/pack.js";
 import { editTree } from "../dist/git/tree-walk.js";
+import { changesBetween, changesetIdOf } from "../dist/rules/changes.js";
 
 const AT_ONCE = 250;
 

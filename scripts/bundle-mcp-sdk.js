@@ -1,7 +1,7 @@
 // A sandbox shows the bundle but no node_modules, and `git awbs mcp` must start there. The SDK gets a file of its
 // own beside the command's, so that no other command has to read it.
-import { build } from "esbuild";
 import { dirname, join, resolve } from "node:path";
+import { build } from "esbuild";
 
 const FILE = "mcp-sdk.cjs";
 const ENTRY = `

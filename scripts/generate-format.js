@@ -1,9 +1,9 @@
 // Derives the types, the validators and the option tables in src/format/generated from schemas/.
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { posix } from "node:path";
 import { Ajv } from "ajv";
 import standaloneCode from "ajv/dist/standalone/index.js";
 import { compile } from "json-schema-to-typescript";
-import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { posix } from "node:path";
 
 const OUT = "src/format/generated";
 const NOTICE = "// Generated from schemas/ by scripts/generate-format.js.\n";

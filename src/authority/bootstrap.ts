@@ -1,17 +1,17 @@
 import { randomBytes } from "node:crypto";
+import { appendEntry } from "../authority/append.js";
 import { AwbsError } from "../base/errors.js";
 import type { GenesisOperation, Policy } from "../format/types.js";
 import { OWN_IDENTITY } from "../git/commit.js";
 import { requireHonouredExtensions } from "../git/extensions.js";
 import type { WriteSession } from "../git/write-lock.js";
-import { appendEntry } from "../authority/append.js";
 import * as hints from "../hints/index.js";
+import { generateKey, type KeyFiles } from "../keys/files.js";
 import { commitEntries } from "../ledger/commit-point.js";
 import type { Head } from "../ledger/entry.js";
 import { noLedger } from "../ledger/errors.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { NOTES_REF } from "../ledger/ref-names.js";
-import { generateKey, type KeyFiles } from "../keys/files.js";
 
 const COMMITS_SEARCHED = 1000;
 

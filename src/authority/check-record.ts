@@ -5,7 +5,7 @@ import type { AuthorityRequest, Policy } from "../format/types.js";
 import type { Landing } from "../ledger/entry.js";
 import { checksFor, isPassOf, missingChecks } from "../rules/checks.js";
 
-export interface Evidence extends Pick<AuthorityRequest, "passes" | "skipChecks"> {
+export interface CheckEvidence extends Pick<AuthorityRequest, "passes" | "skipChecks"> {
   /** The tree at which the batch ends, for a landing that is not its last. */
   batchTree?: string | undefined;
 }
@@ -22,7 +22,7 @@ export function withChecks<L extends Landing>(
   policy: Policy,
   landing: L,
   tree: string,
-  { passes = [], skipChecks, batchTree }: Evidence,
+  { passes = [], skipChecks, batchTree }: CheckEvidence,
 ): L {
   const required = checksFor(policy, landing.changes);
   const checks = required.flatMap(

@@ -8,9 +8,9 @@ import { commitEntries } from "../ledger/commit-point.js";
 import type { Head } from "../ledger/entry.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { LedgerState, protectedRef } from "../ledger/state.js";
+import { asWriter, type Writer } from "../ledger/writer.js";
 import { Remote } from "../remote/remote.js";
 import { definitionOf, Transaction, type SignerSource } from "./transaction.js";
-import { asWriter, type Writer } from "../ledger/writer.js";
 
 const GROUP_SIZE = 256;
 const RACE_RETRIES = 20;

@@ -1,10 +1,10 @@
 // What an operation of the authority is: a function from the ledger and a request to plain data.
-import type { Ground } from "../rules/landing.js";
 import type { Author, AuthorityRequest, Operation, PathReason, Receipt, Schemas } from "../format/types.js";
 import type { ValidatedName } from "../format/validate.js";
 import type { Repository } from "../git/repository.js";
-import type { Head } from "../ledger/entry.js";
 import type { HeldKey } from "../keys/files.js";
+import type { Head } from "../ledger/entry.js";
+import type { Ground } from "../rules/landing.js";
 
 export interface PlanContext extends Ground {
   repo: Repository;

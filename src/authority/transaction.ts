@@ -12,18 +12,18 @@ import { requireLfsContent } from "../git/lfs-content.js";
 import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import * as hints from "../hints/index.js";
+import type { HeldKey } from "../keys/files.js";
+import { branchOf, isLanding, receiptOf, type Head } from "../ledger/entry.js";
+import { activeKeys } from "../ledger/keys.js";
+import { movesTrustedCommit } from "../ledger/operation-types.js";
+import { LedgerState } from "../ledger/state.js";
+import { SIGNING_RULES } from "../rules/formats.js";
 import { addSignedCommit, appendEntry } from "./append.js";
 import { summariesToCarry } from "./carry-summaries.js";
 import { checkRequired, withChecks } from "./check-record.js";
-import { branchOf, isLanding, receiptOf, type Head } from "../ledger/entry.js";
-import { activeKeys } from "../ledger/keys.js";
-import { LedgerState } from "../ledger/state.js";
-import { SIGNING_RULES } from "../rules/formats.js";
-import type { HeldKey } from "../keys/files.js";
 import { OPERATIONS, type OperationName } from "./operations/index.js";
-import type { DataCommit, OperationDefinition, Plan } from "./plan.js";
-import { movesTrustedCommit } from "../ledger/operation-types.js";
 import { requireOwnBranch } from "./operations/upstream.js";
+import type { DataCommit, OperationDefinition, Plan } from "./plan.js";
 
 const VERSION_HINT = "Use the same version of git-awbs for the client and the authority.";
 

@@ -1,5 +1,5 @@
-import canonicalize from "canonicalize";
 import { hash } from "node:crypto";
+import canonicalize from "canonicalize";
 
 export const sha256 = (data: string | Uint8Array): string => hash("sha256", data);
 

@@ -10,10 +10,10 @@ import {
 import type { ObjectBatch } from "../git/objects.js";
 import { editTree } from "../git/tree-walk.js";
 import type { Snapshot } from "../ledger/ledger.js";
-import { Scope } from "../scope/scope.js";
-import type { WorkspaceEdits } from "../workspace/edits.js";
 import { changesBetween, changesetIdOf, describeChanges } from "../rules/changes.js";
 import { budgetProblem, mergeViolations } from "../rules/contract.js";
+import { Scope } from "../scope/scope.js";
+import type { WorkspaceEdits } from "../workspace/edits.js";
 import { judgeFor } from "./moves.js";
 import { addChangeset, type Changeset } from "./store.js";
 
@@ -26,7 +26,7 @@ export interface Description {
   run?: RunRecord | undefined;
 }
 
-export interface Collection extends WorkspaceEdits {
+export interface CollectedEdits extends WorkspaceEdits {
   contract: Contract;
   time: string;
   /** Given the id, says what the changeset is about. */
@@ -37,7 +37,7 @@ export interface Collection extends WorkspaceEdits {
 export async function buildChangeset(
   batch: ObjectBatch,
   { head, state }: Snapshot,
-  collection: Collection,
+  collection: CollectedEdits,
 ): Promise<Changeset> {
   const { contract, edits, passedOver } = collection;
   const { chainId, viewId, baseCommit, mode } = contract;

@@ -22,7 +22,7 @@ export const damagedFile = (problem: string): AwbsError =>
   new AwbsError("E_CHANGESET_INVALID", `The file cannot be imported: ${problem}.`, hints.exportAgain());
 
 /** Each line, with a character for each byte and without its line ending. */
-export async function* linesOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
+export async function* streamedLines(chunks: AsyncIterable<Buffer>): AsyncGenerator<string> {
   let start = "";
   for await (const chunk of chunks) {
     const lines = chunk.toString("latin1").split("\n");
@@ -46,7 +46,7 @@ export function addDiffLine(hash: Hash, line: string): void {
 
 /** Writes each piece of content to a file in `directory`. */
 export async function unpackFile(chunks: AsyncIterable<Buffer>, directory: string): Promise<Unpacked> {
-  const lines = linesOf(chunks);
+  const lines = streamedLines(chunks);
   const next = async (): Promise<string> => {
     for (;;) {
       const { value, done } = await lines.next();

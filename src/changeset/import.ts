@@ -14,12 +14,12 @@ import { GITLINK } from "../git/tree.js";
 import { editTree } from "../git/tree-walk.js";
 import * as hints from "../hints/index.js";
 import type { Snapshot } from "../ledger/ledger.js";
-import { makeDirectory } from "../system/files.js";
 import { changesBetween, changesetIdOf } from "../rules/changes.js";
 import { changeProblem } from "../rules/contract.js";
+import { makeDirectory } from "../system/files.js";
 import { buildChangeset, WHOLE_VIEW } from "./collect.js";
 import { readableDiff } from "./export.js";
-import { addDiffLine, damagedFile, linesOf, unpackFile, type Unpacked } from "./import-file.js";
+import { addDiffLine, damagedFile, streamedLines, unpackFile, type Unpacked } from "./import-file.js";
 import type { Changeset } from "./store.js";
 
 /** Stores the content, and puts the changeset into `batch`. */
@@ -90,6 +90,6 @@ async function storeBlobs(repo: Repository, { header, blobs }: Unpacked): Promis
 /** Someone may have reviewed the file by its diff alone. */
 async function requireHonestDiff(repo: Repository, from: string, to: string, claimed: string): Promise<void> {
   const hash = createHash("sha256");
-  for await (const line of linesOf(readableDiff(repo, from, to))) addDiffLine(hash, line);
+  for await (const line of streamedLines(readableDiff(repo, from, to))) addDiffLine(hash, line);
   if (hash.digest("hex") !== claimed) throw damagedFile("its diff does not show what its payload holds");
 }

@@ -39,7 +39,7 @@ export function addChangeset(batch: ObjectBatch, tree: string, manifest: Changes
   };
 }
 
-export async function readChangeset(
+export async function loadChangeset(
   objects: Objects,
   changesetId: string,
   commit: string,
@@ -66,7 +66,7 @@ export async function findChangeset(repo: Repository, changesetId: string): Prom
   const commit = await commitOf(repo, changesetId);
   if (!commit) return undefined;
   await restoreLfsContent(repo, changesetId);
-  return readChangeset(repo.objects, changesetId, commit);
+  return loadChangeset(repo.objects, changesetId, commit);
 }
 
 export async function requireChangeset(repo: Repository, changesetId: string): Promise<Changeset> {

@@ -21,7 +21,7 @@ import type { WriteSession } from "../git/write-lock.js";
 import { lstat } from "../system/files.js";
 import { updateFewFiles } from "./few-files.js";
 import { mergeOverlaps } from "./merge-overlaps.js";
-import { diagnose, occupiesNewPaths } from "./obstacles.js";
+import { findObstacles, occupiesNewPaths } from "./obstacles.js";
 import { setAsideTornFiles } from "./torn-files.js";
 
 const SWITCH_ENDING_MS = 50;
@@ -156,7 +156,7 @@ async function moveWorkTree(
   };
   if (!occupiesNewPaths(workTree, changes) && !(await catching(readTree(), "E_GIT"))) return {};
 
-  const diagnosis = await diagnose(repo, workTree, changes);
+  const diagnosis = await findObstacles(repo, workTree, changes);
   const torn = await setAsideTornFiles(repo, workTree.path, interrupted, diagnosis.overlaps);
   const overlaps = diagnosis.overlaps.filter(({ path }) => !torn.has(path));
   if (diagnosis.inTheWay.length > 0 || (overlaps.length > 0 && !merge)) {

@@ -48,7 +48,7 @@ async function readIndex(repo: Repository, workTree: WorkTree): Promise<Map<stri
   return new Map(files.map((file) => [file.path, file]));
 }
 
-export async function diagnose(
+export async function findObstacles(
   repo: Repository,
   workTree: WorkTree,
   incoming: readonly FileChange[],

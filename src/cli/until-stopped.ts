@@ -12,7 +12,7 @@ export async function untilStopped(): Promise<void> {
 }
 
 /** Prints what a watch reports until it is stopped. Before its first report, a signal ends the process as usual. */
-export async function follow<Report>(
+export async function printUntilStopped<Report>(
   start: (onReport: (report: Report) => void) => Promise<{ close(): Promise<void> }>,
   print: (report: Report) => void,
 ): Promise<null> {

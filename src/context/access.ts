@@ -47,4 +47,4 @@ export const ADMISSIONS = {
   keys: requireOwnKeys,
 } satisfies Record<string, (context: Context) => void>;
 
-export type Access = keyof typeof ADMISSIONS;
+export type MethodAccess = keyof typeof ADMISSIONS;

@@ -1,9 +1,9 @@
 // Which authority signs: a service that `awbs.authority` names, a session that holds the key, or this process.
 import type { ServiceClient } from "../authority/service/client.js";
-import { runningSession } from "../keys/session/record.js";
 import { getOrCreate } from "../base/collections.js";
 import type { AuthorityRequest, Outcome } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
+import { runningSession } from "../keys/session/record.js";
 import type { Context } from "./context.js";
 
 export const serviceAddress = ({ repo }: Pick<Context, "repo">): string | undefined =>

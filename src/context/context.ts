@@ -1,6 +1,4 @@
 import { join, relative } from "node:path";
-import * as hints from "../hints/index.js";
-import { KeyFiles } from "../keys/files.js";
 import { LocalAuthority } from "../authority/local-authority.js";
 import type { ServiceClient } from "../authority/service/client.js";
 import type { SignerSource } from "../authority/transaction.js";
@@ -10,15 +8,17 @@ import type { ProgressListener } from "../base/progress.js";
 import { printable } from "../base/text.js";
 import { cleanSecret } from "../crypto/secret.js";
 import { Repository } from "../git/repository.js";
+import * as hints from "../hints/index.js";
+import { KeyFiles } from "../keys/files.js";
 import { Ledger } from "../ledger/ledger.js";
-import { isInPlace, listPins, Pins, pinsWithCloneId } from "../ledger/pins.js";
+import { isCloneInPlace, listPins, Pins, pinsWithCloneId } from "../ledger/pins.js";
 import { isInside, lstat, realPath } from "../system/files.js";
 import { homeDirectory } from "../system/home.js";
 import { dropOtherwiseFiltered } from "../workspace/cache-shelves.js";
 import { enclosingWorkspace, readManifest } from "../workspace/manifest.js";
 import { isWorkspaceOf, Registry } from "../workspace/registry.js";
-import type { SandboxedCaller } from "./sandboxed-caller.js";
 import type { Descriptor } from "./method.js";
+import type { SandboxedCaller } from "./sandboxed-caller.js";
 
 export interface OpenOptions {
   /** Run `git init` if the directory is in no repository. */
@@ -129,7 +129,7 @@ export async function closeContext({ onClose, repo }: Context): Promise<void> {
 function databaseOf(workspace: string, home: string): string {
   if (!lstat(join(workspace, VIEW_MANIFEST))) return databaseThatMade(workspace, home);
   const manifest = readManifest(workspace);
-  const pin = manifest && pinsWithCloneId(home, manifest.cloneId).find(isInPlace);
+  const pin = manifest && pinsWithCloneId(home, manifest.cloneId).find(isCloneInPlace);
   if (pin) return pin.path;
   throw new AwbsError(
     "E_WORKSPACE",
@@ -142,7 +142,9 @@ function databaseOf(workspace: string, home: string): string {
 
 /** `git clean -x` and `git stash --all` take the manifest away, so each pinned clone is asked. */
 function databaseThatMade(workspace: string, home: string): string {
-  const [pin, another] = listPins(home).filter((one) => isInPlace(one) && isWorkspaceOf(one.path, workspace));
+  const [pin, another] = listPins(home).filter(
+    (one) => isCloneInPlace(one) && isWorkspaceOf(one.path, workspace),
+  );
   if (pin && !another) return pin.path;
   throw new AwbsError(
     "E_WORKSPACE",

@@ -5,7 +5,7 @@ import { optionsSchemas, type OptionsName } from "../format/generated/options.js
 import type { ResultName } from "../format/generated/results.js";
 import type { Schemas } from "../format/types.js";
 import { checkInput } from "../format/validate.js";
-import { ADMISSIONS, type Access } from "./access.js";
+import { ADMISSIONS, type MethodAccess } from "./access.js";
 import type { Context } from "./context.js";
 import { fromNewestEntry } from "./newest-entry.js";
 
@@ -37,7 +37,7 @@ export interface Descriptor<Options extends OptionsName = OptionsName> {
   options: Options;
   /** Absent where the result is not plain data. */
   result?: ResultName | undefined;
-  access: Access;
+  access: MethodAccess;
   /** Offers the method to the controller's MCP clients. */
   tool?: ToolTerms;
   /** Offers it to an agent, bound to its view. Its options must have `workspace` and `viewId`. */

@@ -1,9 +1,9 @@
-import { describeChanges } from "../rules/changes.js";
 import type { ApplyResult, LedgerAcceptResult, Outcome, ViewReport } from "../format/types.js";
 import { diffCommits } from "../git/tree-walk.js";
 import { isLanding, landedCommit, landedOn, type Head } from "../ledger/entry.js";
 import type { LedgerState, ViewRecord } from "../ledger/state.js";
 import { viewState } from "../ledger/views.js";
+import { describeChanges } from "../rules/changes.js";
 import { checksFor } from "../rules/checks.js";
 import { branchFields, landingBranchFields } from "./branch-fields.js";
 import type { Context } from "./context.js";

@@ -1,9 +1,8 @@
 // The way from a method to the authority and back.
 import { dirname } from "node:path";
+import type { OperationName, ParamsOf } from "../authority/operations/index.js";
 import { hasCode, rethrowBug } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
-import type { OperationName, ParamsOf } from "../authority/operations/index.js";
-import { runningSession } from "../keys/session/record.js";
 import type {
   AuthorityRequest,
   AuthorityState,
@@ -14,13 +13,14 @@ import type {
   ViewRevokeResult,
 } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
-import { setAsideBy } from "./rebuild-places.js";
+import { runningSession } from "../keys/session/record.js";
 import { activeKeys } from "../ledger/keys.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import type { LedgerState } from "../ledger/state.js";
 import { requireController } from "./access.js";
 import { execute, serviceOf } from "./authority-route.js";
 import type { Context } from "./context.js";
+import { setAsideBy } from "./rebuild-places.js";
 
 export interface SigningOptions {
   operationId?: string;

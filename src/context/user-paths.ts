@@ -3,12 +3,12 @@ import { basename, dirname, isAbsolute, join, posix, relative } from "node:path"
 import { AwbsError } from "../base/errors.js";
 import { ancestorsOf, comparePaths, pathExcess, pathProblem } from "../base/paths.js";
 import { printable } from "../base/text.js";
-import * as hints from "../hints/index.js";
-import { aliasesOf } from "../rules/aliases.js";
-import { needsFileName } from "../rules/path-map.js";
 import type { Change, PathMap, Policy, Preset, ScopeRules } from "../format/types.js";
 import { asFile, GITLINK } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
+import * as hints from "../hints/index.js";
+import { aliasesOf } from "../rules/aliases.js";
+import { needsFileName } from "../rules/path-map.js";
 import { Scope, toContractPath } from "../scope/scope.js";
 import { realPath } from "../system/files.js";
 import type { Context } from "./context.js";

@@ -1,5 +1,4 @@
 import { AwbsError, toAwbsError } from "../base/errors.js";
-import type { ViewCreateOptions, ViewCreateResult } from "../format/types.js";
 import {
   closeContext,
   openContext,
@@ -7,6 +6,7 @@ import {
   type NamedMethod,
   type OpenOptions,
 } from "../context/context.js";
+import type { ViewCreateOptions, ViewCreateResult } from "../format/types.js";
 import { restoreWaitingContent } from "../git/lfs-content.js";
 import { realPath } from "../system/files.js";
 import { followFilters } from "../workspace/cache-shelves.js";

@@ -1,5 +1,6 @@
 // Everything exported here becomes a method of the database.
 export * from "../features/agent-setup/methods.js";
+export * from "../features/agent-tools/edit-check-methods.js";
 export * from "../features/agent-tools/methods.js";
 export * from "../features/audit/methods.js";
 export * from "../features/chain/authority-methods.js";
@@ -30,5 +31,5 @@ export * from "../features/status/methods.js";
 export * from "../features/status/watch-methods.js";
 export * from "../features/sync/methods.js";
 export * from "../features/task/methods.js";
-export * from "../features/view/methods.js";
+export * from "../features/view-methods/methods.js";
 export * from "../features/view/remove-methods.js";

@@ -5,8 +5,8 @@ import type { FileVersion } from "../format/types.js";
 import { lstat, makeDirectory } from "../system/files.js";
 import { ATTRIBUTES_FILE, checkoutFiles, ruleFilesAbove } from "./convert.js";
 import type { Repository } from "./repository.js";
-import type { FileChange } from "./tree-walk.js";
 import { isRegular } from "./tree.js";
+import type { FileChange } from "./tree-walk.js";
 
 export interface Merged {
   path: string;

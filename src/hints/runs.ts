@@ -1,8 +1,8 @@
 // Runs: resuming them, and what their sandbox allows.
 import type { Flags } from "../base/flags.js";
 import { shortId } from "../base/ids.js";
-import { awbs } from "./quoting.js";
 import { seeWhatLanded } from "./ledger.js";
+import { awbs } from "./quoting.js";
 
 const ANOTHER_COMMAND = "add `-- COMMAND` to run another.";
 

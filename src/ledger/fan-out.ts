@@ -9,7 +9,7 @@ const LEAF_SIZE = 32;
 const BULK_ROWS = 1024;
 
 /** A key and its blob; null removes the key. */
-export type Row = readonly [key: string, blob: string | null];
+export type TableRow = readonly [key: string, blob: string | null];
 
 export async function findRow(
   objects: Objects,
@@ -45,7 +45,7 @@ export async function listRows(
 export async function writeRows(
   batch: ObjectBatch,
   root: string | undefined,
-  rows: readonly Row[],
+  rows: readonly TableRow[],
   digits: number,
   start = 0,
 ): Promise<string | undefined> {
@@ -53,7 +53,7 @@ export async function writeRows(
   let descending = rows;
   if (entries.values().next().value?.mode !== DIRECTORY) {
     const above = rows[0]?.[0].slice(0, start) ?? "";
-    const leaf = new Map<string, Row>();
+    const leaf = new Map<string, TableRow>();
     for (const [rest, { oid }] of entries) leaf.set(above + rest, [above + rest, oid]);
     for (const row of rows) leaf.set(row[0], row);
     descending = [...leaf.values()].filter(([, blob]) => blob);
@@ -63,9 +63,9 @@ export async function writeRows(
       descending = [];
     }
   }
-  const groups = new Map<string, Row[]>();
+  const groups = new Map<string, TableRow[]>();
   for (const row of descending) getOrCreate(groups, row[0].slice(start, start + digits), () => []).push(row);
-  const writeGroup = async ([name, group]: [string, Row[]]): Promise<void> => {
+  const writeGroup = async ([name, group]: [string, TableRow[]]): Promise<void> => {
     const child = await writeRows(batch, entries.get(name)?.oid, group, digits, start + digits);
     if (child) entries.set(name, { mode: DIRECTORY, oid: child });
     else entries.delete(name);

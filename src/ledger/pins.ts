@@ -40,7 +40,8 @@ export const pinsWithCloneId = (home: string, cloneId: string): Pin[] =>
   listPins(home, cloneId).filter((pin) => pin.cloneId === cloneId);
 
 /** Whether the pinned clone is still where the pin says. */
-export const isInPlace = (pin: Pick<Pin, "cloneId" | "path">): boolean => cloneIdAt(pin.path) === pin.cloneId;
+export const isCloneInPlace = (pin: Pick<Pin, "cloneId" | "path">): boolean =>
+  cloneIdAt(pin.path) === pin.cloneId;
 
 /** What `pin` says of a ledger that ends at `tip`. An announced successor counts from the moment that it is published. */
 export const pinForTip = (pin: Pin | undefined, tip: string): Pin | undefined =>
@@ -61,7 +62,8 @@ export class Pins {
     const hasBirthTime = !identity.endsWith(":0");
     if (here && (here.cloneId === cloneId || (here.identity === identity && hasBirthTime))) return here;
     const related = cloneId ? pinsWithCloneId(this.home, cloneId) : [];
-    const moved = related.find((pin) => pin.identity === identity) ?? related.find((pin) => !isInPlace(pin));
+    const moved =
+      related.find((pin) => pin.identity === identity) ?? related.find((pin) => !isCloneInPlace(pin));
     return (
       moved ?? (related[0] && { ...related[0], cloneId: randomUUID(), path: this.commonDir, entry: null })
     );
@@ -75,7 +77,7 @@ export class Pins {
 
   /** Whether `pin` says all there is to say about `head`. */
   isCurrent(pin: Pin, head: Head): boolean {
-    return pin.path === this.commonDir && pin.entry?.commit === head.commit && isInPlace(pin);
+    return pin.path === this.commonDir && pin.entry?.commit === head.commit && isCloneInPlace(pin);
   }
 
   /** Pins `head`, unless another process has since pinned a later entry of its chain. */
@@ -123,8 +125,8 @@ export class Pins {
     };
     makeDirectory(join(this.home, "pins"), 0o700);
     writeRecordFile(pinFile(this.home, this.commonDir), pin, 0o600);
-    if (!isInPlace(pin)) replaceFile(cloneIdFile(this.commonDir), `${pin.cloneId}\n`, { durable: true });
-    if (old && old.path !== this.commonDir && !isInPlace(old)) remove(pinFile(this.home, old.path));
+    if (!isCloneInPlace(pin)) replaceFile(cloneIdFile(this.commonDir), `${pin.cloneId}\n`, { durable: true });
+    if (old && old.path !== this.commonDir && !isCloneInPlace(old)) remove(pinFile(this.home, old.path));
     return pin;
   }
 }

@@ -6,7 +6,7 @@ import { parseRecord } from "../format/validate.js";
 import type { ObjectBatch, Objects } from "../git/objects.js";
 import { asDirectory, DIRECTORY, REGULAR } from "../git/tree.js";
 import { invalidLedger } from "./errors.js";
-import { findRow, listRows, writeRows, type Row } from "./fan-out.js";
+import { findRow, listRows, writeRows, type TableRow } from "./fan-out.js";
 import { branchRef } from "./ref-names.js";
 
 const FILES = { chain: "ChainRecord", keys: "KeyRing", policy: "Policy" } as const;
@@ -107,7 +107,7 @@ export const protectedRef = async (state: LedgerState): Promise<string> =>
 /** The changes that one entry makes to the state. */
 export class StateWrites {
   private readonly files = new Map<FileName, string>();
-  private readonly tables = new Map<TableName | typeof NOTES, Row[]>();
+  private readonly tables = new Map<TableName | typeof NOTES, TableRow[]>();
 
   constructor(private readonly batch: ObjectBatch) {}
 
@@ -139,7 +139,7 @@ export class StateWrites {
     return this.batch.addTree(entries);
   }
 
-  private addRow(table: TableName | typeof NOTES, row: Row): void {
+  private addRow(table: TableName | typeof NOTES, row: TableRow): void {
     getOrCreate(this.tables, table, () => []).push(row);
   }
 }

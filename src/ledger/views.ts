@@ -1,10 +1,10 @@
 import { AwbsError } from "../base/errors.js";
 import { matchPrefix, notFound, shortId } from "../base/ids.js";
+import { comparePaths, parentOf } from "../base/paths.js";
 import type { Contract, ScopeRules, ViewState } from "../format/types.js";
 import * as hints from "../hints/index.js";
-import type { LedgerState, ViewRecord } from "./state.js";
-import { comparePaths, parentOf } from "../base/paths.js";
 import { fromContractPath, Scope } from "../scope/scope.js";
+import type { LedgerState, ViewRecord } from "./state.js";
 
 export function viewState({ contract, state, revokedBy }: ViewRecord, now: string): ViewState {
   if (revokedBy) return "revoked";

@@ -1,6 +1,6 @@
 // The three forms of a tool's result: a value, a part of one that is too long, and an error.
-import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
 import { randomUUID } from "node:crypto";
+import type { CallToolResult, Tool } from "@modelcontextprotocol/server";
 import { BoundedCache } from "../base/collections.js";
 import { AwbsError } from "../base/errors.js";
 import { limitError } from "../base/limits.js";

@@ -1,6 +1,6 @@
+import { PassThrough } from "node:stream";
 import { Server, type Implementation, type ServerContext } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
-import { PassThrough } from "node:stream";
 import { AwbsError, toAwbsError } from "../base/errors.js";
 import { limitError } from "../base/limits.js";
 import { formatNumber } from "../base/text.js";

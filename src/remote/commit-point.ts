@@ -7,7 +7,7 @@ import { LEDGER_REF } from "../ledger/ref-names.js";
 import type { Writer } from "../ledger/writer.js";
 import { fetchBeforeWriting, follow, racing } from "./follow.js";
 import { lastListing } from "./last-listing.js";
-import { publish, sharedBranch, type Publication } from "./publish.js";
+import { publish, sharedBranch, type PushTerms } from "./publish.js";
 import type { Remote } from "./remote.js";
 
 interface Signed {
@@ -24,7 +24,7 @@ export async function commitAtRemote<Planned extends Signed>(
   { session, head, warnings }: Writer,
   plan: (head: Head) => Promise<Planned>,
 ): Promise<Planned> {
-  const send = async ({ transaction }: Planned, there: Omit<Publication, "head">): Promise<boolean> => {
+  const send = async ({ transaction }: Planned, there: Omit<PushTerms, "head">): Promise<boolean> => {
     await storeObjects(ledger.repo, transaction.batch);
     const published = await publish(remote, session, { ...there, head: transaction.head });
     if (published.landed) warnings.push(...published.warnings);

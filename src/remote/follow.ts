@@ -6,13 +6,13 @@ import { warningsOf } from "../ledger/commit-point.js";
 import type { Head } from "../ledger/entry.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { branchRef, LEDGER_REF } from "../ledger/ref-names.js";
-import { fetchLfs } from "./lfs.js";
-import type { Listing, Remote } from "./remote.js";
-import { examineLedger, forked, takeLedger, type Standing, type Taken } from "./incoming.js";
 import { asWriter } from "../ledger/writer.js";
+import { examineLedger, forked, takeLedger, type Standing, type Taken } from "./incoming.js";
 import { rememberListing } from "./last-listing.js";
+import { fetchLfs } from "./lfs.js";
 import { fetchLandedContent } from "./partial-clone.js";
 import { unreachable } from "./publish.js";
+import type { Listing, Remote } from "./remote.js";
 
 const RACE_PATIENCE_MS = 5 * 60_000;
 

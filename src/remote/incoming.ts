@@ -10,8 +10,8 @@ import { swapLedger } from "../ledger/commit-point.js";
 import { readEntry, type Head } from "../ledger/entry.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { protectedRef } from "../ledger/state.js";
-import { deepVerifier } from "../rules/replay.js";
 import { asWriter } from "../ledger/writer.js";
+import { deepVerifier } from "../rules/replay.js";
 
 /** How this clone stands to another ledger. `head` is the other's, verified, when it holds anything new. */
 export type Standing =

@@ -1,8 +1,8 @@
 // A partial clone fetches each object that it lacks over a connection of its own. Verifying reads many.
 import type { Repository } from "../git/repository.js";
+import { GITLINK } from "../git/tree.js";
 import { entriesBackFrom } from "../ledger/chain.js";
 import { isLanding, readEntry } from "../ledger/entry.js";
-import { GITLINK } from "../git/tree.js";
 import type { Remote } from "./remote.js";
 
 /** Gets in bulk the trees and the files that the entries up to `tip` landed, after the first `verified`. */

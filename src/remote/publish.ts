@@ -29,7 +29,7 @@ import type { Listing, PushUpdate, Remote } from "./remote.js";
 const REFS_AT_ONCE = 2000;
 const TRIES = 8;
 
-export interface Publication {
+export interface PushTerms {
   /** What the remote held when it was last read. */
   listing: Listing;
   /** The listing dates from an earlier command, so others may well have written since. */
@@ -58,7 +58,7 @@ export async function sharedBranch(state: LedgerState): Promise<string | undefin
 export async function publish(
   remote: Remote,
   session: WriteSession,
-  publication: Publication,
+  publication: PushTerms,
 ): Promise<Published> {
   const { repo } = remote;
   const { listing, head, changesets = new Map() } = publication;
@@ -162,7 +162,7 @@ async function notesCommit(
 async function pushUntilSettled(
   remote: Remote,
   updates: readonly PushUpdate[],
-  { listing, head, remembered }: Publication,
+  { listing, head, remembered }: PushTerms,
 ): Promise<boolean> {
   const before = listing.get(LEDGER_REF);
   let inDoubt = false;

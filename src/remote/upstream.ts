@@ -1,13 +1,13 @@
 // The host's branch that a policy follows, as far as it has been fetched.
 import { AwbsError } from "../base/errors.js";
 import { printable } from "../base/text.js";
+import { branchState } from "../checkout/branch-state.js";
+import type { StatusResult } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import { upstreamRef } from "../ledger/ref-names.js";
-import { Remote } from "./remote.js";
-import { branchState } from "../checkout/branch-state.js";
-import type { StatusResult } from "../format/types.js";
 import { protectedRef } from "../ledger/state.js";
+import { Remote } from "./remote.js";
 
 export interface Upstream {
   /** As the policy has it, such as origin/main. */

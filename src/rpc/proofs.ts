@@ -31,7 +31,7 @@ export const tokenNeeded = (): AwbsError =>
   );
 
 /** Admits each proven call once. */
-export class Gate {
+export class ProofGate {
   private readonly seen = new Map<string, number>();
   /** No call from before this time is admitted: its nonce may have been forgotten, or seen by an earlier process. */
   private floor = Date.now();

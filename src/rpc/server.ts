@@ -2,7 +2,7 @@ import { toAwbsError } from "../base/errors.js";
 import type { RpcCall, RpcReply } from "../format/types.js";
 import type { Channel } from "./channel.js";
 import { readBody, readEnvelope, writeMessage } from "./messages.js";
-import { Gate, isProven } from "./proofs.js";
+import { ProofGate, isProven } from "./proofs.js";
 
 const NO_NONCE = "0".repeat(32);
 
@@ -18,7 +18,7 @@ export type Answerer = (exchange: Exchange) => Promise<void>;
 
 /** Each connection is served on its own, so one that stalls holds up no other. */
 export class RpcServer {
-  private readonly gate: Gate;
+  private readonly gate: ProofGate;
   private readonly channels = new Set<Channel>();
   private readonly answering = new Set<Promise<unknown>>();
   private closing = false;
@@ -27,7 +27,7 @@ export class RpcServer {
     private readonly token: string | undefined,
     private readonly answer: Answerer,
   ) {
-    this.gate = new Gate(token);
+    this.gate = new ProofGate(token);
   }
 
   /** Answers calls in turn until the client leaves. It never throws. */

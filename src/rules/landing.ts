@@ -13,9 +13,9 @@ import { diffTrees, editTree, type FileChange } from "../git/tree-walk.js";
 import * as hints from "../hints/index.js";
 import type { LedgerState } from "../ledger/state.js";
 import type { Scope } from "../scope/scope.js";
+import { conflictError } from "./conflict.js";
 import { budgetProblem, checkChanges } from "./contract.js";
 import type { Rules } from "./formats.js";
-import { conflictError } from "./conflict.js";
 import { placeChanges, type PlacedEdit } from "./path-map.js";
 
 /** The ledger as it stands before the landing. */

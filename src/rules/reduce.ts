@@ -10,11 +10,11 @@ import type { ObjectBatch } from "../git/objects.js";
 import * as hints from "../hints/index.js";
 import { branchOf, isLanding, receiptOf, stateParent, type Head } from "../ledger/entry.js";
 import { keysAfter } from "../ledger/keys.js";
-import { noteText, upstreamNote } from "./note.js";
 import { LedgerState, StateWrites } from "../ledger/state.js";
-import { tasksAfter, tasksAfterReject, tasksAfterView } from "./tasks.js";
 import { requireOpen, requireRefreshable, requireView } from "../ledger/views.js";
 import { RULES } from "./formats.js";
+import { noteText, upstreamNote } from "./note.js";
+import { tasksAfter, tasksAfterReject, tasksAfterView } from "./tasks.js";
 
 type NewEntry = Omit<Head, "commit" | "tree">;
 

@@ -6,7 +6,7 @@ import { printable } from "../base/text.js";
 import { isInside, lstat, realPath, upFrom } from "../system/files.js";
 import { existing, linksOnTheWay } from "./existing.js";
 import type { Openings } from "./profiles.js";
-import { accessAt, fewestRules, isBlank, type Access, type Rule } from "./rules.js";
+import { accessAt, fewestRules, isBlank, type PathAccess, type Rule } from "./rules.js";
 import { toolchainPaths } from "./toolchains.js";
 
 export interface Reach {
@@ -58,8 +58,8 @@ export function planReach(
   { allowRead, allowWrite, links: linked, copy }: Openings,
   { network, needed, programs, places }: Needs,
 ): Reach {
-  const access = new Map<string, Access>();
-  const put = (paths: readonly (string | undefined)[], kind: Access): void => {
+  const access = new Map<string, PathAccess>();
+  const put = (paths: readonly (string | undefined)[], kind: PathAccess): void => {
     for (const path of paths.flatMap(existing)) if (path !== "/") access.set(path, kind);
   };
   const home = homeOf(host);

@@ -3,25 +3,25 @@ import { dirname, join } from "node:path";
 import { listDirectory, lstat, upFrom } from "../system/files.js";
 
 /** "private" is empty and writable, "hidden" empty and read-only. "view" is covered by the command's view. */
-export type Access = "private" | "hidden" | "read" | "write" | "view";
+export type PathAccess = "private" | "hidden" | "read" | "write" | "view";
 
 export interface Rule {
   path: string;
-  access: Access;
+  access: PathAccess;
 }
 
 /** Each rule is a mount. Bubblewrap takes 9,000 arguments, and each mount takes longer than the one before. */
 const MAX_HIDDEN = 100;
 
-export const isBlank = (access: Access): boolean => access === "hidden" || access === "private";
+export const isBlank = (access: PathAccess): boolean => access === "hidden" || access === "private";
 
 /** What holds for `path` under `rules`. All that no rule names is read-only. */
-export const accessAt = (rules: ReadonlyMap<string, Access>, path: string): Access =>
+export const accessAt = (rules: ReadonlyMap<string, PathAccess>, path: string): PathAccess =>
   rules.get(upFrom(path).find((above) => rules.has(above)) ?? "") ?? "read";
 
 /** Shallowest first. The deeper rule wins. */
-export function fewestRules(wanted: ReadonlyMap<string, Access>): Map<string, Access> {
-  const rules = new Map<string, Access>();
+export function fewestRules(wanted: ReadonlyMap<string, PathAccess>): Map<string, PathAccess> {
+  const rules = new Map<string, PathAccess>();
   for (const [path, access] of [...wanted].sort(([a], [b]) => a.length - b.length)) {
     const around = accessAt(rules, path);
     const isNeedless =
@@ -46,10 +46,10 @@ function crowdedDirectory(paths: readonly string[]): string | undefined {
 
 /** Hides `directory` with one rule, and opens again what else it holds, unless that is a crowd too. */
 function hideWhole(
-  rules: ReadonlyMap<string, Access>,
+  rules: ReadonlyMap<string, PathAccess>,
   directory: string,
   hidden: readonly string[],
-): Map<string, Access> {
+): Map<string, PathAccess> {
   const holders = new Set(hidden.flatMap(upFrom));
   const others = listDirectory(directory)
     .map((name) => join(directory, name))

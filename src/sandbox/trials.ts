@@ -3,8 +3,8 @@ import { join } from "node:path";
 import type { AwbsError } from "../base/errors.js";
 import { hashJson } from "../base/hash.js";
 import { ifPresent, lstat, readText, replaceFile } from "../system/files.js";
-import { findProgram } from "../system/programs.js";
 import { bootId } from "../system/process-identity.js";
+import { findProgram } from "../system/programs.js";
 
 /** A trial that has passed is not repeated until the machine, the container or the tools are others. */
 export async function tryOnce(

@@ -1,5 +1,5 @@
 // A posting says that a record has a key: it is the record's id × 16 + the key's weight. Lists are sorted.
-import { listKeys, type PathRecord } from "./record.js";
+import { addKeysOf, type PathRecord } from "./record.js";
 import { Vocabulary } from "./vocabulary.js";
 
 const MAX_WEIGHT = 15;
@@ -29,7 +29,7 @@ export class PostingEdits {
   private logKeys(id: number, record: PathRecord, weightMask: number): void {
     const { vocabulary } = this;
     const postingOf = (weight: number): number => (id << 4) | (weight & weightMask);
-    listKeys(record, {
+    addKeysOf(record, {
       key: (key, weight) => this.push(vocabulary.numberOf(key), postingOf(weight)),
       text: (text, weight) => vocabulary.eachWord(text, (number) => this.push(number, postingOf(weight))),
     });

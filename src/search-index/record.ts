@@ -79,7 +79,7 @@ interface KeySink {
 }
 
 /** Gives `add` the words and facets of a record. Where a key comes twice, its last weight counts. */
-export function listKeys(record: PathRecord, add: KeySink): void {
+export function addKeysOf(record: PathRecord, add: KeySink): void {
   const { summary, kind } = record;
   const path = pathOf(record);
   for (const key of keysOfDirectory(parentOf(path))) add.key(key, WEIGHTS.directory);

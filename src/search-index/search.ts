@@ -5,11 +5,11 @@ import type { IndexQueryOptions, IndexQueryResult } from "../format/types.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { Patterns } from "../scope/patterns.js";
 import { changedSince } from "./changed-since.js";
+import type { PlacedLines } from "./contents/matching.js";
 import { prefixesOfGlobs } from "./glob-words.js";
-import type { Lines } from "./contents/matching.js";
 import { PathIndex } from "./path-index.js";
 import { byPlace, rank, type Lookup, type Place } from "./ranking.js";
-import { entryOf, facet, pathOf, searchedTexts, listKeys, type PathRecord } from "./record.js";
+import { entryOf, facet, pathOf, searchedTexts, addKeysOf, type PathRecord } from "./record.js";
 import type { Store } from "./store.js";
 import { holdsPhrases, storedWords, wantedBy } from "./words.js";
 
@@ -35,7 +35,7 @@ export interface Query extends Omit<IndexQueryOptions, "view"> {
 export interface Page extends Omit<IndexQueryResult, "entries"> {
   records: PathRecord[];
   /** By path, if contents were searched. */
-  lines?: Map<string, Lines>;
+  lines?: Map<string, PlacedLines>;
 }
 
 export async function search(searcher: Searcher, query: Query): Promise<IndexQueryResult> {
@@ -122,7 +122,7 @@ export function describes(query: Query): (record: PathRecord) => boolean {
   const facets = facetsOf(query);
   return (record) => {
     const keys: string[] = [];
-    listKeys(record, {
+    addKeysOf(record, {
       key: (key) => keys.push(key),
       text: (text) => storedWords(text).forEach((word) => keys.push(word)),
     });

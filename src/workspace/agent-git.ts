@@ -37,7 +37,7 @@ export function readOwnRef(root: string, ref: string): string | undefined {
 }
 
 /** The file that holds the current commit, and that commit. Undefined if the agent made the repository into something else. */
-export function currentBranch(root: string): { file: string; tip: string | undefined } | undefined {
+export function agentHead(root: string): { file: string; tip: string | undefined } | undefined {
   const head = readGitText(root, "HEAD");
   if (asId(head)) return { file: "HEAD", tip: head };
   const ref = /^ref: (refs\/heads(?:\/[^./\s\0][^/\s\0]{0,200}){1,16})$/.exec(head ?? "")?.[1];
@@ -113,7 +113,7 @@ export async function withOwnHistory<T>(
   baseCommit: string,
   work: (history: OwnHistory) => Promise<T>,
 ): Promise<T | undefined> {
-  const [head, view] = [currentBranch(root)?.tip, readOwnRef(root, VIEW_REF)];
+  const [head, view] = [agentHead(root)?.tip, readOwnRef(root, VIEW_REF)];
   if (!head || !view || head === view) return undefined;
   return withGit(repo, async (ask, gitDir) => {
     const objects = join(gitDir, "objects");

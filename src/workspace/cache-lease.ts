@@ -28,7 +28,7 @@ import {
   leasedLines,
   leasesOf,
   measure,
-  readEntry,
+  readCacheEntry,
   shelfOf,
   surplusOf,
   withdraw,
@@ -63,7 +63,7 @@ export class CacheLease {
     const prefix = `${filterKey(repo.config)}-`;
     const found = await repo.writeLock.hold(async () => {
       const names = lastUsedFirst(repo, shelf).filter((name) => name.startsWith(prefix));
-      const all = names.flatMap((name) => readEntry(repo, shelf, name) ?? []);
+      const all = names.flatMap((name) => readCacheEntry(repo, shelf, name) ?? []);
       const needed = new Set(
         all.flatMap(({ name, series, below }) => (wanted(series) ? [name, ...below] : [])),
       );

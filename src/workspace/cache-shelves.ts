@@ -55,7 +55,7 @@ export function lastUsedFirst(repo: Repository, shelf: Shelf): string[] {
 }
 
 /** Undefined when its record is absent or damaged. */
-export function readEntry(repo: Repository, shelf: Shelf, name: string): CacheEntry | undefined {
+export function readCacheEntry(repo: Repository, shelf: Shelf, name: string): CacheEntry | undefined {
   const directory = join(shelfOf(repo, shelf), name);
   try {
     const record = readRecordFile("CacheRecord", join(directory, ENTRY_RECORD), "");
@@ -102,7 +102,7 @@ export function surplusOf(repo: Repository, shelf: Shelf): string[] {
   const names = lastUsedFirst(repo, shelf);
   const facts = (name: string): Pick<CacheRecord, "series" | "below" | "bytes"> | undefined =>
     FILTERED.includes(shelf)
-      ? readEntry(repo, shelf, name)
+      ? readCacheEntry(repo, shelf, name)
       : { series: name, below: [], bytes: measure(join(shelfOf(repo, shelf), name)).bytes };
   const entries = new Map(names.map((name) => [name, facts(name)]));
   const [kept, series] = [new Set<string>(), new Set<string>()];

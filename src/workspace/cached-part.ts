@@ -28,7 +28,7 @@ interface Part {
   notes: string[];
 }
 
-export interface Destination {
+export interface CopyTarget {
   directory: string;
   /** Use hard links. Only for a directory that no agent can write, such as the lower layer of an overlay. */
   link?: boolean | undefined;
@@ -38,7 +38,7 @@ export interface Destination {
 export async function placeCachedPart(
   repo: Repository,
   key: string,
-  destination: Destination | undefined,
+  destination: CopyTarget | undefined,
   make: (directory: string) => Promise<string[]>,
 ): Promise<string[]> {
   const cache = join(repo.userDirectory("cache"), "objects");
@@ -103,7 +103,7 @@ function sizesBelow(root: string, directory = ""): Part["files"] {
   });
 }
 
-async function place(entry: string, { files }: Part, { directory, link }: Destination): Promise<void> {
+async function place(entry: string, { files }: Part, { directory, link }: CopyTarget): Promise<void> {
   const paths = files.map(([path]) => path);
   for (const above of ["", ...directoriesOf(paths)]) makeDirectory(onDisk(directory, above));
   const placeFile = async (path: string): Promise<void> => {

@@ -8,8 +8,8 @@ import { gitIn } from "../git/worktrees.js";
 import { listDirectory, lstat, realPath } from "../system/files.js";
 import { ifAllowed } from "../system/trash.js";
 import { filesOf } from "./cache-lease.js";
-import { treesOf, unlessPruned } from "./layer-plan.js";
 import { stackEntries } from "./layer-index.js";
+import { treesOf, unlessPruned } from "./layer-plan.js";
 import type { Stack } from "./layers.js";
 
 /** Looking further than this through an opened directory would cost more than it is likely to save. */

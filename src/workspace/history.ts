@@ -8,7 +8,7 @@ import { listSome } from "../base/text.js";
 import type { Repository } from "../git/repository.js";
 import type { Scope } from "../scope/scope.js";
 import { readText } from "../system/files.js";
-import { placeCachedPart, type Destination } from "./cached-part.js";
+import { placeCachedPart, type CopyTarget } from "./cached-part.js";
 import { markAsGiven, packObjects, writeGivenFile } from "./given-objects.js";
 
 /** About one commit in 256 is an anchor, and every later base finds the same one. */
@@ -58,11 +58,7 @@ export async function requireWholeHistory(
 }
 
 /** Writes the history into the Git directory that `destination` names. */
-export async function writeHistory(
-  repo: Repository,
-  commit: string,
-  destination: Destination,
-): Promise<void> {
+export async function writeHistory(repo: Repository, commit: string, destination: CopyTarget): Promise<void> {
   const shallow = shallowCommits(repo);
   const objects = { ...destination, directory: join(destination.directory, "objects") };
   const format =

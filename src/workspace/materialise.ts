@@ -16,8 +16,8 @@ import type { CacheFilling } from "./cache-filler.js";
 import { CacheLease } from "./cache-lease.js";
 import { shelfOf } from "./cache-shelves.js";
 import { locateIn, writeFiles, type CachedFile } from "./file-writing.js";
-import { describeProjection, directoriesWithOtherAttributes } from "./layer-plan.js";
 import { stackEntries } from "./layer-index.js";
+import { describeProjection, directoriesWithOtherAttributes } from "./layer-plan.js";
 import { Layers, type Stack } from "./layers.js";
 import type { Projection } from "./projection.js";
 

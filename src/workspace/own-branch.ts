@@ -11,11 +11,11 @@ import type { Repository } from "../git/repository.js";
 import { UNDER_WAY } from "../git/worktrees.js";
 import { inDirectory, moveIn } from "../system/confined.js";
 import { listDirectory, lstat, remove, replaceFile } from "../system/files.js";
-import { currentBranch, readOwnRef } from "./agent-git.js";
+import { agentHead, readOwnRef } from "./agent-git.js";
 import { BRANCH, VIEW_REF } from "./own-repository.js";
 
 /** The Git command that the agent is in the middle of. Aborting it later would undo a refresh. */
-export const commandUnderWay = (root: string): string | undefined =>
+export const agentCommandUnderWay = (root: string): string | undefined =>
   inDirectory(
     root,
     ".git",
@@ -43,7 +43,7 @@ export async function advanceOwnRepository(
   root: string,
   { staged, tree, contract, index }: Advance,
 ): Promise<void> {
-  const branch = currentBranch(root);
+  const branch = agentHead(root);
   if (!branch) return;
   const next = readFileSync(join(staged, BRANCH), "utf8").trim();
   const previous = readOwnRef(root, VIEW_REF) ?? branch.tip;

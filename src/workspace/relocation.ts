@@ -2,7 +2,7 @@
 // may have been copied too, or still belong to the original, or be ours now because the original is gone.
 import { basename, dirname, join, relative, resolve } from "node:path";
 import type { WorkspaceRecord } from "../format/types.js";
-import { isInPlace, pinsWithCloneId } from "../ledger/pins.js";
+import { isCloneInPlace, pinsWithCloneId } from "../ledger/pins.js";
 import { directoryIdentity, realPath } from "../system/files.js";
 import { readManifest } from "./manifest.js";
 
@@ -26,7 +26,10 @@ export function relocate(record: WorkspaceRecord, here: Whereabouts): string | u
 function formerDatabases({ database, path }: WorkspaceRecord, { home }: Whereabouts): string[] {
   const manifest = readManifest(path);
   const pins = manifest ? pinsWithCloneId(home, manifest.cloneId) : [];
-  return [...(database === undefined ? [] : [database]), ...pins.filter(isInPlace).map((pin) => pin.path)];
+  return [
+    ...(database === undefined ? [] : [database]),
+    ...pins.filter(isCloneInPlace).map((pin) => pin.path),
+  ];
 }
 
 /** A copy lies under the same name in this home, or in the same place as seen from this repository. */

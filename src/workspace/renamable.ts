@@ -6,7 +6,7 @@ import { DIRECTORY, GITLINK, type TreeFile } from "../git/tree.js";
 import type { Scope } from "../scope/scope.js";
 import { lstat } from "../system/files.js";
 
-export const MAX_COPIED = { files: 5000, bytes: 256 * 1024 ** 2 };
+const MAX_COPIED = { files: 5000, bytes: 256 * 1024 ** 2 };
 
 export interface Renamable {
   /** The topmost directories to copy. */

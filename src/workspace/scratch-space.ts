@@ -1,6 +1,6 @@
 // Where ignored files can be made, going by the ignore rules of a tree and of the user.
-import { ancestorsOf, childOf } from "../base/paths.js";
 import { ruleText } from "../base/encoding.js";
+import { ancestorsOf, childOf } from "../base/paths.js";
 import type { Repository } from "../git/repository.js";
 import { asDirectory, GITLINK, isRegular } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";

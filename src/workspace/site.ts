@@ -2,6 +2,7 @@
 import { appendFileSync, rmdirSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
 import { AwbsError } from "../base/errors.js";
+import { onDisk } from "../base/paths.js";
 import { printable } from "../base/text.js";
 import { FORMAT_VERSION, type ErrorReport, type WorkspaceRecord } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
@@ -22,7 +23,6 @@ import {
 } from "../system/files.js";
 import { processName } from "../system/process-identity.js";
 import { newTrashDirectory } from "../system/trash.js";
-import { onDisk } from "../base/paths.js";
 import type { Registry } from "./registry.js";
 
 const unusable = (path: string, problem: string): AwbsError =>

@@ -14,7 +14,7 @@ import { GITLINK, isRegular } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
 import type { Scope } from "../scope/scope.js";
 import { lstat } from "../system/files.js";
-import { placeCachedPart, type Destination } from "./cached-part.js";
+import { placeCachedPart, type CopyTarget } from "./cached-part.js";
 import { writeGivenFile } from "./given-objects.js";
 import { writeOwnRepository, type Setting } from "./own-repository.js";
 import { project, type Sight } from "./projection.js";
@@ -93,7 +93,7 @@ export async function withClone<T>(
 }
 
 /** Of a submodule, a view shows all that it does not hide. */
-export const sightInside = (scope: Scope, submodule: string): Sight => ({
+const sightInside = (scope: Scope, submodule: string): Sight => ({
   shows: (path) => !scope.hides(childOf(submodule, path)),
   reaches: (directory) => !scope.hides(childOf(submodule, directory), true),
 });
@@ -106,7 +106,7 @@ export async function writeSubmodules(
   repo: Repository,
   submodules: readonly Submodule[],
   scope: Scope,
-  { directory, link }: Destination,
+  { directory, link }: CopyTarget,
   above = "",
 ): Promise<Setting[]> {
   const settings: Setting[] = [];

@@ -11,7 +11,7 @@ import { isRegular, type TreeFile } from "../git/tree.js";
 import { listFiles } from "../git/tree-walk.js";
 import { escapePattern } from "../scope/patterns.js";
 import { makeDirectory } from "../system/files.js";
-import { cutByPath, placeCachedPart, type Destination } from "./cached-part.js";
+import { cutByPath, placeCachedPart, type CopyTarget } from "./cached-part.js";
 import { markAsGiven } from "./given-objects.js";
 import type { Projection } from "./projection.js";
 import { userRules } from "./user-rules.js";
@@ -37,7 +37,7 @@ export async function storeUnfiltered(
   repo: Repository,
   objects: Objects,
   { tree, attributes }: Pick<Projection, "tree" | "attributes">,
-  destination: Destination,
+  destination: CopyTarget,
   { checkedOut, changed }: Terms,
 ): Promise<Unfiltered> {
   const result: Unfiltered = { unfiltered: [], attributes: ["* -filter"] };

@@ -1,9 +1,9 @@
+import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { ruleText } from "../base/encoding.js";
 import type { Repository } from "../git/repository.js";
 import { ifPresent } from "../system/files.js";
-import { readFileSync } from "node:fs";
 
 const SOURCES = {
   ignore: { setting: "core.excludesfile", local: "exclude" },

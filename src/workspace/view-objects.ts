@@ -10,7 +10,7 @@ import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { asDirectory, DIRECTORY, GITLINK, type TreeEntry, type TreeFile } from "../git/tree.js";
 import { editTree, entryAt } from "../git/tree-walk.js";
-import { cutByPath, placeCachedPart, type Destination } from "./cached-part.js";
+import { cutByPath, placeCachedPart, type CopyTarget } from "./cached-part.js";
 import { markAsGiven, packObjects } from "./given-objects.js";
 import type { Projection } from "./projection.js";
 import { TreeSizes } from "./tree-sizes.js";
@@ -71,7 +71,7 @@ async function addAll(
   batch: ObjectBatch,
   loose: ObjectBatch,
   root: string,
-  destination: Destination,
+  destination: CopyTarget,
 ): Promise<void> {
   const sizes = new TreeSizes(repo, batch);
   const items: Item[] = [];

@@ -1,10 +1,10 @@
 // A sample of the faults. `npm run soak` tries every write step of every scenario.
 import assert from "node:assert/strict";
+import { CURRENT_GIT } from "../support/programs.js";
+import { test } from "../support/suite.js";
 import { CAN_INJECT, collectGarbageBeside } from "./inject.js";
 import { assertHealthy } from "./scenarios.js";
 import { trial } from "./trial.js";
-import { CURRENT_GIT } from "../support/programs.js";
-import { test } from "../support/suite.js";
 
 for (const [name, refs, fault, shares] of [
   ["apply", "files", "kill", [0.7, 0.8, 0.93]],

@@ -2,11 +2,8 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { PassThrough, Readable } from "node:stream";
-import { generateKey } from "../../dist/keys/files.js";
-import { Channel } from "../../dist/rpc/channel.js";
-import { readBody, readEnvelope } from "../../dist/rpc/messages.js";
 import { decodePath, encodePath } from "../../dist/base/paths.js";
-import { readChangeset } from "../../dist/changeset/store.js";
+import { loadChangeset } from "../../dist/changeset/store.js";
 import { isSignedBy } from "../../dist/crypto/signature.js";
 import { loadSodium } from "../../dist/crypto/sodium.js";
 import { detachSignature, parseCommit } from "../../dist/git/commit.js";
@@ -15,7 +12,10 @@ import { parseJournal } from "../../dist/git/journal.js";
 import { Git } from "../../dist/git/run.js";
 import { encodeSortedTree, parseTree } from "../../dist/git/tree.js";
 import { AwbsError } from "../../dist/index.js";
+import { generateKey } from "../../dist/keys/files.js";
 import { parseEntryCommit } from "../../dist/ledger/entry.js";
+import { Channel } from "../../dist/rpc/channel.js";
+import { readBody, readEnvelope } from "../../dist/rpc/messages.js";
 import { frame, message } from "../support/authority.js";
 import { mutate } from "../support/mutate.js";
 import { seeded, seeds } from "../support/random.js";
@@ -58,7 +58,7 @@ test("entries, commits, trees and changesets", async (world) => {
     [raw(repo, "tree", "main"), (bytes) => encodeSortedTree(parseTree(oid, bytes))],
     [
       raw(repo, "commit", commit),
-      (bytes) => readChangeset({ commit: async () => parseCommit(oid, bytes.toString()) }, changesetId, oid),
+      (bytes) => loadChangeset({ commit: async () => parseCommit(oid, bytes.toString()) }, changesetId, oid),
     ],
   ]) {
     await parse(sample);

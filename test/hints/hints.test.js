@@ -1,11 +1,10 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import * as fs from "node:fs";
-import { join } from "node:path";
 import { COMMANDS } from "../../dist/cli/commands/index.js";
 import { parse } from "../../dist/cli/parse.js";
 import * as hints from "../../dist/hints/index.js";
 import { PROJECT } from "../support/programs.js";
+import { sourceFiles } from "../support/source.js";
 import { test } from "../support/suite.js";
 
 /** A shell would split this word or expand it, if a hint did not quote it. It is no longer than a short id. */
@@ -82,11 +81,7 @@ test("every command in a hint is one that the command line takes, with its argum
 /** These lay out the help, which the test of the examples covers. */
 const HELP = ["cli/parse.ts", "cli/syntax.ts", "cli/commands/index.ts", "cli/commands/completion.ts"];
 
-const sourceOutsideHints = () =>
-  fs
-    .readdirSync(join(PROJECT, "src"), { recursive: true })
-    .filter((path) => /\.tsx?$/.test(path) && !/^(hints|format\/generated)\//.test(path))
-    .map((path) => ({ path, text: fs.readFileSync(join(PROJECT, "src", path), "utf8") }));
+const sourceOutsideHints = () => sourceFiles().filter(({ path }) => !path.startsWith("hints/"));
 
 test("only src/hints words a command of git-awbs", () => {
   const offending = sourceOutsideHints()

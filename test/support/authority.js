@@ -6,8 +6,8 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { KeyFiles } from "../../dist/keys/files.js";
 import { Seal } from "../../dist/crypto/sealing.js";
+import { KeyFiles } from "../../dist/keys/files.js";
 import { processState } from "../../dist/system/process-identity.js";
 
 export const SECRETS = {

@@ -1,7 +1,7 @@
 // Writes entries as someone would who holds a key but skips the authority's checks.
-import { KeyFiles } from "../../dist/keys/files.js";
 import { storeObjects } from "../../dist/git/pack.js";
 import { Repository } from "../../dist/git/repository.js";
+import { KeyFiles } from "../../dist/keys/files.js";
 import { activeKeys } from "../../dist/ledger/keys.js";
 import { Ledger } from "../../dist/ledger/ledger.js";
 

@@ -1,6 +1,6 @@
+import assert from "node:assert/strict";
 import { Client } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
-import assert from "node:assert/strict";
 
 /** The SDK's own client on a server started in `place`. It checks each result against the tool's output schema. */
 export async function connect(place, [command, ...args], options = {}) {

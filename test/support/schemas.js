@@ -1,7 +1,7 @@
-import { Ajv } from "ajv";
 import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { Ajv } from "ajv";
 import { PROJECT } from "./programs.js";
 
 const DIRECTORY = join(PROJECT, "schemas");

@@ -2,15 +2,9 @@ import { AwbsError, NothingLanded } from "../../base/errors.js";
 import { canonicalJson, hashJson } from "../../base/hash.js";
 import { shortId } from "../../base/ids.js";
 import { count, listSome, printable, tidyMessage } from "../../base/text.js";
-import * as hints from "../../hints/index.js";
-import { changesBetween, changesetIdOf, describeChanges } from "../../rules/changes.js";
-import { mergeViolations, scopeViolation } from "../../rules/contract.js";
 import { WHOLE_VIEW } from "../../changeset/collect.js";
 import { judgeFor } from "../../changeset/moves.js";
-import { mergeTrees } from "../../git/merge-trees.js";
-import { landView, type Merger } from "../../rules/landing.js";
-import { requireEveryMapUsed } from "../../rules/path-map.js";
-import { damagedChangeset, readChangeset, requireChangeset } from "../../changeset/store.js";
+import { damagedChangeset, loadChangeset, requireChangeset } from "../../changeset/store.js";
 import type {
   ApplyRequest,
   BranchLanding,
@@ -20,14 +14,20 @@ import type {
   Policy,
   SettledChangeset,
 } from "../../format/types.js";
-import { alreadySettled } from "../../rules/reduce.js";
-import { requireOpen, requireView } from "../../ledger/views.js";
-import { Scope } from "../../scope/scope.js";
-import { defineOperation, type Plan } from "../plan.js";
+import { mergeTrees } from "../../git/merge-trees.js";
 import type { Objects } from "../../git/objects.js";
+import * as hints from "../../hints/index.js";
 import { tipOfBranch } from "../../ledger/branches.js";
 import { landedCommit } from "../../ledger/entry.js";
+import { requireOpen, requireView } from "../../ledger/views.js";
+import { changesBetween, changesetIdOf, describeChanges } from "../../rules/changes.js";
+import { mergeViolations, scopeViolation } from "../../rules/contract.js";
+import { landView, type Merger } from "../../rules/landing.js";
+import { requireEveryMapUsed } from "../../rules/path-map.js";
+import { alreadySettled } from "../../rules/reduce.js";
+import { Scope } from "../../scope/scope.js";
 import { requireSameFilters } from "../filtered-paths.js";
+import { defineOperation, type Plan } from "../plan.js";
 import { targetOf } from "../target.js";
 
 const apply = defineOperation({
@@ -42,7 +42,7 @@ const apply = defineOperation({
     if (settled) return replay(request, settled, await state.file("policy"));
 
     const { tree, manifest } = await (commit
-      ? readChangeset(batch, changesetId, commit)
+      ? loadChangeset(batch, changesetId, commit)
       : requireChangeset(repo, changesetId));
     const contract = requireOpen(await requireView(state, manifest.viewId), time);
     const branch = await targetOf(state, contract, request.branch);
@@ -181,7 +181,7 @@ const reject = defineOperation({
     if (settled?.state === "rejected") return { replay: settled.receipt };
     if (settled) throw alreadySettled(params.changesetId, settled);
     const { manifest } = await (commit
-      ? readChangeset(batch, params.changesetId, commit)
+      ? loadChangeset(batch, params.changesetId, commit)
       : requireChangeset(repo, params.changesetId));
     return { operation: { type: "reject", viewId: manifest.viewId, ...params } };
   },

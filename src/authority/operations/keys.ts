@@ -1,6 +1,6 @@
+import type { KeyAddOperation, KeyRevokeOperation } from "../../format/types.js";
 import { keysAfter } from "../../ledger/keys.js";
 import { defineOperation, type Plan, type PlanContext } from "../plan.js";
-import type { KeyAddOperation, KeyRevokeOperation } from "../../format/types.js";
 
 /** Refuses here what the state would refuse later, so that a dry run does too. */
 async function checked(

@@ -2,13 +2,13 @@ import { AwbsError, catching } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { shortId } from "../../base/ids.js";
 import { firstLine, printable, tidyMessage } from "../../base/text.js";
-import * as hints from "../../hints/index.js";
-import type { Landed } from "../../rules/landing.js";
-import { editsAgainst, inverseOf, landOwn, ownChangesetId, type OwnProposal } from "../../rules/own.js";
 import type { AdoptRequest, Receipt } from "../../format/types.js";
 import { detachSignature, OWN_IDENTITY } from "../../git/commit.js";
 import { requireFsckClean, versionsSince } from "../../git/fsck-content.js";
+import * as hints from "../../hints/index.js";
 import { TRUSTED_REF } from "../../ledger/ref-names.js";
+import type { Landed } from "../../rules/landing.js";
+import { editsAgainst, inverseOf, landOwn, ownChangesetId, type OwnProposal } from "../../rules/own.js";
 import { defineOperation, type Plan, type PlanContext } from "../plan.js";
 
 /**

@@ -1,9 +1,9 @@
 import { AwbsError } from "../../base/errors.js";
 import { canonicalJson } from "../../base/hash.js";
 import { LEDGER_VERSION, type Contract, type Policy, type ViewRefreshRequest } from "../../format/types.js";
+import type { LedgerState } from "../../ledger/state.js";
 import { requireRefreshable, requireView, successorScope, widenedScope } from "../../ledger/views.js";
 import { defineOperation, type PlanContext } from "../plan.js";
-import type { LedgerState } from "../../ledger/state.js";
 import { branchAfter, branchForLabel, newBranchFor, otherBranch } from "../target.js";
 
 function requireSameHidden({ hidden }: Policy, assumed: readonly string[] = []): void {

@@ -21,13 +21,13 @@ import { entriesBackFrom } from "../../ledger/chain.js";
 import { readEntry, receiptOf, type Head } from "../../ledger/entry.js";
 import type { Ledger, Snapshot } from "../../ledger/ledger.js";
 import { protectedRef } from "../../ledger/state.js";
+import { asWriter } from "../../ledger/writer.js";
 import { takeVerified, type Taken } from "../../remote/incoming.js";
 import { parseAddress } from "../../rpc/address.js";
 import { answerIn, callAuthority, type CallOptions, type Transport } from "../../rpc/client.js";
 import { socketTransport } from "../../rpc/socket.js";
 import { SshTransport } from "../../rpc/ssh.js";
 import { definitionOf } from "../transaction.js";
-import { asWriter } from "../../ledger/writer.js";
 import { heldWith, isComplete, lfsContent, objectsNamedIn, packOf, storeLfs, storePack } from "./transfer.js";
 
 type Token = string | undefined;

@@ -5,11 +5,11 @@ import { open } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { mapInChunks } from "../../base/collections.js";
 import { AwbsError } from "../../base/errors.js";
+import { keepLfs, lfsObjectPath } from "../../git/lfs.js";
+import { UNPACK_LIMIT } from "../../git/pack.js";
 import type { Repository } from "../../git/repository.js";
 import { revisions } from "../../git/revisions.js";
 import type { Snapshot } from "../../ledger/ledger.js";
-import { keepLfs, lfsObjectPath } from "../../git/lfs.js";
-import { UNPACK_LIMIT } from "../../git/pack.js";
 
 /** The stored objects whose ids appear in `params`, other than trusted commits, which both ends have. */
 export async function objectsNamedIn(

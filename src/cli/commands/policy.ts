@@ -2,11 +2,11 @@ import { asFlags } from "../../base/flags.js";
 import { shellWord } from "../../base/text.js";
 import type { Policy } from "../../format/types.js";
 import { checksOf } from "../../rules/checks.js";
-import { checkLines } from "./check.js";
 import { command } from "../command.js";
 import { checkoutProblem, didOrWould } from "../render.js";
 import { usageError } from "../syntax.js";
 import { bold, dim, fields, hint, table, yellow, type Lines } from "../text.js";
+import { checkLines } from "./check.js";
 
 function policyLines(policy: Policy): Lines {
   const presets = Object.entries(policy.presets);

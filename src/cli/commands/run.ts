@@ -5,14 +5,14 @@ import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
 import { AwbsError } from "../../base/errors.js";
 import { count, firstLine, printable, printableLines } from "../../base/text.js";
+import { wayOn } from "../../features/run-record/way-on.js";
+import type { ErrorReport, RunResult } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
 import { scopeViolation } from "../../rules/contract.js";
-import type { ErrorReport, RunResult } from "../../format/types.js";
 import type { Started } from "../../sandbox/launch.js";
 import { command } from "../command.js";
 import { changeLines, id, landingLines, reasonLines } from "../render.js";
 import { dim, hint, red, yellow, type Lines } from "../text.js";
-import { wayOn } from "../../features/run/way-on.js";
 
 /** An interrupted command has not succeeded, even if it says so. */
 const exitStatusOf = ({ run, interrupted }: RunResult): number =>

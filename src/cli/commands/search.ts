@@ -3,7 +3,7 @@ import type { IndexEntry, IndexQueryResult, IndexWatchResult, SummaryReport } fr
 import { command } from "../command.js";
 import { didOrWould, id } from "../render.js";
 import { bold, cyan, dim, fields, hint, red, yellow, type Text } from "../text.js";
-import { follow } from "../until-stopped.js";
+import { printUntilStopped } from "../until-stopped.js";
 import { find, links, matchLine, outline, show, SUMMARY_LENGTH, unreadLines } from "./find.js";
 
 const brief = (text: string): string => shortened(text, SUMMARY_LENGTH);
@@ -77,7 +77,7 @@ const watch = command({
   examples: [["index watch --after 41", "Print entry 42 and all that follow"]],
   async run({ open, terminal }, options) {
     const db = await open();
-    return follow<IndexWatchResult>(
+    return printUntilStopped<IndexWatchResult>(
       (onEvent) => db.watchLedger({ ...options, warmIndex: true, onEvent }),
       (event) => terminal.printJson({ ok: true, ...event }, 0),
     );

@@ -5,7 +5,7 @@ import * as hints from "../../hints/index.js";
 import { command, type Invocation } from "../command.js";
 import { age, changeLines, id, reasonLines, viewLines } from "../render.js";
 import { bold, dim, fields, green, hint, red, table, yellow, type Lines } from "../text.js";
-import { follow } from "../until-stopped.js";
+import { printUntilStopped } from "../until-stopped.js";
 import { requestLines } from "./view-grant.js";
 
 const BRANCH_STATES: Record<StatusResult["branch"], string> = {
@@ -69,7 +69,7 @@ function followStatus(db: Database, { terminal, json }: Invocation): Promise<nul
     json
       ? terminal.printJson({ ok: false, error }, 0)
       : terminal.print([[red("error: "), error.message], hint(error.hint)], process.stderr);
-  return follow<StatusResult>(
+  return printUntilStopped<StatusResult>(
     (onStatus) => db.watchStatus({ onStatus, onError }),
     (result) =>
       json

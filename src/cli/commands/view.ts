@@ -7,8 +7,8 @@ import { formatBytes } from "../bytes.js";
 import { command } from "../command.js";
 import { age, didOrWould, id, scopeFields, viewLines } from "../render.js";
 import { dim, fields, green, hint, red, table, yellow, type Text } from "../text.js";
-import { commands as upkeep } from "./view-upkeep.js";
 import { commands as widening, requestLines } from "./view-grant.js";
+import { commands as upkeep } from "./view-upkeep.js";
 
 const create = command({
   name: "view create",

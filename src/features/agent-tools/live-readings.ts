@@ -5,7 +5,7 @@ import type { Repository } from "../../git/repository.js";
 import { entryAt } from "../../git/tree-walk.js";
 import { readingsOf, type Reading } from "../../search-index/documents/readings.js";
 import { makeDirectory } from "../../system/files.js";
-import type { ViewFiles } from "./view-files.js";
+import type { ViewFiles } from "../view/view-files.js";
 
 /**
  * How a workspace's files are read. Its own `.gitattributes` name encodings, as they do when Git collects the work.

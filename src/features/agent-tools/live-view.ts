@@ -1,17 +1,17 @@
 // The view behind an agent's tools. It is looked up for every call, so a revocation takes effect at once.
-import * as hints from "../../hints/index.js";
-import { ViewEditor } from "./view-editor.js";
-import { ViewFiles } from "./view-files.js";
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
+import type { Context } from "../../context/context.js";
+import { repositoryPath } from "../../context/user-paths.js";
 import type { Contract, WorkspaceInspectOptions, WorkspaceRecord } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import type { ViewRecord } from "../../ledger/state.js";
 import { requireRefreshable } from "../../ledger/views.js";
 import { Scope } from "../../scope/scope.js";
 import { findWorkspace } from "../view/collect.js";
-import type { Context } from "../../context/context.js";
-import { repositoryPath } from "../../context/user-paths.js";
+import { ViewFiles } from "../view/view-files.js";
+import { ViewEditor } from "./view-editor.js";
 
 export interface LiveView {
   snapshot: Snapshot;

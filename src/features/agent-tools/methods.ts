@@ -2,18 +2,18 @@
 import { AwbsError } from "../../base/errors.js";
 import { isWithin } from "../../base/paths.js";
 import { printable } from "../../base/text.js";
-import { changesBetween } from "../../rules/changes.js";
+import type { Context } from "../../context/context.js";
+import { method } from "../../context/method.js";
 import type { WorkspaceInspectOptions, WorkspaceListResult } from "../../format/types.js";
 import { requireOpen } from "../../ledger/views.js";
+import { changesBetween } from "../../rules/changes.js";
+import { collect } from "../review/methods.js";
 import { BRIEF_FIND, READ_TOOL } from "../search/briefs.js";
 import { find } from "../search/find-methods.js";
-import { collectWorkspace } from "../view/collect.js";
-import type { Context } from "../../context/context.js";
-import type { LiveView } from "./live-view.js";
-import { method } from "../../context/method.js";
-import { collect } from "../review/methods.js";
-import { taskOfView } from "../task/view-task.js";
 import { query } from "../search/methods.js";
+import { taskOfView } from "../task/view-task.js";
+import { collectWorkspace } from "../view/collect.js";
+import type { LiveView } from "./live-view.js";
 
 const open = async (context: Context, options: WorkspaceInspectOptions): Promise<LiveView> =>
   (await import("./live-view.js")).liveView(context, options);
@@ -47,8 +47,8 @@ export const inspectWorkspace = method({
       workspace: files.root,
       store: false,
     });
-    const { disclosedFindings } = await import("./disclosure.js");
-    const { feedbackFor } = await import("../review/feedback.js");
+    const { disclosedFindings } = await import("../view/disclosure.js");
+    const { feedbackFor } = await import("../prospects/feedback.js");
     const feedback = await feedbackFor(context, record, view.contract);
     return {
       ...(feedback && { feedback }),
@@ -239,7 +239,7 @@ export const diffWorkspace = method({
     });
     const changes = await changesBetween(batch, baseTree, changeset.tree);
     const shown = changes.filter(({ path }) => files.scope.shows(path) && isWithin(path, within));
-    const { isolatedPatch } = await import("./disclosure.js");
+    const { isolatedPatch } = await import("../view/disclosure.js");
     return { diff: await isolatedPatch(context.repo, shown) };
   },
 });
@@ -258,7 +258,7 @@ export const submitWorkspace = method({
     const { view, files } = await open(context, where);
     const report = await collect(context, { workspace: files.root, message, meta });
     if (report.state === "pending") requireOpen(view);
-    const { disclosedFindings } = await import("./disclosure.js");
+    const { disclosedFindings } = await import("../view/disclosure.js");
     return { changesetId: report.changesetId, state: report.state, ...disclosedFindings(files, report) };
   },
 });

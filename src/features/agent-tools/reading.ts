@@ -1,10 +1,10 @@
 // Reading and listing a workspace.
+import { imageType } from "../../base/media.js";
 import type { IndexOutlineResult, WorkspaceListResult, WorkspaceReadResult } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
-import { outlineFile, showFile, type Part, type StoredFile } from "../search/file-text.js";
+import { outlineFile, showFile, type FilePart, type StoredFile } from "../search/file-text.js";
 import { liveReadings } from "./live-readings.js";
 import type { LiveView } from "./live-view.js";
-import { imageType } from "./media.js";
 
 const DEFAULT_LINES = 400;
 
@@ -16,7 +16,7 @@ export async function readLiveFile(
   repo: Repository,
   live: LiveView,
   path: string,
-  part: Part,
+  part: FilePart,
 ): Promise<WorkspaceReadResult> {
   const { facts, bytes } = live.files.open(path);
   if (facts.target !== undefined) return { ...facts, kind: "link" };

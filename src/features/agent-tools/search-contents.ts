@@ -12,7 +12,7 @@ import {
   candidatesIn,
   unreadFields,
   withPlaces,
-  type Candidate,
+  type CandidateFile,
 } from "../../search-index/contents/matching.js";
 import type { Need } from "../../search-index/contents/needs.js";
 import { Unreadable, type Converted } from "../../search-index/documents/converted.js";
@@ -31,7 +31,7 @@ const FILES_AT_ONCE = 2000;
 const CHARACTERS_AT_ONCE = 16 * 1024 * 1024;
 
 /** The files to read. One that is as the index knows it comes with what the index says. */
-type Chosen = Map<string, Candidate | undefined>;
+type Chosen = Map<string, CandidateFile | undefined>;
 
 interface Loaded {
   path: string;
@@ -156,7 +156,7 @@ async function load(
   { files }: LiveView,
   path: string,
   reading: Reading | undefined,
-  known: Candidate | undefined,
+  known: CandidateFile | undefined,
   { converter, encoding }: Loading,
 ): Promise<Loaded[]> {
   if (!files.stat(path)?.isFile()) return [];

@@ -5,8 +5,6 @@ import { AwbsError, hasCode } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { ancestorsOf, isWithin, nameOf, parentOf, pathProblem } from "../../base/paths.js";
 import { listSome, printable } from "../../base/text.js";
-import { changesBetween } from "../../rules/changes.js";
-import { checkChanges } from "../../rules/contract.js";
 import type {
   PathReason,
   WorkspaceDeleteOptions,
@@ -19,13 +17,15 @@ import type {
 import type { Repository } from "../../git/repository.js";
 import { REGULAR } from "../../git/tree.js";
 import { editTree } from "../../git/tree-walk.js";
+import { changesBetween } from "../../rules/changes.js";
+import { checkChanges } from "../../rules/contract.js";
 import { OUTSIDE_SCOPE, READ_ONLY } from "../../scope/reasons.js";
 import { inDirectory, moveIn, removeConfined, type At } from "../../system/confined.js";
 import { listDirectory } from "../../system/files.js";
 import { namedEncoding } from "../search/file-text.js";
+import { isADirectory, type ViewFiles } from "../view/view-files.js";
 import { liveReadings } from "./live-readings.js";
 import { replaceText, wholeText } from "./replace-text.js";
-import { isADirectory, type ViewFiles } from "./view-files.js";
 
 /** Paths are repository paths. Nothing is awaited between checking a hash and writing, so calls cannot interleave. */
 export class ViewEditor {

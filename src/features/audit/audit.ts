@@ -11,10 +11,10 @@ import type { Ledger, Snapshot } from "../../ledger/ledger.js";
 import { allMirrorUpdates } from "../../ledger/mirrors.js";
 import { branchRef } from "../../ledger/ref-names.js";
 import { protectedRef } from "../../ledger/state.js";
-import { auditHistoryOverrides, auditObjects } from "./objects.js";
-import { hooksStatus } from "../hooks/status.js";
 import { protectedBranchState } from "../../remote/upstream.js";
+import { hooksStatus } from "../hooks/status.js";
 import { auditLanded, auditUpstream } from "./branches.js";
+import { auditHistoryOverrides, auditObjects } from "./objects.js";
 
 const findingOf = ({ code, message, hint }: AwbsError): Finding => ({ code, message, hint });
 

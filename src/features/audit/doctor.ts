@@ -1,16 +1,16 @@
 // The checks of `doctor`. Each looks at one thing that this machine or this clone must provide, and changes nothing.
 import { hasCode, toAwbsError } from "../../base/errors.js";
 import { count, listSome, shellWord } from "../../base/text.js";
+import type { Context } from "../../context/context.js";
+import { requireNotSetAside } from "../../context/rebuild-places.js";
+import { authorityState } from "../../context/signing.js";
 import type { DoctorResult } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
-import { hooksStatus } from "../hooks/status.js";
-import { requireNotSetAside } from "../../context/rebuild-places.js";
-import { staleLocks } from "./stale-locks.js";
-import { indexHealth } from "../../search-index/health.js";
 import { probeSandbox } from "../../sandbox/probe.js";
+import { indexHealth } from "../../search-index/health.js";
 import { packageVersion } from "../../system/package.js";
-import type { Context } from "../../context/context.js";
-import { authorityState } from "../../context/signing.js";
+import { hooksStatus } from "../hooks/status.js";
+import { staleLocks } from "./stale-locks.js";
 
 type Verdict = Omit<DoctorResult["checks"][number], "name">;
 

@@ -1,12 +1,12 @@
 import { rethrowBug } from "../../base/errors.js";
-import { skippedCheckNotes } from "../checks/skips.js";
-import { asWriter } from "../../ledger/writer.js";
 import { advanceCheckout } from "../../checkout/advance.js";
-import { audit as runAudit } from "./audit.js";
-import { protectedRef } from "../../ledger/state.js";
 import { method } from "../../context/method.js";
 import { checkoutFields } from "../../context/signing.js";
 import { followAllLanded } from "../../ledger/branches.js";
+import { protectedRef } from "../../ledger/state.js";
+import { asWriter } from "../../ledger/writer.js";
+import { skippedCheckNotes } from "../checks/skips.js";
+import { audit as runAudit } from "./audit.js";
 import { upstreamReport } from "./branches.js";
 
 /** Reports whatever is not as the ledger says. It changes nothing and needs no key. */

@@ -1,5 +1,5 @@
 import { targetOf } from "../../authority/target.js";
-import { findChangeset, readChangeset } from "../../changeset/store.js";
+import { findChangeset, loadChangeset } from "../../changeset/store.js";
 import type { ApplyRequest } from "../../format/types.js";
 import type { Objects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
@@ -15,7 +15,7 @@ export async function branchOfRequest(
   const settled = await state.get("changesets", changesetId);
   if (settled) return settled.receipt.branch?.name;
   const changeset = await (commit
-    ? readChangeset(objects, changesetId, commit)
+    ? loadChangeset(objects, changesetId, commit)
     : findChangeset(repo, changesetId));
   const view = changeset && (await state.view(changeset.manifest.viewId));
   return view && targetOf(state, view.contract, branch);

@@ -1,10 +1,10 @@
-import { asWriter } from "../../ledger/writer.js";
-import { requireSessionToken } from "../../context/session.js";
-import { auditMirrors } from "../audit/audit.js";
-import { repairMirrors as repair } from "../../ledger/commit-point.js";
 import { method } from "../../context/method.js";
 import { chainReport } from "../../context/reports.js";
+import { requireSessionToken } from "../../context/session.js";
 import { authorityState } from "../../context/signing.js";
+import { repairMirrors as repair } from "../../ledger/commit-point.js";
+import { asWriter } from "../../ledger/writer.js";
+import { auditMirrors } from "../audit/audit.js";
 
 /** Checks the ledger, its mirrors and whether a key is at hand. It repairs nothing. */
 export const verifyAuthority = method({

@@ -1,26 +1,26 @@
+import { mapInChunks } from "../../base/collections.js";
 import { AwbsError } from "../../base/errors.js";
 import { notFound } from "../../base/ids.js";
 import { isWithin } from "../../base/paths.js";
 import { shortened, firstLine } from "../../base/text.js";
-import { nameBefore } from "../../git/renames.js";
-import { sameEntry } from "../../git/tree.js";
-import { diffCommits, entryAt } from "../../git/tree-walk.js";
-import * as hints from "../../hints/index.js";
-import { describeChanges } from "../../rules/changes.js";
+import { method } from "../../context/method.js";
+import { repositoryPath } from "../../context/user-paths.js";
 import type { LogEntry } from "../../format/types.js";
 import { nameIn } from "../../git/commit.js";
 import type { Objects } from "../../git/objects.js";
+import { nameBefore } from "../../git/renames.js";
 import type { Repository } from "../../git/repository.js";
+import { sameEntry } from "../../git/tree.js";
+import { diffCommits, entryAt } from "../../git/tree-walk.js";
+import * as hints from "../../hints/index.js";
 import { entriesBackFrom } from "../../ledger/chain.js";
 import { isLanding, landedCommit, readEntry, receiptOf, type Head } from "../../ledger/entry.js";
 import { logText } from "../../ledger/operation-types.js";
 import type { LedgerState } from "../../ledger/state.js";
-import { method } from "../../context/method.js";
-import { repositoryPath } from "../../context/user-paths.js";
-import { ownView, type OwnView } from "../view/own-view.js";
-import { mapInChunks } from "../../base/collections.js";
-import { entryDetails, entryFilter } from "./log-details.js";
+import { describeChanges } from "../../rules/changes.js";
 import { findMerges, type Merges } from "../follow/merged.js";
+import { ownView, type OwnView } from "../view/own-view.js";
+import { entryDetails, entryFilter } from "./log-details.js";
 
 const DEFAULT_LIMIT = 50;
 

@@ -1,21 +1,21 @@
-import * as hints from "../../hints/index.js";
-import { deepVerifier } from "../../rules/replay.js";
-import { asWriter } from "../../ledger/writer.js";
 import { AwbsError } from "../../base/errors.js";
 import { matchPrefix, notFound } from "../../base/ids.js";
 import { listSome } from "../../base/text.js";
+import { method } from "../../context/method.js";
+import { chainReport } from "../../context/reports.js";
 import type { Checkpoint, ErrorReport } from "../../format/types.js";
 import { findDamage } from "../../git/integrity.js";
 import type { Repository } from "../../git/repository.js";
+import * as hints from "../../hints/index.js";
 import { entriesBackFrom } from "../../ledger/chain.js";
 import { repairMirrors } from "../../ledger/commit-point.js";
 import type { Head } from "../../ledger/entry.js";
 import type { Ledger } from "../../ledger/ledger.js";
+import { asWriter } from "../../ledger/writer.js";
+import { deepVerifier } from "../../rules/replay.js";
+import { lstat, realPath } from "../../system/files.js";
 import { auditMirrors } from "../audit/audit.js";
 import { chooseRemote } from "../sync/choose-remote.js";
-import { lstat, realPath } from "../../system/files.js";
-import { method } from "../../context/method.js";
-import { chainReport } from "../../context/reports.js";
 
 export const inspectLedger = method({
   summary: "Print one entry",

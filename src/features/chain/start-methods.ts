@@ -2,10 +2,10 @@ import { AwbsError } from "../../base/errors.js";
 import { method } from "../../context/method.js";
 import { requireSessionToken } from "../../context/session.js";
 import * as hints from "../../hints/index.js";
-import { hooksStatus } from "../hooks/status.js";
-import { startAtHead, startSuccessor } from "./start.js";
 import { LEDGER_REF } from "../../ledger/ref-names.js";
+import { hooksStatus } from "../hooks/status.js";
 import { setPolicy } from "../policy/methods.js";
+import { startAtHead, startSuccessor } from "./start.js";
 
 /** Without a commit it starts no chain, and `chainId` is null. */
 export const init = method({

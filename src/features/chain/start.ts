@@ -1,18 +1,18 @@
 import { defaultPolicy, requireNoEarlierChain, startChain } from "../../authority/bootstrap.js";
-import * as hints from "../../hints/index.js";
-import { asWriter } from "../../ledger/writer.js";
 import { AwbsError } from "../../base/errors.js";
-import { askSession } from "../../context/session.js";
-import type { InitOptions, InitResult, LedgerBootstrapResult } from "../../format/types.js";
-import { currentBranch } from "../../git/worktrees.js";
-import type { KeyFiles } from "../../keys/files.js";
-import type { Snapshot } from "../../ledger/ledger.js";
-import { branchRef, LEDGER_REF } from "../../ledger/ref-names.js";
+import { advanceCheckout } from "../../checkout/advance.js";
 import { requireOwnKeys } from "../../context/access.js";
 import type { Context } from "../../context/context.js";
 import { latestSnapshot } from "../../context/newest-entry.js";
+import { askSession } from "../../context/session.js";
 import { authorityState } from "../../context/signing.js";
-import { advanceCheckout } from "../../checkout/advance.js";
+import type { InitOptions, InitResult, LedgerBootstrapResult } from "../../format/types.js";
+import { currentBranch } from "../../git/worktrees.js";
+import * as hints from "../../hints/index.js";
+import type { KeyFiles } from "../../keys/files.js";
+import type { Snapshot } from "../../ledger/ledger.js";
+import { branchRef, LEDGER_REF } from "../../ledger/ref-names.js";
+import { asWriter } from "../../ledger/writer.js";
 import { resolveUpstream } from "../../remote/upstream.js";
 
 /** Makes the first entry at HEAD or at the followed branch, unless there is one or HEAD has no commit. Returns whether it did. */

@@ -9,10 +9,10 @@ import type { Objects } from "../../git/objects.js";
 import { storeObjects } from "../../git/pack.js";
 import { unstoredObjects } from "../../git/unstored.js";
 import { checkHashOf, type NamedCheck } from "../../rules/checks.js";
-import { runOnCommit } from "../run/on-commit.js";
-import { knownResult, knownVerdict, saveResult, type Subject } from "./results.js";
-import { afterStaging, prepareStaging } from "./staging.js";
+import { knownResult, knownVerdict, saveResult, type Subject } from "../prospects/check-results.js";
+import { runOnCommit } from "../setup/on-commit.js";
 import { presetOf } from "../view/presets.js";
+import { afterStaging, prepareStaging } from "./staging.js";
 
 const DEFAULT_TIMEOUT = "10m";
 const SETUP_TIMEOUT = "30m";
@@ -35,7 +35,7 @@ interface Running {
 }
 
 /** Runs each check whose result on its tree is not known yet. */
-export async function runChecks(
+export async function runUnknownChecks(
   context: Context,
   subjects: readonly Subject[],
   running: Running,

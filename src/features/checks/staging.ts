@@ -10,7 +10,7 @@ import { diffCommits } from "../../git/tree-walk.js";
 import { Scope } from "../../scope/scope.js";
 import { packObjects } from "../../workspace/given-objects.js";
 import { BRANCH } from "../../workspace/own-repository.js";
-import type { Job } from "../run/job.js";
+import type { Job } from "../job-plan/job.js";
 
 const EDITS = ".git/awbs-staging";
 

@@ -3,9 +3,9 @@ import type { Candidate, Rehearsal } from "../../authority/rehearsal.js";
 import { listSome } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { CheckRunResult } from "../../format/types.js";
-import { checkFailed, editedCheckWarnings } from "./failure.js";
-import { forgetFailure, knownResult, knownVerdict } from "./results.js";
-import { jobsOf, runChecks } from "./run-checks.js";
+import { checkFailed, editedCheckWarnings } from "../prospects/check-failure.js";
+import { forgetFailure, knownResult, knownVerdict } from "../prospects/check-results.js";
+import { jobsOf, runUnknownChecks } from "./run-checks.js";
 import { explainFailure } from "./verdict.js";
 
 /** A candidate, or the trusted commit as its own parent. */
@@ -20,7 +20,7 @@ export async function tryChecks(
   const subject = { ...trial, since: Date.now() };
   const reused = trial.checks.filter((check) => knownResult(context, subject, check));
   const task = (names: string[]): void => context.repo.onProgress({ task: `Running ${listSome(names)}` });
-  await runChecks(context, [subject], {
+  await runUnknownChecks(context, [subject], {
     objects: rehearsal.objects,
     parent: trial.parent,
     jobs: jobsOf({ jobs }),

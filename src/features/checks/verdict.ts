@@ -3,9 +3,9 @@ import type { Candidate, Rehearsal } from "../../authority/rehearsal.js";
 import { listSome } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { CheckPass, CheckResult } from "../../format/types.js";
-import { checkFailed } from "./failure.js";
-import { forgetFailure, knownVerdict, saveFailure, type Subject } from "./results.js";
-import { jobsOf, runChecks } from "./run-checks.js";
+import { checkFailed } from "../prospects/check-failure.js";
+import { forgetFailure, knownVerdict, saveFailure, type Subject } from "../prospects/check-results.js";
+import { jobsOf, runUnknownChecks } from "./run-checks.js";
 
 export const passesOf = (results: readonly CheckResult[]): CheckPass[] =>
   results.map(({ name, checkHash, tree, outputHash }) => ({ name, checkHash, tree, outputHash }));
@@ -26,7 +26,7 @@ export async function explainFailure(
   };
   const task = (names: string[]): void =>
     context.repo.onProgress({ task: `Running ${listSome(names)} on the trusted commit` });
-  await runChecks(context, [subject], { objects, parent, jobs: 1, task });
+  await runUnknownChecks(context, [subject], { objects, parent, jobs: 1, task });
   const explained = { ...failure, trustedFails: knownVerdict(context, subject)?.failure !== undefined };
   saveFailure(context, operation.changesetId, explained);
   return explained;
@@ -42,7 +42,12 @@ export async function checkAlone(
   const { parent, operation } = candidate;
   const subject = { ...candidate, since: Date.now() };
   const task = (names: string[]): void => context.repo.onProgress({ task: `Running ${listSome(names)}` });
-  await runChecks(context, [subject], { objects: rehearsal.objects, parent, jobs: jobsOf({ jobs }), task });
+  await runUnknownChecks(context, [subject], {
+    objects: rehearsal.objects,
+    parent,
+    jobs: jobsOf({ jobs }),
+    task,
+  });
   const { failure, passes } = knownVerdict(context, subject)!;
   if (failure)
     throw checkFailed(

@@ -4,9 +4,9 @@ import type { Context } from "../../context/context.js";
 import type { RunOptions } from "../../format/types.js";
 import { listWorkTrees } from "../../git/worktrees.js";
 import { existing } from "../../sandbox/existing.js";
-import { findProgram } from "../../system/programs.js";
 import { searchPath } from "../../sandbox/toolchains.js";
 import { isInside } from "../../system/files.js";
+import { findProgram } from "../../system/programs.js";
 import type { MakeViewOptions } from "../view/terms.js";
 import { clientsOf, KNOWN_CLIENTS, type KnownClient } from "./known.js";
 

@@ -2,9 +2,9 @@ import { dirname, join } from "node:path";
 import { sha256 } from "../../base/hash.js";
 import { upFrom } from "../../system/files.js";
 import { SERVER_NAME } from "../agent-setup/merge.js";
-import type { Client, Setup } from "./client.js";
+import type { Client, ClientSetup } from "./client.js";
 import { useAws, useAzure, useGoogleCloud } from "./cloud.js";
-import type { Origin } from "./needs.js";
+import type { SettingOrigin } from "./needs.js";
 import {
   append,
   isFilled,
@@ -65,7 +65,7 @@ export const claudeCode: Client = {
     for (const above of upFrom(dirname(setup.checkout)))
       needs.files(needs.users("settings.json"), join(above, "CLAUDE.md"), join(above, "CLAUDE.local.md"));
 
-    const projects = (file: string): Origin => ({ file, isUsers: false });
+    const projects = (file: string): SettingOrigin => ({ file, isUsers: false });
     const [shared, local] = [".claude/settings.json", ".claude/settings.local.json"];
     const personal = parseOrEmpty(await setup.personalFile(local));
     noteSettings(setup, projects(shared), parseOrEmpty(await setup.projectFile(shared)));
@@ -79,13 +79,13 @@ export const claudeCode: Client = {
   },
 };
 
-function noteSettings({ needs }: Setup, origin: Origin, settings: Settings): void {
+function noteSettings({ needs }: ClientSetup, origin: SettingOrigin, settings: Settings): void {
   needs.commands(origin, stringsUnder(settings, COMMAND_KEYS));
   if (origin.isUsers) needs.files(origin, ...stringsUnder(settings.extraKnownMarketplaces, /^path$/));
 }
 
 /** The state file holds the user's MCP servers and the trust in each project. Only this project comes along. */
-function writeState({ standIn, needs, place, projectIn, server }: Setup): void {
+function writeState({ standIn, needs, place, projectIn, server }: ClientSetup): void {
   const from = join(standIn.movedTo ? standIn.real : standIn.userHome, STATE);
   const change = (state: Settings): void => {
     const choices = Object.entries(projectIn(state.projects));
@@ -101,7 +101,7 @@ function writeState({ standIn, needs, place, projectIn, server }: Setup): void {
   standIn.linkInHome(STATE, join(standIn.target, STATE));
 }
 
-function noteProvider({ needs }: Setup, env: NodeJS.ProcessEnv): void {
+function noteProvider({ needs }: ClientSetup, env: NodeJS.ProcessEnv): void {
   const uses = (provider: string): boolean =>
     /^(1|true|yes|on)$/i.test(`${env[`CLAUDE_CODE_USE_${provider}`]}`);
   needs.endpoints(...stringsUnder(env, /^ANTHROPIC_(\w+_)?BASE_URL$/));

@@ -1,6 +1,6 @@
 // What git-awbs must know about an agent client to let it work in the sandbox.
 import type { ServerEntry } from "../agent-setup/merge.js";
-import type { Needs } from "./needs.js";
+import type { ClientNeeds } from "./needs.js";
 import type { Settings } from "./settings.js";
 import type { StandIn } from "./stand-in.js";
 
@@ -23,7 +23,7 @@ export interface Client {
   conversations: readonly string[];
   login: LoginFormat;
   /** Writes the client's settings, with our part in them, and says what they need. */
-  configure(setup: Setup): Promise<void>;
+  configure(setup: ClientSetup): Promise<void>;
 }
 
 export interface LoginFormat {
@@ -42,9 +42,9 @@ export interface LoginFormat {
   keychainItem?(movedTo: string | undefined): string;
 }
 
-export interface Setup {
+export interface ClientSetup {
   standIn: StandIn;
-  needs: Needs;
+  needs: ClientNeeds;
   /** The variables that the client would have outside. */
   env: NodeJS.ProcessEnv;
   args: readonly string[];

@@ -3,9 +3,9 @@ import canonicalize from "canonicalize";
 import { parse, stringify } from "smol-toml";
 import { sha256 } from "../../base/hash.js";
 import { SERVER_NAME } from "../agent-setup/merge.js";
-import type { Client, Setup } from "./client.js";
+import type { Client, ClientSetup } from "./client.js";
 import { useAws } from "./cloud.js";
-import type { Origin } from "./needs.js";
+import type { SettingOrigin } from "./needs.js";
 import {
   append,
   isFilled,
@@ -90,14 +90,18 @@ export const codex: Client = {
   },
 };
 
-function noteSettings({ needs }: Setup, origin: Origin, { mcp_servers: servers, ...rest }: Settings): void {
+function noteSettings(
+  { needs }: ClientSetup,
+  origin: SettingOrigin,
+  { mcp_servers: servers, ...rest }: Settings,
+): void {
   needs.servers(origin, servers);
   needs.commands(origin, stringsUnder(rest, /^(command|args|notify)$/));
   if (origin.isUsers) needs.files(origin, ...stringsUnder(rest, /_file$|^model_catalog_json$/));
 }
 
 /** Codex runs a hook only if the configuration holds its hash, under a key that says where the hook is defined. */
-function addHook({ standIn, editHook }: Setup, config: Settings): void {
+function addHook({ standIn, editHook }: ClientSetup, config: Settings): void {
   const handler = { type: "command", command: editHook, timeout: HOOK_TIMEOUT_SECONDS, async: false };
   const group = { matcher: "apply_patch", hooks: [handler] };
   const hash = sha256(canonicalize({ event_name: "pre_tool_use", ...group })!);
@@ -116,7 +120,7 @@ function addHook({ standIn, editHook }: Setup, config: Settings): void {
   else add(CONFIG, config, { ...group, hooks: [{ ...handler, timeout: BigInt(HOOK_TIMEOUT_SECONDS) }] });
 }
 
-function useLoginFile({ standIn, needs }: Setup, config: Settings): void {
+function useLoginFile({ standIn, needs }: ClientSetup, config: Settings): void {
   if (config.cli_auth_credentials_store !== "keyring" && config.cli_auth_credentials_store !== "auto") return;
   config.cli_auth_credentials_store = "file";
   if (standIn.read(codex.login.file) === undefined)
@@ -127,7 +131,7 @@ function useLoginFile({ standIn, needs }: Setup, config: Settings): void {
 }
 
 /** Only the provider that this command uses gets its key and its address. */
-function noteProvider(setup: Setup, config: Settings): void {
+function noteProvider(setup: ClientSetup, config: Settings): void {
   const { standIn, needs, args, env } = setup;
   const profile = optionValues(args, "-p", "--profile").at(-1) ?? String(config.profile);
   const named = parseOrEmpty(standIn.read(`${profile}.config.toml`), TOML);

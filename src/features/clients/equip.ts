@@ -6,12 +6,12 @@ import { chosenVariables } from "../../sandbox/environment.js";
 import { Scope } from "../../scope/scope.js";
 import { instructionsText, serverEntry } from "../agent-setup/clients.js";
 import { ProjectFiles } from "../agent-setup/project-files.js";
-import { guardedBy } from "../run/guarded.js";
-import type { Job, SandboxPlan } from "../run/job.js";
+import { guardedBy } from "../job-plan/guarded.js";
+import type { Job, SandboxPlan } from "../job-plan/job.js";
 import type { KnownClient } from "./known.js";
-import { loginStore } from "./login-store.js";
 import { SharedLogin } from "./login.js";
-import { Needs } from "./needs.js";
+import { loginStore } from "./login-store.js";
+import { ClientNeeds } from "./needs.js";
 import { tableOf } from "./settings.js";
 import { StandIn } from "./stand-in.js";
 import { reportUnmet } from "./unmet.js";
@@ -35,7 +35,7 @@ export async function equipClient(
   const { baseCommit, scope } = job.manifest;
   const project = new ProjectFiles(repo, await repo.objects.treeOf(baseCommit), new Scope(scope));
   const checkout = repo.workTree ?? place;
-  const needs = new Needs(standIn, openings, env, checkout);
+  const needs = new ClientNeeds(standIn, openings, env, checkout);
   const server = serverEntry(["--workspace", place]);
   await client.configure({
     standIn,

@@ -2,9 +2,9 @@ import { basename, dirname, join } from "node:path";
 import { parseEnv } from "node:util";
 import { isInside } from "../../system/files.js";
 import { SERVER_NAME } from "../agent-setup/merge.js";
-import type { Client, Setup } from "./client.js";
+import type { Client, ClientSetup } from "./client.js";
 import { useGoogleCloud } from "./cloud.js";
-import type { Origin } from "./needs.js";
+import type { SettingOrigin } from "./needs.js";
 import {
   append,
   isFilled,
@@ -70,7 +70,11 @@ export const gemini: Client = {
   },
 };
 
-function noteSettings({ needs }: Setup, origin: Origin, { mcpServers, ...rest }: Settings): void {
+function noteSettings(
+  { needs }: ClientSetup,
+  origin: SettingOrigin,
+  { mcpServers, ...rest }: Settings,
+): void {
   needs.servers(origin, mcpServers);
   needs.commands(origin, stringsUnder(rest, /^(command|discoveryCommand|callCommand)$/));
   if (!origin.isUsers) return;
@@ -79,7 +83,7 @@ function noteSettings({ needs }: Setup, origin: Origin, { mcpServers, ...rest }:
 }
 
 /** The deepest of the user's rules that covers the checkout decides. */
-function writeTrust({ standIn, needs, env, place, checkout }: Setup): void {
+function writeTrust({ standIn, needs, env, place, checkout }: ClientSetup): void {
   const rules = Object.entries(parseOrEmpty(standIn.read(env.GEMINI_CLI_TRUSTED_FOLDERS_PATH ?? TRUST)))
     .filter(([path, level]) => isInside(checkout, level === "TRUST_PARENT" ? dirname(path) : path))
     .sort(([left], [right]) => right.length - left.length);
@@ -90,7 +94,12 @@ function writeTrust({ standIn, needs, env, place, checkout }: Setup): void {
 }
 
 /** Gemini CLI loads the first of these files. Those of the project and the home hold others' secrets too. */
-async function dotenvVariables({ standIn, needs, env, personalFile }: Setup): Promise<NodeJS.ProcessEnv> {
+async function dotenvVariables({
+  standIn,
+  needs,
+  env,
+  personalFile,
+}: ClientSetup): Promise<NodeJS.ProcessEnv> {
   const text =
     (await personalFile(".gemini/.env")) ??
     (await personalFile(".env")) ??
@@ -101,7 +110,7 @@ async function dotenvVariables({ standIn, needs, env, personalFile }: Setup): Pr
   return Object.fromEntries(own);
 }
 
-function noteProvider({ standIn, needs }: Setup, settings: Settings, env: NodeJS.ProcessEnv): void {
+function noteProvider({ standIn, needs }: ClientSetup, settings: Settings, env: NodeJS.ProcessEnv): void {
   const method = tableOf(tableOf(settings.security).auth).selectedType;
   needs.endpoints(env.GOOGLE_GEMINI_BASE_URL, env.GOOGLE_VERTEX_BASE_URL, env.CODE_ASSIST_ENDPOINT);
   needs.files(needs.users(SETTINGS), ...stringsUnder(env, /^GEMINI_(SYSTEM_MD|CLI_SYSTEM_\w+_PATH)$/));

@@ -27,12 +27,12 @@ export interface Unmet {
   others: [string, string][];
 }
 
-export interface Origin {
+export interface SettingOrigin {
   file: string;
   isUsers: boolean;
 }
 
-export class Needs {
+export class ClientNeeds {
   readonly unmet: Unmet = { paths: new Map(), variables: new Map(), servers: new Map(), others: [] };
 
   constructor(
@@ -43,7 +43,7 @@ export class Needs {
   ) {}
 
   /** A settings file in the client's directory. */
-  users(name: string): Origin {
+  users(name: string): SettingOrigin {
     return { file: resolve(this.standIn.named, name), isUsers: true };
   }
 
@@ -66,7 +66,7 @@ export class Needs {
   }
 
   /** Files or directories that the client itself reads. A relative path starts at the client's directory. */
-  files({ file }: Origin, ...paths: unknown[]): void {
+  files({ file }: SettingOrigin, ...paths: unknown[]): void {
     for (const typed of paths.filter(isFilled)) {
       const path = resolve(this.standIn.real, this.expand(typed));
       if (existing(path).length > 0 && !this.standIn.open(path)) this.unmet.paths.set(path, file);
@@ -87,7 +87,7 @@ export class Needs {
   }
 
   /** Shell commands that the client runs, such as hooks. They get their scripts, and no other file. */
-  commands(origin: Origin, commands: readonly string[]): void {
+  commands(origin: SettingOrigin, commands: readonly string[]): void {
     for (const command of commands) {
       this.mention(origin, variablesIn(command));
       for (const path of this.pathsIn(wordsOf(command)))
@@ -96,7 +96,7 @@ export class Needs {
   }
 
   /** The client's other MCP servers, by name. */
-  servers(origin: Origin, servers: unknown): void {
+  servers(origin: SettingOrigin, servers: unknown): void {
     for (const server of Object.values(tableOf(servers)).map(tableOf)) {
       if (server.enabled === false) continue;
       const named = [
@@ -120,7 +120,7 @@ export class Needs {
     this.unmet.others.push([message, hint]);
   }
 
-  private mention({ file }: Origin, names: readonly string[]): void {
+  private mention({ file }: SettingOrigin, names: readonly string[]): void {
     for (const name of names)
       if (this.env[name] && !SANDBOX_VARIABLES.test(name)) this.unmet.variables.set(name, file);
   }

@@ -10,7 +10,7 @@ import { OWN_DIRECTORY } from "../../sandbox/confinement.js";
 import { existing, linksOnTheWay } from "../../sandbox/existing.js";
 import { homeOf } from "../../sandbox/reach.js";
 import { isInside, listDirectory, lstat, makeDirectory, realPath, remove } from "../../system/files.js";
-import type { Job, SandboxPlan } from "../run/job.js";
+import type { Job, SandboxPlan } from "../job-plan/job.js";
 import type { Client } from "./client.js";
 import { JSON_SYNTAX, type Settings, type Syntax } from "./settings.js";
 
@@ -21,7 +21,7 @@ const INSTALLED = /^(plugins|extensions|local|packages|node_modules|\.git)(\/|$)
 
 const CAN_MOUNT = process.platform === "linux";
 
-export interface Surroundings {
+export interface ClientSurroundings {
   job: Job;
   plan: SandboxPlan;
   /** The variables that the client would have outside. */
@@ -61,7 +61,7 @@ export class StandIn {
 
   constructor(
     private readonly client: Client,
-    private readonly around: Surroundings,
+    private readonly around: ClientSurroundings,
   ) {
     const { job, plan, env } = around;
     const { directory, moves } = client;

@@ -8,7 +8,7 @@ import type { Reach } from "../../sandbox/reach.js";
 import { accessAt, isBlank } from "../../sandbox/rules.js";
 import { isInside, lstat, realPath } from "../../system/files.js";
 import type { ProjectFiles } from "../agent-setup/project-files.js";
-import type { Job, SandboxPlan } from "../run/job.js";
+import type { Job, SandboxPlan } from "../job-plan/job.js";
 import type { Unmet } from "./needs.js";
 import type { StandIn } from "./stand-in.js";
 

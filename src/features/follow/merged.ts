@@ -1,8 +1,9 @@
 // Which commit of the trusted history brought the work that landed on a branch. It is worked out from content, since
 // a host may merge, squash or rebase, and it decides nothing about trust.
 import { join } from "node:path";
-import { splitNul } from "../../base/paths.js";
+import { getOrCreate } from "../../base/collections.js";
 import { hasCode } from "../../base/errors.js";
+import { splitNul } from "../../base/paths.js";
 import { readRecordFile } from "../../format/record-file.js";
 import type { BranchLanding, MergedWork } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
@@ -12,7 +13,6 @@ import { warningsOf } from "../../ledger/commit-point.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { branchRef } from "../../ledger/ref-names.js";
 import { replaceFile } from "../../system/files.js";
-import { getOrCreate } from "../../base/collections.js";
 
 interface Landed extends BranchLanding {
   changesetId: string;

@@ -2,17 +2,17 @@
 import { upstreamRewritten } from "../../authority/operations/upstream.js";
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
+import { advanceCheckout } from "../../checkout/advance.js";
 import type { Context } from "../../context/context.js";
 import { submit } from "../../context/signing.js";
 import type { CheckoutReport, ErrorReport, SyncOptions, SyncResult } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
 import type { Ledger, Snapshot } from "../../ledger/ledger.js";
 import { branchRef, upstreamRef } from "../../ledger/ref-names.js";
-import { Remote } from "../../remote/remote.js";
-import { upstreamNamed, upstreamStanding } from "../../remote/upstream.js";
-import { advanceCheckout } from "../../checkout/advance.js";
 import { protectedRef } from "../../ledger/state.js";
 import { asWriter } from "../../ledger/writer.js";
+import { Remote } from "../../remote/remote.js";
+import { upstreamNamed, upstreamStanding } from "../../remote/upstream.js";
 
 /** Records what has been fetched, so that new work starts from it. A rewritten upstream is not taken, and is a warning. */
 export async function takeFetched(

@@ -1,4 +1,5 @@
 // A grant is a refresh whose successor has a wider scope. An open view keeps its base, so a grant merges nothing.
+import { branchAfter } from "../../authority/target.js";
 import { AwbsError } from "../../base/errors.js";
 import { listSome, printable } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
@@ -19,7 +20,6 @@ import { fromContractPath, Scope, toContractPath } from "../../scope/scope.js";
 import { shownFiles } from "../../workspace/projection.js";
 import { baseFor } from "../branch/base.js";
 import { findRefreshable, refreshWorkspace } from "../refresh/refresh.js";
-import { branchAfter } from "../../authority/target.js";
 
 export async function grantScope(context: Context, options: ViewGrantOptions): Promise<ViewGrantResult> {
   if (!options.read?.length && !options.write?.length)

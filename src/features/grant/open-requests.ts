@@ -1,6 +1,6 @@
 import type { ScopeRequest, ScopeRules, StatusResult, WorkspaceRecord } from "../../format/types.js";
-import { fromContractPath, Scope } from "../../scope/scope.js";
 import type { LedgerState } from "../../ledger/state.js";
+import { fromContractPath, Scope } from "../../scope/scope.js";
 import type { Registry } from "../../workspace/registry.js";
 
 /** What the workspace's agent has asked for, without the paths that its view has by now. */

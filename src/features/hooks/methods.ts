@@ -1,12 +1,12 @@
 import { AwbsError } from "../../base/errors.js";
-import type { HooksInstallOptions } from "../../format/types.js";
-import * as hints from "../../hints/index.js";
-import type { Server } from "./install.js";
-import { hooksStatus as readStatus } from "./status.js";
-import { trustedPrefix } from "../../ledger/trust.js";
-import { LEDGER_REF } from "../../ledger/ref-names.js";
 import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
+import type { HooksInstallOptions } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
+import { LEDGER_REF } from "../../ledger/ref-names.js";
+import { trustedPrefix } from "../../ledger/trust.js";
+import type { Server } from "./install.js";
+import { hooksStatus as readStatus } from "./status.js";
 
 /** Installs the hooks beside any that are there, or mends ones that were displaced. It is safe to repeat. */
 export const installHooks = method({

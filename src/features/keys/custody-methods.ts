@@ -1,14 +1,14 @@
 // Where the secret half of a key lies. None of this is an entry, and all of it concerns this user's keys alone.
 import { resolve } from "node:path";
-import * as hints from "../../hints/index.js";
-import { withoutSession } from "../../keys/session/record.js";
 import { AwbsError } from "../../base/errors.js";
-import { cleanSecret } from "../../crypto/secret.js";
-import { allowedSignersLine } from "../../crypto/signature.js";
-import { activeKeys } from "../../ledger/keys.js";
 import { requireOwnKeys } from "../../context/access.js";
 import { method, RECOVERY_SECRET } from "../../context/method.js";
 import { authorityState } from "../../context/signing.js";
+import { cleanSecret } from "../../crypto/secret.js";
+import { allowedSignersLine } from "../../crypto/signature.js";
+import * as hints from "../../hints/index.js";
+import { withoutSession } from "../../keys/session/record.js";
+import { activeKeys } from "../../ledger/keys.js";
 
 /** With `out`, a backup of the secret keys under `recoverySecret`. With `allowedSigners`, the public keys for `git verify-commit`. */
 export const exportKey = method({

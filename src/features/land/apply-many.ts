@@ -20,11 +20,11 @@ import type {
 } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
 import type { Snapshot } from "../../ledger/ledger.js";
-import { applyTerms, readableChangeset, reportStored } from "./apply.js";
-import { newestProposals, proposalOf, withWayOn, type Proposal } from "./prospects.js";
-import { landThroughQueue } from "./queue/wait.js";
-import { landOnBranch } from "../branch/land.js";
 import { branchOfRequest } from "../branch/route.js";
+import { newestProposals, proposalOf, withWayOn, type Proposal } from "../prospects/prospects.js";
+import { applyTerms, readableChangeset, reportStored } from "./apply.js";
+import { landOnBranch } from "./on-branch.js";
+import { landThroughQueue } from "./queue/wait.js";
 
 type Result = NonNullable<ApplyResult["results"]>[number];
 

@@ -1,5 +1,9 @@
 import { AwbsError, hasCode, rethrowBug } from "../../base/errors.js";
 import { findChangeset, saveChangeset, type Changeset } from "../../changeset/store.js";
+import type { Context } from "../../context/context.js";
+import { landingReport } from "../../context/reports.js";
+import { earlierReceipt, submit } from "../../context/signing.js";
+import { parsePathMap } from "../../context/user-paths.js";
 import type {
   ApplyOptions,
   ApplyRequest,
@@ -8,19 +12,15 @@ import type {
   ErrorReport,
   Outcome,
 } from "../../format/types.js";
-import type { Snapshot } from "../../ledger/ledger.js";
-import type { Collected } from "../view/collect.js";
-import type { Context } from "../../context/context.js";
-import { landingReport } from "../../context/reports.js";
-import { earlierReceipt, submit } from "../../context/signing.js";
-import { parsePathMap } from "../../context/user-paths.js";
 import { storeObjects } from "../../git/pack.js";
-import { editedCheckWarnings } from "../checks/failure.js";
-import { proposalOf, supersededWarnings, withWayOn, type Proposal } from "./prospects.js";
-import { submitLanding } from "./submit.js";
-import { hasRuns } from "../run/saved-run.js";
-import { rememberMessage } from "../view/messages.js";
+import type { Snapshot } from "../../ledger/ledger.js";
 import { tidyBranch } from "../branch/base.js";
+import { editedCheckWarnings } from "../prospects/check-failure.js";
+import { proposalOf, supersededWarnings, withWayOn, type Proposal } from "../prospects/prospects.js";
+import { hasRuns } from "../run-record/saved-run.js";
+import type { Collected } from "../view/collect.js";
+import { rememberMessage } from "../view/messages.js";
+import { submitLanding } from "./submit.js";
 
 export const applyTerms = (
   context: Context,
@@ -62,7 +62,7 @@ export async function reportStored(
     ...(await checkWarnings(context, outcome)),
   ];
   if (!options.dryRun && hasRuns(context))
-    warnings.push(...(await (await import("../run/kept.js")).endRunThatLanded(context, result)));
+    warnings.push(...(await (await import("../kept-runs/kept.js")).endRunThatLanded(context, result)));
   return { ...result, warnings };
 }
 

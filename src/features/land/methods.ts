@@ -1,15 +1,15 @@
 import { AwbsError } from "../../base/errors.js";
 import { requireNoPath } from "../../base/ids.js";
 import { requireChangeset, resolveChangesetId } from "../../changeset/store.js";
+import type { Context } from "../../context/context.js";
+import { method } from "../../context/method.js";
+import { withScratchObjects } from "../../context/scratch-objects.js";
 import type { ApplyOptions, ApplyResult } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
 import { warningsOf } from "../../ledger/commit-point.js";
-import { applyCollected, applyStored } from "./apply.js";
-import { collectWorkspace } from "../view/collect.js";
-import type { Context } from "../../context/context.js";
-import { withScratchObjects } from "../../context/scratch-objects.js";
-import { method } from "../../context/method.js";
 import { refreshView } from "../refresh/methods.js";
+import { collectWorkspace } from "../view/collect.js";
+import { applyCollected, applyStored } from "./apply.js";
 
 export const apply = method({
   summary: "Land changesets that keep their contracts and pass the checks",

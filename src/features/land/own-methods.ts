@@ -1,28 +1,28 @@
 import type { ParamsOf } from "../../authority/operations/index.js";
+import { requireOwnBranch } from "../../authority/operations/upstream.js";
 import { operationIdConflict } from "../../authority/transaction.js";
 import { AwbsError, catching } from "../../base/errors.js";
 import { hashJson } from "../../base/hash.js";
 import { shortId } from "../../base/ids.js";
 import { printable, tidyMessage } from "../../base/text.js";
-import { repositoryPath } from "../../context/user-paths.js";
-import * as hints from "../../hints/index.js";
-import { ownChangesetId } from "../../rules/own.js";
 import { resolveChangesetId } from "../../changeset/store.js";
 import { readStaged } from "../../checkout/staged.js";
+import type { Context } from "../../context/context.js";
+import { method } from "../../context/method.js";
+import { landingReport } from "../../context/reports.js";
+import { withScratchObjects } from "../../context/scratch-objects.js";
+import { submit, type SigningOptions } from "../../context/signing.js";
+import { repositoryPath } from "../../context/user-paths.js";
 import type { AdoptResult, CommitOptions, CommitResult, Outcome } from "../../format/types.js";
 import { encodeCommit, identityLine } from "../../git/commit.js";
 import { storeObjects } from "../../git/pack.js";
 import { currentBranch } from "../../git/worktrees.js";
+import * as hints from "../../hints/index.js";
 import { isLanding } from "../../ledger/entry.js";
 import { noteField } from "../../ledger/note.js";
 import { protectedRef, type LedgerState } from "../../ledger/state.js";
-import type { Context } from "../../context/context.js";
-import { method } from "../../context/method.js";
-import { landingReport } from "../../context/reports.js";
-import { submit, type SigningOptions } from "../../context/signing.js";
+import { ownChangesetId } from "../../rules/own.js";
 import { submitLanding } from "./submit.js";
-import { requireOwnBranch } from "../../authority/operations/upstream.js";
-import { withScratchObjects } from "../../context/scratch-objects.js";
 
 export const commit = method({
   summary: "Land what you have staged",

@@ -1,8 +1,8 @@
 // Every landing goes this way: to a branch, straight to the authority, or through the queue where the policy has checks.
 import type { ParamsOf } from "../../authority/operations/index.js";
 import { AwbsError, catching } from "../../base/errors.js";
-import { settleGuess } from "../../context/newest-entry.js";
 import type { Context } from "../../context/context.js";
+import { settleGuess } from "../../context/newest-entry.js";
 import { requestFor, submit, type SigningOptions } from "../../context/signing.js";
 import type { ApplyRequest, Outcome } from "../../format/types.js";
 import type { ObjectBatch } from "../../git/objects.js";
@@ -35,7 +35,7 @@ export async function submitLanding<N extends "apply" | "commit" | "adopt" | "re
     (await branchOfRequest(context.repo, state, params as ApplyRequest, offer?.batch));
   if (branch) {
     await offer?.keep();
-    const { landOnBranch } = await import("../branch/land.js");
+    const { landOnBranch } = await import("./on-branch.js");
     return landOnBranch(context, branch, await requestFor(context, name, params, options), options);
   }
   const { checks } = await state.file("policy");

@@ -1,11 +1,11 @@
 import { canonicalJson } from "../../base/hash.js";
-import type { Policy } from "../../format/types.js";
 import { method } from "../../context/method.js";
-import { refuseNearMisses } from "../view/near-misses.js";
-import { policyRequest } from "./request.js";
 import { checkoutFields, signedFields, submit } from "../../context/signing.js";
+import type { Policy } from "../../format/types.js";
 import { resolveUpstream } from "../../remote/upstream.js";
 import { followTrusted, takeFetched } from "../follow/upstream.js";
+import { refuseNearMisses } from "../view/near-misses.js";
+import { policyRequest } from "./request.js";
 
 export const showPolicy = method({
   summary: "Show the rules that the ledger holds",

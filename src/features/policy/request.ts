@@ -5,16 +5,16 @@ import { decodeText } from "../../base/encoding.js";
 import { AwbsError } from "../../base/errors.js";
 import { limitError, LIMITS } from "../../base/limits.js";
 import { printable } from "../../base/text.js";
+import type { Context } from "../../context/context.js";
+import type { SigningOptions } from "../../context/signing.js";
+import { repositoryPath } from "../../context/user-paths.js";
+import { repositoryPattern } from "../../context/user-patterns.js";
 import type { PolicyFile, PolicyRequest, PolicySetOptions, Preset } from "../../format/types.js";
 import { parseRecord } from "../../format/validate.js";
 import * as hints from "../../hints/index.js";
 import { tidyPattern } from "../../scope/patterns.js";
 import { toContractPath } from "../../scope/scope.js";
 import { requireFile } from "../../system/files.js";
-import type { Context } from "../../context/context.js";
-import type { SigningOptions } from "../../context/signing.js";
-import { repositoryPath } from "../../context/user-paths.js";
-import { repositoryPattern } from "../../context/user-patterns.js";
 import { setupOf } from "../view/presets.js";
 
 const given = <T extends object>(fields: T): T =>

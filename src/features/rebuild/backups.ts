@@ -1,9 +1,9 @@
 import { basename, dirname, join } from "node:path";
 import { onDisk } from "../../base/paths.js";
+import { backupFile, gitDirOf, setAsideBy, type Rebuild } from "../../context/rebuild-places.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { Pins } from "../../ledger/pins.js";
 import { listDirectory, lstat, remove, upFrom } from "../../system/files.js";
-import { backupFile, gitDirOf, setAsideBy, type Rebuild } from "../../context/rebuild-places.js";
 
 /** The backups beside this clone that were made from it, oldest first. A look-alike name is not enough. */
 export function backupsOf({ repo, pins }: Ledger): Rebuild[] {

@@ -3,6 +3,7 @@ import { chmodSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { AwbsError, hasCode } from "../../base/errors.js";
 import { listSome } from "../../base/text.js";
+import { gitDirOf, unfinishedFile, type Rebuild } from "../../context/rebuild-places.js";
 import { writeRecordFile } from "../../format/record-file.js";
 import { findDamage } from "../../git/integrity.js";
 import type { RefUpdate } from "../../git/refs.js";
@@ -16,7 +17,6 @@ import { protectedRef } from "../../ledger/state.js";
 import { listDirectory, lstat } from "../../system/files.js";
 import { copyGitDirectory } from "./copy-git-directory.js";
 import { copyGeneratedHooks } from "./generated-hooks.js";
-import { gitDirOf, unfinishedFile, type Rebuild } from "../../context/rebuild-places.js";
 
 export async function buildDraft(
   repo: Repository,

@@ -2,11 +2,11 @@
 import { cpSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import { splitNul } from "../../base/paths.js";
+import { gitDirOf, type Rebuild } from "../../context/rebuild-places.js";
 import type { Repository } from "../../git/repository.js";
 import { gitIn } from "../../git/worktrees.js";
 import { isInside, lstat, realPath } from "../../system/files.js";
 import { readPlacement } from "../hooks/placement.js";
-import { gitDirOf, type Rebuild } from "../../context/rebuild-places.js";
 
 /** Copies the ignored files under core.hooksPath, where the clean checkout leaves their place free. */
 export async function copyGeneratedHooks(repo: Repository, { live, draft }: Rebuild): Promise<void> {

@@ -2,11 +2,11 @@ import { basename } from "node:path";
 import { AwbsError } from "../../base/errors.js";
 import { notFound } from "../../base/ids.js";
 import { listSome, printable } from "../../base/text.js";
-import * as hints from "../../hints/index.js";
-import { backupsOf, deleteBackup } from "./backups.js";
-import { isUnfinished } from "../../context/rebuild-places.js";
-import { realPath } from "../../system/files.js";
 import { method } from "../../context/method.js";
+import { isUnfinished } from "../../context/rebuild-places.js";
+import * as hints from "../../hints/index.js";
+import { realPath } from "../../system/files.js";
+import { backupsOf, deleteBackup } from "./backups.js";
 
 /** Renames the directory to a backup, and puts a clean one in its place. It finishes one that was interrupted. */
 export const cleanRebuild = method({

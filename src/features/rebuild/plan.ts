@@ -5,6 +5,7 @@ import { AwbsError } from "../../base/errors.js";
 import { ancestorsOf } from "../../base/paths.js";
 import { printable } from "../../base/text.js";
 import { branchState } from "../../checkout/branch-state.js";
+import { gitDirOf, rebuildIn, type Rebuild } from "../../context/rebuild-places.js";
 import { FORMAT_VERSION } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
 import { asFile } from "../../git/tree.js";
@@ -16,7 +17,6 @@ import { branchRef } from "../../ledger/ref-names.js";
 import { isInside, lstat } from "../../system/files.js";
 import { Registry } from "../../workspace/registry.js";
 import { isUnreferenced } from "../hooks/checks/way-back.js";
-import { gitDirOf, rebuildIn, type Rebuild } from "../../context/rebuild-places.js";
 
 export interface RebuildTerms {
   home: string;

@@ -1,6 +1,8 @@
 import { dirname } from "node:path";
 import { AwbsError } from "../../base/errors.js";
-import type { DbCleanRebuildOptions, DbCleanRebuildResult, Outcome } from "../../format/types.js";
+import { requireController } from "../../context/access.js";
+import { closeContext, openContext, type Context } from "../../context/context.js";
+import { latestSnapshot } from "../../context/newest-entry.js";
 import {
   isUnfinished,
   readRebuild,
@@ -8,15 +10,13 @@ import {
   unfinishedFile,
   type Rebuild,
 } from "../../context/rebuild-places.js";
+import { authorityState, signedFields, submit } from "../../context/signing.js";
+import type { DbCleanRebuildOptions, DbCleanRebuildResult, Outcome } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
+import { remove } from "../../system/files.js";
 import { ensureHooks } from "../hooks/install.js";
 import { planRebuild } from "./plan.js";
 import { handOver, putInPlace, replaceDirectory } from "./swap.js";
-import { remove } from "../../system/files.js";
-import { requireController } from "../../context/access.js";
-import { closeContext, openContext, type Context } from "../../context/context.js";
-import { latestSnapshot } from "../../context/newest-entry.js";
-import { authorityState, signedFields, submit } from "../../context/signing.js";
 
 export async function rebuildDirectory(
   context: Context,

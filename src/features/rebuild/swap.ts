@@ -2,18 +2,18 @@
 import { randomUUID } from "node:crypto";
 import { renameSync } from "node:fs";
 import { dirname, join } from "node:path";
-import * as hints from "../../hints/index.js";
-import { asWriter } from "../../ledger/writer.js";
 import { AwbsError } from "../../base/errors.js";
 import { printable } from "../../base/text.js";
+import { backupFile, gitDirOf, readRebuild, type Rebuild } from "../../context/rebuild-places.js";
 import { writeRecordFile } from "../../format/record-file.js";
+import { localDirectoryOf } from "../../git/repository.js";
+import * as hints from "../../hints/index.js";
 import type { Head } from "../../ledger/entry.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { Pins } from "../../ledger/pins.js";
-import { localDirectoryOf } from "../../git/repository.js";
+import { asWriter } from "../../ledger/writer.js";
 import { listDirectory, lstat, move, remove, syncToDisk } from "../../system/files.js";
 import { buildDraft } from "./draft.js";
-import { backupFile, gitDirOf, readRebuild, type Rebuild } from "../../context/rebuild-places.js";
 import { planRebuild, type RebuildTerms } from "./plan.js";
 
 /** If this throws before the renames, the database is as it was. */

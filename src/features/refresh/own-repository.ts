@@ -3,18 +3,18 @@ import { join } from "node:path";
 import { allFinished } from "../../base/collections.js";
 import { ancestorsOf, directoriesOf, pathProblem } from "../../base/paths.js";
 import type { Contract, RefreshJournal, WorkspaceRecord } from "../../format/types.js";
+import type { IndexEntry } from "../../git/index-file.js";
 import type { ObjectBatch } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { sameEntry, type TreeFile } from "../../git/tree.js";
 import { entryAt } from "../../git/tree-walk.js";
 import { Scope } from "../../scope/scope.js";
-import { currentBranch, readOwnRef, stagedFiles } from "../../workspace/agent-git.js";
+import { agentHead, readOwnRef, stagedFiles } from "../../workspace/agent-git.js";
+import { extendHistory } from "../../workspace/history.js";
 import { IgnoreRules } from "../../workspace/ignore-rules.js";
 import { VIEW_REF, writeOwnRepository } from "../../workspace/own-repository.js";
 import type { Projection } from "../../workspace/projection.js";
 import { writeViewObjects } from "../../workspace/view-objects.js";
-import { extendHistory } from "../../workspace/history.js";
-import type { IndexEntry } from "../../git/index-file.js";
 
 export interface EarlierView {
   files: readonly IndexEntry[];
@@ -54,7 +54,7 @@ export async function stageOwnRepository(
     await writeViewObjects(repo, join(gitDir, "objects"), layers.batch, layers.projection, { changed });
   if (record.history) await extendHistory(repo, join(gitDir, "objects"), contract.baseCommit, baseCommit);
   // Commits that have landed become the view's own past, so that their messages are not used again.
-  const tip = hasLanded || !view ? currentBranch(record.path)?.tip : undefined;
+  const tip = hasLanded || !view ? agentHead(record.path)?.tip : undefined;
   const earlier = [...new Set([view, tip])]
     .filter((commit) => commit !== undefined)
     .filter((commit) => commit !== contract.baseCommit);

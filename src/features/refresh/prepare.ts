@@ -1,9 +1,9 @@
 // All of a refresh that comes before its signature. Nothing here changes the workspace.
 import { allFinished } from "../../base/collections.js";
 import { AwbsError } from "../../base/errors.js";
+import { onDisk } from "../../base/paths.js";
 import { listSome, printable } from "../../base/text.js";
-import * as hints from "../../hints/index.js";
-import { describeChanges } from "../../rules/changes.js";
+import type { Context } from "../../context/context.js";
 import {
   FORMAT_VERSION,
   type Contract,
@@ -14,30 +14,29 @@ import {
 } from "../../format/types.js";
 import type { IndexEntry } from "../../git/index-file.js";
 import { diffCommits, type FileEdit } from "../../git/tree-walk.js";
+import * as hints from "../../hints/index.js";
 import { entriesBackFrom } from "../../ledger/chain.js";
+import { landedOn } from "../../ledger/entry.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import type { ViewRecord } from "../../ledger/state.js";
+import { describeChanges } from "../../rules/changes.js";
 import { Scope } from "../../scope/scope.js";
-import { sparsePaths } from "../../workspace/agent-git.js";
+import { lstat } from "../../system/files.js";
+import { readGitFile, sparsePaths } from "../../workspace/agent-git.js";
 import { baselineOf, readEdits } from "../../workspace/edits.js";
+import { requireWholeHistory } from "../../workspace/history.js";
 import { outdatedPaths } from "../../workspace/old-files.js";
 import { project } from "../../workspace/projection.js";
-import { refreshParts } from "./finish.js";
-import { stageOwnRepository, type EarlierView } from "./own-repository.js";
-import { planRefresh, type Overlap } from "./plan.js";
-import { stageFiles } from "./stage.js";
-import type { Workspace } from "../view/collect.js";
-import type { Context } from "../../context/context.js";
-import { beginRefresh } from "./journal.js";
-import { requireWholeHistory } from "../../workspace/history.js";
 import { writeSubmodules } from "../../workspace/submodules.js";
-import { planSubmodules } from "./submodules.js";
-import { landedOn } from "../../ledger/entry.js";
-import { onDisk } from "../../base/paths.js";
-import { lstat } from "../../system/files.js";
-import { liveFiles } from "../run/live-files.js";
-import { filesInQuestion, planMarks, stepsInUpper } from "./mounted.js";
-import { readGitFile } from "../../workspace/agent-git.js";
+import { refreshParts } from "../refresh-journal/finish.js";
+import { beginRefresh } from "../refresh-journal/journal.js";
+import { filesInQuestion, planMarks, stepsInUpper } from "../refresh-journal/mounted.js";
+import { planRefresh, type Overlap } from "../refresh-journal/plan.js";
+import { planSubmodules } from "../refresh-journal/submodules.js";
+import { liveFiles } from "../run-record/live-files.js";
+import type { Workspace } from "../view/collect.js";
+import { stageOwnRepository, type EarlierView } from "./own-repository.js";
+import { stageFiles } from "./stage.js";
 
 interface Manner extends Pick<ViewRefreshOptions, "merge" | "dryRun"> {
   /** It is a grant on the same commit, so all that comes in was outside the view until now. */

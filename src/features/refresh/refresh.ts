@@ -1,9 +1,14 @@
 // A refresh is prepared outside the workspace, then signed, then carried out. The signature decides: without it
 // the workspace is untouched, and with it whichever command next opens the workspace finishes the job.
 import { randomUUID } from "node:crypto";
+import { branchAfter } from "../../authority/target.js";
 import { AwbsError } from "../../base/errors.js";
 import { canonicalJson } from "../../base/hash.js";
+import { shortId } from "../../base/ids.js";
 import { printable } from "../../base/text.js";
+import type { Context } from "../../context/context.js";
+import { manifestOf } from "../../context/manifest.js";
+import { earlierReceipt, signedFields, submit, unsigned } from "../../context/signing.js";
 import type { Outcome, ViewRefreshOptions, ViewRefreshResult, WorkspaceRecord } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
 import { warningsOf } from "../../ledger/commit-point.js";
@@ -17,18 +22,13 @@ import {
 } from "../../ledger/views.js";
 import { conflictViolation, unresolved } from "../../workspace/conflicts.js";
 import { readManifest, replaceManifest } from "../../workspace/manifest.js";
-import { commandUnderWay } from "../../workspace/own-branch.js";
-import { findView, findWorkspace } from "../view/collect.js";
-import type { Context } from "../../context/context.js";
-import { finishSignedRefresh, releaseRefresh } from "./journal.js";
-import { prepareRefresh } from "./prepare.js";
-import { earlierReceipt, signedFields, submit, unsigned } from "../../context/signing.js";
-import { manifestOf } from "../view/create.js";
-import { branchAfter } from "../../authority/target.js";
+import { agentCommandUnderWay } from "../../workspace/own-branch.js";
 import { baseFor, mergedBranchWarnings } from "../branch/base.js";
 import { takeFetched } from "../follow/upstream.js";
-import { shortId } from "../../base/ids.js";
-import { liveFiles } from "../run/live-files.js";
+import { finishSignedRefresh, releaseRefresh } from "../refresh-journal/journal.js";
+import { liveFiles } from "../run-record/live-files.js";
+import { findView, findWorkspace } from "../view/collect.js";
+import { prepareRefresh } from "./prepare.js";
 
 interface Options extends Pick<ViewRefreshOptions, "merge" | "operationId" | "expect" | "dryRun"> {
   /** The caller is the run that holds the workspace, and its command has not started. */
@@ -170,7 +170,7 @@ async function requireQuiet(context: Context, record: WorkspaceRecord, onlyAdds:
 }
 
 function requireNoGitCommand({ path }: WorkspaceRecord): void {
-  const command = commandUnderWay(path);
+  const command = agentCommandUnderWay(path);
   if (!command) return;
   throw new AwbsError(
     "E_WORKSPACE",

@@ -10,9 +10,9 @@ import { EXECUTABLE, isRegular } from "../../git/tree.js";
 import { lstat, makeDirectory, move } from "../../system/files.js";
 import { NO_FILE_NOTE, noteFor, OUR_SIDE } from "../../workspace/conflicts.js";
 import type { Projection } from "../../workspace/projection.js";
-import type { RefreshPlan } from "./plan.js";
+import type { RefreshPlan } from "../refresh-journal/plan.js";
 
-export interface Staged {
+export interface StagedRefresh {
   steps: RefreshStep[];
   merged: string[];
   conflicts: WorkspaceConflict[];
@@ -24,8 +24,8 @@ export async function stageFiles(
   stage: string,
   { root, tree, projection }: { root: string; tree: string; projection: Projection },
   { steps, overlaps }: RefreshPlan,
-): Promise<Staged> {
-  const staged: Staged = { steps: [...steps], merged: [], conflicts: [] };
+): Promise<StagedRefresh> {
+  const staged: StagedRefresh = { steps: [...steps], merged: [], conflicts: [] };
   const mergeable = overlaps.filter(({ ours }) => isRegular(ours));
   const merges = mergeable.length > 0 ? await mergeWithFiles(repo, root, tree, mergeable, OUR_SIDE) : [];
   const texts = new Map(merges.filter(({ content }) => content).map((merge) => [merge.path, merge]));

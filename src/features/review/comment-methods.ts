@@ -8,7 +8,7 @@ import { repositoryPath } from "../../context/user-paths.js";
 import type { ChangesetInspectResult, ReviewComment } from "../../format/types.js";
 import { entryAt } from "../../git/tree-walk.js";
 import * as hints from "../../hints/index.js";
-import { locateContent } from "./content.js";
+import { locateContent } from "../view/locate-changeset.js";
 
 export const commentOnChangeset = method({
   summary: "Leave a review comment for the agent's next round",

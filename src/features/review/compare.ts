@@ -10,7 +10,7 @@ import { renamesIn } from "../../git/renames.js";
 import type { Repository } from "../../git/repository.js";
 import * as hints from "../../hints/index.js";
 import { changesBetween, describeChanges } from "../../rules/changes.js";
-import type { Range } from "./content.js";
+import type { Range } from "../view/locate-changeset.js";
 import { MOST_SHOWN_BYTES, readVersion, type ShownVersion } from "./shown-version.js";
 
 const CONTEXT_LINES = 3;

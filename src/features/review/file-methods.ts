@@ -5,10 +5,10 @@ import { shortId } from "../../base/ids.js";
 import { printable } from "../../base/text.js";
 import { propose } from "../../changeset/locate.js";
 import { findChangeset, requireChangeset, resolveChangesetId } from "../../changeset/store.js";
+import { method } from "../../context/method.js";
 import * as hints from "../../hints/index.js";
 import { ifPresent, requireFile } from "../../system/files.js";
-import { method } from "../../context/method.js";
-import { withLanding } from "./landing.js";
+import { withLanding } from "../prospects/landing.js";
 
 export const exportChangeset = method({
   summary: "Write a changeset to one file, with a readable diff and all its content",

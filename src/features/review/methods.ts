@@ -3,19 +3,20 @@ import { AwbsError, rethrowBug } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { limitError, LIMITS } from "../../base/limits.js";
 import { changesetReport, fromLedger, propose } from "../../changeset/locate.js";
+import { readPending } from "../../changeset/pending.js";
 import { findChangeset, resolveChangesetId } from "../../changeset/store.js";
+import { method } from "../../context/method.js";
+import { signedFields, submit } from "../../context/signing.js";
 import type { ChangesetInspectResult, Outcome } from "../../format/types.js";
 import { streamPatch } from "../../git/patch.js";
 import * as hints from "../../hints/index.js";
 import { viewState } from "../../ledger/views.js";
-import { ownView } from "../view/own-view.js";
-import { commentsFor, locate, sidesOf } from "./content.js";
+import { landingStates, withLanding } from "../prospects/landing.js";
 import { collectWorkspace } from "../view/collect.js";
-import { method } from "../../context/method.js";
-import { landingStates, withLanding } from "./landing.js";
-import { readPending } from "./pending.js";
-import { signedFields, submit } from "../../context/signing.js";
+import { locate } from "../view/locate-changeset.js";
 import { rememberMessage } from "../view/messages.js";
+import { ownView } from "../view/own-view.js";
+import { commentsFor, sidesOf } from "./content.js";
 
 /** Records a workspace's edits as a changeset. It needs no key, and an invalid changeset is a result, not an error. */
 export const collect = method({

@@ -3,14 +3,14 @@ import type { Candidate } from "../../authority/rehearsal.js";
 import { AwbsError, rethrowBug, toAwbsError } from "../../base/errors.js";
 import type { Context } from "../../context/context.js";
 import type { ApplyPreviewResult, CheckResult } from "../../format/types.js";
-import { alreadySettled } from "../../rules/reduce.js";
 import { requireView } from "../../ledger/views.js";
 import { describeChanges } from "../../rules/changes.js";
-import { editedCheckWarnings, failureText } from "../checks/failure.js";
-import { knownResult, lastFailure } from "../checks/results.js";
-import { endOfLog } from "../run/log-tail.js";
-import { locate } from "./content.js";
-import { rehearseLanding } from "./landing.js";
+import { alreadySettled } from "../../rules/reduce.js";
+import { editedCheckWarnings, failureText } from "../prospects/check-failure.js";
+import { knownResult, lastFailure } from "../prospects/check-results.js";
+import { rehearseLanding } from "../prospects/landing.js";
+import { endOfLog } from "../run-record/log-tail.js";
+import { locate } from "../view/locate-changeset.js";
 
 const LINES_OF_OUTPUT = 200;
 

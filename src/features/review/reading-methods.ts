@@ -1,11 +1,12 @@
 // Changesets as a reviewer reads them.
 import { hashJson } from "../../base/hash.js";
 import { pendingChangesets } from "../../changeset/store.js";
-import { readablePatch } from "../../git/patch.js";
-import { LEDGER_REF } from "../../ledger/ref-names.js";
-import { locateContent, sidesOf } from "./content.js";
 import { method } from "../../context/method.js";
 import { repositoryPath } from "../../context/user-paths.js";
+import { readablePatch } from "../../git/patch.js";
+import { LEDGER_REF } from "../../ledger/ref-names.js";
+import { locateContent } from "../view/locate-changeset.js";
+import { sidesOf } from "./content.js";
 
 export const readChangeset = method({
   summary: "Give a changeset as a patch to read, in which binary files are named rather than encoded",

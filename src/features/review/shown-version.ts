@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { encodingNamed, hasWideMark } from "../../base/encoding.js";
 import { AwbsError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
+import { imageType } from "../../base/media.js";
 import { isBinary, printable } from "../../base/text.js";
 import type { FileSide } from "../../format/types.js";
 import { ATTRIBUTES_FILE, attributesOf, ruleFilesAbove } from "../../git/convert.js";
@@ -12,7 +13,6 @@ import type { Repository } from "../../git/repository.js";
 import { asFile, GITLINK, SYMLINK } from "../../git/tree.js";
 import { entryAt } from "../../git/tree-walk.js";
 import { lstat } from "../../system/files.js";
-import { imageType } from "../agent-tools/media.js";
 
 export const MOST_SHOWN_BYTES = 8 * 1024 * 1024;
 

@@ -6,7 +6,7 @@ import { printable } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { RunResult, RunStartOptions, RunStatusOptions, RunStatusResult } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
-import { findRun, stateOfRun } from "./find.js";
+import { findRun, stateOfRun } from "../kept-runs/find.js";
 import { runInView } from "./run.js";
 
 const POLL_MS = 200;

@@ -7,9 +7,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Context } from "../../context/context.js";
 import type { RunLogOptions, RunLogResult } from "../../format/types.js";
 import { lstat } from "../../system/files.js";
-import { findRun, stateOfRun, workspaceOfRun } from "./find.js";
-import { startOfLastLines } from "./log-tail.js";
-import { logOf, readRun } from "./saved-run.js";
+import { findRun, stateOfRun, workspaceOfRun } from "../kept-runs/find.js";
+import { startOfLastLines } from "../run-record/log-tail.js";
+import { logOf, readRun } from "../run-record/saved-run.js";
 
 const POLL_MS = 200;
 /** The most output that one result holds. */

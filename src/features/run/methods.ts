@@ -1,5 +1,5 @@
-import type { Attachment } from "../../sandbox/launch.js";
 import { extras, method } from "../../context/method.js";
+import type { Attachment } from "../../sandbox/launch.js";
 import type { LogReader } from "./log.js";
 
 /** A command that fails is a result, not an error: see `run.exitStatus`. */

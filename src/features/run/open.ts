@@ -3,18 +3,18 @@ import type { Context } from "../../context/context.js";
 import type { SavedRun, ViewCreateResult, WorkspaceRecord } from "../../format/types.js";
 import { processName } from "../../system/process-identity.js";
 import { agentTerms } from "../clients/choose.js";
+import { planJob, type Execute } from "../job/execute.js";
+import { chooseMount, fillWorkspace, stageLease } from "../job/files.js";
+import type { JobOptions } from "../job-plan/job.js";
+import type { Stage } from "../job-plan/stage.js";
+import { privateHomeOf, removeHome } from "../run-record/home.js";
+import { saveRun } from "../run-record/saved-run.js";
 import { copyDownloads } from "../setup/downloads.js";
 import type { SetupLayer } from "../setup/layer.js";
 import { setUpView } from "../setup/views.js";
 import { makeView, type Fill, type PlannedView } from "../view/create.js";
 import type { Setup } from "../view/presets.js";
-import { planJob, type Execute } from "./execute.js";
-import { chooseMount, fillWorkspace, stageLease } from "./files.js";
-import { privateHomeOf, removeHome } from "./home.js";
-import type { JobOptions } from "./job.js";
 import { viewOptionsOf } from "./options.js";
-import { saveRun } from "./saved-run.js";
-import type { Stage } from "./stage.js";
 
 /** A run whose workspace this process holds, and whose command is ready to start. */
 export interface OpenRun {

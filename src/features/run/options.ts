@@ -7,10 +7,10 @@ import { optionsSchemas } from "../../format/generated/options.js";
 import type { RunOptions, ViewCreateOptions } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
 import { openingsOf } from "../../sandbox/profiles.js";
+import { checkNetworkOptions } from "../job/network.js";
+import type { JobOptions } from "../job-plan/job.js";
 import { applyTerms } from "../land/apply.js";
-import { checkNetworkOptions } from "./network.js";
 import { presetOf } from "../view/presets.js";
-import type { JobOptions } from "./job.js";
 
 /** The options that let the command reach more than it would. */
 const OPENING = "noSandbox hostNetwork profile allowRead allowWrite allowHost publish env".split(" ");

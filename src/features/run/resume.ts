@@ -4,24 +4,24 @@ import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { count, listSome, printable } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
+import { manifestOf } from "../../context/manifest.js";
 import { optionsSchemas } from "../../format/generated/options.js";
 import type { Contract, RunOptions, SavedRun, WorkspaceRecord } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
 import { requireRefreshable } from "../../ledger/views.js";
+import { planJob } from "../job/execute.js";
+import { stageLease } from "../job/files.js";
+import type { JobOptions } from "../job-plan/job.js";
+import type { Stage } from "../job-plan/stage.js";
+import type { FoundRun } from "../kept-runs/find.js";
 import { refreshWorkspace } from "../refresh/refresh.js";
+import { privateHomeOf } from "../run-record/home.js";
+import { saveRun } from "../run-record/saved-run.js";
+import { renewSetup } from "../setup/views.js";
 import { findWorkspace } from "../view/collect.js";
 import { rememberMessage } from "../view/messages.js";
-import { manifestOf } from "../view/create.js";
-import { planJob } from "./execute.js";
-import type { FoundRun } from "./find.js";
-import { privateHomeOf } from "./home.js";
-import type { JobOptions } from "./job.js";
 import type { OpenRun } from "./open.js";
 import { flagOf, openedBy, withAbsolutePaths } from "./options.js";
-import { saveRun } from "./saved-run.js";
-import type { Stage } from "./stage.js";
-import { renewSetup } from "../setup/views.js";
-import { stageLease } from "./files.js";
 
 /** These say what one round does, so the next round does not inherit them. */
 const OF_ONE_ROUND =

@@ -1,27 +1,27 @@
 // The course of a run: open a view, execute the command in it, collect its work, and settle what becomes of that.
+import { operationIdConflict } from "../../authority/transaction.js";
 import { AwbsError, toAwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
+import { branchFields } from "../../context/branch-fields.js";
 import type { Context } from "../../context/context.js";
 import { checkoutFields, earlierReceipt } from "../../context/signing.js";
 import type { Receipt, RunOptions, RunResult, ViewCreateResult } from "../../format/types.js";
-import { operationIdConflict } from "../../authority/transaction.js";
 import * as hints from "../../hints/index.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import { landedCommit } from "../../ledger/entry.js";
 import { requireView } from "../../ledger/views.js";
 import type { Attachment, Started } from "../../sandbox/launch.js";
+import { namespaceFor } from "../job/network.js";
+import { withStage } from "../job-plan/stage.js";
+import { findRun, type FoundRun } from "../kept-runs/find.js";
+import { holdRun, releaseRun, tidyRuns } from "../kept-runs/kept.js";
+import { expiryOf, newLog, saveRun } from "../run-record/saved-run.js";
+import { wayOn, whereabouts } from "../run-record/way-on.js";
 import { removeView } from "../view/remove-methods.js";
-import { findRun, type FoundRun } from "./find.js";
-import { wayOn, whereabouts } from "./way-on.js";
-import { holdRun, releaseRun, tidyRuns } from "./kept.js";
-import { namespaceFor } from "./network.js";
 import { openRun, type OpenRun } from "./open.js";
 import { checkCombination, usage, withAbsolutePaths, withPreset } from "./options.js";
 import { reopenRun, requireKept, requireResumable, resumedOptions } from "./resume.js";
-import { expiryOf, newLog, saveRun } from "./saved-run.js";
 import { collectRun, settleRun } from "./settle.js";
-import { withStage } from "./stage.js";
-import { branchFields } from "../../context/branch-fields.js";
 
 export async function runInView(
   context: Context,

@@ -1,18 +1,18 @@
 // What follows the command: its work becomes a changeset and lands if it should, and the run is kept or removed.
 import { toAwbsError, type AwbsError } from "../../base/errors.js";
-import { scopeViolation } from "../../rules/contract.js";
 import { saveChangeset } from "../../changeset/store.js";
 import type { Context } from "../../context/context.js";
 import { submit } from "../../context/signing.js";
 import type { RunResult, SavedRun } from "../../format/types.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import { PENDING_REFS } from "../../ledger/ref-names.js";
+import { scopeViolation } from "../../rules/contract.js";
 import { applyCollected } from "../land/apply.js";
+import { holdsConversation } from "../run-record/home.js";
+import { saveRun } from "../run-record/saved-run.js";
 import { collectWorkspace, type Collected } from "../view/collect.js";
 import { removeWorkspace } from "../view/remove.js";
-import { holdsConversation } from "./home.js";
 import type { OpenRun } from "./open.js";
-import { saveRun } from "./saved-run.js";
 
 /** A shell's exit statuses for a command that could not be started. */
 const NOT_STARTED = [126, 127];

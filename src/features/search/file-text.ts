@@ -8,16 +8,16 @@ import {
   type Encoding,
 } from "../../base/encoding.js";
 import { AwbsError } from "../../base/errors.js";
+import { imageType } from "../../base/media.js";
 import { isBinary, printable } from "../../base/text.js";
 import type { FileShowOptions, IndexOutlineResult, WorkspaceReadResult } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
 import * as hints from "../../hints/index.js";
+import { isOtherText } from "../../search-index/contents/files.js";
 import { placeOf, Unreadable, type Converted } from "../../search-index/documents/converted.js";
 import { Converter } from "../../search-index/documents/converter.js";
 import type { Reader, Reading } from "../../search-index/documents/readings.js";
-import { isOtherText } from "../../search-index/contents/files.js";
 import { entryNamed, linesOf, outlineOf } from "../../search-index/structure/outline.js";
-import { imageType } from "../agent-tools/media.js";
 
 /** What models accept as a picture. */
 const SHOWN_IMAGES = /^image\/(png|jpeg|gif|webp)$/;
@@ -93,14 +93,14 @@ export async function textOf(
   return text === undefined ? undefined : { text, encoding };
 }
 
-export type Part = Omit<FileShowOptions, "path" | "at" | "raw">;
+export type FilePart = Omit<FileShowOptions, "path" | "at" | "raw">;
 export type Shown = Omit<WorkspaceReadResult, "path" | "size" | "hash" | "writable">;
 
 /** Without a range, a section or a symbol, it gives the first `lines` lines. */
 export async function showFile(
   repo: Repository,
   file: StoredFile,
-  part: Part,
+  part: FilePart,
   lines: number,
 ): Promise<Shown> {
   const content = await textOf(repo, file, part.encoding);
@@ -141,7 +141,7 @@ export async function showFile(
 async function rangeOf(
   path: string,
   content: FileText,
-  part: Part,
+  part: FilePart,
   lines: number,
 ): Promise<{ startLine: number; last: number; end: number }> {
   if (part.section !== undefined && part.symbol !== undefined)

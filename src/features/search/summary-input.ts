@@ -1,11 +1,11 @@
 // Summaries as people and programs save them.
 import { AwbsError } from "../../base/errors.js";
 import { tidyMessage } from "../../base/text.js";
+import type { Context } from "../../context/context.js";
+import { repositoryPath } from "../../context/user-paths.js";
 import { jsonProblem } from "../../format/json-problem.js";
 import type { SummaryInput, SummarySetOptions } from "../../format/types.js";
 import { checkInput } from "../../format/validate.js";
-import type { Context } from "../../context/context.js";
-import { repositoryPath } from "../../context/user-paths.js";
 import { readTextInput, sourceName } from "../../system/text-input.js";
 
 /** All of it goes into one entry, which every clone must hold in memory to verify. */

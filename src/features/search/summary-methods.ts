@@ -1,6 +1,10 @@
 import { AwbsError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { printable } from "../../base/text.js";
+import type { Context } from "../../context/context.js";
+import { method } from "../../context/method.js";
+import { signedFields, submit } from "../../context/signing.js";
+import { repositoryPath } from "../../context/user-paths.js";
 import type {
   Entry,
   Summary,
@@ -12,16 +16,12 @@ import type {
 import type { Repository } from "../../git/repository.js";
 import { DIRECTORY } from "../../git/tree.js";
 import { entryAt } from "../../git/tree-walk.js";
-import type { Context } from "../../context/context.js";
-import { method } from "../../context/method.js";
-import { signedFields, submit } from "../../context/signing.js";
 import * as hints from "../../hints/index.js";
 import { entriesBackFrom } from "../../ledger/chain.js";
 import { readEntry, type Head } from "../../ledger/entry.js";
 import { LedgerState } from "../../ledger/state.js";
-import { summariesIn, withRepositoryPath } from "./summary-input.js";
-import { repositoryPath } from "../../context/user-paths.js";
 import { confinement } from "../view/visibility.js";
+import { summariesIn, withRepositoryPath } from "./summary-input.js";
 
 async function sign(
   context: Context,

@@ -1,6 +1,7 @@
 // A file as a commit holds it.
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
+import { imageType } from "../../base/media.js";
 import { printable } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import { repositoryPath } from "../../context/user-paths.js";
@@ -19,7 +20,6 @@ import * as hints from "../../hints/index.js";
 import { MOST_FILE_BYTES } from "../../search-index/documents/converted.js";
 import { readingsOf } from "../../search-index/documents/readings.js";
 import { lstat, readUntrustedFile } from "../../system/files.js";
-import { imageType } from "../agent-tools/media.js";
 import { ownView } from "../view/own-view.js";
 import { outlineFile, showFile, type StoredFile } from "./file-text.js";
 

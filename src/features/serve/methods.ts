@@ -1,9 +1,9 @@
 import { resolve } from "node:path";
 import { AwbsError } from "../../base/errors.js";
+import { method } from "../../context/method.js";
 import type { AuthorityServeResult } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
 import { activeKeys } from "../../ledger/keys.js";
-import { method } from "../../context/method.js";
 
 export interface RunningService extends AuthorityServeResult {
   /** Resolves once the service has stopped, which with `stdio` it does when its client leaves. */

@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { Turns } from "../../base/collections.js";
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
+import { closeContext, type Context } from "../../context/context.js";
 import { sessionChain } from "../../keys/session/record.js";
 import { lstat } from "../../system/files.js";
-import { closeContext, type Context } from "../../context/context.js";
 
 interface Opened {
   context: Context;

@@ -1,7 +1,4 @@
 // Levels 3 and 4: what a service answers. Its clients have repositories of their own, and are believed in nothing.
-import * as hints from "../../hints/index.js";
-import { protocolError } from "../../rpc/channel.js";
-import { RpcServer, type Exchange } from "../../rpc/server.js";
 import {
   heldWith,
   isComplete,
@@ -14,10 +11,13 @@ import {
 import { checkedParams } from "../../authority/transaction.js";
 import { AwbsError } from "../../base/errors.js";
 import { notFound } from "../../base/ids.js";
-import { hasLfs } from "../../git/lfs.js";
 import { openContext, type Context } from "../../context/context.js";
 import { latestSnapshot } from "../../context/newest-entry.js";
 import { ownKeyState } from "../../context/signing.js";
+import { hasLfs } from "../../git/lfs.js";
+import * as hints from "../../hints/index.js";
+import { protocolError } from "../../rpc/channel.js";
+import { RpcServer, type Exchange } from "../../rpc/server.js";
 import { ServedDatabase } from "./served-database.js";
 
 export function createService({ repo, home, now, controllerToken }: Context): {

@@ -3,27 +3,33 @@ import { randomBytes } from "node:crypto";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { requireNoEarlierChain } from "../../authority/bootstrap.js";
+import { AwbsError, catching, toAwbsError } from "../../base/errors.js";
+import { closeContext, openContext } from "../../context/context.js";
+import { FORMAT_VERSION, type RpcReply } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
 import { KeyFiles } from "../../keys/files.js";
+import type { DaemonLaunch } from "../../keys/session/launch.js";
 import { sessionChain } from "../../keys/session/record.js";
+import { SessionKeys } from "../../keys/session/session-keys.js";
+import { activeKeys } from "../../ledger/keys.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { protocolError } from "../../rpc/channel.js";
 import { RpcServer, type Answerer } from "../../rpc/server.js";
 import { listen } from "../../rpc/socket.js";
-import type { Launch } from "../../keys/session/launch.js";
-import { SessionKeys } from "../../keys/session/session-keys.js";
-import { AwbsError, catching, toAwbsError } from "../../base/errors.js";
-import { FORMAT_VERSION, type RpcReply } from "../../format/types.js";
-import { activeKeys } from "../../ledger/keys.js";
 import { lstat, makeDirectory } from "../../system/files.js";
 import { processName } from "../../system/process-identity.js";
-import { closeContext, openContext } from "../../context/context.js";
 import { startUnlessStarted } from "../chain/start.js";
 import { ServedDatabase } from "./served-database.js";
 
 const WATCH_MS = 1000;
 
-async function start({ launcher, directory, home, recoverySecret, controllerToken }: Launch): Promise<void> {
+async function start({
+  launcher,
+  directory,
+  home,
+  recoverySecret,
+  controllerToken,
+}: DaemonLaunch): Promise<void> {
   const first = await openContext(directory, { home });
   const { commonDir: repository } = first.repo;
   const valid = await validKeys(first.ledger);
@@ -103,7 +109,7 @@ const report = (reply: RpcReply): unknown =>
 // Without a listener, this signal opens Node's debugger, and with it the key, to any process of this user.
 process.on("SIGUSR1", () => undefined);
 json(process.stdin)
-  .then((launch) => start(launch as Launch))
+  .then((launch) => start(launch as DaemonLaunch))
   .then(
     () => report({}),
     (error: unknown) => report({ error: toAwbsError(error).toJSON() }),

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import * as hints from "../../hints/index.js";
-import { sealedError } from "../../keys/files.js";
-import { runningSession, sessionChain } from "../../keys/session/record.js";
 import { AwbsError, catching, rethrowBug } from "../../base/errors.js";
-import { cleanSecret } from "../../crypto/secret.js";
-import type { AuthoritySessionStatusResult } from "../../format/types.js";
-import { pidOf, processState } from "../../system/process-identity.js";
 import type { Context } from "../../context/context.js";
 import { method, RECOVERY_SECRET } from "../../context/method.js";
 import { authorityState } from "../../context/signing.js";
+import { cleanSecret } from "../../crypto/secret.js";
+import type { AuthoritySessionStatusResult } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
+import { sealedError } from "../../keys/files.js";
+import { runningSession, sessionChain } from "../../keys/session/record.js";
+import { pidOf, processState } from "../../system/process-identity.js";
 
 const SOUND_LENGTH = 16;
 const EXIT_WAIT_MS = 5000;

@@ -6,13 +6,13 @@ import { ancestorsOf, encodePath, nameOf } from "../../base/paths.js";
 import { readRecordFile } from "../../format/record-file.js";
 import type { ScopeRules, SetupSources } from "../../format/types.js";
 import type { Objects } from "../../git/objects.js";
-import { DIRECTORY, type TreeFile } from "../../git/tree.js";
 import type { Repository } from "../../git/repository.js";
+import { DIRECTORY, type TreeFile } from "../../git/tree.js";
 import { diffTrees, entryAt } from "../../git/tree-walk.js";
 import { fromContractPath, Scope } from "../../scope/scope.js";
+import { replaceFile } from "../../system/files.js";
 import { IGNORE_FILE, shownFiles } from "../../workspace/projection.js";
 import type { Setup } from "../view/presets.js";
-import { replaceFile } from "../../system/files.js";
 
 /** Listing fewer than this is quick enough to do each time. */
 const MANY_FILES = 2000;

@@ -12,10 +12,10 @@ import { entryAt } from "../../git/tree-walk.js";
 import * as hints from "../../hints/index.js";
 import type { Additions } from "../../workspace/additions.js";
 import { filesOf, type CacheLease } from "../../workspace/cache-lease.js";
-import { sandboxPlace } from "../run/execute.js";
+import { sandboxPlace } from "../job/execute.js";
 import { setupScope, sourcesKey } from "./key.js";
 import { makeLayer, SETUP_RECORD, type SetupRequest } from "./make.js";
-import { relocate } from "./mentions.js";
+import { rewriteMentions } from "./mentions.js";
 
 export interface SetupLayer extends SetupRecord {
   /** Its entry in the cache, which stays as long as the lease. */
@@ -94,6 +94,6 @@ export function addLayer(
   if (atOwnPath) return paths;
   const lent = new Set(paths);
   const placed = layer.placed.filter((path) => [path, ...ancestorsOf(path)].some((each) => lent.has(each)));
-  additions.afterCopy = (directory) => relocate(directory, placed, layer.place);
+  additions.afterCopy = (directory) => rewriteMentions(directory, placed, layer.place);
   return paths;
 }

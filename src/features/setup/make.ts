@@ -11,19 +11,19 @@ import { homeOf } from "../../sandbox/reach.js";
 import { Scope } from "../../scope/scope.js";
 import { isInside, makeDirectory, realPath } from "../../system/files.js";
 import { filesOf } from "../../workspace/cache-lease.js";
+import { Layers } from "../../workspace/layers.js";
 import { scanWorkspace } from "../../workspace/scan.js";
-import { runDetached, type DetachedResult } from "../run/detached.js";
-import { placeOf, sandboxPlace } from "../run/execute.js";
-import type { Job } from "../run/job.js";
-import { endOfLog } from "../run/log-tail.js";
-import { withStage } from "../run/stage.js";
+import { runDetached, type DetachedResult } from "../job/detached.js";
+import { workingDirectoryOf, sandboxPlace } from "../job/execute.js";
+import { stageLease } from "../job/files.js";
+import type { Job } from "../job-plan/job.js";
+import { withStage } from "../job-plan/stage.js";
+import { endOfLog } from "../run-record/log-tail.js";
 import type { Setup } from "../view/presets.js";
 import { downloadsOf, keepDownloads } from "./downloads.js";
 import { surveyLayer } from "./mentions.js";
-import { registrySettings, secretsAmong } from "./registries.js";
-import { Layers } from "../../workspace/layers.js";
-import { stageLease } from "../run/files.js";
 import { moveOut } from "./move-out.js";
+import { registrySettings, secretsAmong } from "./registries.js";
 
 export const SETUP_RECORD = "setup.json";
 const LINES_IN_ERROR = 20;
@@ -133,7 +133,7 @@ async function harvest(
   for (const path of paths) await moveOut(record.path, filesOf(draft), path);
   await keepDownloads(home, draft);
 
-  const place = placeOf(context, job);
+  const place = workingDirectoryOf(context, job);
   const { leak, placed } = surveyLayer(filesOf(draft), place, secrets);
   const leaked =
     leak ?? (secrets.length > 0 ? surveyLayer(downloadsOf(draft), place, secrets).leak : undefined);

@@ -52,7 +52,7 @@ export function surveyLayer(root: string, place: string, secrets: readonly strin
  * Makes the copies of `paths` in the new workspace `root` name that workspace. Left as they are, a virtual
  * environment's scripts and an editable install would run the main checkout's code.
  */
-export function relocate(root: string, paths: readonly string[], place: string): void {
+export function rewriteMentions(root: string, paths: readonly string[], place: string): void {
   // Latin-1 keeps every byte as it is.
   const asBytes = (text: string): string => Buffer.from(text).toString("latin1");
   const mention = new RegExp(

@@ -1,18 +1,18 @@
+import { readPending } from "../../changeset/pending.js";
 import { pendingChangesets } from "../../changeset/store.js";
-import type { StatusResult } from "../../format/types.js";
-import { hooksStatus } from "../hooks/status.js";
-import type { Snapshot } from "../../ledger/ledger.js";
-import { Queue } from "../land/queue/tickets.js";
-import { readPending } from "../review/pending.js";
-import { collectWorkspace } from "../view/collect.js";
 import type { Context } from "../../context/context.js";
 import { method } from "../../context/method.js";
 import { viewReport } from "../../context/reports.js";
 import { authorityState } from "../../context/signing.js";
-import { taskOfView } from "../task/view-task.js";
-import { ownView } from "../view/own-view.js";
+import type { StatusResult } from "../../format/types.js";
+import type { Snapshot } from "../../ledger/ledger.js";
 import { protectedBranchState } from "../../remote/upstream.js";
 import { allRequests, requestsField } from "../grant/open-requests.js";
+import { hooksStatus } from "../hooks/status.js";
+import { Queue } from "../land/queue/tickets.js";
+import { taskOfView } from "../task/view-task.js";
+import { collectWorkspace } from "../view/collect.js";
+import { ownView } from "../view/own-view.js";
 
 /** Where the database stands. Opened from a workspace, also that view and what has changed in it. */
 export const status = method({

@@ -1,11 +1,11 @@
 import { Turns } from "../../base/collections.js";
 import { toAwbsError } from "../../base/errors.js";
 import { pendingChangesets } from "../../changeset/store.js";
-import type { ErrorReport, IndexWatchResult, StatusResult } from "../../format/types.js";
-import type { Watch } from "../../search-index/watch.js";
-import { LEDGER_REF, PENDING_REFS } from "../../ledger/ref-names.js";
 import type { Context } from "../../context/context.js";
 import { extras, method } from "../../context/method.js";
+import type { ErrorReport, IndexWatchResult, StatusResult } from "../../format/types.js";
+import { LEDGER_REF, PENDING_REFS } from "../../ledger/ref-names.js";
+import type { Watch } from "../../search-index/watch.js";
 import { log } from "../chain/log-methods.js";
 import { status } from "./methods.js";
 

@@ -1,9 +1,9 @@
 // Comments travel with their changesets. Each side takes those that it lacks.
-import type { Following } from "../../remote/follow.js";
 import { mapInChunks } from "../../base/collections.js";
 import { changesetOfComment, commentRefs, readComment } from "../../changeset/comments.js";
 import type { ErrorReport } from "../../format/types.js";
 import type { LedgerState } from "../../ledger/state.js";
+import type { Following } from "../../remote/follow.js";
 import type { Listing } from "../../remote/remote.js";
 
 /** What one command line holds. The next sync brings the rest. */

@@ -1,6 +1,6 @@
-import type { Following } from "../../remote/follow.js";
 import { currentBranch } from "../../git/worktrees.js";
 import { branchRef } from "../../ledger/ref-names.js";
+import type { Following } from "../../remote/follow.js";
 
 /**
  * A clone of a remote whose HEAD names a branch that it lacks has no branch and no files.

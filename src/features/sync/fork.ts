@@ -1,14 +1,14 @@
 // Giving up the local side of a fork. It stays under a ref, and a second ref marks it until its work is reissued.
-import * as hints from "../../hints/index.js";
-import type { Following } from "../../remote/follow.js";
-import { asWriter } from "../../ledger/writer.js";
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
+import * as hints from "../../hints/index.js";
 import { entriesBackFrom } from "../../ledger/chain.js";
 import { readEntry, type Head } from "../../ledger/entry.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { FORK_REFS, REQUEUE_REF } from "../../ledger/ref-names.js";
 import { protectedRef } from "../../ledger/state.js";
+import { asWriter } from "../../ledger/writer.js";
+import type { Following } from "../../remote/follow.js";
 
 /** Where a fork's ledger, and the pending changesets that only it explains, are kept. */
 export const archiveOf = ({ hash }: Head): string => `${FORK_REFS}${shortId(hash)}/`;

@@ -1,13 +1,13 @@
 // Makes a plain clone a member: it fetches the ledger, verifies it from genesis, and pins it.
-import * as hints from "../../hints/index.js";
-import { blamingRemote, fetchEntries, takeFromRemote } from "../../remote/follow.js";
-import { deepVerifier } from "../../rules/replay.js";
-import { forked, lastCommonEntry, otherChain, type Taken } from "../../remote/incoming.js";
 import { AwbsError } from "../../base/errors.js";
+import * as hints from "../../hints/index.js";
 import { readEntry, type Head } from "../../ledger/entry.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { LEDGER_REF } from "../../ledger/ref-names.js";
+import { blamingRemote, fetchEntries, takeFromRemote } from "../../remote/follow.js";
+import { forked, lastCommonEntry, otherChain, type Taken } from "../../remote/incoming.js";
 import type { Remote } from "../../remote/remote.js";
+import { deepVerifier } from "../../rules/replay.js";
 import { chooseFirstBranch } from "./first-branch.js";
 
 export interface Joined extends Taken {

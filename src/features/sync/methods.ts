@@ -1,14 +1,14 @@
 import { AwbsError } from "../../base/errors.js";
-import * as hints from "../../hints/index.js";
-import { sessionChain, withoutSession } from "../../keys/session/record.js";
-import { parseCheckpoint } from "../../ledger/checkpoint.js";
-import { chooseRemote } from "./choose-remote.js";
-import { realPath } from "../../system/files.js";
 import { serviceAddress } from "../../context/authority-route.js";
 import { method } from "../../context/method.js";
 import { chainReport } from "../../context/reports.js";
 import { authorityState, checkoutFields, submit } from "../../context/signing.js";
+import * as hints from "../../hints/index.js";
+import { sessionChain, withoutSession } from "../../keys/session/record.js";
+import { parseCheckpoint } from "../../ledger/checkpoint.js";
 import { Remote } from "../../remote/remote.js";
+import { realPath } from "../../system/files.js";
+import { chooseRemote } from "./choose-remote.js";
 
 /** Takes the remote's new entries once they verify, and gives it ours. It needs a key only to requeue, or to record what upstream has brought. */
 export const sync = method({

@@ -1,15 +1,15 @@
 // Pending changesets travel on request, so that one machine can propose and another decide.
-import type { Following } from "../../remote/follow.js";
 import { mapInChunks } from "../../base/collections.js";
 import { AwbsError, catching } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { genuineChanges } from "../../changeset/locate.js";
-import { pendingChangesets, readChangeset } from "../../changeset/store.js";
+import { pendingChangesets, loadChangeset } from "../../changeset/store.js";
 import type { ErrorReport } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { branchRef, idsUnder, PENDING_REFS } from "../../ledger/ref-names.js";
+import type { Following } from "../../remote/follow.js";
 import { fetchLfs } from "../../remote/lfs.js";
 import type { Listing } from "../../remote/remote.js";
 
@@ -42,7 +42,7 @@ async function hasPublishedBase(
   commit: string,
 ): Promise<boolean> {
   const { contract } =
-    (await state.view((await readChangeset(repo.objects, id, commit)).manifest.viewId)) ?? {};
+    (await state.view((await loadChangeset(repo.objects, id, commit)).manifest.viewId)) ?? {};
   if (contract?.branch === undefined || (await state.hasTrusted(contract.baseCommit))) return true;
   const theirs = listing.get(branchRef(contract.branch));
   return (
@@ -92,5 +92,5 @@ async function requireGenuine(
   id: string,
   commit: string,
 ): Promise<void> {
-  await genuineChanges(objects, state, await readChangeset(objects, id, commit));
+  await genuineChanges(objects, state, await loadChangeset(objects, id, commit));
 }

@@ -1,13 +1,13 @@
 // Reissues the work of an archived fork on the chain that was taken in its place. Every step can be repeated.
-import { lastCommonEntry } from "../../remote/incoming.js";
 import { allFinished } from "../../base/collections.js";
-import { pendingChangesets, readChangeset } from "../../changeset/store.js";
+import { pendingChangesets, loadChangeset } from "../../changeset/store.js";
 import type { RequeueReport } from "../../format/types.js";
 import type { RefUpdate } from "../../git/refs.js";
 import type { Head } from "../../ledger/entry.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import type { RequeueStep } from "../../ledger/operation-types.js";
 import { PENDING_REFS } from "../../ledger/ref-names.js";
+import { lastCommonEntry } from "../../remote/incoming.js";
 import { archiveOf, entriesAfter, finishRequeue } from "./fork.js";
 import { reissueLandings } from "./reissue/landings.js";
 import { leaveKeys, leavePolicy } from "./reissue/rules.js";
@@ -74,7 +74,7 @@ async function archiveOrphans({ ledger, archived }: Requeue): Promise<void> {
     const { state } = await ledger.read();
     const moves: RefUpdate[] = [];
     for (const [id, commit] of await pendingChangesets(repo)) {
-      if (await state.view((await readChangeset(repo.objects, id, commit)).manifest.viewId)) continue;
+      if (await state.view((await loadChangeset(repo.objects, id, commit)).manifest.viewId)) continue;
       const ref = archiveOf(archived.head) + id;
       await repo.refs.update(session, [{ ref, from: await repo.refs.read(ref), to: commit }]);
       moves.push({ ref: PENDING_REFS + id, from: commit, to: null });

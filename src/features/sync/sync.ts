@@ -1,4 +1,12 @@
 // One exchange with a remote: fetch, verify, fast-forward, push.
+import { AwbsError, catching } from "../../base/errors.js";
+import { advanceCheckout } from "../../checkout/advance.js";
+import type { CheckoutReport, SyncOptions, SyncResult } from "../../format/types.js";
+import { readEntry, type Head } from "../../ledger/entry.js";
+import type { Ledger } from "../../ledger/ledger.js";
+import { LEDGER_REF } from "../../ledger/ref-names.js";
+import { protectedRef } from "../../ledger/state.js";
+import { asWriter } from "../../ledger/writer.js";
 import {
   fetchLedger,
   follow,
@@ -8,14 +16,6 @@ import {
   type Following,
 } from "../../remote/follow.js";
 import type { Taken } from "../../remote/incoming.js";
-import { asWriter } from "../../ledger/writer.js";
-import { AwbsError, catching } from "../../base/errors.js";
-import { advanceCheckout } from "../../checkout/advance.js";
-import type { CheckoutReport, SyncOptions, SyncResult } from "../../format/types.js";
-import { readEntry, type Head } from "../../ledger/entry.js";
-import type { Ledger } from "../../ledger/ledger.js";
-import { LEDGER_REF } from "../../ledger/ref-names.js";
-import { protectedRef } from "../../ledger/state.js";
 import { publish } from "../../remote/publish.js";
 import { Remote, type Listing } from "../../remote/remote.js";
 import { exchangeComments } from "./comments.js";

@@ -1,16 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { mapInChunks } from "../../base/collections.js";
 import { foldName } from "../../base/paths.js";
+import type { Context } from "../../context/context.js";
+import { method } from "../../context/method.js";
+import { signedFields, submit } from "../../context/signing.js";
+import { repositoryPath } from "../../context/user-paths.js";
 import type { Task, TaskReport } from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { requireTask, resolveTaskId } from "../../ledger/tasks.js";
 import { fromContractPath, toContractPath } from "../../scope/scope.js";
-import type { Context } from "../../context/context.js";
-import { method } from "../../context/method.js";
-import { signedFields, submit } from "../../context/signing.js";
 import { notOfThisView, ownView, type OwnView } from "../view/own-view.js";
 import { citationReports, pendingByView, stepReports, taskReport } from "./reports.js";
-import { repositoryPath } from "../../context/user-paths.js";
 
 /** Starts the record of a piece of work. Views become its steps through their `task` option. */
 export const openTask = method({

@@ -2,15 +2,15 @@
 import { getOrCreate, mapInChunks } from "../../base/collections.js";
 import { sha256 } from "../../base/hash.js";
 import { fromLedger } from "../../changeset/locate.js";
-import { ownChangesetId } from "../../rules/own.js";
+import { readPending } from "../../changeset/pending.js";
+import type { Context } from "../../context/context.js";
 import type { Task, TaskReport, TaskShowResult, TaskStep } from "../../format/types.js";
 import { sameEntry } from "../../git/tree.js";
 import { entryAt } from "../../git/tree-walk.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { requireView, viewState } from "../../ledger/views.js";
+import { ownChangesetId } from "../../rules/own.js";
 import { fromContractPath } from "../../scope/scope.js";
-import type { Context } from "../../context/context.js";
-import { readPending } from "../review/pending.js";
 import { findMerges } from "../follow/merged.js";
 
 type StepChangeset = TaskStep["changesets"][number];

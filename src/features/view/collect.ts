@@ -4,6 +4,7 @@ import { requireNoPath } from "../../base/ids.js";
 import { printable } from "../../base/text.js";
 import { buildChangeset, type Description } from "../../changeset/collect.js";
 import { findChangeset, type Changeset } from "../../changeset/store.js";
+import type { Context } from "../../context/context.js";
 import type { WorkspaceRecord } from "../../format/types.js";
 import type { ObjectBatch } from "../../git/objects.js";
 import * as hints from "../../hints/index.js";
@@ -12,9 +13,8 @@ import type { ViewRecord } from "../../ledger/state.js";
 import { resolveViewId } from "../../ledger/views.js";
 import { directoryIdentity, lstat, realPath } from "../../system/files.js";
 import { readEdits, type ScannedEdits } from "../../workspace/edits.js";
-import type { Context } from "../../context/context.js";
-import { inheritedMessage } from "./messages.js";
 import { ownMessages } from "../../workspace/own-messages.js";
+import { inheritedMessage } from "./messages.js";
 
 export interface Workspace {
   record: WorkspaceRecord;
@@ -63,7 +63,7 @@ export async function currentRecord(context: Context, record: WorkspaceRecord): 
     !directoryIdentity(record.path)
   )
     return record;
-  return (await import("../refresh/journal.js")).finishSignedRefresh(context, record);
+  return (await import("../refresh-journal/journal.js")).finishSignedRefresh(context, record);
 }
 
 /** The view that an id or a workspace names, with its workspace if this clone has one. */

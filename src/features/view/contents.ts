@@ -6,7 +6,7 @@ import { addedPaths, type Additions } from "../../workspace/additions.js";
 import { requireWholeHistory } from "../../workspace/history.js";
 import { findSubmodules, unavailableSubmodule } from "../../workspace/submodules.js";
 
-export interface Contents {
+export interface ViewContents {
   record: Pick<WorkspaceRecord, "git" | "history" | "uncollected">;
   warnings: ErrorReport[];
 }
@@ -16,7 +16,7 @@ export async function contentsOf(
   baseCommit: string,
   additions: Additions,
   { noGit, history }: Pick<ViewCreateOptions, "noGit" | "history">,
-): Promise<Contents> {
+): Promise<ViewContents> {
   if (history && noGit)
     throw new AwbsError("E_USAGE", "--history needs the workspace's repository.", "Leave out --no-git.");
   if (history) {

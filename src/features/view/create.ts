@@ -2,8 +2,11 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { operationIdConflict } from "../../authority/transaction.js";
+import { branchFields } from "../../context/branch-fields.js";
+import type { Context } from "../../context/context.js";
+import { manifestOf } from "../../context/manifest.js";
+import { earlierReceipt, signedFields, submit } from "../../context/signing.js";
 import {
-  FORMAT_VERSION,
   type Contract,
   type Outcome,
   type ViewCreateOptions,
@@ -12,6 +15,7 @@ import {
   type ViewManifest,
   type WorkspaceRecord,
 } from "../../format/types.js";
+import type { Snapshot } from "../../ledger/ledger.js";
 import { requireView } from "../../ledger/views.js";
 import { Scope } from "../../scope/scope.js";
 import { makeDirectory, realPath } from "../../system/files.js";
@@ -19,17 +23,13 @@ import { writeAdditions, type Additions } from "../../workspace/additions.js";
 import { populate } from "../../workspace/populate.js";
 import { project } from "../../workspace/projection.js";
 import { claimSite } from "../../workspace/site.js";
-import type { Context } from "../../context/context.js";
-import { idlePatterns } from "./idle-patterns.js";
-import { earlierReceipt, signedFields, submit } from "../../context/signing.js";
-import { viewTerms, type MakeViewOptions } from "./terms.js";
-import type { Contents } from "./contents.js";
-import type { Setup } from "./presets.js";
-import type { Snapshot } from "../../ledger/ledger.js";
-import { branchFields } from "../../context/branch-fields.js";
 import { baseFor, baseWarnings, branchTerms } from "../branch/base.js";
 import { takeFetched } from "../follow/upstream.js";
+import type { ViewContents } from "./contents.js";
 import type { Origin } from "./from-changeset.js";
+import { idlePatterns } from "./idle-patterns.js";
+import type { Setup } from "./presets.js";
+import { viewTerms, type MakeViewOptions } from "./terms.js";
 
 export interface Filling {
   /** Its directory is claimed and empty. */
@@ -55,7 +55,7 @@ export interface PlannedView {
   setup: Setup;
   request: ViewCreateRequest;
   additions: Additions;
-  contents: Contents;
+  contents: ViewContents;
 }
 
 export async function makeView(
@@ -176,14 +176,6 @@ async function planView(
 /** The authority names the branch where the request leaves that to it. */
 const contractIn = ({ operation }: Outcome): Contract | undefined =>
   operation && "contract" in operation ? operation.contract : undefined;
-
-export function manifestOf(
-  { ledger }: Context,
-  { viewId, chainId, baseCommit, scope }: Pick<ViewManifest, "viewId" | "chainId" | "baseCommit" | "scope">,
-): ViewManifest {
-  const { cloneId } = ledger.pins.find()!;
-  return { formatVersion: FORMAT_VERSION, viewId, chainId, cloneId, baseCommit, scope };
-}
 
 /** The result of a dry run, or of a request that an earlier one has answered. */
 async function withoutNewWorkspace(

@@ -17,7 +17,7 @@ import { lstat, remove } from "../../system/files.js";
 import { IgnoreRules } from "../../workspace/ignore-rules.js";
 import { writeDeletionMarks } from "../../workspace/layer-writing.js";
 import { shownFiles } from "../../workspace/projection.js";
-import { locateContent } from "../review/content.js";
+import { locateContent } from "./locate-changeset.js";
 
 export interface Origin {
   changesetId: string;

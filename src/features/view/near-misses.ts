@@ -2,10 +2,10 @@
 import { AwbsError } from "../../base/errors.js";
 import { foldName } from "../../base/paths.js";
 import { printable, shellWord } from "../../base/text.js";
-import { aliasesOf } from "../../rules/aliases.js";
 import type { Objects } from "../../git/objects.js";
 import { asDirectory } from "../../git/tree.js";
 import { entryAt, listFiles } from "../../git/tree-walk.js";
+import { aliasesOf } from "../../rules/aliases.js";
 import { escapePattern, Patterns, tidyPattern } from "../../scope/patterns.js";
 
 const COMMA = /(?<!\\), */;

@@ -4,9 +4,9 @@ import type { Context } from "../../context/context.js";
 import type { Contract } from "../../format/types.js";
 import type { LedgerState } from "../../ledger/state.js";
 import { Scope } from "../../scope/scope.js";
-import { disclosedFindings, type Findings } from "../agent-tools/disclosure.js";
-import { ViewFiles } from "../agent-tools/view-files.js";
 import { findWorkspace } from "./collect.js";
+import { disclosedFindings, type Findings } from "./disclosure.js";
+import { ViewFiles } from "./view-files.js";
 
 export interface OwnView {
   contract: Contract;

@@ -4,7 +4,8 @@ import { AwbsError, catching, toAwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { commentsOn, forgetOrphanComments } from "../../changeset/comments.js";
 import { writeChangesetFile } from "../../changeset/export.js";
-import { readChangeset, releaseSettledContent, type Changeset } from "../../changeset/store.js";
+import { loadChangeset, releaseSettledContent, type Changeset } from "../../changeset/store.js";
+import type { Context } from "../../context/context.js";
 import { writeRecordFile } from "../../format/record-file.js";
 import type { ViewPruneOptions, ViewPruneResult } from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";
@@ -13,11 +14,10 @@ import { viewState } from "../../ledger/views.js";
 import { sweepScratch } from "../../system/scratch.js";
 import { emptyOldTrash, newTrashDirectory } from "../../system/trash.js";
 import { dropCaches } from "../../workspace/cache-shelves.js";
-import { currentRecord } from "./collect.js";
-import type { Context } from "../../context/context.js";
-import { isInPlace, removeWorkspace } from "./remove.js";
-import { expiryOf, readRun } from "../run/saved-run.js";
 import { pruneBranches } from "../branch/prune.js";
+import { expiryOf, readRun } from "../run-record/saved-run.js";
+import { currentRecord } from "./collect.js";
+import { isInPlace, removeWorkspace } from "./remove.js";
 
 export async function prune(context: Context, options: ViewPruneOptions): Promise<ViewPruneResult> {
   const { repo, registry, ledger } = context;
@@ -88,7 +88,7 @@ async function staleChangesets(context: Context, snapshot: Snapshot): Promise<St
   const found = await mapInChunks([...refs], async ([ref, commit]) => {
     const id = ref.slice(ref.lastIndexOf("/") + 1);
     const changeset = await catching(
-      readChangeset(repo.objects, id, commit),
+      loadChangeset(repo.objects, id, commit),
       "E_CHANGESET_INVALID",
       "E_CORRUPT",
     );

@@ -4,15 +4,15 @@ import { AwbsError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { ancestorsOf, childOf, comparePaths, isWithin, pathProblem } from "../../base/paths.js";
 import { listSome, printable, shellWord, shortened } from "../../base/text.js";
+import type { Context } from "../../context/context.js";
+import { repositoryPath, type Selection } from "../../context/user-paths.js";
 import type { ErrorReport } from "../../format/types.js";
 import { asDirectory, asFile } from "../../git/tree.js";
 import { entryAt, listFiles } from "../../git/tree-walk.js";
 import * as hints from "../../hints/index.js";
-import type { Query } from "../../search-index/search.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { Patterns } from "../../scope/patterns.js";
-import type { Context } from "../../context/context.js";
-import { repositoryPath, type Selection } from "../../context/user-paths.js";
+import type { Query } from "../../search-index/search.js";
 import { foundFor, linkedWith, refuseStrayCounts, type ContentSelection } from "./content-selection.js";
 
 export interface QuerySelection extends Pick<Selection, "write" | "writeGlob" | "hide">, ContentSelection {

@@ -1,12 +1,12 @@
+import { readPending } from "../../changeset/pending.js";
+import type { Context } from "../../context/context.js";
+import { method } from "../../context/method.js";
+import { earlierReceipt, signedFields, submit, unsigned } from "../../context/signing.js";
 import type { Outcome, ViewRemoveOptions, ViewRemoveResult } from "../../format/types.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import type { LedgerState } from "../../ledger/state.js";
 import { realPath } from "../../system/files.js";
 import { findView } from "./collect.js";
-import type { Context } from "../../context/context.js";
-import { method } from "../../context/method.js";
-import { readPending } from "../review/pending.js";
-import { earlierReceipt, signedFields, submit, unsigned } from "../../context/signing.js";
 
 const REASON = "Removed";
 

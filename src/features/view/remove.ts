@@ -1,22 +1,22 @@
 // What a workspace holds that exists nowhere else, and removing it without losing that.
 import { AwbsError, toAwbsError } from "../../base/errors.js";
 import { count, printable } from "../../base/text.js";
-import * as hints from "../../hints/index.js";
-import { changesBetween } from "../../rules/changes.js";
 import { saveChangeset } from "../../changeset/store.js";
+import type { Context } from "../../context/context.js";
 import type { ViewRemoveOptions, ViewRemoveResult, WorkspaceRecord } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { PENDING_REFS } from "../../ledger/ref-names.js";
 import { viewState } from "../../ledger/views.js";
+import { changesBetween } from "../../rules/changes.js";
 import { directoryIdentity, listDirectory } from "../../system/files.js";
 import { unlockDirectory } from "../../system/trash.js";
 import { dismantle, findLeftovers, forgetWorkspace } from "../../workspace/dismantle.js";
 import { completeOwnRepository } from "../../workspace/given.js";
 import { readManifest } from "../../workspace/manifest.js";
+import { requireUnclaimed } from "../refresh-journal/journal.js";
+import { removeHome, trashHome } from "../run-record/home.js";
 import { collectWorkspace, type Collected } from "./collect.js";
-import type { Context } from "../../context/context.js";
-import { requireUnclaimed } from "../refresh/journal.js";
-import { removeHome, trashHome } from "../run/home.js";
 
 export type Removal = Pick<ViewRemoveResult, "viewId" | "workspace" | "leftovers" | "trash" | "changesetId">;
 

@@ -1,23 +1,23 @@
 // From the options of `view create` to the terms of a contract.
 import { parseDuration } from "../../base/duration.js";
 import { AwbsError } from "../../base/errors.js";
+import type { Context } from "../../context/context.js";
+import { repositoryPath, scopeRulesFor } from "../../context/user-paths.js";
+import { repositoryPattern } from "../../context/user-patterns.js";
 import type { Contract, ErrorReport, ViewCreateOptions, ViewCreateRequest } from "../../format/types.js";
 import { viewTermsOf } from "../../format/view-terms.js";
 import * as hints from "../../hints/index.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import type { LedgerState } from "../../ledger/state.js";
 import { resolveTaskId } from "../../ledger/tasks.js";
+import { successorScope } from "../../ledger/views.js";
 import { Scope, toContractPath } from "../../scope/scope.js";
 import { planAdditions, type Additions } from "../../workspace/additions.js";
-import type { Context } from "../../context/context.js";
 import type { AgentTerms } from "../agent-setup/workspace-files.js";
+import { contentsOf, type ViewContents } from "./contents.js";
 import { refuseNearMisses } from "./near-misses.js";
-import { selectByQuery } from "./query-selection.js";
-import { repositoryPath, scopeRulesFor } from "../../context/user-paths.js";
-import { repositoryPattern } from "../../context/user-patterns.js";
-import { contentsOf, type Contents } from "./contents.js";
 import { presetOf, setupOf, type Setup } from "./presets.js";
-import { successorScope } from "../../ledger/views.js";
+import { selectByQuery } from "./query-selection.js";
 
 export type MakeViewOptions = ViewCreateOptions &
   AgentTerms & {
@@ -33,7 +33,7 @@ export async function viewTerms(
 ): Promise<{
   terms: Omit<ViewCreateRequest, "viewId" | "baseCommit">;
   additions: Additions;
-  contents: Contents;
+  contents: ViewContents;
   setup: Setup | undefined;
   warnings: ErrorReport[];
 }> {

@@ -1,8 +1,8 @@
+import type { Context } from "../../context/context.js";
 import { requireView, resolveViewId } from "../../ledger/views.js";
 import { Patterns } from "../../scope/patterns.js";
 import { Scope } from "../../scope/scope.js";
 import { findWorkspace } from "./collect.js";
-import type { Context } from "../../context/context.js";
 
 /** Whether the file at a repository path may be shown. */
 export type Visible = (path: string) => boolean;

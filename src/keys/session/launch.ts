@@ -3,15 +3,15 @@ import { text } from "node:stream/consumers";
 import { AwbsError } from "../../base/errors.js";
 import type { RpcReply } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
+import { errorFrom } from "../../rpc/client.js";
 import { packagePath } from "../../system/package.js";
 import { processName } from "../../system/process-identity.js";
-import { errorFrom } from "../../rpc/client.js";
 
 /** A shorter secret can occur in a variable by chance. */
 const DISTINCTIVE_LENGTH = 8;
 
 /** What the daemon reads from its standard input. */
-export interface Launch {
+export interface DaemonLaunch {
   /** The process that waits for the answer. */
   launcher: string;
   directory: string;
@@ -22,7 +22,7 @@ export interface Launch {
 
 /** Resolves once the daemon holds the keys. It does all of the work, so this process may die at any time. */
 export async function launchDaemon(
-  launch: Omit<Launch, "launcher">,
+  launch: Omit<DaemonLaunch, "launcher">,
   callerEnv: NodeJS.ProcessEnv,
 ): Promise<void> {
   // Any process of this user can read the daemon's environment, and the caller may have exported a secret.

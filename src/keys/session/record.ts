@@ -1,7 +1,7 @@
+import { AwbsError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { readRecordFile } from "../../format/record-file.js";
 import type { SessionRecord } from "../../format/types.js";
-import { AwbsError } from "../../base/errors.js";
 import * as hints from "../../hints/index.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { pidOf, processState } from "../../system/process-identity.js";

@@ -13,7 +13,7 @@ const LINES_PER_FILE = 3;
 const LINE_LENGTH = 200;
 const MOST_LISTED_UNREAD = 20;
 
-export interface Candidate extends FileRow {
+export interface CandidateFile extends FileRow {
   flags: number;
   /** False for a file that is here only because of its flags. */
   mayMatch: boolean;
@@ -26,14 +26,14 @@ export function candidatesIn(
   need: Need,
   flagged: number,
   isWanted: (path: string) => boolean,
-): Map<string, Candidate> {
+): Map<string, CandidateFile> {
   const flags = files.flags();
   const matching = new Set(files.candidates(need));
   const documents = new Set(matching);
   for (let document = 0; document < flags.length; document++)
     if (flags[document]! & (flagged | FLAGS.unindexed) && files.live[document]) documents.add(document);
   const all = documents.size > files.size / 8 ? files.rows() : undefined;
-  const candidates = new Map<string, Candidate>();
+  const candidates = new Map<string, CandidateFile>();
   for (const document of documents) {
     const row = all?.[document] ?? files.row(document);
     if (!isWanted(row.path)) continue;
@@ -48,9 +48,9 @@ export function candidatesIn(
   return candidates;
 }
 
-export type Lines = NonNullable<IndexEntry["lines"]>;
+export type PlacedLines = NonNullable<IndexEntry["lines"]>;
 
-export const withPlaces = (document: Converted | undefined, lines: readonly Line[]): Lines =>
+export const withPlaces = (document: Converted | undefined, lines: readonly Line[]): PlacedLines =>
   lines.map((line) => {
     const place = document && placeOf(document, line.line);
     return place ? { ...line, place } : line;
@@ -61,7 +61,7 @@ export interface Matching {
   /** No other file matches, or is to be listed as unread. */
   paths: string[];
   /** Searches those of the `paths` that the other filters have left. */
-  confirm(paths: readonly string[]): Promise<{ lines: Map<string, Lines>; unread?: Unread }>;
+  confirm(paths: readonly string[]): Promise<{ lines: Map<string, PlacedLines>; unread?: Unread }>;
 }
 
 export async function startMatching(
@@ -107,10 +107,10 @@ export async function startMatching(
 /** The first lines of each candidate that matches. A binary file has none, and a document has those of its text. */
 async function matchingLines(
   search: LineSearch,
-  candidates: readonly Candidate[],
-): Promise<Map<string, Lines>> {
+  candidates: readonly CandidateFile[],
+): Promise<Map<string, PlacedLines>> {
   const possible = candidates.filter(({ mayMatch }) => mayMatch);
-  const hasLines = ({ flags }: Candidate): boolean => !(flags & (FLAGS.binary | FLAGS.unindexed));
+  const hasLines = ({ flags }: CandidateFile): boolean => !(flags & (FLAGS.binary | FLAGS.unindexed));
   const groups = [
     possible.filter((one) => !hasLines(one)),
     possible.filter(hasLines),
@@ -133,7 +133,7 @@ async function matchingLines(
       : [],
     possible.length === 0 ? search.check() : undefined,
   ]);
-  const matches = new Map<string, Lines>();
+  const matches = new Map<string, PlacedLines>();
   groups.forEach((group, kind) => {
     for (const [at, lines] of found[kind]!) {
       const { path, document } = group[at]!;

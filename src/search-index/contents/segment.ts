@@ -81,10 +81,10 @@ export class SegmentWriter<Row> {
       buckets,
       lists,
     };
-    for (const [part, bytes] of Object.entries(parts)) pages.put(nameOf(id, part), bytes);
+    for (const [part, bytes] of Object.entries(parts)) pages.put(partName(id, part), bytes);
     for (const [bits, { documents, signatures }] of this.slabs) {
-      pages.put(nameOf(id, `members${bits}`), Uint32Array.from(documents));
-      pages.put(nameOf(id, `slab${bits}`), sideBySide(signatures));
+      pages.put(partName(id, `members${bits}`), Uint32Array.from(documents));
+      pages.put(partName(id, `slab${bits}`), sideBySide(signatures));
     }
     return {
       id,
@@ -98,7 +98,7 @@ export class SegmentWriter<Row> {
 }
 
 /** With no `part`, what starts the names of all parts of the segment. */
-export const nameOf = (id: number, part = ""): string => `s${id} ${part}`;
+export const partName = (id: number, part = ""): string => `s${id} ${part}`;
 
 export class Segment<Row> {
   constructor(
@@ -151,7 +151,7 @@ export class Segment<Row> {
   }
 
   private name(part: string): string {
-    return nameOf(this.info.id, part);
+    return partName(this.info.id, part);
   }
 }
 

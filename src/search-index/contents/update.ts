@@ -17,7 +17,7 @@ import { Collection } from "./collection.js";
 import { commitDocuments, commitsBetween, type CommitRow } from "./commits.js";
 import { fileAt, fileDocuments, type FileRow } from "./files.js";
 import { Pages } from "./pages.js";
-import { nameOf, Segment, SegmentWriter, type NewDocument, type SegmentInfo } from "./segment.js";
+import { partName, Segment, SegmentWriter, type NewDocument, type SegmentInfo } from "./segment.js";
 
 export const MANIFEST = "manifest";
 export const convertedKey = (name: string): string => `text ${name}`;
@@ -190,7 +190,7 @@ export class Update {
   }
 
   private remove({ id }: SegmentInfo): void {
-    this.db.transactionSync(() => this.pages.removeAll(nameOf(id)));
+    this.db.transactionSync(() => this.pages.removeAll(partName(id)));
   }
 
   private async append<Row>(infos: SegmentInfo[], documents: AsyncIterable<NewDocument<Row>>): Promise<void> {

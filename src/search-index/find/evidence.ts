@@ -6,7 +6,7 @@ import { termsIn, type Term } from "../contents/terms.js";
 import { best } from "./bm25.js";
 import { readHistory } from "./history.js";
 import { matchFiles } from "./matches.js";
-import type { Request } from "./request.js";
+import type { FindRequest } from "./request.js";
 import { Timeline } from "./timeline.js";
 
 /** How many files each score may propose, beyond the number of results. */
@@ -34,7 +34,7 @@ function mapValues<K extends string, V, R>(record: Record<K, V>, change: (value:
 const spread = (share: number, steps: number): number => Math.log1p(share * steps) / 4;
 
 /** What the task says of a path itself. */
-function pathEvidence({ text, terms }: Request) {
+function pathEvidence({ text, terms }: FindRequest) {
   const hashes = (some: readonly Term[]): Set<number> => new Set(some.map(({ hash }) => hash));
   const [all, title] = [hashes(terms), hashes(terms.filter(({ inTitle }) => inTitle))];
   const leading = hashes(terms.filter(({ kind, position }) => kind === "word" && position < 4));
@@ -64,7 +64,7 @@ function pathEvidence({ text, terms }: Request) {
 
 export function gatherEvidence(
   { files, commits }: Contents,
-  request: Request,
+  request: FindRequest,
   most: number,
   visible: ((path: string) => boolean) | undefined,
   timeline = new Timeline(commits.rows(), visible),

@@ -4,7 +4,7 @@ import type { Collection } from "../contents/collection.js";
 import type { CommitRow } from "../contents/commits.js";
 import type { Field } from "../contents/terms.js";
 import { best, rarity, saturation } from "./bm25.js";
-import type { Wanted } from "./request.js";
+import type { WeightedTerm } from "./request.js";
 import type { Timeline } from "./timeline.js";
 
 const NEIGHBOURS = 80;
@@ -53,14 +53,14 @@ export interface History {
   /** The commits whose titles hold the first words of the task's. */
   leading: Shares;
   /** From 1 down to nearly 0 for a word such as "fix", which most messages hold and which so names no file. */
-  tellingness(term: Wanted): number;
+  tellingness(term: WeightedTerm): number;
 }
 
 /** A task's goal covers the work of other views too, so it counts only `withTasks`, for the controller. */
 export function readHistory(
   commits: Collection<CommitRow>,
   timeline: Timeline,
-  terms: readonly Wanted[],
+  terms: readonly WeightedTerm[],
   withTasks: boolean,
 ): History {
   const { worth, size } = timeline;
@@ -70,7 +70,7 @@ export function readHistory(
   const [alike, leading] = [new Shares(timeline), new Shares(timeline)];
   const titleShared = new Float32Array(commits.size);
   let titleWeight = 0;
-  const commonness = new Map<Wanted, number>();
+  const commonness = new Map<WeightedTerm, number>();
   for (const term of terms) {
     const fields: Field[] = [
       "text",

@@ -3,7 +3,7 @@ import type { Collection } from "../contents/collection.js";
 import type { FileRow } from "../contents/files.js";
 import type { Field } from "../contents/terms.js";
 import { rarity, saturation } from "./bm25.js";
-import type { Wanted } from "./request.js";
+import type { WeightedTerm } from "./request.js";
 
 const SCORES = [
   "text",
@@ -27,7 +27,7 @@ export interface Matches {
 }
 
 /** The scores to which a term adds when it is found in each field. */
-function scoresFor({ kind, inTitle }: Wanted): Partial<Record<Field, Score[]>> {
+function scoresFor({ kind, inTitle }: WeightedTerm): Partial<Record<Field, Score[]>> {
   if (kind === "pair") return inTitle ? { text: [], name: ["fileName"] } : { text: [] };
   const labels: Partial<Record<Field, Score[]>> = {
     directory: ["directory"],
@@ -42,8 +42,8 @@ function scoresFor({ kind, inTitle }: Wanted): Partial<Record<Field, Score[]>> {
 export function matchFiles(
   files: Collection<FileRow>,
   shown: Uint8Array,
-  terms: readonly Wanted[],
-  tellingness: (term: Wanted) => number,
+  terms: readonly WeightedTerm[],
+  tellingness: (term: WeightedTerm) => number,
 ): Matches {
   const lengths = files.lengths();
   let [documents, words] = [0, 1];

@@ -5,7 +5,7 @@ import { hashOf, termsIn, type Term } from "../contents/terms.js";
 /** Of each kind. A long issue has said what it is about by then. */
 const MOST_TERMS = 150;
 
-export interface Wanted extends Term {
+export interface WeightedTerm extends Term {
   /** Grows slowly with the number of times that the text says it. */
   weight: number;
   /** Whether it is in the first line, which is the title of an issue. */
@@ -16,14 +16,14 @@ export interface Wanted extends Term {
   kind: "word" | "name" | "pair";
 }
 
-export interface Request {
+export interface FindRequest {
   text: string;
-  terms: Wanted[];
+  terms: WeightedTerm[];
 }
 
 const isOneCharacter = (text: string): boolean => !/^\d$/.test(text) && Array.from(text).length === 1;
 
-export function parseRequest(typed: string): Request {
+export function parseRequest(typed: string): FindRequest {
   const text = (withoutTrailers(typed).trim() || typed).replace(/https?:\/\/[^\s/]+/g, " ").trim();
   const { words, names } = termsIn(text);
   const title = termsIn(text.split("\n", 1)[0]!);
@@ -34,7 +34,7 @@ export function parseRequest(typed: string): Request {
     if (at + 1 < title.words.length) inTitle.add(hashOf(joined));
     return { hash: hashOf(joined), text: joined };
   });
-  const terms = new Map<number, Wanted & { count: number }>();
+  const terms = new Map<number, WeightedTerm & { count: number }>();
   for (const [kind, list] of [
     ["word", words],
     ["name", names],

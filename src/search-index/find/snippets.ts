@@ -2,7 +2,7 @@
 import { eachTerm, prepared } from "../contents/terms.js";
 import { excerpt, type Line } from "../grep.js";
 import { fold } from "../words.js";
-import type { Wanted } from "./request.js";
+import type { WeightedTerm } from "./request.js";
 
 const SNIPPETS = 2;
 const WIDTH = 160;
@@ -17,7 +17,7 @@ interface Hit {
 /** `worth` gives the weight of each of the `terms` that any file holds. */
 export function snippetsOf(
   text: Buffer,
-  terms: readonly Wanted[],
+  terms: readonly WeightedTerm[],
   worth: ReadonlyMap<number, number>,
 ): Line[] {
   const bytes = prepared(text);
@@ -48,7 +48,11 @@ function lineAt(text: Buffer, number: number): string {
 }
 
 /** Where in a line the weightiest of `words` has most of the others near it. */
-function densestPlace(line: string, words: readonly Wanted[], worth: ReadonlyMap<number, number>): number {
+function densestPlace(
+  line: string,
+  words: readonly WeightedTerm[],
+  worth: ReadonlyMap<number, number>,
+): number {
   const stems = words.map(({ text, hash }) => ({
     stem: fold(text).replace(/(?<=.{4})(ing|e[sd]|s|e)$/, ""),
     weight: worth.get(hash)!,

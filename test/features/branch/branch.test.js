@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { forgeEntry } from "../../support/forge.js";
 import { appendEntry } from "../../../dist/authority/append.js";
 import { hashJson } from "../../../dist/base/hash.js";
+import { forgeEntry } from "../../support/forge.js";
 import { findingCodes, follow } from "../../support/hooks.js";
 import { which } from "../../support/programs.js";
 import { cloneOf, published } from "../../support/remotes.js";

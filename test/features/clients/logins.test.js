@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { chmodSync, statSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { PassThrough } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import { printed, runScript, runWell, sandboxTest } from "../../support/running.js";
 
 const claudeLogin = (token, expiresAt = 4e12) => ({

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { readdirSync, rmSync } from "node:fs";
 import { PassThrough } from "node:stream";
-import { once } from "node:events";
 import { seeded, seeds } from "../../support/random.js";
 import { printed, runScript, runWell, sandboxTest } from "../../support/running.js";
 import { refusal, SAMPLE } from "../../support/world.js";

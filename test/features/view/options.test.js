@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
-import { which } from "../../support/programs.js";
 import { Scope } from "../../../dist/scope/scope.js";
+import { which } from "../../support/programs.js";
 import { test } from "../../support/suite.js";
 import { refusal, SAMPLE } from "../../support/world.js";
 

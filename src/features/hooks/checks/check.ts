@@ -1,7 +1,7 @@
 import { AwbsError, hasCode } from "../../../base/errors.js";
 import { finishSwitch } from "../../../checkout/advance.js";
-import type { HooksCheckOptions } from "../../../format/types.js";
 import type { Context } from "../../../context/context.js";
+import type { HooksCheckOptions } from "../../../format/types.js";
 import { checkEarly } from "./early.js";
 import { checkPush } from "./push.js";
 import { checkReceive } from "./receive.js";

@@ -1,17 +1,17 @@
 // The pre-receive hook. A server has no pin, since anyone may push to it: its ledger was verified as it arrived.
-import * as hints from "../../../hints/index.js";
-import { deepVerifier } from "../../../rules/replay.js";
 import { AwbsError } from "../../../base/errors.js";
 import { printable } from "../../../base/text.js";
 import type { RefUpdate } from "../../../git/refs.js";
 import { Repository } from "../../../git/repository.js";
+import * as hints from "../../../hints/index.js";
 import { verifyChain } from "../../../ledger/chain.js";
 import { readEntry, type Head } from "../../../ledger/entry.js";
-import { trustedPrefix } from "../../../ledger/trust.js";
 import { CHECKPOINT_REFS, LEDGER_REF } from "../../../ledger/ref-names.js";
 import { LedgerState } from "../../../ledger/state.js";
-import { branchProblem, checkMirror, isMirror, rejection } from "./rules.js";
+import { trustedPrefix } from "../../../ledger/trust.js";
 import { sharedBranch } from "../../../remote/publish.js";
+import { deepVerifier } from "../../../rules/replay.js";
+import { branchProblem, checkMirror, isMirror, rejection } from "./rules.js";
 
 const QUARANTINE = /^GIT_(OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES|QUARANTINE_PATH)$/;
 

@@ -1,18 +1,25 @@
 // The reference-transaction hook. Git holds its ref locks meanwhile, so the checks neither move the ledger nor take our lock.
 import { join } from "node:path";
-import * as hints from "../../../hints/index.js";
-import { peekRemote } from "../../../remote/follow.js";
-import { takeVerified } from "../../../remote/incoming.js";
+import { upstreamRewritten } from "../../../authority/operations/upstream.js";
 import { AwbsError, catching } from "../../../base/errors.js";
 import { shortId } from "../../../base/ids.js";
+import { printable } from "../../../base/text.js";
+import type { Context } from "../../../context/context.js";
+import { submit } from "../../../context/signing.js";
 import { nameIn, OWN_IDENTITY } from "../../../git/commit.js";
 import type { RefUpdate } from "../../../git/refs.js";
 import type { Repository } from "../../../git/repository.js";
+import { isCheckedOut } from "../../../git/worktrees.js";
+import * as hints from "../../../hints/index.js";
 import { verifyChain } from "../../../ledger/chain.js";
 import { readEntry, type Head } from "../../../ledger/entry.js";
 import type { Ledger, Snapshot } from "../../../ledger/ledger.js";
 import { branchRef, LEDGER_REF } from "../../../ledger/ref-names.js";
+import { protectedRef } from "../../../ledger/state.js";
+import { peekRemote } from "../../../remote/follow.js";
+import { takeVerified } from "../../../remote/incoming.js";
 import { Remote } from "../../../remote/remote.js";
+import { comesFromUpstream, upstreamNamed, upstreamStanding } from "../../../remote/upstream.js";
 import { readText, remove, replaceFile } from "../../../system/files.js";
 import {
   branchName,
@@ -24,13 +31,6 @@ import {
   type BranchProblem,
 } from "./rules.js";
 import { isUnreferenced, undoFastForward, wayBack } from "./way-back.js";
-import { printable } from "../../../base/text.js";
-import { protectedRef } from "../../../ledger/state.js";
-import { upstreamRewritten } from "../../../authority/operations/upstream.js";
-import type { Context } from "../../../context/context.js";
-import { submit } from "../../../context/signing.js";
-import { comesFromUpstream, upstreamNamed, upstreamStanding } from "../../../remote/upstream.js";
-import { isCheckedOut } from "../../../git/worktrees.js";
 
 const UPSTREAM = "upstream ";
 

@@ -9,10 +9,10 @@ import { latestSnapshot } from "../../../context/newest-entry.js";
 import type { CheckResult, Outcome } from "../../../format/types.js";
 import type { Head } from "../../../ledger/entry.js";
 import type { NamedCheck } from "../../../rules/checks.js";
-import { checkFailed } from "../../checks/failure.js";
-import { forgetFailure, hasBlamedSince, knownVerdict, type Subject } from "../../checks/results.js";
-import { jobsOf, runChecks } from "../../checks/run-checks.js";
+import { jobsOf, runUnknownChecks } from "../../checks/run-checks.js";
 import { explainFailure, passesOf } from "../../checks/verdict.js";
+import { checkFailed } from "../../prospects/check-failure.js";
+import { forgetFailure, hasBlamedSince, knownVerdict, type Subject } from "../../prospects/check-results.js";
 import type { Queue, Waiting } from "./tickets.js";
 
 const MOST_IN_BATCH = 256;
@@ -138,7 +138,7 @@ export class Leader {
       context.repo.onProgress({ task: activity });
     };
     const subjects = positions.map((position) => stack[position]!);
-    await runChecks(context, subjects, {
+    await runUnknownChecks(context, subjects, {
       objects,
       parent: stack[0]!.candidate.parent,
       jobs: this.jobs,

@@ -16,7 +16,7 @@ import type {
 import { listDirectory, lstat, readText, remove, replaceFile } from "../../../system/files.js";
 import { isDead, startBeating, stopBeating } from "../../../system/heartbeat.js";
 import { pidOf, processName } from "../../../system/process-identity.js";
-import { sealOf } from "../../checks/seal.js";
+import { sealOf } from "../../prospects/seal.js";
 
 /** A process that is stopped, as by Ctrl-Z, loses its turn after this long. It keeps its ticket. */
 const SILENCE_MS = 15_000;

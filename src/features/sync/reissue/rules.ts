@@ -1,10 +1,10 @@
 // The keys and the policy bind every clone, so an archived fork's changes to them wait for a person.
 import { asFlags } from "../../../base/flags.js";
 import { canonicalJson } from "../../../base/hash.js";
-import * as hints from "../../../hints/index.js";
-import { checksOf } from "../../../rules/checks.js";
 import type { Policy } from "../../../format/types.js";
+import * as hints from "../../../hints/index.js";
 import { activeKeys } from "../../../ledger/keys.js";
+import { checksOf } from "../../../rules/checks.js";
 import { entriesFor, leave, type Requeue } from "./work.js";
 
 export async function leaveKeys(work: Requeue): Promise<void> {

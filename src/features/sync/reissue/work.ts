@@ -2,8 +2,8 @@
 import type { OperationName, ParamsOf } from "../../../authority/operations/index.js";
 import type { Contract, RequeueReport } from "../../../format/types.js";
 import type { Head } from "../../../ledger/entry.js";
-import { OPERATION_TYPES, type RequeuedBy, type RequeueStep } from "../../../ledger/operation-types.js";
 import type { Ledger, Snapshot } from "../../../ledger/ledger.js";
+import { OPERATION_TYPES, type RequeuedBy, type RequeueStep } from "../../../ledger/operation-types.js";
 import type { LedgerState } from "../../../ledger/state.js";
 
 export interface Signing {
