@@ -2,7 +2,7 @@
 import { resolve } from "node:path";
 import { AwbsError, rethrowBug } from "../base/errors.js";
 import type { Database } from "../database/database.js";
-import { outputLines } from "../features/run/log-tail.js";
+import { outputLines } from "../features/run-record/log-tail.js";
 import type { Actions, Queries } from "./protocol.js";
 import { Verifier } from "./verdicts.js";
 

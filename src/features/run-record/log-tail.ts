@@ -25,7 +25,7 @@ export function startOfLastLines(log: string, lines: number): number {
 }
 
 /** A command's output as lines that are safe to show. */
-const outputLines = (output: string): string[] =>
+export const outputLines = (output: string): string[] =>
   stripVTControlCharacters(output)
     .trimEnd()
     .split(/\r*\n|\r/)
