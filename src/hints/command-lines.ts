@@ -13,6 +13,9 @@ export const testCheckCommand = (words: readonly string[]): string => commandLin
 export const firstRunCommand = (source: string, program: string): string =>
   commandLine`run ${{ read: source === "." ? undefined : ".", write: source }} --apply -- ${program}`;
 
+export const resumeCommand = (runId: string, flags: Flags): string =>
+  commandLine`run --resume ${shortId(runId)} ${flags}`;
+
 export const addKeyCommand = (publicKey: string, label?: string): string =>
   commandLine`authority key add ${publicKey} ${{ label }}`;
 

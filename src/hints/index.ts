@@ -7,6 +7,7 @@ export * from "./landing.js";
 export * from "./ledger.js";
 export * from "./policy.js";
 export * from "./remotes.js";
+export * from "./review-page.js";
 export * from "./runs.js";
 export * from "./search.js";
 export * from "./tasks.js";

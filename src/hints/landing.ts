@@ -31,7 +31,7 @@ export const quitOrAbort = (gitCommand: string): string =>
 
 export const listUnlanded = (): string => "Their work is kept. `git awbs changeset list` shows it.";
 
-export const land = (changesetId: string, needsApproval: boolean): string =>
+export const applyChangeset = (changesetId: string, needsApproval: boolean): string =>
   `Land it with ${awbs`apply ${shortId(changesetId)} ${{ approve: needsApproval || undefined }}`}.`;
 
 export const applyWhenDone = (workspace: string): string =>

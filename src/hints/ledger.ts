@@ -54,7 +54,7 @@ export const askOwnerForChainId = (): string => "The owner's `git awbs status` s
 export const useAnotherCheckpoint = (): string =>
   "Name another copy, or write a new one to another place with `git awbs ledger checkpoint`.";
 
-export const catchUpWithCheckpoint = (): string =>
+export const syncOrRestoreToCheckpoint = (): string =>
   `If this clone is only behind, run ${awbs`sync`}. Otherwise entries were removed or replaced: restore ${LEDGER_REF} from a clone or a backup.`;
 
 export const writeCheckpoint = (): string =>

@@ -71,6 +71,6 @@ const notExtended = (source: string, { sequence, entryHash, time }: Checkpoint, 
   new AwbsError(
     "E_LEDGER_REWOUND",
     `The ledger ends at entry ${head.entry.sequence} and lacks entry ${sequence} (${entryHash}), which ${source} shows as its head at ${time}.`,
-    hints.catchUpWithCheckpoint(),
+    hints.syncOrRestoreToCheckpoint(),
     { sequence, entryHash },
   );

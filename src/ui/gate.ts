@@ -3,11 +3,11 @@ import { randomBytes, timingSafeEqual } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { AwbsError } from "../base/errors.js";
 import { sha256 } from "../base/hash.js";
+import * as hints from "../hints/index.js";
 
 const newSecret = (): string => randomBytes(32).toString("base64url");
 
-const refusal = (message: string): AwbsError =>
-  new AwbsError("E_UNAUTHORIZED", message, "Start `git awbs ui` again, and open the address that it prints.");
+const refusal = (message: string): AwbsError => new AwbsError("E_UNAUTHORIZED", message, hints.restartUi());
 
 const presents = ({ headers }: IncomingMessage, secret: string): boolean =>
   timingSafeEqual(Buffer.from(sha256(headers.authorization ?? "")), Buffer.from(sha256(`Bearer ${secret}`)));

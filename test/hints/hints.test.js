@@ -30,6 +30,7 @@ const CALLS = {
   refreshAfterLanding: [[], [AWKWARD]],
   refreshAndApply: [[], [AWKWARD]],
   removeNestedRepositories: [[AWKWARD, [AWKWARD]]],
+  resumeCommand: [[AWKWARD, { refresh: true, merge: true }]],
   staysOpenFor: [[[AWKWARD]]],
   testCheckCommand: [[["npm", "test"]]],
   addCheckCommand: [["/top", AWKWARD, { paths: ["/docs/"] }, ["make", AWKWARD]]],
@@ -85,7 +86,7 @@ const sourceOutsideHints = () => sourceFiles().filter(({ path }) => !path.starts
 
 test("only src/hints words a command of git-awbs", () => {
   const offending = sourceOutsideHints()
-    .filter(({ path }) => !HELP.includes(path) && !path.startsWith("ui/"))
+    .filter(({ path }) => !HELP.includes(path))
     .flatMap(({ path, text }) =>
       text
         .split("\n")

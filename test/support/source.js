@@ -6,5 +6,5 @@ import { PROJECT } from "./programs.js";
 export const sourceFiles = () =>
   fs
     .readdirSync(join(PROJECT, "src"), { recursive: true })
-    .filter((path) => path.endsWith(".ts") && !path.startsWith("format/generated/"))
+    .filter((path) => /\.tsx?$/.test(path) && !path.startsWith("format/generated/"))
     .map((path) => ({ path, text: fs.readFileSync(join(PROJECT, "src", path), "utf8") }));

@@ -50,7 +50,7 @@ function runLines(result: RunResult): Lines {
       status !== "invalid" &&
       hint(
         exitStatusOf(result) === 0
-          ? hints.land(changesetId, status === "review")
+          ? hints.applyChangeset(changesetId, status === "review")
           : hints.readUnfinished(changesetId),
       ),
     resumeLine,

@@ -1,6 +1,7 @@
 // What is wrong with the database or the connection, and what became of the reader's actions, above every section.
 import { printable } from "../../base/text.js";
 import type { StatusResult } from "../../format/types.js";
+import * as hints from "../../hints/index.js";
 import { Notice, Paths, Report } from "./parts/blocks.js";
 import { Clock, Hint } from "./parts/text.js";
 import { VerifyDeeply } from "./sections/ledger.js";
@@ -29,7 +30,7 @@ function Connection() {
     <Notice tone="warn">
       <strong>Waiting for the server.</strong> The page shows how things stood at{" "}
       <Clock of={since.toISOString()} />, and goes on when the server answers.{" "}
-      <Hint text="If you ended it, start `git awbs ui` again and open the address that it prints." />
+      <Hint text={hints.restartUiIfEnded()} />
     </Notice>
   );
 }
@@ -45,7 +46,7 @@ function StatusProblems({ protectedBranch, branch, authority, hooks }: StatusRes
       )}
       {authority !== "ready" && (
         <Notice tone="warn">
-          <Hint text="Nothing can be signed, so nothing can be applied, rejected or granted. `git awbs doctor` says why." />
+          <Hint text={hints.askDoctorWhyUnsigned()} />
         </Notice>
       )}
       {hooks !== "installed" && hooks !== "off" && (

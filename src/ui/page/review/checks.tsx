@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { printable } from "../../../base/text.js";
 import type { ApplyPreviewResult } from "../../../format/types.js";
+import * as hints from "../../../hints/index.js";
 import { Empty, Output, Report } from "../parts/blocks.js";
 import { Badge, Clock, Path } from "../parts/text.js";
 import { act } from "../store/connection.js";
@@ -30,9 +31,7 @@ export function Checks({ changesetId, preview }: { changesetId: string; preview:
   };
   if (refusal) return <Empty title="It cannot land, so there is no result to check" />;
   if (checks.length === 0)
-    return (
-      <Empty title="No check of the policy covers these changes" advice="`git awbs check add` adds one." />
-    );
+    return <Empty title="No check of the policy covers these changes" advice={hints.firstCheck()} />;
   return (
     <>
       <div class="row">

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import { shortId } from "../../../base/ids.js";
 import { printable } from "../../../base/text.js";
 import type { ChangesetInspectResult, ReviewComment } from "../../../format/types.js";
+import * as hints from "../../../hints/index.js";
 import { Empty, Notice } from "../parts/blocks.js";
 import { Dialog, openDialog, TextField } from "../parts/dialog.js";
 import { Age, Command, Hint, Path, Prose } from "../parts/text.js";
@@ -77,18 +78,15 @@ function Resume({ report: { changesetId, viewId, landing } }: { report: Changese
   if (!result) return null;
   const run = result.views.find((view) => view.viewId === viewId)?.run;
   const flags =
-    landing?.state === "conflict" || landing?.code === "E_VIEW_APPLIED" ? " --refresh --merge" : "";
+    landing?.state === "conflict" || landing?.code === "E_VIEW_APPLIED" ? { refresh: true, merge: true } : {};
   return (
     <Notice tone="plain">
       {run ? (
         <>
-          The agent gets this feedback when you run{" "}
-          <Command text={`git awbs run --resume ${shortId(run.runId)}${flags}`} />
+          The agent gets this feedback when you run <Command text={hints.resumeCommand(run.runId, flags)} />
         </>
       ) : (
-        <Hint
-          text={`No run of this view is kept here. An agent gets this feedback if you give \`git awbs run\` a scope and \`--from ${shortId(changesetId)}\`.`}
-        />
+        <Hint text={hints.sendFeedbackWithoutRun(changesetId)} />
       )}
     </Notice>
   );

@@ -2,6 +2,7 @@
 import { useLayoutEffect } from "preact/hooks";
 import { shortId } from "../../../base/ids.js";
 import { count, printable } from "../../../base/text.js";
+import * as hints from "../../../hints/index.js";
 import { Empty, Loaded, Report } from "../parts/blocks.js";
 import { Checkbox, openDialog } from "../parts/dialog.js";
 import { Age, titleOf } from "../parts/text.js";
@@ -118,12 +119,7 @@ export function Review() {
       ) : (
         <div class="changeset">
           <h1 class="unlisted">Changesets</h1>
-          {list.result && (
-            <Empty
-              title="Nothing to review"
-              advice="A changeset appears here when a run ends, or after `git awbs changeset collect`."
-            />
-          )}
+          {list.result && <Empty title="Nothing to review" advice={hints.firstChangeset()} />}
         </div>
       )}
     </div>

@@ -1,5 +1,6 @@
 import { count, printable } from "../../../base/text.js";
 import type { TaskReport, TaskShowResult, TaskStep } from "../../../format/types.js";
+import * as hints from "../../../hints/index.js";
 import { Changes, Empty, Loaded, Sheet } from "../parts/blocks.js";
 import { Age, Badge, HistoryLink, Id, Prose, Scope, Some, TaskLink, titleOf } from "../parts/text.js";
 import { changesetRoute } from "../review/review.js";
@@ -27,7 +28,7 @@ const TaskState = ({ state }: Pick<TaskReport, "state">) => (
 );
 
 function TaskList({ tasks }: { tasks: TaskReport[] }) {
-  if (tasks.length === 0) return <Empty title="There is no task" advice="`git awbs task open` starts one." />;
+  if (tasks.length === 0) return <Empty title="There is no task" advice={hints.firstTask()} />;
   const openFirst = tasks
     .toReversed()
     .sort((left, right) => Number(right.state === "open") - Number(left.state === "open"));

@@ -2,6 +2,7 @@
 import { shortId } from "../../../base/ids.js";
 import { count, printable } from "../../../base/text.js";
 import type { ScopeRequest, ViewReport } from "../../../format/types.js";
+import * as hints from "../../../hints/index.js";
 import { Changes, Empty, Loaded, Notice, Output, Reasons, Sheet, useInSight } from "../parts/blocks.js";
 import { Dialog, openDialog } from "../parts/dialog.js";
 import { Age, Badge, Command, Id, Path, Prose, Scope, TaskLink, titleOf } from "../parts/text.js";
@@ -19,7 +20,7 @@ export function Views() {
           views.length > 0 ? (
             views.map((view) => <ViewCard key={keyOf(view)} view={view} />)
           ) : (
-            <Empty title="No view is open" advice="`git awbs view create` makes one." />
+            <Empty title="No view is open" advice={hints.firstView()} />
           )
         }
       </Loaded>
@@ -33,8 +34,7 @@ export function Runs() {
       <Loaded live={useLive("listViews", {})}>
         {({ views }) => {
           const runs = views.filter(({ run }) => run).toReversed();
-          if (runs.length === 0)
-            return <Empty title="No run is going or kept" advice="`git awbs run` starts one." />;
+          if (runs.length === 0) return <Empty title="No run is going or kept" advice={hints.firstRun()} />;
           return runs.map((view) => <ViewCard key={keyOf(view)} view={view} withOutput />);
         }}
       </Loaded>
@@ -146,9 +146,7 @@ function ViewCard({ view, withOutput }: { view: ViewReport; withOutput?: boolean
       {run && run.state !== "going" && (
         <p class="muted">
           The run goes to the trash <Age of={run.expiresAt} />. To go on with it, run{" "}
-          <Command
-            text={`git awbs run --resume ${shortId(run.runId)}${state === "applied" ? " --refresh" : ""}`}
-          />
+          <Command text={hints.resumeCommand(run.runId, state === "applied" ? { refresh: true } : {})} />
         </p>
       )}
     </section>
