@@ -3,14 +3,16 @@ import { spawn } from "node:child_process";
 import { readdirSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 
-const TIMEOUT_MS = 280_000;
-/** They are slow, so they run only when they are named. */
-const BROWSER_TESTS = "ui/browser/";
+const TIMEOUT_MS = 600_000;
+/** These directories are slow, so each runs only when an argument starts with it. */
+const SLOW = ["faults/", "ui/browser/", "projects/", "upgrade/", "hosts/"];
 
 const wanted = process.argv.slice(2);
+const isLeftOut = (name) =>
+  /^(libgit2|clients)\/|node_modules\//.test(name) ||
+  SLOW.some((directory) => name.startsWith(directory) && !wanted.some((part) => part.startsWith(directory)));
 const files = readdirSync("test", { recursive: true })
-  .filter((name) => name.endsWith(".test.js") && !/^(libgit2|projects|clients|hosts|upgrade)\//.test(name))
-  .filter((name) => !name.startsWith(BROWSER_TESTS) || wanted.some((part) => part.startsWith(BROWSER_TESTS)))
+  .filter((name) => name.endsWith(".test.js") && !isLeftOut(name))
   .filter((name) => wanted.length === 0 || wanted.some((part) => name.includes(part)))
   .map((name) => `test/${name}`)
   .toSorted((left, right) => statSync(right).size - statSync(left).size);

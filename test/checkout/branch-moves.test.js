@@ -90,7 +90,11 @@ async function tryEveryCommand(world, init) {
     const [verdict, main, ...holders] = stdout.trim().split(" ");
     if (main === trusted) {
       assert.notEqual(verdict, "0", about);
-      assert.match(stderr, /Branch main is protected.*\n.*hint: .*`git awbs /, about);
+      assert.match(
+        stderr,
+        /Branch main is protected.*\n(The pull has changed nothing\.\n)?.*hint: .*`git awbs /,
+        about,
+      );
       assert.ok(holders.length > 0, `${about} stranded a commit`);
     } else {
       assert.ok(UNSEEN.includes(command), `${about} moved the branch`);

@@ -18,6 +18,8 @@ const files = readdirSync(HERE).filter(
 );
 if (files.length === 0) throw new Error(`No test file matches ${wanted.join(" or ")}.`);
 
+const totals = { passed: 0, failed: 0 };
+
 async function runFile(account, file) {
   const { ONLY = "", CI = "" } = process.env;
   const homes = mkdtempSync(join(tmpdir(), "awbs-clients-"));
@@ -44,12 +46,14 @@ async function runFile(account, file) {
     once(child, "exit"),
   ]);
   rmSync(homes, { recursive: true, force: true });
-  const passed = /Passed: +(\d+)/.exec(stdout)?.[1] ?? 0;
+  const figure = (name) => Number(new RegExp(`${name}: +(\\d+)`).exec(stdout)?.[1] ?? 0);
+  const passed = figure("Passed");
+  totals.passed += passed;
+  totals.failed += Math.max(figure("Total") - passed, status === 0 ? 0 : 1);
   const seconds = ((performance.now() - started) / 1000).toFixed(1);
   console.log(`${status === 0 ? "ok  " : "FAIL"} ${file} as ${account} (${passed} passed, ${seconds} s)`);
   for (const line of status === 0 ? (stdout.match(/^SKIPPED .*/gm) ?? []) : [stdout, stderr])
     console.log(line);
-  if (status !== 0) process.exitCode = 1;
 }
 
 async function runAs(account) {
@@ -57,3 +61,5 @@ async function runAs(account) {
 }
 
 await Promise.all((process.env.AS ? [process.env.AS] : ["root", "user"]).map(runAs));
+console.log(`${totals.passed} passed, ${totals.failed} failed`);
+process.exitCode = totals.failed > 0 ? 1 : 0;
