@@ -11,7 +11,7 @@ import { shownFiles } from "../workspace/projection.js";
 import { mayMatchBelow, ScratchSpace } from "../workspace/scratch-space.js";
 
 /** The files of open directories are locked one by one if there are no more than this. Each is a mount. */
-const MAX_SINGLE_FILES = 200;
+export const MAX_SINGLE_FILES = 200;
 
 export interface Locking {
   /** The tree of the view's base commit. */
@@ -78,7 +78,7 @@ export async function readOnlyPaths(repo: Repository, locking: Locking): Promise
 }
 
 /** A mount would follow a link, and a name that is not UTF-8 cannot be put on a command line. */
-const canMount = (path: string, { mode }: Pick<TreeEntry, "mode">): boolean =>
+export const canMount = (path: string, { mode }: Pick<TreeEntry, "mode">): boolean =>
   mode !== SYMLINK && path.isWellFormed();
 
 /**

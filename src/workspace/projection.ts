@@ -95,7 +95,7 @@ async function projectDirectory(
 /** The files that a view shows of `entry`, which lies at `path`. It stops looking once it has `most`. */
 export async function shownFiles(
   objects: Objects,
-  scope: Scope,
+  scope: Sight,
   path: string,
   entry: TreeEntry,
   most = Infinity,

@@ -7,12 +7,13 @@ import { ancestorsOf, childOf, onDisk } from "../base/paths.js";
 import type { PathReason, WorkspaceRecord } from "../format/types.js";
 import { ATTRIBUTES_FILE, hashFiles, ruleFilesAbove } from "../git/convert.js";
 import type { Repository } from "../git/repository.js";
-import { asFile, GITLINK, isRegular, sameEntry, type TreeFile } from "../git/tree.js";
+import { asDirectory, asFile, GITLINK, isRegular, sameEntry, type TreeFile } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
 import { Scope } from "../scope/scope.js";
 import { ifInReach, listDirectory, lstat } from "../system/files.js";
 import { IgnoreRules } from "./ignore-rules.js";
-import { findSubmodules, withClone } from "./submodules.js";
+import { shownFiles } from "./projection.js";
+import { findSubmodules, sightInside, withClone } from "./submodules.js";
 import { uneditedFiles } from "./unedited.js";
 
 /** With it, the submodule's ignore rules count as its commit has them. */
@@ -28,14 +29,22 @@ export async function submoduleViolations(
 ): Promise<PathReason[]> {
   const isTouched = ({ ctimeMs }: Stats): boolean => !!mounted || ctimeMs >= addedAt + 1;
   const [touched, hidden] = [new Map<string, string[]>(), [] as PathReason[]];
+  const thinned = new Map<string, Thinned>();
   for (const path of paths) {
-    for (const file of filesBelow(join(root, path), isTouched)) {
+    const found = lookBelow(join(root, path), isTouched);
+    const directories = mounted || !lstat(onDisk(root, `${path}/.git`)) ? [] : found.directories;
+    if (directories.length + found.marks.length > 0) thinned.set(path, { directories, marks: found.marks });
+    for (const file of found.files) {
       // Comparing it with the hidden file would confirm a guess at that.
       if (scope.hides(childOf(path, file))) hidden.push(violation(path, file));
       else getOrCreate(touched, path, () => []).push(file);
     }
   }
-  return [...hidden, ...(await violationsIn(repo, root, baseTree, touched))];
+  return [
+    ...hidden,
+    ...(await violationsIn(repo, root, baseTree, touched)),
+    ...(await deletionsIn(repo, root, baseTree, scope, thinned)),
+  ];
 }
 
 const violation = (submodule: string, file: string): PathReason => ({
@@ -43,17 +52,59 @@ const violation = (submodule: string, file: string): PathReason => ({
   reason: `inside the submodule ${submodule}`,
 });
 
-function filesBelow(root: string, wanted: (stats: Stats) => boolean, directory = ""): string[] {
-  return listDirectory(onDisk(root, directory)).flatMap((name) => {
-    const path = childOf(directory, name);
+/** Where a file may have been deleted. */
+interface Thinned {
+  /** In a copied view, the directories that have changed. */
+  directories: string[];
+  /** In a mounted view, the paths that the overlay marks as deleted. */
+  marks: string[];
+}
+
+function lookBelow(root: string, wanted: (stats: Stats) => boolean): Thinned & { files: string[] } {
+  const found = { files: [] as string[], directories: [] as string[], marks: [] as string[] };
+  const visit = (path: string): void => {
     const stats = ifInReach(
       () => lstat(onDisk(root, path)),
       () => undefined,
     );
-    if (!stats || name === ".git") return [];
-    if (stats.isDirectory()) return filesBelow(root, wanted, path);
-    return (stats.isFile() || stats.isSymbolicLink()) && wanted(stats) ? [path] : [];
-  });
+    if (stats?.isDirectory()) {
+      if (wanted(stats)) found.directories.push(path);
+      for (const name of listDirectory(onDisk(root, path))) if (name !== ".git") visit(childOf(path, name));
+    } else if (stats?.isCharacterDevice()) found.marks.push(path);
+    else if ((stats?.isFile() || stats?.isSymbolicLink()) && wanted(stats)) found.files.push(path);
+  };
+  visit("");
+  return found;
+}
+
+/** A deleted directory is one violation. */
+async function deletionsIn(
+  repo: Repository,
+  root: string,
+  tree: string,
+  scope: Scope,
+  thinned: ReadonlyMap<string, Thinned>,
+): Promise<PathReason[]> {
+  const violations: PathReason[] = [];
+  for (const { path, clone, commit } of thinned.size > 0 ? await findSubmodules(repo, tree, scope) : []) {
+    if (!clone || !thinned.has(path)) continue;
+    const { directories, marks } = thinned.get(path)!;
+    await withClone(repo, clone, async ({ objects }) => {
+      const [top, absent] = [await objects.treeOf(commit), [...marks]];
+      for (const directory of directories) {
+        const oid = directory === "" ? top : asDirectory(await entryAt(objects, top, directory));
+        const present = new Set(listDirectory(onDisk(root, childOf(path, directory))));
+        for (const name of (await objects.tree(oid)).keys())
+          if (!present.has(name)) absent.push(childOf(directory, name));
+      }
+      for (const gone of absent) {
+        const entry = await entryAt(objects, top, gone);
+        const shown = entry ? await shownFiles(objects, sightInside(scope, path), gone, entry, 1) : [];
+        if (shown.some(({ mode }) => mode !== GITLINK)) violations.push(violation(path, gone));
+      }
+    });
+  }
+  return violations;
 }
 
 /** `touched` gives the files that may have changed in each submodule of `tree`. */

@@ -93,7 +93,7 @@ export async function withClone<T>(
 }
 
 /** Of a submodule, a view shows all that it does not hide. */
-const sightInside = (scope: Scope, submodule: string): Sight => ({
+export const sightInside = (scope: Scope, submodule: string): Sight => ({
   shows: (path) => !scope.hides(childOf(submodule, path)),
   reaches: (directory) => !scope.hides(childOf(submodule, directory), true),
 });

@@ -50,6 +50,13 @@ test("a file that is hidden in a submodule is in none of its objects", async (wo
   assert.ok(!(await repo.view({ write: ["src"] })).has("vendor"));
 });
 
+test("a file that is deleted in a submodule is a violation, and a hidden one is not missed", async (world) => {
+  const repo = await databaseWithSubmodule(world);
+  const ws = await repo.view({ write: ["."], hide: ["*.pem"] });
+  ws.run("sh", ["-c", "sleep 0.05; rm vendor/library/lib.c"]);
+  assert.deepEqual(paths((await repo.db.collect({ workspace: ws.dir })).violations), ["vendor/library/lib.c"]);
+});
+
 test("a submodule that this clone lacks is named, and the agent may fetch it", async (world) => {
   const repo = await databaseWithSubmodule(world);
   repo.git("submodule", "--quiet", "deinit", "--all");
@@ -88,9 +95,9 @@ sandboxTest(
     repo.git("submodule", "--quiet", "add", library.dir, "library");
     repo.commit({});
     await world.initialise(repo);
-    const script = "mkdir library/out; cp library/lib.c library/out; echo edit >> library/lib.c";
+    const script = "mkdir library/out; cp library/lib.c library/out; echo new > library/new.c";
     const { violations } = await runWell(repo, script, { read: ["."], write: ["src"] });
-    assert.deepEqual(paths(violations), ["library/lib.c"]);
+    assert.deepEqual(paths(violations), ["library/new.c"]);
   },
 );
 
@@ -99,6 +106,7 @@ for (const files of ["copy", "mount"]) {
     sandboxTest(`a run builds with a submodule (${files}, writing ${write})`, async (world) => {
       const repo = await databaseWithSubmodule(world);
       const script = `git submodule -q update --init --recursive
+        for file in lib.c inner/deep.c; do if echo edit >> vendor/library/$file; then exit 1; fi; done
         cat vendor/library/lib.c > vendor/library/lib.o; cat vendor/library/lib.o vendor/library/inner/deep.c > src/a.txt`;
       await runWell(repo, script, {
         read: ["."].filter((path) => path !== write),
@@ -110,3 +118,19 @@ for (const files of ["copy", "mount"]) {
     });
   }
 }
+
+sandboxTest("--lock closes a submodule whole, wherever it lies", async (world) => {
+  const repo = await databaseWithSubmodule(world);
+  for (const scope of [{ read: ["."], write: ["src"] }, { write: ["."] }])
+    await runWell(repo, "if touch vendor/library/lib.o; then exit 1; fi", { ...scope, lock: true });
+});
+
+sandboxTest("in a submodule too large to lock by file, a mounted view's changes are violations", async (world) => {
+  const repo = await databaseWithSubmodule(world);
+  repo.at("vendor/library").commit(Object.fromEntries(Array.from({ length: 201 }, (_, n) => [`many/${n}.c`, ""])));
+  repo.git("add", "--all");
+  await repo.db.commit({ message: "Let the submodule grow" });
+  const script = "cd vendor/library; rm many/7.c; echo edit >> lib.c";
+  const { violations } = await runWell(repo, script, { write: ["."], files: "mount" });
+  assert.deepEqual(paths(violations), ["vendor/library/lib.c", "vendor/library/many/7.c"]);
+});

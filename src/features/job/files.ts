@@ -6,10 +6,14 @@ import { ancestorsOf, onDisk } from "../../base/paths.js";
 import { formatNumber, listSome } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { ErrorReport, RunOptions } from "../../format/types.js";
+import { GITLINK } from "../../git/tree.js";
+import { entryAt } from "../../git/tree-walk.js";
 import type { ViewMount } from "../../sandbox/confinement.js";
 import { probeSandbox } from "../../sandbox/probe.js";
 import { readOnlyPaths } from "../../sandbox/read-only.js";
+import { readOnlyInSubmodules } from "../../sandbox/read-only-submodules.js";
 import { tryOnce } from "../../sandbox/trials.js";
+import { Scope } from "../../scope/scope.js";
 import { lstat } from "../../system/files.js";
 import { ifAllowed } from "../../system/trash.js";
 import { CacheLease } from "../../workspace/cache-lease.js";
@@ -91,22 +95,32 @@ export async function mountWorkspace(context: Context, job: Job, plan: SandboxPl
   const { record, manifest, options } = job;
   const policy = await (await ledger.read()).state.file("policy");
   const tree = await repo.objects.treeOf(manifest.baseCommit);
-  const [paths, mounts] = await allFinished([
-    readOnlyPaths(repo, { tree, rules: manifest.scope, policy, lock: options.lock ?? false }),
+  const lock = options.lock ?? false;
+  const [ofView, inSubmodules, reopenable, mounts] = await allFinished([
+    readOnlyPaths(repo, { tree, rules: manifest.scope, policy, lock }),
+    job.kind === "run" ? readOnlyInSubmodules(repo, tree, new Scope(manifest.scope), lock) : [],
+    withoutSubmodules(context, tree, record.uncollected),
     record.mounted ? mountsOf(context, job, plan) : undefined,
   ]);
+  const paths = [...new Set([...ofView, ...inSubmodules])];
   if (paths.length > MAX_READ_ONLY_PATHS) plan.warnings.push(tooManyPaths(paths.length));
   const { source = record.path, words: outer = [], provided: apart = [] } = mounts ?? {};
   const hasNoLink = linkFinder(record.path);
   const readOnly = paths.slice(0, MAX_READ_ONLY_PATHS).filter(hasNoLink);
   const [locked, mounted] = [new Set(readOnly), new Set(apart.map(({ path }) => path))];
-  const belowLocked = record.uncollected
+  const belowLocked = reopenable
     .filter(
       (path) => !mounted.has(path) && ancestorsOf(path).some((above) => locked.has(above)) && hasNoLink(path),
     )
     .slice(0, MAX_REOPENED_PATHS)
     .map((path) => ({ path, source: join(source, path) }));
   return { source, outer, readOnly, provided: [...apart, ...belowLocked] };
+}
+
+/** A submodule is never collected, like a provided path, but it is no scratch space. */
+async function withoutSubmodules({ repo }: Context, tree: string, paths: readonly string[]): Promise<string[]> {
+  const entries = await Promise.all(paths.map((path) => entryAt(repo.objects, tree, path)));
+  return paths.filter((_, index) => entries[index]?.mode !== GITLINK);
 }
 
 async function mountsOf(context: Context, job: Job, plan: SandboxPlan): Promise<Mounts> {
