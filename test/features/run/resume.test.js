@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
+import { until } from "../../support/authority.js";
 import { printed, runScript, runWell, sandboxTest } from "../../support/running.js";
 import { refusal, SAMPLE } from "../../support/world.js";
 
@@ -45,13 +46,15 @@ for (const files of ["copy", "mount"]) {
       await child.ended;
       assert.equal((await repo.db.runLog({ run: "job" })).state, "died");
 
-      await runWell(repo, "test ! -e ~/chat", SCOPE);
+      const [runId] = readdirSync(join(world.home, "homes"));
+      await until(() => !existsSync(join(world.home, "homes", runId, "home.lent")), "the copies to go");
       const kept = Object.keys(world.place(join(world.home, "homes")).files());
       assert.deepEqual(
         kept.map((path) => path.split("/").at(-1)),
         ["chat"],
         "a kept home holds no login",
       );
+      await runWell(repo, "test ! -e ~/chat", SCOPE);
 
       const second =
         "ls src; cat src/a.txt ~/chat ~/.login; git log -1 --format=%s; echo $WORD; echo 2 >> src/a.txt";
