@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { mcp } from "../../support/mcp.js";
-import { printed, runScript, runWell, sandboxTest } from "../../support/running.js";
+import { printed, runWell, sandboxTest } from "../../support/running.js";
 import { test } from "../../support/suite.js";
 import { refusal, SAMPLE } from "../../support/world.js";
 
@@ -118,14 +118,13 @@ for (const files of ["copy", "mount"]) {
   sandboxTest(`a kept run goes on with the wider scope (${files})`, async (world) => {
     const repo = await world.database({ ...SAMPLE, "docs/unseen.md": "unseen\n" });
     const options = { read: ["lib", "docs/guide.md"], write: ["src"], files };
-    const { viewId } = await runScript(
-      repo,
-      "echo 1 > src/a.txt; git commit -qam One; echo 2 > lib/c.txt",
-      options,
-    );
+    // The edit keeps the file's size, and the next index is written in a later second: Git must still see it.
+    const first = "echo 1 > src/a.txt; git commit -qam One; sleep 1; test ! -w lib/c.txt";
+    const { viewId } = await runWell(repo, first, options);
     await repo.db.grantView({ viewId, write: ["lib"], read: ["docs"] });
-    const script = 'test "$(git status --porcelain)" = " M src/a.txt"; cat docs/unseen.md > lib/c.txt';
-    await runWell(repo, script, { resume: viewId, apply: true });
+    const script = 'git status --porcelain; cat docs/unseen.md > lib/c.txt';
+    const { output } = await runWell(repo, script, { resume: viewId, apply: true });
+    assert.equal(output, " M src/a.txt\n");
     assert.deepEqual([repo.trusted("src/a.txt"), repo.trusted("lib/c.txt")], ["1\n", "unseen\n"]);
   });
 
