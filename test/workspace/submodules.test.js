@@ -54,7 +54,9 @@ test("a file that is deleted in a submodule is a violation, and a hidden one is 
   const repo = await databaseWithSubmodule(world);
   const ws = await repo.view({ write: ["."], hide: ["*.pem"] });
   ws.run("sh", ["-c", "sleep 0.05; rm vendor/library/lib.c"]);
-  assert.deepEqual(paths((await repo.db.collect({ workspace: ws.dir })).violations), ["vendor/library/lib.c"]);
+  assert.deepEqual(paths((await repo.db.collect({ workspace: ws.dir })).violations), [
+    "vendor/library/lib.c",
+  ]);
 });
 
 test("a submodule that this clone lacks is named, and the agent may fetch it", async (world) => {
@@ -125,12 +127,17 @@ sandboxTest("--lock closes a submodule whole, wherever it lies", async (world) =
     await runWell(repo, "if touch vendor/library/lib.o; then exit 1; fi", { ...scope, lock: true });
 });
 
-sandboxTest("in a submodule too large to lock by file, a mounted view's changes are violations", async (world) => {
-  const repo = await databaseWithSubmodule(world);
-  repo.at("vendor/library").commit(Object.fromEntries(Array.from({ length: 201 }, (_, n) => [`many/${n}.c`, ""])));
-  repo.git("add", "--all");
-  await repo.db.commit({ message: "Let the submodule grow" });
-  const script = "cd vendor/library; rm many/7.c; echo edit >> lib.c";
-  const { violations } = await runWell(repo, script, { write: ["."], files: "mount" });
-  assert.deepEqual(paths(violations), ["vendor/library/lib.c", "vendor/library/many/7.c"]);
-});
+sandboxTest(
+  "in a submodule too large to lock by file, a mounted view's changes are violations",
+  async (world) => {
+    const repo = await databaseWithSubmodule(world);
+    repo
+      .at("vendor/library")
+      .commit(Object.fromEntries(Array.from({ length: 201 }, (_, n) => [`many/${n}.c`, ""])));
+    repo.git("add", "--all");
+    await repo.db.commit({ message: "Let the submodule grow" });
+    const script = "cd vendor/library; rm many/7.c; echo edit >> lib.c";
+    const { violations } = await runWell(repo, script, { write: ["."], files: "mount" });
+    assert.deepEqual(paths(violations), ["vendor/library/lib.c", "vendor/library/many/7.c"]);
+  },
+);

@@ -118,7 +118,11 @@ export async function mountWorkspace(context: Context, job: Job, plan: SandboxPl
 }
 
 /** A submodule is never collected, like a provided path, but it is no scratch space. */
-async function withoutSubmodules({ repo }: Context, tree: string, paths: readonly string[]): Promise<string[]> {
+async function withoutSubmodules(
+  { repo }: Context,
+  tree: string,
+  paths: readonly string[],
+): Promise<string[]> {
   const entries = await Promise.all(paths.map((path) => entryAt(repo.objects, tree, path)));
   return paths.filter((_, index) => entries[index]?.mode !== GITLINK);
 }

@@ -23,7 +23,11 @@ function startWatcher({ repo, home: stateHome }: Context, { record, home, stage 
     home,
     stage: stage.directory,
   };
-  const collector = [process.execPath, packagePath("dist/features/job/loan-collector.js"), JSON.stringify(loan)];
+  const collector = [
+    process.execPath,
+    packagePath("dist/features/job/loan-collector.js"),
+    JSON.stringify(loan),
+  ];
   const watcher = spawn("/bin/sh", ["-c", 'read -r line || exec "$@"', "sh", ...collector], {
     cwd: "/",
     env: repo.env,

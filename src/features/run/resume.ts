@@ -17,7 +17,7 @@ import type { FoundRun } from "../kept-runs/find.js";
 import { refreshWorkspace } from "../refresh/refresh.js";
 import { privateHomeOf } from "../run-record/home.js";
 import { saveRun } from "../run-record/saved-run.js";
-import { renewSetup } from "../setup/views.js";
+import { renewSetup } from "../setup/renew.js";
 import { findWorkspace } from "../view/collect.js";
 import { rememberMessage } from "../view/messages.js";
 import type { OpenRun } from "./open.js";
@@ -108,15 +108,13 @@ export async function reopenRun(
   if (options.refresh || hasLanded) notices.push(...(await refresh(context, runId, workspace, options)));
 
   const { record: found, view } = await findWorkspace(context, await context.ledger.read(), workspace);
-  const record = setup
-    ? await renewSetup(context, found, view.contract, setup, {
-        lease: stageLease(context, stage),
-        options,
-        signal,
-      })
-    : found;
-  const manifest = manifestOf(context, view.contract);
   const home = privateHomeOf(context, runId);
+  const atOwnPath = !options.noSandbox && process.platform === "linux";
+  const terms = { lease: stageLease(context, stage), options, signal, atOwnPath, home };
+  const renewed = setup && (await renewSetup(context, found, view.contract, setup, terms));
+  const record = renewed?.record ?? found;
+  notices.push(...(renewed?.notices ?? []));
+  const manifest = manifestOf(context, view.contract);
   const execute = await planJob(context, { kind: "run", options, record, manifest, prefix, home, stage });
   const saved: SavedRun = { formatVersion: 1, runId, startedAt, resumedAt: context.now(), prefix, options };
   if (setup) saved.setup = setup;

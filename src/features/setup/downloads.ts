@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { inDirectory } from "../../system/confined.js";
 import { copyTree } from "../../system/copy-tree.js";
 import { lstat, makeDirectory } from "../../system/files.js";
+import { removeOwnTree } from "../../system/trash.js";
 import { moveOut } from "./move-out.js";
 
 /** None of them holds a login or a setting. */
@@ -26,10 +27,12 @@ export async function keepDownloads(home: string, layer: string): Promise<void> 
     if (inDirectory(home, path, { create: false }, () => true)) await moveOut(home, downloadsOf(layer), path);
 }
 
-/** `home` must be new, so that nothing in it is an agent's link. */
+/** They replace the stores that `home` has. Nothing may be running there, and no link that was left is followed. */
 export async function copyDownloads(layer: string, home: string): Promise<void> {
   for (const path of STORES.filter((each) => lstat(join(downloadsOf(layer), each)))) {
-    makeDirectory(dirname(join(home, path)), 0o700);
+    makeDirectory(home, 0o700);
+    if (!inDirectory(home, dirname(path), { create: true }, () => true)) continue;
+    removeOwnTree(join(home, path));
     await copyTree(join(downloadsOf(layer), path), join(home, path));
   }
 }

@@ -7,7 +7,7 @@ import { requireWholeHistory } from "../../workspace/history.js";
 import { findSubmodules, unavailableSubmodule } from "../../workspace/submodules.js";
 
 export interface ViewContents {
-  record: Pick<WorkspaceRecord, "git" | "history" | "uncollected">;
+  record: Pick<WorkspaceRecord, "git" | "history" | "uncollected" | "layer">;
   warnings: ErrorReport[];
 }
 

@@ -122,7 +122,7 @@ for (const files of ["copy", "mount"]) {
     const first = "echo 1 > src/a.txt; git commit -qam One; sleep 1; test ! -w lib/c.txt";
     const { viewId } = await runWell(repo, first, options);
     await repo.db.grantView({ viewId, write: ["lib"], read: ["docs"] });
-    const script = 'git status --porcelain; cat docs/unseen.md > lib/c.txt';
+    const script = "git status --porcelain; cat docs/unseen.md > lib/c.txt";
     const { output } = await runWell(repo, script, { resume: viewId, apply: true });
     assert.equal(output, " M src/a.txt\n");
     assert.deepEqual([repo.trusted("src/a.txt"), repo.trusted("lib/c.txt")], ["1\n", "unseen\n"]);

@@ -130,6 +130,25 @@ sandboxTest("a resumed run sets up again after its lock file has changed", async
   assert.equal((await runWell(repo, "cat deps/*", { resume, refresh: true })).output, "1\n2\n");
 });
 
+for (const files of ["copy", "mount"]) {
+  sandboxTest(
+    `a new layer replaces the old one's files, and is not trusted over edits (${files})`,
+    async (world) => {
+      const repo = await world.database(PROJECT);
+      const setup = `for place in deps src/deps ~/.cargo/registry; do
+      mkdir -p $place; touch $place/version-$(cat package-lock.json); done; cp src/a.txt a.o`;
+      const first = "echo mine > src/a.txt; touch deps/patch";
+      const { runId: resume } = await runWell(repo, first, { ...SCOPE, setup, files });
+      await repo.land({ "package-lock.json": "2\n" });
+      const second = "test src/a.txt -nt a.o; ls deps; ls src/deps; ls ~/.cargo/registry";
+      const { output, changes } = await runWell(repo, second, { resume, refresh: true });
+      assert.deepEqual([output, changes.map(({ path }) => path)], ["version-2\n".repeat(3), ["src/a.txt"]]);
+      const trashed = Object.keys(repo.at(".git/awbs/trash").files());
+      assert.ok(trashed.some((path) => path.endsWith("/deps/patch")));
+    },
+  );
+}
+
 sandboxTest("registry settings reach the setup, and its tokens never reach an agent", async (world) => {
   const npmrc =
     "registry=https://registry.example.test/\r\n//registry.example.test/:_authToken=first-token\r\n//b.example.test/:_authToken=${B_TOKEN}\n";
