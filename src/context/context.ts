@@ -85,8 +85,10 @@ export async function openContext(
   const found = enclosingWorkspace(directory);
   // A database may track a file of the manifest's name; its pin tells it from a workspace.
   const workspace = found && !new Pins(home, join(found, ".git")).isPinnedHere() ? found : undefined;
+  // A count of progress, as of the files to index, would include those outside the workspace's view.
+  const withoutCounts: ProgressListener = ({ done: _done, total: _total, ...rest }) => onProgress(rest);
   const repo = workspace
-    ? await Repository.open(databaseOf(workspace, home), { env, onProgress })
+    ? await Repository.open(databaseOf(workspace, home), { env, onProgress: withoutCounts })
     : await Repository.open(directory, {
         env,
         onProgress,

@@ -5,6 +5,17 @@ import type { Repository } from "../git/repository.js";
 import type { Change } from "./record.js";
 
 const DATE = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(Z|[+-]\d\d:?\d\d)?)?$/;
+const EXAMPLES = "Give one such as HEAD~5, 2026-03-01, 2026-03-01T14:00Z or 7d.";
+
+/** Git's `HEAD^{/text}` and `HEAD:path` would let a confined caller test every commit's message, and every path. */
+export function refuseSearchingRevision(since = ""): void {
+  if (!/[:{]/.test(since) || DATE.test(since.trim())) return;
+  throw new AwbsError(
+    "E_USAGE",
+    `--changed-since "${printable(since)}" is not a date, a duration or the plain name of a commit, which a view needs.`,
+    EXAMPLES,
+  );
+}
 
 /** A test for the changes that came after `typed`: a date (UTC unless it says otherwise), a commit or a duration. */
 export async function changedSince(
@@ -31,6 +42,6 @@ export async function changedSince(
   throw new AwbsError(
     "E_USAGE",
     `--changed-since "${printable(typed)}" is not a commit, a date or a duration.`,
-    "Give one such as HEAD~5, 2026-03-01, 2026-03-01T14:00Z or 7d.",
+    EXAMPLES,
   );
 }

@@ -4,7 +4,7 @@ import { decodePath, encodePath, isWithin } from "../base/paths.js";
 import type { IndexQueryOptions, IndexQueryResult } from "../format/types.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { Patterns } from "../scope/patterns.js";
-import { changedSince } from "./changed-since.js";
+import { changedSince, refuseSearchingRevision } from "./changed-since.js";
 import type { PlacedLines } from "./contents/matching.js";
 import { prefixesOfGlobs } from "./glob-words.js";
 import { PathIndex } from "./path-index.js";
@@ -49,6 +49,7 @@ export async function search(searcher: Searcher, query: Query): Promise<IndexQue
 
 export async function findRecords(searcher: Searcher, query: Query): Promise<Page> {
   const { limit = DEFAULT_LIMIT, status = "active", under = "", glob = [], visible } = query;
+  if (visible) refuseSearchingRevision(query.changedSince);
   const after = query.cursor === undefined ? undefined : parseCursor(query.cursor);
   const { prefixes, phrases } = wantedBy(query.terms ?? []);
   const patterns = new Patterns(glob);

@@ -9,7 +9,6 @@ import { requireOpen } from "../../ledger/views.js";
 import { changesBetween } from "../../rules/changes.js";
 import { collect } from "../review/methods.js";
 import { BRIEF_FIND, READ_TOOL } from "../search/briefs.js";
-import { find } from "../search/find-methods.js";
 import { query } from "../search/methods.js";
 import { taskOfView } from "../task/view-task.js";
 import { collectWorkspace } from "../view/collect.js";
@@ -123,8 +122,9 @@ export const findInWorkspace = method({
     const live = await open(context, options);
     const path = live.resolve(options.path);
     live.files.require(path);
-    const visible = (file: string): boolean => isWithin(file, path) && live.files.scope.shows(file);
-    return find(context, { text: options.text, limit: options.limit, visible });
+    const visible = (file: string): boolean => live.files.scope.shows(file);
+    const { findFiles } = await import("../../search-index/find/find.js");
+    return findFiles(context, { text: options.text, limit: options.limit, under: path, visible });
   },
 });
 

@@ -1,6 +1,4 @@
 // From a task's words to files, and from a file to its parts, its neighbours and its earlier versions.
-import { AwbsError } from "../../base/errors.js";
-import { isWithin } from "../../base/paths.js";
 import { extras, method } from "../../context/method.js";
 import { repositoryPath } from "../../context/user-paths.js";
 import { confinement, type Visible } from "../view/visibility.js";
@@ -19,17 +17,9 @@ export const find = method({
     brief: BRIEF_FIND,
   },
   async run(context, { text, limit, view, under }, given) {
-    if (text.trim() === "")
-      throw new AwbsError(
-        "E_USAGE",
-        "There is no text to find files for.",
-        "Give a sentence about the task.",
-      );
-    const shown = await confinement(context, view, given.visible);
-    const top = under === undefined ? "" : repositoryPath(context, under);
-    const visible = top ? (path: string): boolean => isWithin(path, top) && (shown?.(path) ?? true) : shown;
+    const visible = await confinement(context, view, given.visible);
     const { findFiles } = await import("../../search-index/find/find.js");
-    return findFiles(context, { text, limit, visible });
+    return findFiles(context, { text, limit, visible, under: under === undefined ? "" : repositoryPath(context, under) });
   },
 });
 

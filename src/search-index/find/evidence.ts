@@ -4,7 +4,7 @@ import type { Contents } from "../contents/content-index.js";
 import { fileAt, type FileRow } from "../contents/files.js";
 import { termsIn, type Term } from "../contents/terms.js";
 import { best } from "./bm25.js";
-import { readHistory } from "./history.js";
+import { readHistory, type Shares } from "./history.js";
 import { matchFiles } from "./matches.js";
 import type { FindRequest } from "./request.js";
 import { Timeline } from "./timeline.js";
@@ -62,22 +62,27 @@ function pathEvidence({ text, terms }: FindRequest) {
   };
 }
 
+type PathTest = ((path: string) => boolean) | undefined;
+
+/** `visible` decides which commits count. The files that pass `isRanked` are among those that pass it. */
 export function gatherEvidence(
   { files, commits }: Contents,
   request: FindRequest,
   most: number,
-  visible: ((path: string) => boolean) | undefined,
-  timeline = new Timeline(commits.rows(), visible),
+  { visible, isRanked }: { visible: PathTest; isRanked: PathTest },
 ) {
-  const rows = visible && files.rows();
+  const timeline = new Timeline(commits.rows(), visible);
+  const rows = isRanked && files.rows();
   const shown = rows
-    ? files.live.map((isLive, file) => +(!!isLive && visible(rows[file]!.path)))
+    ? files.live.map((isLive, file) => +(!!isLive && isRanked(rows[file]!.path)))
     : files.live;
   const { tellingness, alike, leading } = readHistory(commits, timeline, request.terms, !visible);
   const { scores, ownership, worth } = matchFiles(files, shown, request.terms, tellingness);
 
   const leaders = mapValues(scores, (one) => best(one, most + PROPOSED));
-  const fromHistory = new Set([alike, leading].flatMap((shares) => best(shares.files, most + 2 * PROPOSED)));
+  const rankedShares = ({ files: shares }: Shares): Float32Array =>
+    isRanked ? shares.map((share, file) => (share && isRanked(timeline.paths[file]!) ? share : 0)) : shares;
+  const fromHistory = new Set([alike, leading].flatMap((shares) => best(rankedShares(shares), most + 2 * PROPOSED)));
   const proposed = new Set([
     ...Object.values(leaders).flat(),
     ...best(ownership, most + PROPOSED),

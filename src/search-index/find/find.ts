@@ -1,6 +1,8 @@
 // From a task's words to the files that it will need, best first.
 import { isUtf8 } from "node:buffer";
+import { AwbsError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
+import { isWithin } from "../../base/paths.js";
 import type { IndexFindResult } from "../../format/types.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { ContentIndex } from "../contents/content-index.js";
@@ -17,19 +19,24 @@ const DEFAULT_LIMIT = 10;
 export interface FindTerms {
   text: string;
   limit?: number | undefined;
+  /** A repository path. Only files there are ranked, but commits that also changed others still count. */
+  under?: string;
   /** Confines the search, before anything is counted, to the files that pass. */
   visible?: ((path: string) => boolean) | undefined;
 }
 
 export async function findFiles(
   { ledger, home }: { ledger: Ledger; home: string },
-  { text, limit = DEFAULT_LIMIT, visible }: FindTerms,
+  { text, limit = DEFAULT_LIMIT, under = "", visible }: FindTerms,
 ): Promise<IndexFindResult> {
+  if (text.trim() === "")
+    throw new AwbsError("E_USAGE", "There is no text to find files for.", "Give a sentence about the task.");
   const request = parseRequest(text);
+  const isRanked = under ? (path: string): boolean => isWithin(path, under) && (visible?.(path) ?? true) : visible;
   const { chosen, worth, ...rest } = await new ContentIndex(ledger, home).read(
     (contents) => {
       const { files, trustedCommit } = contents;
-      const gathered = gatherEvidence(contents, request, limit, visible);
+      const gathered = gatherEvidence(contents, request, limit, { visible, isRanked });
       const flags = files.flags();
       const ranked = gathered.files
         .map((one) => ({ ...one, score: scoreOf(one.evidence) }))
@@ -39,7 +46,7 @@ export async function findFiles(
         if (flags[file]! & FLAGS.unread && files.live[file]) unread.push(files.row(file));
       return {
         trustedCommit,
-        ...unreadFields(unread.filter(({ path }) => visible?.(path) ?? true)),
+        ...unreadFields(unread.filter(({ path }) => isRanked?.(path) ?? true)),
         worth: gathered.worth,
         chosen: ranked.slice(0, limit).map((one) => ({
           ...one,
