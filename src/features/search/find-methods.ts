@@ -19,7 +19,12 @@ export const find = method({
   async run(context, { text, limit, view, under }, given) {
     const visible = await confinement(context, view, given.visible);
     const { findFiles } = await import("../../search-index/find/find.js");
-    return findFiles(context, { text, limit, visible, under: under === undefined ? "" : repositoryPath(context, under) });
+    return findFiles(context, {
+      text,
+      limit,
+      visible,
+      under: under === undefined ? "" : repositoryPath(context, under),
+    });
   },
 });
 

@@ -82,7 +82,9 @@ export function gatherEvidence(
   const leaders = mapValues(scores, (one) => best(one, most + PROPOSED));
   const rankedShares = ({ files: shares }: Shares): Float32Array =>
     isRanked ? shares.map((share, file) => (share && isRanked(timeline.paths[file]!) ? share : 0)) : shares;
-  const fromHistory = new Set([alike, leading].flatMap((shares) => best(rankedShares(shares), most + 2 * PROPOSED)));
+  const fromHistory = new Set(
+    [alike, leading].flatMap((shares) => best(rankedShares(shares), most + 2 * PROPOSED)),
+  );
   const proposed = new Set([
     ...Object.values(leaders).flat(),
     ...best(ownership, most + PROPOSED),

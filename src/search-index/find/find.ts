@@ -32,7 +32,9 @@ export async function findFiles(
   if (text.trim() === "")
     throw new AwbsError("E_USAGE", "There is no text to find files for.", "Give a sentence about the task.");
   const request = parseRequest(text);
-  const isRanked = under ? (path: string): boolean => isWithin(path, under) && (visible?.(path) ?? true) : visible;
+  const isRanked = under
+    ? (path: string): boolean => isWithin(path, under) && (visible?.(path) ?? true)
+    : visible;
   const { chosen, worth, ...rest } = await new ContentIndex(ledger, home).read(
     (contents) => {
       const { files, trustedCommit } = contents;

@@ -84,14 +84,23 @@ test("what a view cannot see has no effect on what it finds", async (world) => {
 
 test("under a directory, find still weighs tasks, and commits that changed other files too", async (world) => {
   const repo = world.repository(FILES);
-  repo.commit({ "src/net.ts": "export const wait = 9;\n", "book/35.md": "A letter.\n" }, "Cure the handshake");
+  repo.commit(
+    { "src/net.ts": "export const wait = 9;\n", "book/35.md": "A letter.\n" },
+    "Cure the handshake",
+  );
   const { db } = await world.initialise(repo);
   const { taskId } = await db.openTask({ goal: "Enlarge the quota" });
   const place = await repo.view({ write: ["book", "src"], task: taskId });
   const paths = ({ entries }) => entries.map(({ path }) => path);
   assert.deepEqual(paths(await db.find({ text: "handshake", under: "src" })), ["src/net.ts"]);
-  assert.deepEqual(paths(await db.findInWorkspace({ workspace: place.dir, text: "handshake", path: "src" })), ["src/net.ts"]);
-  await db.apply({ workspace: place.write({ "src/disk.ts": "export const size = 8;\n" }).dir, message: "Work" });
+  assert.deepEqual(
+    paths(await db.findInWorkspace({ workspace: place.dir, text: "handshake", path: "src" })),
+    ["src/net.ts"],
+  );
+  await db.apply({
+    workspace: place.write({ "src/disk.ts": "export const size = 8;\n" }).dir,
+    message: "Work",
+  });
   assert.deepEqual(paths(await db.find({ text: "quota", under: "src" })), ["src/disk.ts"]);
 });
 
@@ -104,17 +113,26 @@ test("a workspace's searches tell of no message, count or view beyond its own, a
   const db = await place.open({ onProgress: (one) => progress.push(one) });
   await db.find({ text: "Darcy" });
   assert.ok(progress.some(({ task }) => task === "Indexing contents"));
-  assert.deepEqual(progress.filter((one) => "total" in one || "done" in one), []);
+  assert.deepEqual(
+    progress.filter((one) => "total" in one || "done" in one),
+    [],
+  );
 
-  for (const changedSince of ["HEAD^{/walrus}", "HEAD^{/narwhal}"]) await refusal("E_USAGE", db.query({ changedSince }));
-  for (const changedSince of ["HEAD~1", "2999-01-01T14:00Z"]) assert.equal((await db.query({ changedSince })).total, 0);
+  for (const changedSince of ["HEAD^{/walrus}", "HEAD^{/narwhal}"])
+    await refusal("E_USAGE", db.query({ changedSince }));
+  for (const changedSince of ["HEAD~1", "2999-01-01T14:00Z"])
+    assert.equal((await db.query({ changedSince })).total, 0);
   assert.deepEqual((await repo.db.query({ changedSince: "HEAD^{/walrus}" })).entries, []);
 
   assert.equal((await db.query({ view: place.view.viewId.slice(0, 8) })).total, 4);
   await refusal("E_NOT_FOUND", db.query({ view: other.view.viewId }));
 
   repo.ok("view", "revoke", place.view.viewId);
-  for (const search of [() => db.find({ text: "Darcy" }), () => db.query({ grep: "Darcy" }), () => db.links({ path: "book/34.md" })])
+  for (const search of [
+    () => db.find({ text: "Darcy" }),
+    () => db.query({ grep: "Darcy" }),
+    () => db.links({ path: "book/34.md" }),
+  ])
     await refusal("E_VIEW_REVOKED", search());
 });
 
