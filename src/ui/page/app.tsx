@@ -128,7 +128,7 @@ function Header() {
               <Id of={status.trustedCommit} />
             </span>
             {hasFailure ? (
-              <Badge tone="bad">check failed</Badge>
+              <Badge tone="bad">integrity failure</Badge>
             ) : (
               isCurrent && (
                 <Badge tone={status.authority === "ready" ? "good" : "warn"}>

@@ -4,6 +4,7 @@ import { numbered, pageTest, propose } from "./browser.js";
 
 const svg = (width) => `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="9"/>\n`;
 const longLine = (word) => `${"word ".repeat(4000)}${word}${" word".repeat(4000)}\n`;
+const FENCED = "```html\n&lt;b&gt; &amp; <i>\n```";
 const MARKUP = "<img src=x onerror=document.title=1>";
 
 const linesInSight = (page) =>
@@ -32,6 +33,7 @@ pageTest("small and unseen changes are marked, and users' text stays text", asyn
     "unseen.js": '\ufeffconst one = "😁";\nlet ad\u200bmin;\nend();',
     "table.csv": "1,3\n",
     "logo.svg": svg(20),
+    "notes.md": `${FENCED}\n`,
     "text.gbk": Buffer.from([0xc4, 0xe3, 0xba, 0xc3]),
     "text.raw": Buffer.from("caf\xe9\n", "latin1"),
     [`z${MARKUP}\u001b`]: `${MARKUP}\u202e\n`,
@@ -62,6 +64,9 @@ pageTest("small and unseen changes are marked, and users' text stays text", asyn
   assert.deepEqual(await marks(), ["BOM", "😁", "adU+200Bmin"]);
   await see("const", ".syntax-keyword");
   await assertAccessible();
+  await filter("notes");
+  await see("html", "#diff");
+  assert.equal((await linesInSight(page)).join("\n"), FENCED);
   await filter("table");
   await see("1,3", ".diff-code-insert");
   await filter("gbk");

@@ -31,7 +31,7 @@ pageTest("a failed check stays until one as deep passes", async (world, open) =>
   await press("5");
   await see("not to be trusted");
   await seeNo("Verified");
-  await see("check failed", ".bar");
+  await see("integrity failure", ".bar");
   await assertAccessible();
   mendFile();
   await click("Verify deeply");

@@ -3,6 +3,8 @@ import { diffArrays } from "diff";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import {
+  computeNewLineNumber,
+  computeOldLineNumber,
   pickRanges,
   tokenize,
   type ChangeData,
@@ -78,22 +80,46 @@ function addEdits([before, after]: Row, edits: Edits): void {
   }
 }
 
+/** The tokenizer fills in every line before the first that it is given, so a piece is numbered from one for it. */
+function numberedFromOne(rows: Row[]): Row[] {
+  let [oldLine, newLine] = [0, 0];
+  const renumbered = (change: ChangeData): ChangeData =>
+    change.type === "normal"
+      ? { ...change, oldLineNumber: ++oldLine, newLineNumber: ++newLine }
+      : { ...change, lineNumber: change.type === "insert" ? ++newLine : ++oldLine };
+  return rows.map((row) => row.map(renumbered));
+}
+
+const textOf = (nodes: TokenNode[]): string =>
+  nodes.map(({ value, children = [] }) => value ?? textOf(children)).join("");
+
+/** A grammar may rewrite what it colours, and then the text goes without colours. */
+function highlight(text: string, language: string): TokenNode[] {
+  const { children } = refractor.highlight(text, language);
+  return textOf(children) === text ? children : [{ type: "text", value: text }];
+}
+
 export function tokensOf(rows: Row[], path: string, unended: Set<ChangeData>): HunkTokens {
-  const changes = rows.flat();
+  const [changes, piece] = [rows.flat(), numberedFromOne(rows)];
   const edits: Edits = [[], []];
-  for (const row of rows) addEdits(row, edits);
+  for (const row of piece) addEdits(row, edits);
   const language = path.split(/[./]/).at(-1)!.toLowerCase();
   const isColoured =
     refractor.registered(language) && changes.every(({ content }) => content.length <= LONGEST_COLOURED);
-  const highlight = (text: string) => refractor.highlight(text, language).children;
-  const tokens = tokenize([hunkOf(changes)], {
+  const lines = tokenize([hunkOf(piece.flat())], {
     ...(isColoured ? { highlight: true, language, refractor: { highlight } } : { highlight: false }),
     enhancers: [pickRanges(...edits)],
   });
-  for (const change of changes)
-    if (change.type !== "normal" && unended.has(change))
-      tokens[change.type === "insert" ? "new" : "old"][change.lineNumber - 1]!.push({ type: "unended" });
-  return tokens;
+  const placed = (side: TokenNode[][], numberOf: (change: ChangeData) => number): TokenNode[][] => {
+    const byNumber: TokenNode[][] = [];
+    for (const [at, change] of changes.filter((one) => numberOf(one) > 0).entries())
+      byNumber[numberOf(change) - 1] = [
+        ...(side[at] ?? []),
+        ...(unended.has(change) ? [{ type: "unended" }] : []),
+      ];
+    return byNumber;
+  };
+  return { old: placed(lines.old, computeOldLineNumber), new: placed(lines.new, computeNewLineNumber) };
 }
 
 const spelt = (text: string) =>

@@ -1,6 +1,6 @@
 // The blocks that every section is made of.
 import type { ComponentChildren } from "preact";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { printable, printableLines } from "../../../base/text.js";
 import type { Change, PathReason } from "../../../format/types.js";
 import { useKeptScroll } from "../store/kept.js";
@@ -83,7 +83,7 @@ export function ParamField({
 }) {
   const value = route.value.params[name] ?? "";
   const [typed, setTyped] = useState<string>();
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (typed === undefined) return undefined;
     const timer = setTimeout(settle, pauseMs);
     return () => clearTimeout(timer);
