@@ -19,7 +19,7 @@ import {
 } from "./layer-plan.js";
 import { LAYER_RECORD, writeLayer } from "./layer-writing.js";
 import { project } from "./projection.js";
-import { userRules } from "./user-rules.js";
+import { attributeTexts } from "./user-rules.js";
 
 /** Each layer slows the look-up of a name. */
 const MAX_LAYERS = 16;
@@ -56,7 +56,7 @@ export class Layers {
   static of(repo: Repository, lease: CacheLease, scope: Scope): Layers {
     const family = hashJson([
       repo.config.matching(CONVERSION_SETTINGS),
-      userRules(repo, "attributes"),
+      attributeTexts(repo),
       repo.env.GIT_LFS_SKIP_SMUDGE ?? "",
       process.umask(),
       process.getuid?.() ?? null,

@@ -14,7 +14,7 @@ import { makeDirectory } from "../system/files.js";
 import { cutByPath, placeCachedPart, type CopyTarget } from "./cached-part.js";
 import { markAsGiven } from "./given-objects.js";
 import type { Projection } from "./projection.js";
-import { userRules } from "./user-rules.js";
+import { attributeTexts } from "./user-rules.js";
 
 const LFS_FILES_IN_A_PART = 64;
 
@@ -88,7 +88,7 @@ async function mayFilter(repo: Repository, attributes: readonly TreeFile[]): Pro
   const commands = repo.config.filterCommands();
   if (commands.length === 0 || !commands.every(isLfsFilter)) return commands.length > 0;
   const tracked = await Promise.all(attributes.map(({ oid }) => repo.objects.read(oid, "blob")));
-  return [...tracked, ...Object.values(userRules(repo, "attributes"))].some((text) =>
+  return [...tracked, ...attributeTexts(repo)].some((text) =>
     text.includes("filter="),
   );
 }

@@ -2,7 +2,7 @@
 import { hashJson, sha256 } from "../../base/hash.js";
 import { ATTRIBUTES_FILE, attributesOf, ruleFilesAbove } from "../../git/convert.js";
 import type { Repository } from "../../git/repository.js";
-import { userRules } from "../../workspace/user-rules.js";
+import { attributeTexts } from "../../workspace/user-rules.js";
 import { formatOf, type Format } from "./converted.js";
 
 /** The same name and blob always give the same text. */
@@ -53,4 +53,4 @@ export async function readingsOf(
 
 /** A hash of what decides the readings from outside the tree. */
 export const readingSettings = (repo: Repository): string =>
-  hashJson([repo.config.matching(/^diff\..+\.textconv$/), userRules(repo, "attributes")]);
+  hashJson([repo.config.matching(/^diff\..+\.textconv$/), attributeTexts(repo)]);
