@@ -116,7 +116,9 @@ async function removeRun(
   const terms = { collected, force: true, discard: saved.options.discard, isHeld: true, dropsHome: true };
   result.trash = (await removeWorkspace(context, snapshot, collected.record, terms)).trash;
   result.kept = null;
+  const { changesetId: ofEarlierRound, ...landed } = saved;
   if (changesetId && !result.commit) saveRun(context, { ...saved, changesetId });
+  else if (result.commit && ofEarlierRound) saveRun(context, landed);
   // A view stays open only for a changeset that waits to land.
   if (!changesetId && !saved.changesetId && (await snapshot.state.blobOf("open-views", viewId)))
     await submit(context, "view-revoke", { viewId, reason: "The run changed nothing" }, {});
