@@ -3,9 +3,10 @@ import { AwbsError } from "../base/errors.js";
 import { shortId } from "../base/ids.js";
 import { printable } from "../base/text.js";
 import type { Contract, Policy } from "../format/types.js";
+import { upstreamNamed } from "../git/remote-names.js";
 import type { Repository } from "../git/repository.js";
 import * as hints from "../hints/index.js";
-import { branchRef } from "../ledger/ref-names.js";
+import { branchRef, upstreamRef } from "../ledger/ref-names.js";
 import type { LedgerState, ViewRecord } from "../ledger/state.js";
 import { requireOwnBranch } from "./operations/upstream.js";
 
@@ -23,9 +24,16 @@ export async function requireBranchName(repo: Repository, name: string): Promise
   );
 }
 
-/** Git cannot hold both `release` and `release/1`. */
+/** Git cannot hold both `release` and `release/1`, and a branch `origin/topic` would shadow the remote's. */
 async function requirePlace(repo: Repository, name: string): Promise<void> {
   const branches = [...(await repo.refs.list(branchRef("")))].map(([ref]) => ref.slice(branchRef("").length));
+  if (!branches.includes(name) && (await repo.refs.read(upstreamRef(name)))) {
+    throw new AwbsError(
+      "E_USAGE",
+      `${printable(name)} is a remote's branch, and work lands on a branch of your own.`,
+      hints.nameBranchWithoutRemote(upstreamNamed(repo, name).branch),
+    );
+  }
   const other = branches.find((branch) => branch.startsWith(`${name}/`) || name.startsWith(`${branch}/`));
   if (!other) return;
   throw new AwbsError(

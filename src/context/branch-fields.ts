@@ -1,10 +1,10 @@
 // Every view and every landing names the branch that it starts from and the one that it lands on.
 import { printable, shellWord } from "../base/text.js";
 import type { ApplyResult, Contract, Outcome } from "../format/types.js";
+import { pushRemoteOf } from "../git/remote-names.js";
 import type { Repository } from "../git/repository.js";
 import { branchOf } from "../ledger/entry.js";
 import type { LedgerState } from "../ledger/state.js";
-import { upstreamNamed } from "../remote/upstream.js";
 
 export async function branchFields(
   state: LedgerState,
@@ -33,14 +33,8 @@ export async function landingBranchFields(
   };
 }
 
-/** It goes where Git would push the branch, or else to the host that is followed. */
 function pushCommand(repo: Repository, branch: string, follow: string | undefined): string {
-  const { config } = repo;
-  const tracked = config.get(`branch.${branch}.remote`);
-  const remote =
-    config.get(`branch.${branch}.pushremote`) ??
-    config.get("remote.pushdefault") ??
-    (tracked === "." ? undefined : tracked) ??
-    (follow === undefined ? "origin" : upstreamNamed(repo, follow).remote);
+  const tracked = repo.config.get(`branch.${branch}.remote`);
+  const remote = pushRemoteOf(repo, branch, follow);
   return `git push ${tracked ? "" : "--set-upstream "}${shellWord(remote)} ${shellWord(branch)}`;
 }

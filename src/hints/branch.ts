@@ -1,6 +1,6 @@
 // The protected branch: its checkout, and the hooks that guard it here and on a server.
 import { shortId } from "../base/ids.js";
-import { awbs, git } from "./quoting.js";
+import { awbs, code, git } from "./quoting.js";
 
 const STATUS_REMEDIES = {
   checkout: "`git awbs db checkout`",
@@ -98,3 +98,18 @@ export const syncAfterFork = (): string => "Run `git awbs sync`. It says what to
 export const trustNewChainOnServer = (): string =>
   "If the server's owner trusts that chain, they run `git awbs hooks uninstall` there, " +
   "and after your next `git awbs sync`, `git awbs hooks install --server --trust NEW_ID`.";
+
+export const nameBranchWithoutRemote = (branch: string): string =>
+  `Name it without the remote, as in ${code`${{ branch }}`}.`;
+
+export const catchUpWithHost = (remote: string, branch: string, workTree: string | undefined): string =>
+  `To start from them, first run ${
+    workTree
+      ? git`-C ${workTree} pull --ff-only ${remote} ${branch}`
+      : git`fetch ${remote} ${`${branch}:${branch}`}`
+  }.`;
+
+export const workOnBranch = (stopped: string | undefined): string =>
+  (stopped ? `Run ${git`${stopped} --abort`}. ` : "") +
+  (stopped === "merge" ? "`git pull --ff-only` takes the host's commits without a merge commit. " : "") +
+  "Work on a branch, after `git switch -c NAME`, and open a pull request.";

@@ -5,11 +5,12 @@ import { shortId } from "../base/ids.js";
 import { printable, shellWord } from "../base/text.js";
 import { advanceCheckout } from "../checkout/advance.js";
 import type { CheckoutReport } from "../format/types.js";
+import { pushRemoteOf } from "../git/remote-names.js";
 import type { Repository } from "../git/repository.js";
 import type { WriteSession } from "../git/write-lock.js";
 import { listDirectory, remove } from "../system/files.js";
 import { processState } from "../system/process-identity.js";
-import { branchRef, idsUnder, LANDED_REFS } from "./ref-names.js";
+import { branchRef, idsUnder, LANDED_REFS, upstreamRef } from "./ref-names.js";
 import type { LedgerState } from "./state.js";
 
 export const TRAILER = "Awbs-Changeset";
@@ -43,14 +44,29 @@ export async function owedTo(
   return undefined;
 }
 
-/** The commit that new work on the branch `name` builds on; undefined when there is no such branch yet. */
+/** The branch `name` on the remote that it is pushed to, as last fetched. */
+export async function hostedBranch(
+  repo: Repository,
+  state: LedgerState,
+  name: string,
+): Promise<{ remote: string; tip: string } | undefined> {
+  const remote = pushRemoteOf(repo, name, (await state.file("policy")).follow);
+  const tip = await repo.refs.read(upstreamRef(`${remote}/${name}`));
+  return tip ? { remote, tip } : undefined;
+}
+
+/**
+ * The commit that new work on the branch `name` builds on; undefined when there is no such branch yet.
+ * As with `git switch`, a branch that only the remote has counts.
+ */
 export async function tipOfBranch(
   repo: Repository,
   state: LedgerState,
   name: string,
 ): Promise<string | undefined> {
   const [owed, tip] = await Promise.all([owedTo(repo, state, name), repo.refs.read(branchRef(name))]);
-  if (!owed || !tip || (await repo.isAncestor(tip, owed))) return owed ?? tip ?? undefined;
+  if (!owed) return tip ?? (await hostedBranch(repo, state, name))?.tip;
+  if (!tip || (await repo.isAncestor(tip, owed))) return owed;
   throw new AwbsError(
     "E_CHECKOUT_BLOCKED",
     `Commit ${shortId(owed)} landed for branch ${printable(name)}, which has since moved on without it.`,

@@ -3,30 +3,12 @@ import { AwbsError } from "../base/errors.js";
 import { printable } from "../base/text.js";
 import { branchState } from "../checkout/branch-state.js";
 import type { StatusResult } from "../format/types.js";
+import { upstreamNamed, type Upstream } from "../git/remote-names.js";
 import type { Repository } from "../git/repository.js";
 import type { Snapshot } from "../ledger/ledger.js";
 import { upstreamRef } from "../ledger/ref-names.js";
 import { protectedRef } from "../ledger/state.js";
 import { Remote } from "./remote.js";
-
-export interface Upstream {
-  /** As the policy has it, such as origin/main. */
-  source: string;
-  remote: string;
-  branch: string;
-}
-
-/** A remote's name may hold a slash too, so the configuration decides where it ends. */
-export function upstreamNamed({ config }: Repository, source: string): Upstream {
-  const remotes = config
-    .matching(/^remote\..+\.url$/)
-    .map(([name]) => name.slice("remote.".length, -".url".length));
-  const [remote = source.split("/")[0]!] = remotes
-    .filter((name) => source.startsWith(`${name}/`))
-    .sort()
-    .reverse();
-  return { source, remote, branch: source.slice(remote.length + 1) };
-}
 
 /** What the user typed after `--follow`, which must have been fetched. `origin` stands for that remote's main branch. */
 export async function resolveUpstream(

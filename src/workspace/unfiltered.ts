@@ -88,9 +88,7 @@ async function mayFilter(repo: Repository, attributes: readonly TreeFile[]): Pro
   const commands = repo.config.filterCommands();
   if (commands.length === 0 || !commands.every(isLfsFilter)) return commands.length > 0;
   const tracked = await Promise.all(attributes.map(({ oid }) => repo.objects.read(oid, "blob")));
-  return [...tracked, ...attributeTexts(repo)].some((text) =>
-    text.includes("filter="),
-  );
+  return [...tracked, ...attributeTexts(repo)].some((text) => text.includes("filter="));
 }
 
 /** Writes the files under `root` to the object directory `objects`, byte for byte, and returns their ids. */

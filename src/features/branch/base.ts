@@ -4,9 +4,9 @@ import { shortId } from "../../base/ids.js";
 import { count, printable, shellWord } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { ErrorReport, ViewCreateRequest } from "../../format/types.js";
-import { currentBranch } from "../../git/worktrees.js";
+import { currentBranch, workTreeOn } from "../../git/worktrees.js";
 import * as hints from "../../hints/index.js";
-import { changesetsNamedIn, tipOfBranch } from "../../ledger/branches.js";
+import { changesetsNamedIn, hostedBranch, tipOfBranch } from "../../ledger/branches.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { BASE_REFS, branchRef } from "../../ledger/ref-names.js";
 import { findMerges } from "../follow/merged.js";
@@ -60,17 +60,47 @@ export const baseWarnings = (
 ): Promise<ErrorReport[]> =>
   branch === undefined
     ? otherBranchWarnings(context, snapshot)
-    : mergedBranchWarnings(context, snapshot, branch, base);
+    : staleBranchWarnings(context, snapshot, branch, base);
 
-/** After a squash or a rebase, a pull request from the same branch would show its old commits again. */
-export async function mergedBranchWarnings(
-  { repo }: Context,
+/** What the host has gained that a view of `branch`, based on `base`, would lack. */
+export async function staleBranchWarnings(
+  context: Context,
   snapshot: Snapshot,
   branch: string | undefined,
   base: string,
 ): Promise<ErrorReport[]> {
+  if (branch === undefined) return [];
+  const merged = await mergedBranchWarnings(context, snapshot, branch, base);
+  return merged.length > 0 ? merged : behindHostWarnings(context, snapshot, branch);
+}
+
+/** A reviewer may have added commits. They are not taken unasked, since the user may have reset the branch to drop them. */
+async function behindHostWarnings(
+  { repo }: Context,
+  { state }: Snapshot,
+  branch: string,
+): Promise<ErrorReport[]> {
+  const ref = branchRef(branch);
+  const [tip, hosted] = await Promise.all([repo.refs.read(ref), hostedBranch(repo, state, branch)]);
+  if (!tip || !hosted || tip === hosted.tip || !(await repo.isAncestor(tip, hosted.tip))) return [];
+  return [
+    {
+      code: "E_OTHER_BRANCH",
+      message: `Branch ${printable(branch)} is behind ${printable(`${hosted.remote}/${branch}`)}, so the view lacks the newest commits there.`,
+      hint: hints.catchUpWithHost(hosted.remote, branch, (await workTreeOn(repo, ref))?.path),
+    },
+  ];
+}
+
+/** After a squash or a rebase, a pull request from the same branch would show its old commits again. */
+async function mergedBranchWarnings(
+  { repo }: Context,
+  snapshot: Snapshot,
+  branch: string,
+  base: string,
+): Promise<ErrorReport[]> {
   const { head, state } = snapshot;
-  if (branch === undefined || (await state.file("policy")).follow === undefined) return [];
+  if ((await state.file("policy")).follow === undefined) return [];
   const last = changesetsNamedIn((await repo.objects.commit(base)).message).at(-1);
   const merged =
     last !== undefined && base !== head.entry.trustedCommit && (await findMerges(repo, snapshot)).get(last);

@@ -38,5 +38,8 @@ export async function pruneBranches(
     if (deleted) deletions.push({ ref, from: tip, to: null });
   }
   if (!dryRun) await repo.writeLock.hold((session) => repo.refs.update(session, deletions));
+  // As `git branch --delete` does, so that a later branch of the same name does not inherit an upstream.
+  for (const { branch } of merged.filter(({ deleted }) => deleted))
+    await repo.git.run(["config", "--local", "--remove-section", `branch.${branch}`], { allow: [128] });
   return merged;
 }

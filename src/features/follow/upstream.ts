@@ -6,13 +6,14 @@ import { advanceCheckout } from "../../checkout/advance.js";
 import type { Context } from "../../context/context.js";
 import { submit } from "../../context/signing.js";
 import type { CheckoutReport, ErrorReport, SyncOptions, SyncResult } from "../../format/types.js";
+import { upstreamNamed } from "../../git/remote-names.js";
 import * as hints from "../../hints/index.js";
 import type { Ledger, Snapshot } from "../../ledger/ledger.js";
 import { branchRef, upstreamRef } from "../../ledger/ref-names.js";
 import { protectedRef } from "../../ledger/state.js";
 import { asWriter } from "../../ledger/writer.js";
 import { Remote } from "../../remote/remote.js";
-import { upstreamNamed, upstreamStanding } from "../../remote/upstream.js";
+import { upstreamStanding } from "../../remote/upstream.js";
 
 /** Records what has been fetched, so that new work starts from it. A rewritten upstream is not taken, and is a warning. */
 export async function takeFetched(

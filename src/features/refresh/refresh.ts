@@ -23,7 +23,7 @@ import {
 import { conflictViolation, unresolved } from "../../workspace/conflicts.js";
 import { readManifest, replaceManifest } from "../../workspace/manifest.js";
 import { agentCommandUnderWay } from "../../workspace/own-branch.js";
-import { baseFor, mergedBranchWarnings } from "../branch/base.js";
+import { baseFor, staleBranchWarnings } from "../branch/base.js";
 import { takeFetched } from "../follow/upstream.js";
 import { finishSignedRefresh, releaseRefresh } from "../refresh-journal/journal.js";
 import { liveFiles } from "../run-record/live-files.js";
@@ -153,7 +153,7 @@ export async function refreshWorkspace(
         ...outcome,
         warnings: [
           ...upstreamWarnings,
-          ...(await mergedBranchWarnings(context, snapshot, branchAfter(view), baseCommit)),
+          ...(await staleBranchWarnings(context, snapshot, branchAfter(view), baseCommit)),
           ...outcome.warnings,
           ...warnings,
         ],

@@ -28,13 +28,7 @@ export async function checkEarly(
     throw rejection(`${subject}, so it cannot be rebased.`, hints.adoptOrRevert());
   }
   const stopped = hook === "pre-merge-commit" ? "merge" : await stoppedCommand(repo);
-  if (following) {
-    const abort = stopped ? `Run \`git ${stopped} --abort\`. ` : "";
-    throw rejection(
-      `${following}, so it takes no commit here.`,
-      `${abort}Work on a branch, after \`git switch -c NAME\`, and open a pull request.`,
-    );
-  }
+  if (following) throw rejection(`${following}, so it takes no commit here.`, hints.workOnBranch(stopped));
   const elsewhere = guardAllBranches ? "" : " Or commit on another branch, after `git switch -c NAME`.";
   const home = isProtected ? "" : `Run \`git switch ${shellWord(protectedBranch)}\`. `;
   const afterStopped: Record<string, string> = {

@@ -19,7 +19,8 @@ import { protectedRef } from "../../../ledger/state.js";
 import { peekRemote } from "../../../remote/follow.js";
 import { takeVerified } from "../../../remote/incoming.js";
 import { Remote } from "../../../remote/remote.js";
-import { comesFromUpstream, upstreamNamed, upstreamStanding } from "../../../remote/upstream.js";
+import { upstreamNamed } from "../../../git/remote-names.js";
+import { comesFromUpstream, upstreamStanding } from "../../../remote/upstream.js";
 import { readText, remove, replaceFile } from "../../../system/files.js";
 import {
   branchName,

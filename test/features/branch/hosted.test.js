@@ -1,0 +1,75 @@
+// Branches that also live on a host, where other people add to them.
+import assert from "node:assert/strict";
+import { follow } from "../../support/hooks.js";
+import { test } from "../../support/suite.js";
+import { landWith, team } from "../../support/team.js";
+import { refusal } from "../../support/world.js";
+
+async function withTheirBranch(world) {
+  const { repo, colleague } = await team(world);
+  colleague.git("switch", "--quiet", "--create", "topic");
+  const addToTopic = (files) => {
+    const commit = colleague.commit(files);
+    colleague.git("push", "--quiet", "origin", "topic");
+    repo.git("fetch", "--quiet");
+    return commit;
+  };
+  return { repo, addToTopic };
+}
+
+test("work for a branch that has only been fetched builds on it, and can be pushed", async (world) => {
+  const { repo, addToTopic } = await withTheirBranch(world);
+  const theirs = addToTopic({ theirs: "theirs\n" });
+  const { hint } = await refusal("E_USAGE", repo.view({ branch: "origin/topic", write: ["src"] }));
+  assert.match(hint, /`--branch[ =]topic`/);
+  const workspace = (await repo.view({ branch: "topic", write: ["."] })).write({ mine: "mine\n" });
+  assert.deepEqual([workspace.read("theirs"), workspace.view.baseBranch], ["theirs\n", "topic"]);
+  const landed = await repo.db.apply({ workspace: workspace.dir });
+  assert.equal(repo.git("rev-parse", "topic^"), theirs);
+  follow(repo, landed.hint, "git push");
+  await repo.db.verifyLedger({ deep: true });
+});
+
+test("a view of a branch that is behind the host's says so, and the hint catches up", async (world) => {
+  const { repo, addToTopic } = await withTheirBranch(world);
+  repo.git("branch", "topic");
+  const viewOfTopic = async () => (await repo.view({ branch: "topic", read: ["src"] })).view;
+  for (const standsOn of ["main", "topic"]) {
+    repo.git("switch", "--quiet", standsOn);
+    const suggestion = addToTopic({ [standsOn]: "suggested\n" });
+    const [warning] = (await viewOfTopic()).warnings;
+    assert.match(warning.message, /behind origin\/topic/);
+    follow(repo, warning.hint, "git ");
+    const { baseCommit, warnings } = await viewOfTopic();
+    assert.deepEqual([baseCommit, warnings], [suggestion, []]);
+  }
+});
+
+test("a pull that is set to make a merge commit is told how to do without", async (world) => {
+  const { repo, colleague } = await team(world);
+  const commit = colleague.publish({ theirs: "theirs\n" });
+  repo.git("config", "pull.ff", "false");
+  const { stderr } = repo.run("git", ["pull", "--no-rebase", "--no-edit"]);
+  for (const command of ["git merge", "git pull"]) follow(repo, stderr, command);
+  assert.equal(repo.git("rev-parse", "refs/awbs/trusted"), commit);
+});
+
+test("a pruned branch leaves no settings behind", async (world) => {
+  const { repo, colleague } = await team(world);
+  follow(repo, (await landWith(repo, { label: "fix" }, { mine: "mine\n" })).hint, "git push");
+  colleague.publish({ mine: "mine\n" });
+  repo.git("pull", "--quiet");
+  assert.equal(repo.ok("view", "prune", "--branches").branches[0].deleted, true);
+  assert.doesNotMatch(repo.git("config", "--local", "--list"), /awbs\/fix/);
+});
+
+test("a run that landed in its second round does not point back at its first", async (world) => {
+  const { repo } = await team(world);
+  const run = (...words) => repo.json("run", ...words);
+  run("--no-sandbox", "--write", "src", "--label", "fix", "--", "sh", "-c", "echo 1 >src/new; exit 1");
+  run("--resume", "fix", "--apply", "--", "sh", "-c", "echo 2 >>src/new");
+  assert.equal(repo.git("show", "awbs/fix:src/new"), "1\n2");
+  const { error } = run("--resume", "fix", "--", "true");
+  assert.match(error.message, /no longer kept/);
+  assert.doesNotMatch(error.hint, /--from/);
+});
