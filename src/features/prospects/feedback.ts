@@ -44,12 +44,8 @@ export async function feedbackFor(
   return sections.length > 0 ? `${["# Feedback", ...sections].join("\n\n")}\n` : undefined;
 }
 
-/** The changesets whose work is in the workspace and has not landed, newest first. */
-async function unlandedRounds(
-  { repo }: Context,
-  { state }: Snapshot,
-  { viewId, from }: WorkspaceRecord,
-): Promise<Changeset[]> {
+/** A view and its predecessors, back to the last that landed. */
+async function sinceLanding({ state }: Snapshot, viewId: string): Promise<{ viewIds: string[]; hasLanded: boolean }> {
   const viewIds: string[] = [];
   let view = await state.view(viewId);
   while (view && view.state !== "applied") {
@@ -57,18 +53,30 @@ async function unlandedRounds(
     viewIds.push(view.contract.viewId);
     view = predecessor === undefined ? undefined : await state.view(predecessor);
   }
-  const startedFrom = view?.state === "applied" ? undefined : from;
+  return { viewIds, hasLanded: view !== undefined };
+}
+
+/** The changesets whose work is in the workspace and has not landed, newest first. */
+async function unlandedRounds(
+  { repo }: Context,
+  snapshot: Snapshot,
+  { viewId, from }: WorkspaceRecord,
+): Promise<Changeset[]> {
   const refs = [...(await repo.refs.list(PENDING_REFS, CLOSED_REFS))];
-  const rounds = await mapInChunks(refs, async ([ref, commit]) => {
+  const loaded = await mapInChunks(refs, async ([ref, commit]) => {
     const id = ref.slice(ref.lastIndexOf("/") + 1);
     const round = await catching(loadChangeset(repo.objects, id, commit), "E_CHANGESET_INVALID", "E_CORRUPT");
-    return !(round instanceof AwbsError) && (id === startedFrom || viewIds.includes(round.manifest.viewId))
-      ? [round]
-      : [];
+    return round instanceof AwbsError ? [] : [round];
   });
-  return rounds
+  const rounds = loaded
     .flat()
     .sort((left, right) => right.manifest.collectedAt.localeCompare(left.manifest.collectedAt));
+  const { viewIds, hasLanded } = await sinceLanding(snapshot, viewId);
+  const start = hasLanded ? undefined : rounds.find(({ manifest }) => manifest.changesetId === from);
+  const inherited = start ? (await sinceLanding(snapshot, start.manifest.viewId)).viewIds : [];
+  const ledToStart = ({ manifest }: Changeset): boolean =>
+    inherited.includes(manifest.viewId) && manifest.collectedAt <= start!.manifest.collectedAt;
+  return rounds.filter((round) => round === start || ledToStart(round) || viewIds.includes(round.manifest.viewId));
 }
 
 /** What keeps the newest round from landing. */
