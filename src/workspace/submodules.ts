@@ -70,12 +70,38 @@ async function cloneWith(
   return undefined;
 }
 
-export const unavailableSubmodule = ({ path, commit }: Submodule): ErrorReport =>
+/** Names those of `submodules`, and of the ones nested in them, that no local clone has. */
+export async function unavailableSubmodules(
+  repo: Repository,
+  submodules: readonly Submodule[],
+  scope: Scope,
+  above = "",
+): Promise<ErrorReport[]> {
+  const reports: ErrorReport[] = [];
+  for (const { path, commit, clone } of submodules) {
+    const inView = childOf(above, path);
+    const nestedIn = async (sub: Repository): Promise<ErrorReport[]> => {
+      const nested = await findSubmodules(sub, await sub.objects.treeOf(commit), sightInside(scope, inView));
+      const found = await unavailableSubmodules(sub, nested, scope, inView);
+      // Git takes only the paths of the submodules that the repository itself has.
+      return found.map((report) => ({ ...report, hint: fetchHint(path) }));
+    };
+    reports.push(
+      ...(clone ? await withClone(repo, clone, nestedIn) : [unavailableSubmodule(inView, commit)]),
+    );
+  }
+  return reports;
+}
+
+const unavailableSubmodule = (path: string, commit: string): ErrorReport =>
   new AwbsError(
     "E_NOT_FOUND",
     `The submodule ${printable(path)} is empty in the view, because this clone lacks its commit ${commit.slice(0, 12)}.`,
-    `Run \`git submodule update --init --recursive -- ${printable(shellWord(path))}\` at the top of your work tree, then make the view again.`,
+    fetchHint(path),
   ).toJSON();
+
+const fetchHint = (path: string): string =>
+  `Run \`git submodule update --init --recursive -- ${printable(shellWord(path))}\` at the top of your work tree, then make the view again.`;
 
 /** Lends `work` the clone of a submodule. Its scratch space and caches are the database's. */
 export async function withClone<T>(

@@ -71,6 +71,16 @@ test("a submodule that this clone lacks is named, and the agent may fetch it", a
   assert.ok((await repo.view({ read: ["vendor"] })).has("vendor/library/lib.c"));
 });
 
+test("a nested submodule that this clone lacks is named too", async (world) => {
+  const repo = await databaseWithSubmodule(world);
+  repo.at("vendor/library").git("submodule", "--quiet", "deinit", "--all");
+  fs.rmSync(repo.path(".git/modules/vendor/library/modules"), { recursive: true });
+  const [{ message, hint }] = (await repo.view({ read: ["."] })).view.warnings;
+  assert.match(message, /submodule vendor\/library\/inner is empty/);
+  assert.equal(repo.run("sh", ["-c", /`(.*)`/.exec(hint)[1]]).status, 0);
+  assert.ok((await repo.view({ read: ["."] })).has("vendor/library/inner/deep.c"));
+});
+
 test("a refresh follows a submodule to its new commit, and out of the tree", async (world) => {
   const repo = await databaseWithSubmodule(world);
   const ws = await repo.view({ write: ["."] });

@@ -45,7 +45,10 @@ export async function feedbackFor(
 }
 
 /** A view and its predecessors, back to the last that landed. */
-async function sinceLanding({ state }: Snapshot, viewId: string): Promise<{ viewIds: string[]; hasLanded: boolean }> {
+async function sinceLanding(
+  { state }: Snapshot,
+  viewId: string,
+): Promise<{ viewIds: string[]; hasLanded: boolean }> {
   const viewIds: string[] = [];
   let view = await state.view(viewId);
   while (view && view.state !== "applied") {
@@ -76,7 +79,9 @@ async function unlandedRounds(
   const inherited = start ? (await sinceLanding(snapshot, start.manifest.viewId)).viewIds : [];
   const ledToStart = ({ manifest }: Changeset): boolean =>
     inherited.includes(manifest.viewId) && manifest.collectedAt <= start!.manifest.collectedAt;
-  return rounds.filter((round) => round === start || ledToStart(round) || viewIds.includes(round.manifest.viewId));
+  return rounds.filter(
+    (round) => round === start || ledToStart(round) || viewIds.includes(round.manifest.viewId),
+  );
 }
 
 /** What keeps the newest round from landing. */

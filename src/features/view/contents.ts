@@ -4,7 +4,7 @@ import type { ErrorReport, ViewCreateOptions, WorkspaceRecord } from "../../form
 import type { Repository } from "../../git/repository.js";
 import { addedPaths, type Additions } from "../../workspace/additions.js";
 import { requireWholeHistory } from "../../workspace/history.js";
-import { findSubmodules, unavailableSubmodule } from "../../workspace/submodules.js";
+import { findSubmodules, unavailableSubmodules } from "../../workspace/submodules.js";
 
 export interface ViewContents {
   record: Pick<WorkspaceRecord, "git" | "history" | "uncollected" | "layer">;
@@ -31,6 +31,6 @@ export async function contentsOf(
       ...(history && { history }),
       uncollected: [...addedPaths(additions), ...available],
     },
-    warnings: submodules.filter(({ clone }) => !clone).map(unavailableSubmodule),
+    warnings: await unavailableSubmodules(repo, submodules, additions.scope),
   };
 }

@@ -105,12 +105,20 @@ sandboxed("the lists say who does what", async (world) => {
   assert.match(repo.awbs("changeset", "list").stdout, new RegExp(`${id} .* parser`));
 });
 
-sandboxed("a run that starts from a changeset also reads the reviews of the rounds before it", async (world) => {
-  const repo = await world.database();
-  const round = (text, ...flags) => repo.ok("run", ...flags, "--", "sh", "-c", `echo ${text} > src/a.txt`).changesetId;
-  const rounds = [round(1, "--write=src", "--label=job"), round(2, "--resume=job"), round(3, "--resume=job")];
-  for (const [index, changesetId] of rounds.entries())
-    repo.ok("changeset", "comment", changesetId, "-m", `Remark ${index + 1}`);
-  const { stdout } = repo.awbs("run", "--from", rounds[1], "--write=src", ...PRINT);
-  assert.deepEqual(stdout.match(/Remark \d/g), ["Remark 2", "Remark 1"]);
-});
+sandboxed(
+  "a run that starts from a changeset also reads the reviews of the rounds before it",
+  async (world) => {
+    const repo = await world.database();
+    const round = (text, ...flags) =>
+      repo.ok("run", ...flags, "--", "sh", "-c", `echo ${text} > src/a.txt`).changesetId;
+    const rounds = [
+      round(1, "--write=src", "--label=job"),
+      round(2, "--resume=job"),
+      round(3, "--resume=job"),
+    ];
+    for (const [index, changesetId] of rounds.entries())
+      repo.ok("changeset", "comment", changesetId, "-m", `Remark ${index + 1}`);
+    const { stdout } = repo.awbs("run", "--from", rounds[1], "--write=src", ...PRINT);
+    assert.deepEqual(stdout.match(/Remark \d/g), ["Remark 2", "Remark 1"]);
+  },
+);
