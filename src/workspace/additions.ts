@@ -83,16 +83,12 @@ export async function planAdditions(
 
 async function requireUntracked({ objects }: Repository, tree: string, path: string): Promise<void> {
   if (await entryAt(objects, tree, path))
-    throw cannotProvide(
-      path,
-      "the trusted commit has it",
-      "Show it with --read, or name only what is untracked in it.",
-    );
+    throw cannotProvide(path, "Git tracks it", "Show it with --read, or name only what is untracked in it.");
   for (const above of ancestorsOf(path)) {
     if (asFile(await entryAt(objects, tree, above)))
       throw cannotProvide(
         path,
-        `${printable(above)} is no directory in the trusted commit`,
+        `${printable(above)} is tracked, and is no directory`,
         "Leave it out of --provide.",
       );
   }

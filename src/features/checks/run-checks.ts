@@ -17,8 +17,7 @@ import { afterStaging, prepareStaging } from "./staging.js";
 const DEFAULT_TIMEOUT = "10m";
 const SETUP_TIMEOUT = "30m";
 const DEFAULT_JOBS = 2;
-/** The longest wait that a timer can hold. */
-const MOST_TIMEOUT_MS = 2 ** 31 - 1;
+const TICK_MS = 1000;
 
 export const jobsOf = ({ jobs = DEFAULT_JOBS }: { jobs?: number | undefined }): number => jobs;
 
@@ -91,9 +90,14 @@ async function runCheck(
   const allowHost = context.repo.config.matching(/^awbs\.checkallowhost$/).map(([, host]) => host);
   const stop = new AbortController();
   let [timer, limit]: [NodeJS.Timeout | undefined, string] = [undefined, timeout];
+  // Counted in ticks, so that the time for which this process is stopped, as by Ctrl-Z, costs the check one tick.
+  const countDown = (left: number): void => {
+    if (left <= 0) return stop.abort();
+    timer = setTimeout(countDown, Math.min(left, TICK_MS), left - TICK_MS);
+  };
   const allow = (duration: string): void => {
     clearTimeout(timer);
-    timer = setTimeout(() => stop.abort(), Math.min(parseDuration((limit = duration)), MOST_TIMEOUT_MS));
+    countDown(parseDuration((limit = duration)));
   };
   // The check's own time starts after its setup, which must not hold up the queue for ever either.
   allow(SETUP_TIMEOUT);

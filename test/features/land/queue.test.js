@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { clientOf, controllerToken, startSession, until } from "../../support/authority.js";
 import { addCheck, BUILD, checksStarted, propose } from "../../support/checks.js";
 import { runScript, sandboxTest } from "../../support/running.js";
@@ -15,7 +16,7 @@ const proposeEach = async (repo, contents) => {
 };
 
 /** Adds a check that waits for the test. `started` resolves to a function that lets the next run of it go on. */
-async function addHeldCheck(repo) {
+async function addHeldCheck(repo, options) {
   const sockets = [];
   const server = createServer((socket) => sockets.push(socket.on("error", () => {}))).listen(0, "127.0.0.1");
   await once(server, "listening");
@@ -23,7 +24,7 @@ async function addHeldCheck(repo) {
   repo.world.onDispose(() => (sockets.forEach((socket) => socket.destroy()), server.close()));
   repo.git("config", "awbs.checkAllowHost", `localhost:${port}`);
   repo.db = await repo.open();
-  await addCheck(repo, `bash -c 'cat </dev/tcp/127.0.0.1/${port}' && ${BUILD}`);
+  await addCheck(repo, `bash -c 'cat </dev/tcp/127.0.0.1/${port}' && ${BUILD}`, options);
   let taken = 0;
   return async function started() {
     await until(() => sockets.length > taken, "a check to start");
@@ -191,4 +192,49 @@ sandboxTest("a service takes a checked batch with a merge in it", async (world) 
   );
   assert.deepEqual([service.trusted("f"), client.read("new")], ["top\n2\n3\n4\nbottom\n", "new"]);
   await service.db.verifyLedger({ deep: true });
+});
+
+sandboxTest("a changeset on which no check can start is refused alone", async (world) => {
+  const repo = await world.database();
+  repo.write({ lent: "from the checkout\n" });
+  await repo.db.setPolicy({ preset: "lending", read: ["."], provide: ["lent"] });
+  await addCheck(repo, BUILD, { preset: "lending" });
+  const changesetIds = [];
+  for (const path of ["a", "lent", "b", "c"]) changesetIds.push(await propose(repo, { [path]: "good\n" }));
+  const { results } = await repo.db.apply({ changesetIds });
+  assert.deepEqual(
+    results.map(({ ok }) => ok),
+    [true, false, true, true],
+  );
+  assert.match(results[1].error.message, /checks cannot start.*lent/);
+});
+
+sandboxTest("a landing that only the service refuses does not take its batch with it", async (world) => {
+  const service = await world.database({ ".gitattributes": "f merge=join\n", f: "base\n" });
+  const { socket } = await service.db.serveAuthority({ socket: world.freshPath("socket") });
+  const client = await clientOf(service, socket);
+  client.git("config", "merge.join.driver", "cat %B >> %A");
+  client.db = await client.open({ home: client.home });
+  await addCheck(client, BUILD);
+  const changesetIds = [];
+  for (const files of [{ f: "one\n" }, { f: "other\n" }, { new: "new" }])
+    changesetIds.push(await propose(client, files));
+  const { results } = await client.db.apply({ changesetIds, merge: true });
+  assert.deepEqual(
+    results.map(({ error }) => error?.code),
+    [undefined, "E_CONFLICT", undefined],
+  );
+});
+
+sandboxTest("the time for which a process is stopped does not count against its check", async (world) => {
+  const repo = await world.database();
+  const started = await addHeldCheck(repo, { timeout: "6s" });
+  const applying = startApply(repo, await propose(repo, { a: "a" }));
+  const goOn = await started();
+  applying.kill("SIGSTOP");
+  goOn();
+  await sleep(6000);
+  applying.kill("SIGCONT");
+  const { status, stdout } = await applying.ended;
+  assert.equal(status, 0, stdout);
 });

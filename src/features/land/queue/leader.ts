@@ -13,13 +13,22 @@ import { jobsOf, runUnknownChecks } from "../../checks/run-checks.js";
 import { explainFailure, passesOf } from "../../checks/verdict.js";
 import { checkFailed } from "../../prospects/check-failure.js";
 import { forgetFailure, hasBlamedSince, knownVerdict, type Subject } from "../../prospects/check-results.js";
+import { probes } from "./culprits.js";
 import type { Queue, Waiting } from "./tickets.js";
 
 const MOST_IN_BATCH = 256;
 const MOST_LOST_RACES = 20;
 
 /** Errors that say nothing of the landings, so that another process may still succeed with them. */
-const OWN_TROUBLE = ["E_UNAUTHORIZED", "E_AUTHORITY_UNAVAILABLE", "E_REMOTE", "E_LOCKED", "E_IO", "E_FORKED"];
+const OWN_TROUBLE = [
+  "E_UNAUTHORIZED",
+  "E_AUTHORITY_UNAVAILABLE",
+  "E_SANDBOX_UNAVAILABLE",
+  "E_REMOTE",
+  "E_LOCKED",
+  "E_IO",
+  "E_FORKED",
+];
 
 /** A landing on top of all before it. As a subject, it needs their checks as well as its own. */
 interface Stacked extends Subject {
@@ -31,6 +40,8 @@ export class Leader {
   private readonly jobs: number;
   private lostRaces = 0;
   private canSign = false;
+  /** The longest stack. It shrinks to isolate the cause of an error, and grows again with each batch that lands. */
+  private most = MOST_IN_BATCH;
   /** The entry on which the authority last refused a batch. */
   private refusedOn: string | undefined;
   /** While the trusted commit itself fails: the refusals that wait for whether another landing mends it. */
@@ -57,7 +68,7 @@ export class Leader {
     const failing = verdicts.findIndex((verdict) => verdict?.failure);
     if (passing >= 0) return this.land(head, stack.slice(0, passing + 1), verdicts[passing]!.passes!);
     if (failing === 0) return this.blame(rehearsal, stack[0]!, verdicts[0]!.failure!);
-    await this.check(rehearsal, stack, this.probes(stack, failing));
+    await this.check(rehearsal, stack, failing);
   }
 
   private nextInLine({ entry }: Head): Waiting[] {
@@ -82,7 +93,7 @@ export class Leader {
     const stack: Stacked[] = [];
     const checks = new Map<string, NamedCheck>();
     for (const waiting of line) {
-      if (stack.length === MOST_IN_BATCH) break;
+      if (stack.length === this.most) break;
       const candidate = await rehearsal.add(waiting.request, this.context.now()).catch(toAwbsError);
       if (candidate && !(candidate instanceof AwbsError)) {
         for (const check of candidate.checks) checks.set(check.name, check);
@@ -108,29 +119,17 @@ export class Leader {
     else this.queue.answer(waiting, { error: answer.toJSON() });
   }
 
-  /**
-   * The stacks to check next, by their last position. Where one has failed, they split the landings up to it evenly.
-   * Otherwise the whole stack is tried, and spare jobs split it only once a culprit has been found among its like.
-   */
-  private probes(stack: readonly Stacked[], failing: number): number[] {
-    const last = failing < 0 ? stack.length - 1 : failing;
-    const width = Math.ceil(this.jobs / stack[last]!.checks.length);
-    const splitting = (most: number): number[] => {
-      const amount = Math.min(last, most);
-      return Array.from(
-        { length: amount },
-        (_, index) => Math.floor(((index + 1) * (last + 1)) / (amount + 1)) - 1,
-      );
-    };
-    if (failing >= 0) return splitting(width);
-    return [...splitting(hasBlamedSince(this.context, stack[0]!.since) ? width - 1 : 0), last];
-  }
-
-  private async check({ objects }: Rehearsal, stack: readonly Stacked[], positions: number[]): Promise<void> {
+  private async check({ objects }: Rehearsal, stack: readonly Stacked[], failing: number): Promise<void> {
     const { context } = this;
     // Checks can take long, so a missing key or token is found first. A checkpoint needs both and writes nothing.
     if (!this.canSign) await execute(context, { name: "checkpoint", params: {}, dryRun: true });
     this.canSign = true;
+    const positions = probes({
+      length: stack.length,
+      failing,
+      width: Math.ceil(this.jobs / stack.at(failing)!.checks.length),
+      hasBlamed: hasBlamedSince(context, stack[0]!.since),
+    });
     const task = (names: string[]): void => {
       const landings = count(positions.at(-1)! + 1, "landing");
       const activity = `Running ${listSome(names)} on ${positions.at(-1) === stack.length - 1 ? landings : `the first ${landings} of ${stack.length}`}`;
@@ -138,12 +137,17 @@ export class Leader {
       context.repo.onProgress({ task: activity });
     };
     const subjects = positions.map((position) => stack[position]!);
-    await runUnknownChecks(context, subjects, {
-      objects,
-      parent: stack[0]!.candidate.parent,
-      jobs: this.jobs,
-      task,
-    });
+    const running = { objects, parent: stack[0]!.candidate.parent, jobs: this.jobs, task };
+    try {
+      await runUnknownChecks(context, subjects, running);
+    } catch (error) {
+      if (!(error instanceof AwbsError) || hasCode(error, ...OWN_TROUBLE)) throw error;
+      const message = `The checks cannot start on the tree that would become trusted. ${error.message}`;
+      this.isolate(
+        stack.slice(0, positions.at(-1)! + 1),
+        new AwbsError(error.code, message, error.hint, error.details),
+      );
+    }
   }
 
   private async blame(
@@ -166,17 +170,24 @@ export class Leader {
     if (answer instanceof AwbsError) {
       if (hasCode(answer, ...OWN_TROUBLE)) throw answer;
       // The ledger has most likely moved on. A second refusal on the same entry has another cause.
-      if (this.refusedOn === head.hash)
-        for (const { waiting } of batch) queue.answer(waiting, { error: answer.toJSON() });
+      if (this.refusedOn === head.hash) return this.isolate(batch, answer);
       this.refusedOn = head.hash;
       return this.loseRace();
     }
+    this.most = Math.min(this.most * 2, MOST_IN_BATCH);
+    this.lostRaces = 0;
     const { landings: landed, ...shared } = answer;
     for (const [index, { waiting, candidate }] of batch.entries()) {
       const outcome: Outcome = { ...shared, ...landed?.[index] };
       forgetFailure(context, candidate.operation.changesetId);
       queue.answer(waiting, { outcome });
     }
+  }
+
+  /** An error does not say which landing of a stack caused it, so only one that stands alone gets it as its answer. */
+  private isolate(stack: readonly Stacked[], error: AwbsError): void {
+    this.most = Math.ceil(stack.length / 2);
+    if (stack.length === 1) this.queue.answer(stack[0]!.waiting, { error: error.toJSON() });
   }
 
   private loseRace(): void {
