@@ -2,7 +2,7 @@
 import { AwbsError, NothingLanded } from "../base/errors.js";
 import { listSome } from "../base/text.js";
 import type { AuthorityRequest, Policy } from "../format/types.js";
-import type { Landing } from "../ledger/entry.js";
+import type { Landing } from "../ledger/operation-types.js";
 import { checksFor, isPassOf, missingChecks } from "../rules/checks.js";
 
 export interface CheckEvidence extends Pick<AuthorityRequest, "passes" | "skipChecks"> {

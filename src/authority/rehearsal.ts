@@ -2,7 +2,8 @@
 import type { AuthorityRequest, PathReason, Policy } from "../format/types.js";
 import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
-import { isLanding, type Head, type Landing } from "../ledger/entry.js";
+import { isLanding, type Head } from "../ledger/entry.js";
+import { type Landing } from "../ledger/operation-types.js";
 import { checksFor, type NamedCheck } from "../rules/checks.js";
 import type { DataCommit } from "./plan.js";
 import { Transaction } from "./transaction.js";

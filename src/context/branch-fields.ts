@@ -3,7 +3,7 @@ import { printable, shellWord } from "../base/text.js";
 import type { ApplyResult, Contract, Outcome } from "../format/types.js";
 import { pushRemoteOf } from "../git/remote-names.js";
 import type { Repository } from "../git/repository.js";
-import { branchOf } from "../ledger/entry.js";
+import { branchOf } from "../ledger/operation-types.js";
 import type { LedgerState } from "../ledger/state.js";
 
 export async function branchFields(

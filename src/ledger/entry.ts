@@ -1,16 +1,11 @@
 // How an entry is stored as a commit.
 import { canonicalJson, sha256 } from "../base/hash.js";
-import {
-  LEDGER_VERSION,
-  type BranchLanding,
-  type Entry,
-  type Operation,
-  type Receipt,
-} from "../format/types.js";
+import { LEDGER_VERSION, type Entry, type Operation, type Receipt } from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
 import { encodeCommit, ownCommit } from "../git/commit.js";
 import type { Objects } from "../git/objects.js";
 import { invalidLedger } from "./errors.js";
+import { branchOf, type Landing } from "./operation-types.js";
 
 /** An entry, and where it is stored. */
 export interface Head {
@@ -22,16 +17,7 @@ export interface Head {
   chainId: string;
 }
 
-export type OperationOf<T extends Operation["type"]> = Extract<Operation, { type: T }>;
-
-/** The operations that make a data commit. */
-export type Landing = OperationOf<"apply" | "commit" | "adopt" | "revert">;
-
 export const isLanding = (operation: Operation): operation is Landing => "changes" in operation;
-
-/** Where an operation landed, if that was a branch and not the trusted commit. */
-export const branchOf = (operation: Operation): BranchLanding | undefined =>
-  operation.type === "apply" ? operation.branch : undefined;
 
 /** The previous entry, or the head of the chain that a genesis succeeds. */
 export const stateParent = (entry: Entry, previous: Head | undefined): string | undefined =>

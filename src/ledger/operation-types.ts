@@ -1,8 +1,17 @@
-// What each type of operation means to the log, the mirrors and a requeue. A type without a row does not compile.
+// What each type of operation means to the log, the review page, the mirrors and a requeue. A type without a row does
+// not compile. The page imports this file, so it must not reach Node's modules.
 import { shortId } from "../base/ids.js";
 import { count, firstLine } from "../base/text.js";
-import type { Contract, Operation } from "../format/types.js";
-import { branchOf, type Landing, type OperationOf } from "./entry.js";
+import type { BranchLanding, Contract, Operation } from "../format/types.js";
+
+export type OperationOf<T extends Operation["type"]> = Extract<Operation, { type: T }>;
+
+/** The operations that make a data commit. */
+export type Landing = OperationOf<"apply" | "commit" | "adopt" | "revert">;
+
+/** Where an operation landed, if that was a branch and not the trusted commit. */
+export const branchOf = (operation: Operation): BranchLanding | undefined =>
+  operation.type === "apply" ? operation.branch : undefined;
 
 /** The views and changesets whose refs an operation may move. */
 export interface Mirrored {
@@ -12,6 +21,8 @@ export interface Mirrored {
 }
 
 interface OperationType<O extends Operation> {
+  /** What the review page's filter calls entries of this type. */
+  title: string;
   /** The line in `log`. A landing has none, because the subject of its commit is shown. */
   text: O extends Landing ? null : (operation: O) => string;
   mirrors: ((operation: O) => Mirrored) | null;
@@ -33,6 +44,7 @@ const lands = { text: null, mirrors: null, requeue: "landings", movesTrustedComm
 
 export const OPERATION_TYPES = {
   genesis: {
+    title: "Start of the chain",
     text: ({ predecessor, policy }) =>
       predecessor
         ? `Succeed chain ${shortId(predecessor.chainId)}`
@@ -40,29 +52,33 @@ export const OPERATION_TYPES = {
     mirrors: null,
     requeue: null,
   },
-  "view-create": opensView,
-  "view-refresh": opensView,
+  "view-create": { ...opensView, title: "Opened views" },
+  "view-refresh": { ...opensView, title: "Refreshed views" },
   "view-grant": {
+    title: "Grants",
     ...opensView,
     text: ({ contract: { viewId, predecessor, label } }) =>
       `Widen view ${shortId(predecessor!)} as ${shortId(viewId)}${detail(label)}`,
   },
   "view-revoke": {
+    title: "Revoked views",
     text: ({ viewId, reason }) => `Revoke view ${shortId(viewId)}${detail(reason)}`,
     mirrors: ({ viewId }) => ({ views: [viewId] }),
     requeue: "revocations",
   },
   apply: {
+    title: "Applied changesets",
     ...lands,
     mirrors: ({ viewId, changesetId: id, dropped, branch }) => ({
       views: [viewId],
       changeset: { id, keep: !!dropped || !!branch },
     }),
   },
-  commit: lands,
-  adopt: lands,
-  revert: lands,
+  commit: { ...lands, title: "Commits" },
+  adopt: { ...lands, title: "Adoptions" },
+  revert: { ...lands, title: "Reverts" },
   upstream: {
+    title: "Upstream",
     text: ({ source, commit, rewritten }) =>
       `Follow ${source} to ${shortId(commit)}${rewritten ? ", which rewrote its history" : ""}`,
     mirrors: null,
@@ -70,44 +86,52 @@ export const OPERATION_TYPES = {
     movesTrustedCommit: true,
   },
   reject: {
+    title: "Rejections",
     text: ({ changesetId, reason }) => `Reject changeset ${shortId(changesetId)}${detail(reason)}`,
     mirrors: ({ changesetId: id }) => ({ changeset: { id, keep: true } }),
     requeue: "rejections",
   },
-  policy: { text: () => "Change the policy", mirrors: null, requeue: "policy" },
-  rebuild: { text: () => "Rebuild the directory", mirrors: null, requeue: null },
+  policy: { title: "Policy changes", text: () => "Change the policy", mirrors: null, requeue: "policy" },
+  rebuild: { title: "Rebuilds", text: () => "Rebuild the directory", mirrors: null, requeue: null },
   summary: {
+    title: "Summaries",
     text: ({ summaries }) =>
       `Describe ${summaries.length === 1 ? summaries[0]!.path : count(summaries.length, "path")}`,
     mirrors: null,
     requeue: "summaries",
   },
   "task-open": {
+    title: "Opened tasks",
     text: ({ taskId, goal }) => `Open task ${shortId(taskId)}${detail(goal)}`,
     mirrors: null,
     requeue: "tasks",
   },
   "task-cite": {
+    title: "Citations",
     text: ({ taskId, citations }) => `Cite ${count(citations.length, "path")} in task ${shortId(taskId)}`,
     mirrors: null,
     requeue: "citations",
   },
   "task-close": {
+    title: "Closed tasks",
     text: ({ taskId, note }) => `Close task ${shortId(taskId)}${detail(note)}`,
     mirrors: null,
     requeue: "closings",
   },
   "key-add": {
+    title: "Added keys",
     text: ({ publicKey, label }) => `Add key ${shortId(publicKey)}${detail(label)}`,
     mirrors: null,
     requeue: "keys",
   },
   "key-rotate": {
+    title: "Rotated keys",
     text: ({ publicKey }) => `Rotate to key ${shortId(publicKey)}`,
     mirrors: null,
     requeue: "keys",
   },
   "key-revoke": {
+    title: "Revoked keys",
     text: ({ publicKey }) => `Revoke key ${shortId(publicKey)}`,
     mirrors: null,
     requeue: "keys",

@@ -1,6 +1,7 @@
 // The receipt that `git log --notes=awbs` shows on a data commit. It is part of the state, so its bytes are fixed.
 import type { Contract } from "../format/types.js";
-import type { Head, Landing, OperationOf } from "../ledger/entry.js";
+import type { Head } from "../ledger/entry.js";
+import type { Landing, OperationOf } from "../ledger/operation-types.js";
 
 const oneLine = (text: string): string =>
   text.replace(/[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]/gu, (character) =>

@@ -2,7 +2,7 @@
 import { AwbsError } from "../base/errors.js";
 import { limitError } from "../base/limits.js";
 import type { Contract, Receipt, Task } from "../format/types.js";
-import type { OperationOf } from "../ledger/entry.js";
+import type { OperationOf } from "../ledger/operation-types.js";
 import type { LedgerState } from "../ledger/state.js";
 import { continueHint, requireOpenTask, requireTask } from "../ledger/tasks.js";
 

@@ -6,7 +6,7 @@ import type { Context } from "../../context/context.js";
 import type { CheckResult, Contract, Policy } from "../../format/types.js";
 import { listFiles } from "../../git/tree-walk.js";
 import * as hints from "../../hints/index.js";
-import type { Landing } from "../../ledger/entry.js";
+import type { Landing } from "../../ledger/operation-types.js";
 import { checksOf } from "../../rules/checks.js";
 import { escapePattern } from "../../scope/patterns.js";
 import { Scope } from "../../scope/scope.js";

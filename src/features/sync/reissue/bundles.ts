@@ -2,7 +2,8 @@
 import { getOrCreate } from "../../../base/collections.js";
 import { ancestorsOf, byPath } from "../../../base/paths.js";
 import type { FileEdit } from "../../../git/tree-walk.js";
-import { branchOf, isLanding, type Head, type Landing } from "../../../ledger/entry.js";
+import { isLanding, type Head } from "../../../ledger/entry.js";
+import { branchOf, type Landing } from "../../../ledger/operation-types.js";
 
 export interface Bundle {
   /** Oldest first. */

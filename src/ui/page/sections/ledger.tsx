@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
 import { shortId } from "../../../base/ids.js";
 import { count, printable } from "../../../base/text.js";
-import type { LogEntry, Operation } from "../../../format/types.js";
+import type { LogEntry } from "../../../format/types.js";
+import { OPERATION_TYPES } from "../../../ledger/operation-types.js";
 import type { Verdict } from "../../protocol.js";
 import { Empty, Loaded, Notice, ParamField, Report, Sheet } from "../parts/blocks.js";
 import { Age, Badge, Clock, HistoryLink, Id, Prose, Some, TaskLink, titleOf } from "../parts/text.js";
@@ -12,29 +13,9 @@ import { addressOf, route, setParams, withParams } from "../store/route.js";
 
 const PAGE = 50;
 
-/** A type without a name here does not compile. */
-const TYPES = {
-  apply: "Applied changesets",
-  reject: "Rejections",
-  commit: "Commits",
-  adopt: "Adoptions",
-  revert: "Reverts",
-  upstream: "Upstream",
-  policy: "Policy changes",
-  "view-create": "Opened views",
-  "view-refresh": "Refreshed views",
-  "view-grant": "Grants",
-  "view-revoke": "Revoked views",
-  "task-open": "Opened tasks",
-  "task-cite": "Citations",
-  "task-close": "Closed tasks",
-  summary: "Summaries",
-  "key-add": "Added keys",
-  "key-rotate": "Rotated keys",
-  "key-revoke": "Revoked keys",
-  rebuild: "Rebuilds",
-  genesis: "Start of the chain",
-} satisfies Record<Operation["type"], string>;
+const TYPES = Object.entries(OPERATION_TYPES)
+  .map(([type, { title }]): [string, string] => [type, title])
+  .sort(([, left], [, right]) => left.localeCompare(right));
 
 export function VerifyDeeply() {
   const [isRunning, setRunning] = useState(false);
@@ -131,7 +112,7 @@ export function Ledger() {
       <div class="filters" role="search">
         <ParamField name="text" label="Words" />
         <ParamField name="path" label="File or directory" />
-        <Choice name="type" label="Type" options={Object.entries(TYPES)} />
+        <Choice name="type" label="Type" options={TYPES} />
         <Choice name="task" label="Task" options={tasks.map(({ taskId, goal }) => [taskId, titleOf(goal)])} />
       </div>
       <div aria-busy={log.isBusy}>
