@@ -29,7 +29,7 @@ export interface ChainOptions {
   visit?: (head: Head, previous: Head | undefined) => void | Promise<void>;
 }
 
-/** Checks the link and the signature of every entry up to `tip`. Which chain it is, is the caller's question. */
+/** Checks the link and the signature of every entry up to `tip`. The caller must check that it is the right chain. */
 export async function verifyChain(
   repo: Repository,
   tip: string,

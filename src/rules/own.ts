@@ -20,7 +20,7 @@ export interface OwnProposal {
   conflictHint: string;
 }
 
-/** It follows from what was asked for, so that a retry finds the first receipt. */
+/** The id is a hash of the request, so that a retry finds the first receipt. */
 export const ownChangesetId = (
   chainId: string,
   type: "commit" | "adopt" | "revert",

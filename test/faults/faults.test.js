@@ -6,6 +6,7 @@ import { CAN_INJECT, collectGarbageBeside } from "./inject.js";
 import { assertHealthy } from "./scenarios.js";
 import { trial } from "./trial.js";
 
+// A command, the format of the refs, a fault, and when it strikes, as shares of the command's steps.
 for (const [name, refs, fault, shares] of [
   ["apply", "files", "kill", [0.7, 0.8, 0.93]],
   ["apply", "reftable", "kill", [0.7, 0.9]],

@@ -40,20 +40,22 @@ test("an address is judged in every spelling, whatever name leads to it", () => 
 });
 
 test("an allowed host opens what it names, and no more", () => {
+  const [DEFAULT_NETWORK, NO_NETWORK] = [false, true];
+  // The name that the command asks for, the address that it leads to, the --allow-host, the network, and the verdict.
   for (const [name, address, allowed, closed, answer] of [
-    ["a.example.test", "192.0.2.1", "a.example.test", false, "allowed"],
-    ["a.example.test", "127.0.0.1", "A.Example.Test.:443", true, "allowed"],
-    ["a.example.test", "192.0.2.1", "192.0.2.1:443", false, "allowed"],
-    ["a.example.test", "192.0.2.1", "a.example.test:80", false, "this machine"],
-    ["a.example.test", "127.0.0.1", "*.example.test", true, "this machine"],
-    ["a.example.test", "169.254.7.7", "a.example.test", false, "link-local"],
-    ["169.254.7.7", "169.254.7.7", "169.254.7.7", true, "allowed"],
-    ["[2001:db8::1]", "2001:db8::1", "2001:DB8:0::1", true, "allowed"],
-    ["a.b.example.test", "192.0.2.2", "*.example.test:443", true, "allowed"],
-    ["example.test", "192.0.2.2", "*.example.test", true, "not allowed"],
-    ["badexample.test", "192.0.2.2", "*.example.test", true, "not allowed"],
-    ["b.example.test", "192.0.2.2", "192.0.2.2", true, "not allowed"],
-    ["xn--bcher-kva.test", "192.0.2.2", "bücher.test", true, "allowed"],
+    ["a.example.test", "192.0.2.1", "a.example.test", DEFAULT_NETWORK, "allowed"],
+    ["a.example.test", "127.0.0.1", "A.Example.Test.:443", NO_NETWORK, "allowed"],
+    ["a.example.test", "192.0.2.1", "192.0.2.1:443", DEFAULT_NETWORK, "allowed"],
+    ["a.example.test", "192.0.2.1", "a.example.test:80", DEFAULT_NETWORK, "this machine"],
+    ["a.example.test", "127.0.0.1", "*.example.test", NO_NETWORK, "this machine"],
+    ["a.example.test", "169.254.7.7", "a.example.test", DEFAULT_NETWORK, "link-local"],
+    ["169.254.7.7", "169.254.7.7", "169.254.7.7", NO_NETWORK, "allowed"],
+    ["[2001:db8::1]", "2001:db8::1", "2001:DB8:0::1", NO_NETWORK, "allowed"],
+    ["a.b.example.test", "192.0.2.2", "*.example.test:443", NO_NETWORK, "allowed"],
+    ["example.test", "192.0.2.2", "*.example.test", NO_NETWORK, "not allowed"],
+    ["badexample.test", "192.0.2.2", "*.example.test", NO_NETWORK, "not allowed"],
+    ["b.example.test", "192.0.2.2", "192.0.2.2", NO_NETWORK, "not allowed"],
+    ["xn--bcher-kva.test", "192.0.2.2", "bücher.test", NO_NETWORK, "allowed"],
   ])
     assert.equal(verdict(name, address, [allowed], closed), answer, `${name} with ${allowed}`);
 });

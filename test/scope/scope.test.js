@@ -117,7 +117,7 @@ test("--hide hides what was meant, from a subdirectory or as an absolute path", 
   assert.deepEqual(await shown(), ["[app]/main", "top/key"]);
 });
 
-test("a pattern that protects is tidied, or refused where it misses what it plainly names", async (world) => {
+test("a pattern that hides or protects is tidied, and refused if it looks like a typing mistake", async (world) => {
   const repo = await world.database({
     "app/[id]/page": "",
     "src/conf/key": "",

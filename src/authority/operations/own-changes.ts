@@ -88,7 +88,7 @@ const adopt = defineOperation({
     const isSingle = parents.join() === bases.join();
     const fallback =
       (isSingle && tidyMessage(message)) || `Adopt ${printable(revision)}: ${firstLine(message)}`;
-    // A message asks for a commit to carry it.
+    // A fast-forward makes no commit, so it could not carry a message.
     const fastForward = bases.join() === context.trusted && request.message === undefined;
     return {
       operation: {

@@ -20,7 +20,7 @@ function merged(input: SummaryInput, earlier: Summary | undefined, trustedOid: s
   } = input;
   return {
     path,
-    // Only new text vouches for new content.
+    // A summary whose text is not given again stays tied to the content that it described.
     oid: input.oid ?? (text === undefined && earlier?.text ? earlier.oid : trustedOid),
     text: tidyMessage(text ?? earlier?.text ?? "")
       .split("\n")

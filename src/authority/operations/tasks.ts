@@ -21,7 +21,7 @@ const cite = defineOperation({
   schema: "TaskCiteRequest",
   async plan({ repo, batch, state, trusted }, { taskId, paths, commit = trusted }) {
     const task = await requireOpenTask(state, taskId);
-    // Any other commit could be pruned, and no other clone would have it.
+    // A commit outside the trusted history could be pruned, and no other clone would have it.
     if (!(await state.hasTrusted(commit)) && !(await repo.isAncestor(commit, trusted))) {
       throw new AwbsError(
         "E_NOT_FOUND",

@@ -24,7 +24,10 @@ export async function objectsNamedIn(
   return named.flat();
 }
 
-/** What whoever holds the ledger has. Git passes over a commit's tree only when a commit is built on it. */
+/**
+ * Objects that every holder of the ledger has. The trusted tree is named too, because Git leaves out a commit's tree
+ * only when it packs a commit that is built on that one.
+ */
 export const heldWith = async (repo: Repository, { head }: Snapshot): Promise<string[]> => [
   head.commit,
   await repo.objects.treeOf(head.entry.trustedCommit),

@@ -74,7 +74,7 @@ async function instructionsPath(
   isFree: (path: string) => Promise<boolean>,
 ): Promise<string | undefined> {
   const { path, aside } = CLIENTS[agent].instructions;
-  // Claude Code reads AGENTS.md only while it finds neither of its own two names. A rule does not count.
+  // Claude Code reads AGENTS.md only while it finds neither of its own two names. A file in .claude/rules does not stop it.
   const readsAgents =
     agent === "claude" && project.scope.shows("AGENTS.md") && (await project.entry("AGENTS.md"));
   const isOwnNameFree = await isFree(path);

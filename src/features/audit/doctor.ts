@@ -21,7 +21,7 @@ const problem = (message: string, hint: string): Verdict => ({ state: "problem",
 const isAtLeast = (version: string, least: string): boolean =>
   version.localeCompare(least, "en", { numeric: true }) >= 0;
 
-/** Until the chain starts, the ledger's check gives the one thing to do. */
+/** For a check that needs a chain. It has no hint, because the check of the ledger already says how to start one. */
 const notYet = (message: string): Verdict => ({ state: "note", message, hint: null });
 
 const hasNoChain = ({ ledger }: Context): Promise<boolean> =>

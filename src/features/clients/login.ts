@@ -123,7 +123,7 @@ export class SharedLogin {
     if (hasLoggedOut || !isWellFormed(inside!)) return undefined;
     const merged = { ...outside };
     for (const field of fields) {
-      // Where both changed a field, the user's stands, unless their client has given its tokens up.
+      // If a field changed both inside and outside the sandbox, the outside wins, unless that login is no longer valid.
       const isFree = isDeepStrictEqual(outside![field], agreed![field]) || !isWellFormed(outside!);
       if (isFree && field in inside!) merged[field] = inside![field];
     }

@@ -16,7 +16,7 @@ import { JSON_SYNTAX, type Settings, type Syntax } from "./settings.js";
 
 /** How deep in a shared directory links are looked for. Dotfile managers link single files. */
 const LINK_DEPTH = 4;
-/** What others wrote, whose links must not open the user's files. */
+/** Directories with content from third parties. A link in them must not open the user's files. */
 const INSTALLED = /^(plugins|extensions|local|packages|node_modules|\.git)(\/|$)/;
 
 const CAN_MOUNT = process.platform === "linux";

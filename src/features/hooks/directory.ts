@@ -74,7 +74,7 @@ export class HooksDirectory {
     if (this.ourText(name)) return fs.chmodSync(path, 0o755);
     if (lstat(path)) {
       const earlier = this.chainedHook(name);
-      // What replaced our hook would have replaced the one behind it, so that one is kept but no longer run.
+      // Without git-awbs, the new hook would have replaced the chained one. So that is set aside, and no longer runs.
       if (earlier && readText(earlier) !== readText(path)) move(earlier, this.freePlace(name));
       move(path, join(this.chained, name));
     }

@@ -24,7 +24,7 @@ import type { Stage } from "../job-plan/stage.js";
 import { copyIn, type Filling } from "../view/create.js";
 import { addGitMv } from "./git-mv.js";
 
-/** Each is a mount, and each mount takes longer than the one before. */
+/** Each such path needs a mount, and each mount takes longer than the one before. */
 const MAX_READ_ONLY_PATHS = 1000;
 const MAX_REOPENED_PATHS = 200;
 

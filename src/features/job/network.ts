@@ -39,7 +39,7 @@ export async function addNetwork(context: Context, job: Job, plan: SandboxPlan):
   if (options.noSandbox || options.hostNetwork) return void (plan.network = "host");
   const allowed = [...(options.allowHost ?? []), ...plan.openings.allowHost].map(parseAllowedHost);
   const closed = options.noNetwork ?? false;
-  // Even then a run gets the proxy, which tells its user what was refused.
+  // A run gets the proxy even if no host is allowed, so that its user learns what was refused.
   if (closed && allowed.length === 0 && kind !== "run") return;
   const { env } = context.repo;
   const network = await openNetwork({

@@ -78,7 +78,7 @@ export async function planMarks(
     if (mark !== undefined && !(await hasPlace(mark))) unmark.add(mark);
   }
 
-  // A file that comes into a deleted directory brings that back. All else in it must stay deleted.
+  // Writing a file into a deleted directory makes the directory again, and its other files must stay deleted.
   const written = new Set(steps.filter(({ action }) => action !== "delete").map(({ path }) => path));
   const reopened = new Set<string>();
   for (const path of written) {

@@ -76,7 +76,7 @@ async function landOrSave(
     merge,
     skipChecks,
     jobs,
-    // It held when the run started, and a name such as `main` may mean another commit by now.
+    // --expect named this commit when the run started. A name such as `main` may mean another commit by now.
     expect: options.expect && result.trustedCommit,
     // The operation id of a new run has made its view.
     operationId: resume === undefined ? undefined : operationId,

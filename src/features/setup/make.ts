@@ -39,7 +39,7 @@ export interface SetupRequest {
   unlanded?: string | undefined;
   /** Of these the setup gets the network, the paths and the variables, but no profile. */
   options: RunOptions;
-  /** In their place, for a commit that is trusted. */
+  /** Used in place of `options` when the commit is trusted. */
   trustedOptions?: RunOptions;
   signal?: AbortSignal | undefined;
 }

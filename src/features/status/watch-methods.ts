@@ -22,7 +22,7 @@ interface StatusListener {
   onError?(problem: ErrorReport): void;
 }
 
-/** A failure is told once for as long as it lasts. */
+/** Reports a failure once, however long it lasts. */
 function reporting(look: () => Promise<void>, onError: (problem: ErrorReport) => void): () => Promise<void> {
   let told: string | undefined;
   return async () => {

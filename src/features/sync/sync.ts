@@ -82,7 +82,7 @@ async function send(
   const changesets = options.changesets ? await changesetsToSend(ledger.repo, snapshot, listing) : new Map();
   const published = await catching(publish(remote, session, { listing, head, changesets }), "E_REMOTE");
   if (published instanceof AwbsError) {
-    // Someone who may only read the remote has nothing to give but mended mirrors.
+    // If only mirrors were to be pushed, the failure is a warning: this user may be allowed only to read the remote.
     if (relation === "ahead" || changesets.size > 0) throw published;
     tally.warnings.push(published.toJSON());
     return true;

@@ -20,7 +20,7 @@ export function disclosedFindings(
     if (scope.shows(path)) return [scope.shows(from) ? change : { path, kind: "add", oldMode: null, mode }];
     return scope.shows(from) ? [{ path: from, kind: "delete", oldMode, mode: null }] : [];
   };
-  // What is on disk, the agent put there itself.
+  // A path outside the view may be named if it is on disk, because the agent put it there.
   const known = violations.filter(
     ({ path }) => path === WHOLE_VIEW || scope.shows(path) || files.stat(path) !== undefined,
   );

@@ -32,7 +32,10 @@ export function idlePatterns({ read, write, readGlob, writeGlob }: ScopeRules): 
   );
 }
 
-/** Those of `paths` that hold all that one of the patterns can match, unless an `agreeing` path lies between. */
+/**
+ * The literal `paths` that override a whole pattern, because all that it can match lies below them and no `agreeing`
+ * path lies between.
+ */
 function pathsThatBeat(
   patterns: readonly string[],
   paths: readonly string[],

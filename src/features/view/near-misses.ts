@@ -55,7 +55,7 @@ export async function refuseNearMisses(
   if (reading) throw nearMiss({ ...reading, reason: `misses ${missed}: ${reading.reason}` });
 }
 
-/** What else a pattern may have been meant to say. One that matches a file as it stands is no list. */
+/** What else a pattern may have been meant to say. If it matches a file as it stands, it is not read as a list. */
 function otherReadings(pattern: string, matchesAFile: boolean): Reading[] {
   const literal = pattern.replace(/(?<!\\)[[\]]/g, "\\$&");
   const parts = matchesAFile ? [] : pattern.split(COMMA).filter(Boolean);

@@ -21,7 +21,7 @@ import { sealOf } from "../../prospects/seal.js";
 /** A process that is stopped, as by Ctrl-Z, loses its turn after this long. It keeps its ticket. */
 const SILENCE_MS = 15_000;
 
-/** A death makes no event in the file system, and nor does a write by another machine. */
+/** Watching is not enough: it reports neither a process that dies nor a write by another machine. */
 const LOOK_AGAIN_MS = 400;
 
 const REQUESTS = "requests.json";
@@ -167,7 +167,7 @@ export class Queue {
     );
   }
 
-  /** What cannot go now, because an answer is just being written, goes when its owner has ended. */
+  /** If an answer is just being written, the removal fails. The ticket is then removed once its owner has ended. */
   private discard(ticket: string): void {
     try {
       remove(this.fileOf(ticket, ""));
