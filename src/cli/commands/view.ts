@@ -43,23 +43,22 @@ const create = command({
 
 const RUN_STATES = { going: green("going"), ended: "ended", died: red("died") };
 
+function workText({ uncollected, changesetId, rejected }: ViewReport): Text {
+  if (uncollected) return [changesetId ? [id(changesetId), " + "] : "", yellow("uncollected")];
+  if (rejected) return red("rejected");
+  if (changesetId) return id(changesetId);
+  return uncollected === false ? "clean" : "-";
+}
+
 function viewRow(view: ViewReport): Text[] {
-  const { viewId, state, run, createdAt, bytes, uncollected, changesetId, scope, label, message, task } =
-    view;
-  const work = uncollected
-    ? yellow("uncollected")
-    : changesetId
-      ? id(changesetId)
-      : uncollected === false
-        ? "clean"
-        : "-";
+  const { viewId, state, run, createdAt, bytes, scope, label, message, task } = view;
   return [
     id(viewId),
     state,
     run ? [RUN_STATES[run.state], run.exitStatus ? red(` (${run.exitStatus})`) : ""] : "-",
     age(createdAt),
     typeof bytes === "number" ? formatBytes(bytes) : "-",
-    uncollected && changesetId ? [id(changesetId), " + ", work] : work,
+    workText(view),
     listSome([...scope.write, ...scope.writeGlob], 3) || "-",
     [
       label ?? firstLine(message ?? "-"),

@@ -95,14 +95,16 @@ async function lookInto(
   context: Context,
   snapshot: Snapshot,
   record: WorkspaceRecord | undefined,
-): Promise<Pick<ViewReport, "bytes" | "uncollected">> {
+): Promise<Pick<ViewReport, "bytes" | "uncollected" | "rejected">> {
   const unknown = { bytes: null, uncollected: null };
   if (!record) return unknown;
   const { path: workspace, runId } = record;
   try {
     const collected = await collectWorkspace(context, snapshot, { workspace, store: false });
     const bytes = sizeOnDisk(workspace) + (runId ? sizeOnDisk(privateFilesOf(context, runId)) : 0);
-    return { bytes, uncollected: await isUncollected(context, snapshot, collected) };
+    const settled = await snapshot.state.get("changesets", collected.changeset.manifest.changesetId);
+    const uncollected = await isUncollected(context, snapshot, collected);
+    return { bytes, uncollected, ...(settled?.state === "rejected" && { rejected: true }) };
   } catch (error) {
     rethrowBug(error);
     return unknown;

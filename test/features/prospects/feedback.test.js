@@ -103,6 +103,8 @@ sandboxed("the lists say who does what", async (world) => {
     new RegExp(`ended \\(3\\) .* ${id} +src +parser \\(task \\w+.*: one\\)`),
   );
   assert.match(repo.awbs("changeset", "list").stdout, new RegExp(`${id} .* parser`));
+  repo.ok("changeset", "reject", id);
+  assert.match(repo.awbs("view", "list").stdout, / rejected +src +parser/);
 });
 
 sandboxed(
