@@ -23,8 +23,7 @@ function saveCache(script) {
 /** With `extendCache`, what this run compiles is added to the cache. */
 exports.load = (extendCache = false) => {
   const cachedData = fs.existsSync(cache) ? fs.readFileSync(cache) : undefined;
-  const source = `(function (module, require, importPackage, __filename) {${fs.readFileSync(bundle, "latin1")}\n})`;
-  const script = new vm.Script(source, { filename: bundle, cachedData });
+  const script = new vm.Script(fs.readFileSync(bundle, "latin1"), { filename: bundle, cachedData });
   if (!cachedData || extendCache) process.once("exit", () => saveCache(script));
   const loaded = { exports: {} };
   script.runInThisContext()(loaded, createRequire(bundle), (name) => import(name), bundle);

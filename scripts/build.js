@@ -33,6 +33,19 @@ const lazyStringWidth = {
   },
 };
 
+/**
+ * yargs looks for a package.json above itself, for a --version that we turn off. Where there is none it makes and
+ * catches an assertion error, whose stack trace has V8 find every line of the bundle.
+ */
+const noVersionGuess = {
+  name: "no-version-guess",
+  setup(bundler) {
+    bundler.onLoad({ filter: /yargs-factory\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace("yargs.version();", ""),
+    }));
+  },
+};
+
 rmSync("dist", { recursive: true, force: true });
 await generateFormat();
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
@@ -69,12 +82,18 @@ await build({
     bundleLmdb,
     bundleMcpSdk,
     lazyStringWidth,
+    noVersionGuess,
     importLate(external.filter((name) => name !== "lmdb")),
   ],
   external,
   supported: { "dynamic-import": false },
   define: { "import.meta.url": "bundleUrl" },
-  banner: { js: '"use strict";const bundleUrl = require("node:url").pathToFileURL(__filename).href;' },
+  // bin/load.js calls this function. Wrapping the text there would copy all of it at every start.
+  banner: {
+    js: `(function (module, require, importPackage, __filename) {"use strict";
+const bundleUrl = require("node:url").pathToFileURL(__filename).href;`,
+  },
+  footer: { js: "})" },
 });
 await build({
   entryPoints: ["dist/sandbox/network/holder.js"],

@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 
-/** V8 caches only the functions that have run, so this runs the main job once in a scratch repository. */
+/** V8 caches only the functions that have run, so this runs the main jobs once in a scratch repository. */
 export function warmCodeCache() {
   const home = mkdtempSync(join(tmpdir(), "git-awbs-build-"));
   const options = {
@@ -26,6 +26,14 @@ export function warmCodeCache() {
     awbs("view", "create", "--out", "../ws", "--write", "file");
     writeFileSync(join(home, "ws", "file"), "new\n");
     awbs("apply", "--workspace", "../ws");
+    const run = (...flags) =>
+      awbs("run", "--read=.", "--write=file", "--apply", ...flags, "--", "sh", "-c", "echo more >> file");
+    try {
+      run("--files=mount");
+    } catch {
+      // This machine cannot start the sandbox, or mount a view.
+      run("--no-sandbox");
+    }
     awbs("status");
     awbs("index", "query", "file");
     awbs("index", "query", "file");
