@@ -44,14 +44,18 @@ test("unrelated edits, touched files and files equal to the incoming ones are no
   assert.deepEqual(await findings(repo), ["CHECKOUT_DIRTY"]);
 });
 
-test("with a large index too, only untouched files are written", async (world) => {
+async function withLargeIndex(world) {
   const repo = world.repository();
   const blob = repo.git("rev-parse", "HEAD:src/a.txt");
   const padding = Array.from({ length: 4000 }, (_, index) => `absent/${String(index).padStart(240, "0")}`);
   repo.run("git", ["update-index", "--index-info"], {
     input: padding.map((path) => `100644 ${blob}\t${path}\n`).join(""),
   });
-  await world.initialise(repo);
+  return world.initialise(repo);
+}
+
+test("with a large index too, only untouched files are written", async (world) => {
+  const repo = await withLargeIndex(world);
   assert.equal((await repo.land({ "src/a.txt": { executable: "1" }, "src/b.txt": "1" })).checkout, "updated");
   assert.deepEqual(repo.files(), { ...SAMPLE, "src/a.txt": { executable: "1" }, "src/b.txt": "1" });
   assert.equal(repo.git("status", "--porcelain", "src"), "");
@@ -61,6 +65,18 @@ test("with a large index too, only untouched files are written", async (world) =
     assert.equal((await repo.land({ "src/b.txt": `theirs ${round}` })).checkout, "behind");
     assert.equal(repo.read("src/b.txt"), "mine");
   }
+});
+
+test("with a large index too, new files arrive, but not over one that is only staged", async (world) => {
+  const repo = await withLargeIndex(world);
+  const added = { "src/[a].txt": "1", "new/deep/file": "2" };
+  assert.equal((await repo.land(added)).checkout, "updated");
+  assert.deepEqual(repo.files(), { ...SAMPLE, ...added });
+  assert.equal(repo.git("status", "--porcelain", "src", "new"), "");
+  const blob = repo.git("rev-parse", "HEAD:src/a.txt");
+  repo.git("update-index", "--add", "--cacheinfo", `100644,${blob},src/staged`);
+  assert.equal((await repo.land({ "src/staged": "theirs" })).checkout, "behind");
+  assert.equal(repo.git("rev-parse", ":src/staged"), blob);
 });
 
 test("a later apply catches up", async (world) => {
