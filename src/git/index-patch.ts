@@ -23,22 +23,28 @@ export function patchIndex(
     name.compare(index, starts[position]! + nameAt, nameEnd(starts[position]!));
 
   const header = Buffer.from(index.subarray(0, HEADER_BYTES));
+  const fresh = encodeIndex(format, edits.flatMap(({ entry }) => entry ?? []));
   const parts: Buffer[] = [header];
   let [next, count] = [0, total];
+  // Edits come in runs, such as a whole directory, and each run is one part.
+  let [runStart, runEnd] = [HEADER_BYTES, HEADER_BYTES];
   for (const { path, entry } of edits) {
     const name = encodePath(path);
-    let [low, high] = [next, total];
+    let [low, high] = [next, next < total && compare(name, next) <= 0 ? next : total];
     while (low < high) {
       const middle = (low + high) >> 1;
       if (compare(name, middle) > 0) low = middle + 1;
       else high = middle;
     }
-    parts.push(index.subarray(starts[next], starts[low]));
-    if (entry) parts.push(encodeIndex(format, [entry]).subarray(HEADER_BYTES, -digestBytes(format)));
+    if (low > next) {
+      parts.push(fresh.subarray(runStart, runEnd), index.subarray(starts[next], starts[low]));
+      runStart = runEnd;
+    }
+    if (entry) runEnd += padded(nameAt + name.length);
     next = low < total && compare(name, low) === 0 ? low + 1 : low;
     count += (entry ? 1 : 0) - (next - low);
   }
-  parts.push(index.subarray(starts[next], starts[total]));
+  parts.push(fresh.subarray(runStart, runEnd), index.subarray(starts[next], starts[total]));
   header.writeUInt32BE(count, 8);
   const digest = parts.reduce((hash, part) => hash.update(part), createHash(format)).digest();
   return [...parts, digest];
