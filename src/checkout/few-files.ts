@@ -24,14 +24,28 @@ export async function updateFewFiles(
 ): Promise<boolean> {
   const isSparse = lstat(join(gitDir, "info", "sparse-checkout")) !== undefined;
   const isPlain = ({ path, before, after }: FileChange): boolean =>
-    (before ? isRegular(before) : !isSparse) && isRegular(after) && path.isWellFormed() && !path.endsWith(ATTRIBUTES_FILE);
+    (before ? isRegular(before) : !isSparse) &&
+    isRegular(after) &&
+    path.isWellFormed() &&
+    !path.endsWith(ATTRIBUTES_FILE);
   const isLarge = (lstat(join(gitDir, "index"))?.size ?? 0) > LARGE_INDEX_BYTES;
   if (!isLarge || changes.length === 0 || changes.length > MOST_FILES || !changes.every(isPlain))
     return false;
   const paths = changes.map(({ path }) => path);
   // An edited file is listed twice, and one whose edits Git was told to overlook has another letter than H.
-  const { stdout } = await git.run(["ls-files", "-z", "-v", "--stage", "--cached", "--modified", "--", ...paths]);
-  const untouched = changes.flatMap(({ path, before }) => (before ? `H ${before.mode} ${before.oid} 0\t${path}` : []));
+  const { stdout } = await git.run([
+    "ls-files",
+    "-z",
+    "-v",
+    "--stage",
+    "--cached",
+    "--modified",
+    "--",
+    ...paths,
+  ]);
+  const untouched = changes.flatMap(({ path, before }) =>
+    before ? `H ${before.mode} ${before.oid} 0\t${path}` : [],
+  );
   if (!stdout.equals(nulSeparated(untouched))) return false;
   await git.run(["restore", "--staged", "--worktree", `--source=${tree}`, "--", ...paths]);
   return true;

@@ -23,7 +23,10 @@ export function patchIndex(
     name.compare(index, starts[position]! + nameAt, nameEnd(starts[position]!));
 
   const header = Buffer.from(index.subarray(0, HEADER_BYTES));
-  const fresh = encodeIndex(format, edits.flatMap(({ entry }) => entry ?? []));
+  const fresh = encodeIndex(
+    format,
+    edits.flatMap(({ entry }) => entry ?? []),
+  );
   const parts: Buffer[] = [header];
   let [next, count] = [0, total];
   // Edits come in runs, such as a whole directory, and each run is one part.

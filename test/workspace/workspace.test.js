@@ -120,7 +120,7 @@ test("repeated views come from a cache that shares no file with them and that ca
   );
 });
 
-test("a cache that has gone stale serves what it can, and is replaced only if it is asked for again and again", async (world) => {
+test("a cache that has gone stale serves what it can, and is renewed only if it is asked for again and again", async (world) => {
   const numbered = (length, text) =>
     Object.fromEntries(Array.from({ length }, (_, index) => [`src/${index}`, text]));
   const repo = await world.database(numbered(200, "old"));
@@ -128,13 +128,14 @@ test("a cache that has gone stale serves what it can, and is replaced only if it
   const cachedAfter = async (views) => {
     while (views-- > 0)
       assert.deepEqual((await repo.view({ write: ["src"], noGit: true })).files(), repo.files());
-    return cache.read(fs.readdirSync(cache.dir, { recursive: true }).find((name) => name.endsWith("src/0")));
+    const copies = fs.readdirSync(cache.dir, { recursive: true }).filter((name) => name.endsWith("src/0"));
+    return copies.map((name) => cache.read(name)).toSorted();
   };
-  assert.equal(await cachedAfter(2), "old");
+  assert.deepEqual(await cachedAfter(2), ["old"]);
   repo.write(numbered(100, "new")).git("add", "-A");
   await repo.db.commit({ message: "Change half" });
-  assert.equal(await cachedAfter(8), "old");
-  assert.equal(await cachedAfter(1), "new");
+  assert.deepEqual(await cachedAfter(8), ["old"]);
+  assert.deepEqual(await cachedAfter(1), ["new", "old"]);
 });
 
 test("a workspace is still one after `git clean -x`, and a refresh restores its manifest", async (world) => {
