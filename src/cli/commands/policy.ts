@@ -13,6 +13,7 @@ function policyLines(policy: Policy): Lines {
   return [
     ...fields({
       "protected branch": policy.protectedBranch,
+      ...(policy.follow !== undefined && { follows: policy.follow }),
       "other branches": policy.guardAllBranches ? "guarded too" : "free",
       "read-only": policy.readOnly.join(", ") || dim("none"),
       hidden: policy.hidden.join(", ") || dim("none"),

@@ -19,12 +19,14 @@ import { requireView, successorScope, widenedScope, type Widening } from "../../
 import { fromContractPath, Scope, toContractPath } from "../../scope/scope.js";
 import { shownFiles } from "../../workspace/projection.js";
 import { baseFor } from "../branch/base.js";
+import { takeFetched } from "../follow/upstream.js";
 import { findRefreshable, refreshWorkspace } from "../refresh/refresh.js";
 
 export async function grantScope(context: Context, options: ViewGrantOptions): Promise<ViewGrantResult> {
   if (!options.read?.length && !options.write?.length)
     throw new AwbsError("E_USAGE", "The grant names no path.", "Give `--read PATH` or `--write PATH`.");
-  const snapshot = await context.ledger.read();
+  const known = await context.ledger.read();
+  const { snapshot, warnings } = await takeFetched(context, known, options);
   const record = await findRefreshable(context, snapshot, options);
   const view = await requireView(snapshot.state, record.viewId);
   const { contract } = view;
@@ -33,6 +35,8 @@ export async function grantScope(context: Context, options: ViewGrantOptions): P
   );
   const grant = await widening(context, snapshot, contract, newest, options);
   const result = await refreshWorkspace(context, snapshot, record.path, { ...options, grant });
+  // When nothing was taken, the refresh has given the same warnings.
+  if (snapshot !== known) result.warnings.unshift(...warnings);
   if (result.predecessor && !result.replayed) {
     if (view.state === "open")
       result.warnings.push(...(await outdatedWarnings(context, contract, newest, grant, result.viewId)));

@@ -73,7 +73,7 @@ export async function makeView(
     options.from === undefined
       ? undefined
       : await (await import("./from-changeset.js")).findOrigin(context, snapshot, options.from);
-  const branch = options.branch ?? origin?.contract?.branch;
+  const branch = options.branch ?? origin?.branch;
   const target = await branchTerms(context, snapshot, { branch, label: options.label });
   const newest = first?.contract.baseCommit ?? (await baseFor(context, snapshot, target.branch, options));
   const ofBase = [...upstreamWarnings, ...(await baseWarnings(context, snapshot, branch, newest))];

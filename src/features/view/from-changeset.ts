@@ -17,6 +17,7 @@ import { lstat, remove } from "../../system/files.js";
 import { IgnoreRules } from "../../workspace/ignore-rules.js";
 import { writeDeletionMarks } from "../../workspace/layer-writing.js";
 import { shownFiles } from "../../workspace/projection.js";
+import { findMerges } from "../follow/merged.js";
 import { locateContent } from "./locate-changeset.js";
 
 export interface Origin {
@@ -24,18 +25,25 @@ export interface Origin {
   message: string | null;
   /** Of the view that made it, if a view did. */
   contract: Contract | undefined;
+  /** Where its work goes or went, unless upstream has merged it since. */
+  branch: string | undefined;
   changes: FileChange[];
   /** The paths that were taken out of `changes`, each being one side of a move. */
   halves?: string[];
 }
 
-export async function findOrigin(context: Context, { state }: Snapshot, prefix: string): Promise<Origin> {
+export async function findOrigin(context: Context, snapshot: Snapshot, prefix: string): Promise<Origin> {
+  const { state } = snapshot;
   const { report, range } = await locateContent(context, prefix);
   const changes = await diffTrees(context.repo.objects, ...range);
+  const contract = report.viewId ? (await state.view(report.viewId))?.contract : undefined;
+  const landedOn = (await state.get("changesets", report.changesetId))?.receipt.branch?.name;
+  const isMerged = landedOn !== undefined && (await findMerges(context.repo, snapshot)).has(report.changesetId);
   return {
     changesetId: report.changesetId,
     message: report.message,
-    contract: report.viewId ? (await state.view(report.viewId))?.contract : undefined,
+    contract,
+    branch: isMerged ? undefined : (landedOn ?? contract?.branch),
     changes: changes.filter(({ before, after }) => before?.mode !== GITLINK && after?.mode !== GITLINK),
   };
 }

@@ -73,3 +73,35 @@ test("a run that landed in its second round does not point back at its first", a
   assert.match(error.message, /no longer kept/);
   assert.doesNotMatch(error.hint, /--from/);
 });
+
+test("--from goes on where a changeset landed, until upstream has merged it", async (world) => {
+  const { repo, colleague } = await team(world);
+  const { changesetId, commit } = await landWith(repo, { label: "fix" }, { mine: "1\n" }, { branch: "topic" });
+  const startOf = async (label) => {
+    const { branch, baseCommit } = (await repo.view({ from: changesetId, label })).view;
+    return [branch, baseCommit];
+  };
+  assert.deepEqual(await startOf("second"), ["topic", commit]);
+  const squashed = colleague.publish({ mine: "1\n" });
+  repo.git("fetch", "--quiet");
+  assert.deepEqual(await startOf("third"), ["awbs/third", squashed]);
+});
+
+test("a grant warns of what a fetch has brought to the granted paths", async (world) => {
+  const { repo, colleague } = await team(world);
+  const workspace = await repo.view({ write: ["src"] });
+  colleague.publish({ "lib/c.txt": "theirs\n" });
+  repo.git("fetch", "--quiet");
+  const { warnings } = repo.ok("view", "grant", "--workspace", workspace.dir, "--write", "lib");
+  assert.match(warnings[0].message, /Others have changed lib/);
+});
+
+test("a refused pull that would rebase names the ways on, as one that would merge does", async (world) => {
+  const { repo, colleague } = await team(world, {});
+  await repo.land({ mine: "mine\n" });
+  colleague.publish({ theirs: "theirs\n" });
+  const { stderr } = repo.run("git", ["pull", "--rebase"]);
+  assert.match(stderr, /--follow origin\/main/);
+  follow(repo, stderr, "git awbs adopt");
+  assert.equal(repo.read("theirs"), "theirs\n");
+});

@@ -4,6 +4,7 @@ import * as hints from "../../../hints/index.js";
 import type { Ledger } from "../../../ledger/ledger.js";
 import { branchRef } from "../../../ledger/ref-names.js";
 import { branchName, rejection } from "./rules.js";
+import { checkPull } from "./transaction.js";
 import { stoppedCommand } from "./way-back.js";
 
 export async function checkEarly(
@@ -24,6 +25,7 @@ export async function checkEarly(
     const [tip, onto] = await Promise.all([repo.refs.read(ref), upstream && repo.findCommit(upstream)]);
     // That is a fast-forward, which reference-transaction judges.
     if (tip && onto && (await repo.isAncestor(tip, onto))) return;
+    if (isProtected && repo.env.GIT_REFLOG_ACTION?.startsWith("pull")) await checkPull(ledger);
     if (following) throw rejection(`${following}, so it cannot be rebased.`, hints.syncFollowedBranch());
     throw rejection(`${subject}, so it cannot be rebased.`, hints.adoptOrRevert());
   }
