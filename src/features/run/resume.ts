@@ -6,7 +6,7 @@ import { count, listSome, printable } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import { manifestOf } from "../../context/manifest.js";
 import { optionsSchemas } from "../../format/generated/options.js";
-import type { Contract, RunOptions, SavedRun, WorkspaceRecord } from "../../format/types.js";
+import type { Contract, ErrorReport, RunOptions, SavedRun, WorkspaceRecord } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
 import { requireRefreshable } from "../../ledger/views.js";
 import { planJob } from "../job/execute.js";
@@ -97,7 +97,7 @@ export async function reopenRun(
   options: JobOptions,
   stage: Stage,
   signal: AbortSignal | undefined,
-): Promise<OpenRun> {
+): Promise<OpenRun & { warnings: ErrorReport[] }> {
   const { runId, startedAt, prefix, changesetId, setup } = earlier;
   const notices = [`Resuming run ${shortId(runId)}.`];
   const opened = openedBy(options);
@@ -105,7 +105,9 @@ export async function reopenRun(
 
   const snapshot = await context.ledger.read();
   const hasLanded = (await findWorkspace(context, snapshot, workspace)).view.state === "applied";
-  if (options.refresh || hasLanded) notices.push(...(await refresh(context, runId, workspace, options)));
+  const refreshed =
+    options.refresh || hasLanded ? await refresh(context, runId, workspace, options) : undefined;
+  notices.push(...(refreshed?.notices ?? []));
 
   const { record: found, view } = await findWorkspace(context, await context.ledger.read(), workspace);
   const home = privateHomeOf(context, runId);
@@ -122,7 +124,7 @@ export async function reopenRun(
   if (changesetId && !hasLanded) saved.changesetId = changesetId;
   saveRun(context, saved);
   await rememberMessage(context, record, options.message);
-  return { saved, record, execute, notices };
+  return { saved, record, execute, notices, warnings: refreshed?.warnings ?? [] };
 }
 
 async function refresh(
@@ -130,18 +132,19 @@ async function refresh(
   runId: string,
   workspace: string,
   { merge = false }: RunOptions,
-): Promise<string[]> {
+): Promise<{ notices: string[]; warnings: ErrorReport[] }> {
   const snapshot = await context.ledger.read();
   try {
     const result = await refreshWorkspace(context, snapshot, workspace, { merge, isHeld: true });
-    const { predecessor, baseCommit, conflicts } = result;
+    const { predecessor, baseCommit, conflicts, warnings } = result;
     const paths = conflicts.map(({ path }) => path);
-    return [
+    const notices = [
       ...(predecessor ? [`It now stands on commit ${shortId(baseCommit)}.`] : []),
       ...(paths.length > 0
         ? [`The command has ${count(paths.length, "conflict")} to resolve: ${listSome(paths)}.`]
         : []),
     ];
+    return { notices, warnings };
   } catch (error) {
     if (!(error instanceof AwbsError) || error.code !== "E_CONFLICT" || merge) throw error;
     const hint = hints.resolveInRun(runId);

@@ -96,7 +96,8 @@ async function resumeRun(
     return await withStage(context, async (stage) => {
       namespaceFor(context, options, stage);
       const run = await reopenRun(context, saved, record.path, options, stage, attachment.signal);
-      return finishRun(context, run, await reportOn(run.record.viewId, options), attachment);
+      const report = await reportOn(run.record.viewId, options);
+      return finishRun(context, run, { ...report, warnings: run.warnings }, attachment);
     });
   } finally {
     await warningsOf(() => releaseRun(context, record));

@@ -38,7 +38,8 @@ export async function findOrigin(context: Context, snapshot: Snapshot, prefix: s
   const changes = await diffTrees(context.repo.objects, ...range);
   const contract = report.viewId ? (await state.view(report.viewId))?.contract : undefined;
   const landedOn = (await state.get("changesets", report.changesetId))?.receipt.branch?.name;
-  const isMerged = landedOn !== undefined && (await findMerges(context.repo, snapshot)).has(report.changesetId);
+  const isMerged =
+    landedOn !== undefined && (await findMerges(context.repo, snapshot)).has(report.changesetId);
   return {
     changesetId: report.changesetId,
     message: report.message,

@@ -76,7 +76,12 @@ test("a run that landed in its second round does not point back at its first", a
 
 test("--from goes on where a changeset landed, until upstream has merged it", async (world) => {
   const { repo, colleague } = await team(world);
-  const { changesetId, commit } = await landWith(repo, { label: "fix" }, { mine: "1\n" }, { branch: "topic" });
+  const { changesetId, commit } = await landWith(
+    repo,
+    { label: "fix" },
+    { mine: "1\n" },
+    { branch: "topic" },
+  );
   const startOf = async (label) => {
     const { branch, baseCommit } = (await repo.view({ from: changesetId, label })).view;
     return [branch, baseCommit];
@@ -104,4 +109,13 @@ test("a refused pull that would rebase names the ways on, as one that would merg
   assert.match(stderr, /--follow origin\/main/);
   follow(repo, stderr, "git awbs adopt");
   assert.equal(repo.read("theirs"), "theirs\n");
+});
+
+test("a run that is resumed after its branch was merged says so", async (world) => {
+  const { repo, colleague } = await team(world);
+  repo.ok("run", "--no-sandbox", "--write", ".", "--label", "fix", "--keep", "--apply", "--", "touch", "new");
+  colleague.publish({ new: "" });
+  repo.git("fetch", "--quiet");
+  const { warnings } = repo.ok("run", "--resume", "fix", "--", "true");
+  assert.match(warnings.map(({ message }) => message).join(), /already merged branch awbs\/fix/);
 });
