@@ -130,10 +130,16 @@ export const restore = method({
       commit: proposal,
       typedMessage: hashJson(["restore", path, options.to, options.message ?? ""]),
     };
-    const outcome = await submitLanding(context, "commit", params, options, {
-      batch,
-      keep: () => storeObjects(repo, batch),
-    });
+    const offer = { batch, keep: () => storeObjects(repo, batch) };
+    const outcome = await catching(
+      submitLanding(context, "commit", params, options, offer),
+      "E_CHECK_FAILED",
+    );
+    if (outcome instanceof AwbsError) {
+      // A commit's hint speaks of staged changes, and a restore has none.
+      const { code, message: problem, hint, details } = outcome;
+      throw new AwbsError(code, problem, details?.trustedFails ? hint : hints.undoWithCheckMended(), details);
+    }
     return report(context, ownChangesetId(chainId, "commit", base, tree), outcome, options);
   },
 });

@@ -67,13 +67,17 @@ sandboxTest("every way of landing runs the checks, and a skip is on record", asy
   await refusal("E_CHECK_FAILED", repo.land({ "new.txt": "BAD\n" }));
   await refusal("E_CHECK_FAILED", runScript(repo, "echo BAD > run.txt", { write: ["run.txt"], apply: true }));
   await refusal("E_CHECK_FAILED", repo.db.revert({ changesetId: defined }));
+  await repo.land({ "lib.txt": "def g\n", "uses.txt": "use g\n" });
+  const landed = repo.git("rev-parse", "HEAD");
+  const { hint } = await refusal("E_CHECK_FAILED", repo.db.restore({ path: "lib.txt", to: before }));
+  assert.match(hint, /^Undo the change by hand/);
   repo.git("switch", "-qc", "side");
   repo.commit({ "side.txt": "BAD\n" });
   repo.git("switch", "-q", "main");
   await refusal("E_CHECK_FAILED", repo.db.adopt({ revision: "side" }));
   repo.write({ "lib.txt": "BAD\n" });
   assert.equal(repo.json("commit", "-a", "-m", "Mine").error.code, "E_CHECK_FAILED");
-  assert.equal(repo.git("rev-parse", "refs/awbs/trusted"), before);
+  assert.equal(repo.git("rev-parse", "refs/awbs/trusted"), landed);
   assert.equal((await repo.db.listChangesets()).changesets.length, 2);
 
   assert.equal(
