@@ -65,7 +65,7 @@ export async function launch(
   const shell = env.SHELL === undefined ? "unset SHELL" : `SHELL=${shellWord(env.SHELL)}`;
   writeFileSync(join(stage, "start"), `echo $$ >pid\n${shell}\n${script}\n`, { mode: 0o600 });
   // Node's own pipes are sockets, which a command could not open as /dev/stdout.
-  await runTool(["mkfifo", "out", "err", CommandTerminal.PIPE], { cwd: stage, env: host });
+  await runTool(["mkfifo", "out", "err", ...CommandTerminal.PIPES], { cwd: stage, env: host });
   const isTerminal = (stream: Writable | undefined): boolean =>
     !!stream && "isTTY" in stream && !!stream.isTTY;
   const onTerminal = foreground && isatty(0) && isTerminal(stdout) && isTerminal(stderr);
@@ -111,7 +111,7 @@ export async function launch(
     send("SIGKILL");
     clearTimeout(timer);
     stopSuspending?.();
-    const typed = terminal?.close();
+    const typed = await terminal?.close();
     if (typed) received.push(typed);
     signal?.removeEventListener("abort", abort);
     outputHash = await output.finish();

@@ -8,8 +8,11 @@ import { readText } from "../system/files.js";
 import { findProgram } from "../system/programs.js";
 import { holdsTerminal, isCommandStopped, signalCommand } from "./command-process.js";
 import type { Pausable } from "./suspension.js";
+import { watchForCtrlC } from "./typed-keys.js";
 
 const WATCH_MS = 200;
+const RESUME = "resume";
+const KEYS = "keys";
 
 /** Shares the command's process group, and notes the signals that the user types. */
 const JOB = `echo $$ >group
@@ -32,7 +35,7 @@ ${dieWithParent && "trap : TERM HUP"}
 follow() {
   read -r group <group && kill -0 "$group" 2>/dev/null || exit "$1"
   kill -TSTP ${process.pid}
-  read -r line <resume
+  read -r line <${RESUME}
   fg >/dev/null
   follow $?
 }
@@ -40,9 +43,15 @@ ${dieWithParent} /bin/sh job
 follow $?
 `;
 
+/** The relay's own log is not wanted. It can copy the typed keys since util-linux 2.35. */
+function logWords(script: string, env: NodeJS.ProcessEnv): string[] {
+  const { stdout } = spawnSync(script, ["--help"], { env, encoding: "utf8" });
+  return stdout?.includes("--log-in") ? ["--log-in", KEYS] : ["/dev/null"];
+}
+
 export class CommandTerminal implements Pausable {
-  /** The named pipe that the stage must have. */
-  static readonly PIPE = "resume";
+  /** The named pipes that the stage must have. */
+  static readonly PIPES = [RESUME, KEYS];
 
   private relay: ChildProcess | undefined;
   private pipe: number | undefined;
@@ -52,6 +61,7 @@ export class CommandTerminal implements Pausable {
   /** The relay's settings, while the user's shell has the terminal. */
   private relaysSettings: string | undefined;
   private isPaused = false;
+  private readonly wasCtrlCTyped: () => Promise<boolean>;
 
   private constructor(
     /** They run the stage's `start` on the new terminal. */
@@ -60,6 +70,7 @@ export class CommandTerminal implements Pausable {
     private readonly host: NodeJS.ProcessEnv,
   ) {
     this.usersSettings = this.stty("-g");
+    this.wasCtrlCTyped = watchForCtrlC(join(stage, KEYS));
   }
 
   /** Undefined where the programs for it are missing. */
@@ -74,13 +85,13 @@ export class CommandTerminal implements Pausable {
     writeFileSync(join(stage, "leader"), leaderScript(prefix));
     const words = onMac
       ? ["/usr/bin/script", "-q", "/dev/null", "/bin/sh", "leader"]
-      : [...dieWithParent, script!, "-qefc", `exec ${prefix} /bin/sh leader`, "/dev/null"];
+      : [...dieWithParent, script!, "-qefc", `exec ${prefix} /bin/sh leader`, ...logWords(script!, host)];
     return new CommandTerminal(words, stage, host);
   }
 
   attach(relay: ChildProcess): void {
     this.relay = relay;
-    this.pipe = openSync(join(this.stage, CommandTerminal.PIPE), constants.O_RDWR);
+    this.pipe = openSync(join(this.stage, RESUME), constants.O_RDWR);
     this.watcher = setInterval(() => {
       if (this.isPaused) return;
       if (this.relaysSettings !== undefined) this.takeTerminal();
@@ -115,10 +126,11 @@ export class CommandTerminal implements Pausable {
   }
 
   /** Returns the signal that the user typed, if any. */
-  close(): NodeJS.Signals | undefined {
+  async close(): Promise<NodeJS.Signals | undefined> {
     clearInterval(this.watcher);
     if (this.pipe !== undefined) closeSync(this.pipe);
-    return (firstLine(readText(join(this.stage, "interrupted")) ?? "") as NodeJS.Signals) || undefined;
+    const asKey = (await this.wasCtrlCTyped()) ? "SIGINT" : undefined;
+    return (firstLine(readText(join(this.stage, "interrupted")) ?? "") as NodeJS.Signals) || asKey;
   }
 
   /** After `bg` the command works on, and the relay waits for `fg`. */

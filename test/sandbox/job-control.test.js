@@ -2,7 +2,9 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { holdsCtrlC } from "../../dist/sandbox/typed-keys.js";
 import { sandboxTest } from "../support/running.js";
+import { test } from "../support/suite.js";
 
 const [CTRL_C, CTRL_Z] = ["\x03", "\x1a"];
 const PROMPT = "prompt> ";
@@ -105,6 +107,26 @@ for (const [where, redirection] of [
     assert.ok(!existsSync(stat));
   });
 }
+
+sandboxTest("a full-screen command that reads Ctrl-C as a key and exits 0 does not land", async (world) => {
+  const repo = await world.database();
+  await agent(repo, `const fs = require("fs");${rawAgent("")}`);
+  const { see, type } = await shellIn(repo);
+  type(`${RUN}\r`);
+  await see("ready");
+  type(CTRL_C);
+  await see("interrupted by SIGINT");
+  assert.equal(repo.trusted("src/a.txt"), "a\n");
+  assert.equal((await repo.db.listChangesets()).changesets.length, 1);
+});
+
+test("Ctrl-C is known however the terminal spells it", () => {
+  for (const key of ["27;5;99~", "99;5u", "99;5:1u", "99;133u", "99:67;69u", "1089::99;5u"])
+    assert.ok(holdsCtrlC(`text\x1b[${key}`), key);
+  // A plain c, Ctrl-Shift-C, Alt-C, Ctrl-D, and the release of a key that was pressed before the start.
+  for (const key of ["99u", "99;6u", "99;3u", "100;5u", "27;5;100~", "99;5:3u"])
+    assert.ok(!holdsCtrlC(`text\x1b[${key}`), key);
+});
 
 sandboxTest("on a terminal, the sandbox ends with a run that is killed", async (world) => {
   const repo = await world.database();
