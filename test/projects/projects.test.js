@@ -1,5 +1,5 @@
 // The recipe for parallel agents, on a small project of each kind. Each agent changes one package, and then builds
-// and tests the whole project. No registry is needed.
+// and tests the whole project. No registry is needed, and none can be reached.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { PROJECT, which } from "../support/programs.js";
 import { blocksOf, follow, useAgent } from "../support/recipes.js";
 import { test } from "../support/suite.js";
+import "../support/test-network.js";
 
 const WHEELS = "/usr/share/python-wheels";
 
@@ -50,6 +51,7 @@ test.needs("bwrap", which("bwrap"), "a pnpm workspace with cross-package builds"
     });
   const source = world.place(world.freshPath("source")).write({
     ".gitignore": "node_modules\ndist\n",
+    ".npmrc": "update-notifier=false\n",
     "package.json": '{"private": true}',
     "pnpm-workspace.yaml": "packages: [packages/*]\n",
     "packages/core/package.json": manifest("core", {}),
