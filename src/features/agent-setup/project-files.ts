@@ -51,9 +51,17 @@ export class ProjectFiles {
     const { workTree } = this.repo;
     if (!workTree || this.scope.hides(path) || (await this.entry(path)) || (await this.isBlocked(path)))
       return undefined;
-    // The checkout may be at another commit, where an agent has landed a link under any name but a personal one.
+    // An agent may have landed a link under any name but a personal one.
     const file = isPersonalFile(path) ? realPath(join(workTree, path)) : join(workTree, path);
-    return readUntrustedFile(file, LIMITS.recordBytes)?.toString();
+    const text = readUntrustedFile(file, LIMITS.recordBytes)?.toString();
+    return text === undefined || (await this.isTrackedInCheckout(path)) ? undefined : text;
+  }
+
+  /** The checkout may be at another commit than the view. What it tracks there is not the user's word either. */
+  private async isTrackedInCheckout(path: string): Promise<boolean> {
+    const { objects } = this.repo;
+    const head = await this.repo.findCommit("HEAD");
+    return !!head && !!(await entryAt(objects, await objects.treeOf(head), path));
   }
 
   /**

@@ -73,6 +73,11 @@ export class ClientNeeds {
     }
   }
 
+  /** The text of a file that the user's settings name. */
+  textOf(typed: string): string {
+    return this.standIn.read(this.expand(typed)) ?? "";
+  }
+
   /** The Markdown files that the user's instructions import with `@path`. */
   imports(name: string, seen = new Set<string>()): void {
     const origin = this.users(name);
