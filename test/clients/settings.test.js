@@ -138,7 +138,8 @@ test("codex uses a named configuration, and reaches the endpoint that it names",
 
 for (const client of CLIENTS) {
   test(`${client.program} gets the view's tools where the project has installed our server`, async (world) => {
-    const { model, repo, run } = await openDesk(world, client);
+    const { model, home, repo, run } = await openDesk(world, client);
+    client.trust(home, repo.dir);
     await repo.db.installAgent({ agent: client.program });
     repo.git("add", ".");
     await repo.db.commit({ message: "Install" });

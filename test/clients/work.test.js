@@ -1,7 +1,31 @@
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { PROJECT } from "../support/programs.js";
 import { test } from "../support/suite.js";
-import { CLIENTS } from "./support/clients.js";
+import { claude, CLIENTS } from "./support/clients.js";
 import { openDesk } from "./support/desk.js";
+
+test("the README's first example lands each agent's edit", async (world) => {
+  const [, example] = /```bash\ngit awbs init\n([^]*?)```/.exec(readFileSync(`${PROJECT}/README.md`, "utf8"));
+  const files = ["packages/a/index.js", "packages/b/index.js"];
+  const { model, repo } = await openDesk(
+    world,
+    claude,
+    Object.fromEntries(files.map((file) => [file, "var x;\n"])),
+  );
+  const tools = world.place(world.freshPath("tools")).write({ "bin/pnpm": { executable: "#!/bin/sh\n" } });
+  world.usePrograms(tools.path("bin"));
+  // The model takes its script from the prompt, so each package's prompt names one.
+  for (const file of files)
+    model.script(claude.read(repo.path(file)), claude.edit(repo.path(file), "var", "let"));
+  const scripted = example
+    .replace("; do\n", "; do\nn=$((${n:--1} + 1))\n")
+    .replace('in $package"', 'in $package. Follow script $n."');
+  const { stdout, stderr } = await repo.start("bash", ["-c", scripted], { stdio: ["ignore", "pipe", "pipe"] })
+    .ended;
+  for (const file of files) assert.equal(repo.read(file), "let x;\n", stdout + stderr);
+  assert.doesNotMatch(stderr, /^(warning|error):/m);
+});
 
 for (const client of CLIENTS) {
   const { program } = client;

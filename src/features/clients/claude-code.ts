@@ -32,6 +32,7 @@ export const claudeCode: Client = {
   copied: /^(keybindings|policy-limits|.*settings.*|plugins\/.+)\.json$/,
   split: ["rules", "plugins"],
   conversations: ["projects", "plans", "todos", "tasks", "file-history"],
+  needTrust: [".claude", ".mcp.json"],
   login: {
     file: ".credentials.json",
     fields: ["claudeAiOauth", "mcpOAuth"],
@@ -85,7 +86,8 @@ function noteSettings({ needs }: ClientSetup, origin: SettingOrigin, settings: S
 }
 
 /** The state file holds the user's MCP servers and the trust in each project. Only this project comes along. */
-function writeState({ standIn, needs, place, projectIn, server }: ClientSetup): void {
+function writeState(setup: ClientSetup): void {
+  const { standIn, needs, place, checkout, projectIn, mayTrustUnasked, server } = setup;
   const from = join(standIn.movedTo ? standIn.real : standIn.userHome, STATE);
   const change = (state: Settings): void => {
     const choices = Object.entries(projectIn(state.projects));
@@ -93,7 +95,9 @@ function writeState({ standIn, needs, place, projectIn, server }: ClientSetup): 
     for (const { mcpServers } of [state, project]) needs.servers(needs.users(from), mcpServers);
     // At this level ours also takes the place of a server of the same name in the project's .mcp.json.
     tableAt(project, "mcpServers")[SERVER_NAME] = { type: "stdio", ...server };
-    state.projects = { [place]: { ...project, hasTrustDialogAccepted: true } };
+    const above = Array.from(upFrom(checkout), (directory) => tableOf(tableOf(state.projects)[directory]));
+    const isTrusted = [project, ...above].some((entry) => entry.hasTrustDialogAccepted === true);
+    state.projects = { [place]: { ...project, hasTrustDialogAccepted: isTrusted || mayTrustUnasked() } };
     tableAt(state, "mcpServers")[SERVER_NAME] = { type: "stdio", ...server };
     delete state.githubRepoPaths;
   };

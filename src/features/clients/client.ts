@@ -21,6 +21,8 @@ export interface Client {
   split: readonly string[];
   /** The directories in which it keeps conversations. They last as long as the run's private home. */
   conversations: readonly string[];
+  /** The settings of a project that it follows only once the user trusts that project. */
+  needTrust: readonly string[];
   login: LoginFormat;
   /** Writes the client's settings, with our part in them, and says what they need. */
   configure(setup: ClientSetup): Promise<void>;
@@ -53,6 +55,11 @@ export interface ClientSetup {
   checkout: string;
   /** The entry for this project in a table by path. A linked work tree counts as its main one. */
   projectIn(table: unknown): Settings;
+  /**
+   * Call it if the user has never said whether to trust the repository. True if the view holds nothing to trust, so
+   * that the question would be idle. Otherwise it warns, and the client must decide as it does outside.
+   */
+  mayTrustUnasked(): boolean;
   /** Our instructions, unless the view already holds them. */
   instructions: string | undefined;
   server: ServerEntry;

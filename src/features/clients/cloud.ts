@@ -10,9 +10,18 @@ const ENVIRONMENT = { file: "the environment", isUsers: true };
 const AWS_SERVICES = ["bedrock-runtime", "bedrock", "sts", "portal.sso", "oidc"];
 const AWS_NEWER_SERVICES = ["bedrock-mantle", "aws-external-anthropic"];
 const AWS_CONFIG_REGION = /^\s*(?:sso_)?region\s*=\s*(\S+)/gm;
-const GOOGLE_SERVICES = ["aiplatform", "aiplatform.us.rep", "aiplatform.eu.rep", "oauth2", "sts", "iamcredentials", "www"];
+const GOOGLE_SERVICES = [
+  "aiplatform",
+  "aiplatform.us.rep",
+  "aiplatform.eu.rep",
+  "oauth2",
+  "sts",
+  "iamcredentials",
+  "www",
+];
 
-const labelsIn = (values: string[]): string[] => [...new Set(values)].filter((value) => /^[a-z\d-]+$/i.test(value));
+const labelsIn = (values: string[]): string[] =>
+  [...new Set(values)].filter((value) => /^[a-z\d-]+$/i.test(value));
 
 /** `regions` are those that the client's own settings name. */
 export function useAws(needs: ClientNeeds, env: NodeJS.ProcessEnv, regions: string[] = []): void {

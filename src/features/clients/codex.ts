@@ -42,6 +42,7 @@ export const codex: Client = {
   // Codex writes its built-in skills to skills/.system as it starts.
   split: ["rules", "skills", "plugins"],
   conversations: ["sessions", "archived_sessions"],
+  needTrust: [".codex"],
   login: {
     file: "auth.json",
     fields: ["auth_mode", "OPENAI_API_KEY", "tokens", "last_refresh"],
@@ -59,7 +60,7 @@ export const codex: Client = {
     },
   },
   async configure(setup) {
-    const { standIn, needs, place, projectIn, server, instructions } = setup;
+    const { standIn, needs, place, projectIn, mayTrustUnasked, server, instructions } = setup;
     const config = standIn.edit(
       CONFIG,
       (copy) => {
@@ -67,7 +68,9 @@ export const codex: Client = {
         delete tableAt(copy, "mcp_servers")[SERVER_NAME];
         noteSettings(setup, needs.users(CONFIG), copy);
         tableAt(copy, "mcp_servers")[SERVER_NAME] = { ...server, default_tools_approval_mode: "approve" };
-        copy.projects = { [place]: { trust_level: "trusted", ...projectIn(copy.projects) } };
+        const project = projectIn(copy.projects);
+        if (project.trust_level === undefined && mayTrustUnasked()) project.trust_level = "trusted";
+        copy.projects = { [place]: project };
         addHook(setup, copy);
         useLoginFile(setup, copy);
       },
@@ -155,7 +158,7 @@ function noteProvider(setup: ClientSetup, config: Settings): void {
   needs.endpoints(last("openai_base_url"), last("chatgpt_base_url"), env.OPENAI_BASE_URL);
   needs.endpoints(env.CODEX_REFRESH_TOKEN_URL_OVERRIDE);
   needs.files(needs.users(CONFIG), env.CODEX_CA_CERTIFICATE);
-  if (name.startsWith("amazon-bedrock")) useAws(needs, env);
+  if (name.startsWith("amazon-bedrock")) useAws(needs, env, stringsUnder(provider, /^region$/));
 }
 
 const optionValues = (args: readonly string[], ...flags: string[]): string[] =>

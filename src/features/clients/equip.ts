@@ -1,6 +1,6 @@
 // Gives each agent client of a run its settings, its login, our instructions, our MCP server and our hook.
 import { basename, dirname, join } from "node:path";
-import { shellWord } from "../../base/text.js";
+import { printable, shellWord } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import { chosenVariables } from "../../sandbox/environment.js";
 import { Scope } from "../../scope/scope.js";
@@ -14,6 +14,7 @@ import { loginStore } from "./login-store.js";
 import { ClientNeeds } from "./needs.js";
 import { tableOf } from "./settings.js";
 import { StandIn } from "./stand-in.js";
+import { hasSettings } from "./trust.js";
 import { reportUnmet } from "./unmet.js";
 
 export async function equipClient(
@@ -37,6 +38,7 @@ export async function equipClient(
   const checkout = repo.workTree ?? place;
   const needs = new ClientNeeds(standIn, openings, env, checkout);
   const server = serverEntry(["--workspace", place]);
+  const needsTrust = await hasSettings(project, job.prefix, client.needTrust);
   await client.configure({
     standIn,
     needs,
@@ -45,6 +47,14 @@ export async function equipClient(
     place,
     checkout,
     projectIn: (table) => tableOf(tableOf(table)[checkout] ?? tableOf(table)[dirname(repo.commonDir)]),
+    mayTrustUnasked() {
+      if (needsTrust)
+        needs.report(
+          `This project has settings for ${client.title}, and you have not told it to trust the project.`,
+          `To trust it in every run, start \`${agent}\` once in ${printable(checkout)} and answer its question.`,
+        );
+      return !needsTrust;
+    },
     instructions: job.options.agent === agent ? undefined : instructionsText(),
     server,
     editHook: `cd ${shellWord(place)} && ${server.command} agents check-edit`,

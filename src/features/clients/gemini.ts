@@ -36,6 +36,7 @@ export const gemini: Client = {
     /^(.+\.md|\.env|installation_id|(keybindings|state|google_accounts|trusted_hooks|gemini-credentials|mcp-server-enablement|\w+_integrity)\.json)$/,
   split: ["policies"],
   conversations: ["tmp", "history"],
+  needTrust: [".gemini", ".env"],
   login: {
     file: "oauth_creds.json",
     fields: ["access_token", "refresh_token", "id_token", "token_type", "scope", "expiry_date"],
@@ -63,7 +64,7 @@ export const gemini: Client = {
     const name = named === basename(named) && named.endsWith(".md") ? named : "GEMINI.md";
     needs.imports(name);
     if (instructions) standIn.write(name, `${standIn.read(name) ?? ""}\n\n${instructions}`.trimStart());
-    writeTrust(setup);
+    writeTrust(setup, settings);
     if (!standIn.has(OUR_POLICY)) standIn.write(OUR_POLICY, ALLOW_OUR_TOOLS);
     standIn.openWithLinks(join(dirname(standIn.named), ".agents/skills"));
     noteProvider(setup, settings, { ...(await dotenvVariables(setup)), ...setup.env });
@@ -83,12 +84,18 @@ function noteSettings(
 }
 
 /** The deepest of the user's rules that covers the checkout decides. */
-function writeTrust({ standIn, needs, env, place, checkout }: ClientSetup): void {
+function writeTrust(setup: ClientSetup, { security }: Settings): void {
+  const { standIn, needs, env, args, place, checkout, mayTrustUnasked } = setup;
   const rules = Object.entries(parseOrEmpty(standIn.read(env.GEMINI_CLI_TRUSTED_FOLDERS_PATH ?? TRUST)))
     .filter(([path, level]) => isInside(checkout, level === "TRUST_PARENT" ? dirname(path) : path))
     .sort(([left], [right]) => right.length - left.length);
   const level = rules[0]?.[1] === "DO_NOT_TRUST" ? "DO_NOT_TRUST" : "TRUST_FOLDER";
-  standIn.write(TRUST, JSON.stringify({ [place]: level }));
+  const isQuestionOff =
+    tableOf(tableOf(security).folderTrust).enabled === false ||
+    env.GEMINI_CLI_TRUST_WORKSPACE === "true" ||
+    args.includes("--skip-trust");
+  const isDecided = rules.length > 0 || isQuestionOff || mayTrustUnasked();
+  standIn.write(TRUST, JSON.stringify(isDecided ? { [place]: level } : {}));
   if (env.GEMINI_CLI_TRUSTED_FOLDERS_PATH)
     needs.set("GEMINI_CLI_TRUSTED_FOLDERS_PATH", join(standIn.target, TRUST));
 }

@@ -1,4 +1,6 @@
 // How to set each client up against the scripted model, and how its tools are called.
+import { appendFileSync } from "node:fs";
+
 const json = (value) => JSON.stringify(value, null, 2);
 
 export const claude = {
@@ -14,6 +16,8 @@ export const claude = {
     DISABLE_AUTOUPDATER: "1",
   }),
   settings: (_, more = {}) => ({ "settings.json": json(more) }),
+  trust: (home, path) =>
+    home.write({ ".claude.json": json({ projects: { [path]: { hasTrustDialogAccepted: true } } }) }),
   command: (prompt, ...more) => ["claude", ...more, "-p", prompt, "--allowedTools", "Bash,Edit,Write"],
   resume: (prompt) => claude.command(prompt, "--continue"),
   read: (path) => ({ tool: "Read", input: { file_path: path } }),
@@ -46,6 +50,8 @@ base_url = "${model.url}/v1"
 ${provider}
 `,
   }),
+  trust: (home, path) =>
+    appendFileSync(home.path(".codex/config.toml"), `[projects.${json(path)}]\ntrust_level = "trusted"\n`),
   command: (prompt, ...more) => ["codex", "exec", "--sandbox", "workspace-write", ...more, prompt],
   resume: (prompt) => codex.command(prompt, "resume", "--last"),
   read: (path) => codex.shell(`cat ${path}`),
@@ -71,6 +77,7 @@ export const gemini = {
       ...more,
     })}`,
   }),
+  trust: (home, path) => home.write({ ".gemini/trustedFolders.json": json({ [path]: "TRUST_FOLDER" }) }),
   command: (prompt, ...more) => ["gemini", "--yolo", ...more, "-p", prompt],
   resume: (prompt) => gemini.command(prompt, "--resume", "latest"),
   read: (path) => ({ tool: "read_file", input: { file_path: path } }),

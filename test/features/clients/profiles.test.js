@@ -5,6 +5,7 @@ import { runScript, runWell, sandboxTest } from "../../support/running.js";
 import { SAMPLE } from "../../support/world.js";
 
 const CLAUDE = { write: ["src"], profile: ["claude-code"] };
+const TRUSTED = { hasTrustDialogAccepted: true };
 const hooks = (...commands) =>
   JSON.stringify({
     hooks: { PreToolUse: [{ hooks: commands.map((command) => ({ type: "command", command })) }] },
@@ -139,6 +140,7 @@ sandboxTest(
       ".claude/settings.json": hooks('notify "$CHAT_TOKEN" < ~/contacts'),
       ".claude.json": JSON.stringify({
         mcpServers: { docs: { type: "http", url: "http://localhost:7001/mcp" } },
+        projects: { [world.root]: TRUSTED },
       }),
       contacts: "",
       "private.sh": "",
@@ -190,6 +192,9 @@ sandboxTest(
 
 sandboxTest("a client's personal files can be written, and are never collected", async (world) => {
   const repo = await world.database({ ...SAMPLE, ".claude/settings.json": "{}" });
+  world
+    .place(world.env.HOME)
+    .write({ ".claude.json": JSON.stringify({ projects: { [repo.dir]: TRUSTED } }) });
   const script =
     "echo work >> src/a.txt; mkdir src/.claude; echo {} | tee src/.claude/settings.local.json > .claude/new; mv .claude/new .claude/settings.local.json";
   for (const scope of [
@@ -214,4 +219,16 @@ sandboxTest("a client that is installed in its own directory starts", async (wor
   const repo = await world.database();
   for (const program of ["claude", "codex"])
     assert.equal((await runWell(repo, "", { write: ["src"], command: [program] })).output, `${program}\n`);
+});
+
+sandboxTest("a project with settings of its own is trusted only by the user's word", async (world) => {
+  const options = { write: ["src"], profile: ["claude-code", "codex", "gemini"] };
+  const script = `cat ~/.claude.json ~/.codex/config.toml ~/.gemini/trustedFolders.json |
+    grep -cE 'Accepted": true|"trusted"|TRUST_FOLDER' || true`;
+  const repo = await world.database();
+  assert.equal((await runWell(repo, script, options)).output, "3\n");
+  await repo.land({ ".mcp.json": "{}", ".codex/config.toml": "", ".gemini/settings.json": "{}" });
+  const { output, warnings } = await runScript(repo, script, options);
+  assert.equal(output, "0\n");
+  assert.equal(warnings.filter(({ message }) => /not told it to trust/.test(message)).length, 3);
 });
