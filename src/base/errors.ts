@@ -88,6 +88,9 @@ export class NothingLanded extends AwbsError {
   }
 }
 
+export const problemOf = (error: AwbsError): string =>
+  error instanceof NothingLanded ? error.problem : error.message;
+
 export const ioRemedy = (outOfSpace: boolean): string =>
   outOfSpace ? "Free some disk space" : "Check that path and its permissions";
 

@@ -102,7 +102,7 @@ export const trustNewChainOnServer = (): string =>
 export const nameBranchWithoutRemote = (branch: string): string =>
   `Name it without the remote, as in ${code`${{ branch }}`}.`;
 
-export const catchUpWithHost = (remote: string, branch: string, workTree: string | undefined): string =>
+export const pullHostedBranch = (remote: string, branch: string, workTree: string | undefined): string =>
   `To start from them, first run ${
     workTree
       ? git`-C ${workTree} pull --ff-only ${remote} ${branch}`

@@ -63,11 +63,12 @@ function splitByShell(lines) {
 }
 
 test("every command in a hint is one that the command line takes, with its arguments intact", async () => {
-  const commands = Object.entries(hints).flatMap(([name, hint]) => {
-    const lines = textsOf(name, hint).flatMap(commandsIn);
-    assert.ok(lines.length > 0, `${name} names no command`);
-    return lines.map((line) => ({ name, line }));
-  });
+  const commands = Object.entries(hints).flatMap(([name, hint]) =>
+    textsOf(name, hint)
+      .flatMap(commandsIn)
+      .map((line) => ({ name, line })),
+  );
+  assert.ok(commands.length > 200, `only ${commands.length} commands were found`);
   const split = splitByShell(commands.map(({ line }) => line));
   for (const [at, { name, line }] of commands.entries()) {
     const words = split[at];

@@ -87,7 +87,7 @@ async function behindHostWarnings(
     {
       code: "E_OTHER_BRANCH",
       message: `Branch ${printable(branch)} is behind ${printable(`${hosted.remote}/${branch}`)}, so the view lacks the newest commits there.`,
-      hint: hints.catchUpWithHost(hosted.remote, branch, (await workTreeOn(repo, ref))?.path),
+      hint: hints.pullHostedBranch(hosted.remote, branch, (await workTreeOn(repo, ref))?.path),
     },
   ];
 }

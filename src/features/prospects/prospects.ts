@@ -1,6 +1,6 @@
 // Whether a pending changeset could land now, and if not, the way on. The answer comes from a rehearsal of `apply`.
 import { Rehearsal, type Candidate } from "../../authority/rehearsal.js";
-import { AwbsError, hasCode, NothingLanded, rethrowBug, toAwbsError } from "../../base/errors.js";
+import { AwbsError, hasCode, problemOf, rethrowBug, toAwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { readPending } from "../../changeset/pending.js";
 import type { Changeset } from "../../changeset/store.js";
@@ -149,8 +149,8 @@ export async function landingStateOf(
     const state = isReplaced ? "superseded" : rehearsed.code === "E_CONFLICT" ? "conflict" : "blocked";
     if (context.workspace && !rehearsed.code.startsWith("E_VIEW_"))
       return { state, code: rehearsed.code, ...forAgent(state) };
-    const { code, message, hint } = await withWayOn(context, rehearsed, viewId, terms);
-    return { state, code, reason: rehearsed instanceof NothingLanded ? rehearsed.problem : message, hint };
+    const { code, hint } = await withWayOn(context, rehearsed, viewId, terms);
+    return { state, code, reason: problemOf(rehearsed), hint };
   }
   if (!rehearsed)
     return {

@@ -1,6 +1,6 @@
 // What a reviewer is about to sign. It comes from a rehearsal of `apply`, and starts no check.
 import type { Candidate } from "../../authority/rehearsal.js";
-import { AwbsError, rethrowBug, toAwbsError } from "../../base/errors.js";
+import { AwbsError, rethrowBug, toAwbsError, problemOf } from "../../base/errors.js";
 import type { Context } from "../../context/context.js";
 import type { ApplyPreviewResult, CheckResult } from "../../format/types.js";
 import { requireView } from "../../ledger/views.js";
@@ -42,7 +42,7 @@ export async function preview(context: Context, prefix: string): Promise<ApplyPr
     return {
       ...nothing,
       dropped: causes.map(({ path, reason = "conflicts with what has landed" }) => ({ path, reason })),
-      refusal: rehearsed.toJSON(),
+      refusal: { ...rehearsed.toJSON(), message: problemOf(rehearsed) },
     };
   }
   const { candidate, merge, approve } = rehearsed;

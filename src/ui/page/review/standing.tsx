@@ -20,7 +20,7 @@ export const canLand = (preview: ApplyPreviewResult | undefined): boolean => !!p
 export const applyLabel = (preview: ApplyPreviewResult | undefined): string =>
   `${preview?.approve ? "Approve" : "Apply"}${preview?.merge ? " with merge" : ""}`;
 
-export function wouldLand({ changes, dropped, branch, merge }: ApplyPreviewResult): string {
+function wouldLand({ changes, dropped, branch, merge }: ApplyPreviewResult): string {
   if (changes.length === 0) return "Nothing would land.";
   const landing = `${count(changes.length, "change")} would land on ${printable(branch)}${merge ? ", merged with what has landed" : ""}`;
   return dropped.length > 0 ? `${landing}, and ${dropped.length} would not.` : `${landing}.`;
@@ -76,7 +76,7 @@ export function Prospect({
   return (
     <Notice tone={tone}>
       {landing.reason && `${printable(landing.reason)} `}
-      {refusal && `${printable(refusal.message.replace(/ Nothing landed\.$/, ""))} `}
+      {refusal && `${printable(refusal.message)} `}
       <strong>{preview && wouldLand(preview)}</strong>{" "}
       {preview && !isButtonEnough && (
         <Hint text={refusal && landing.code === "E_REVIEW_REQUIRED" ? refusal.hint : landing.hint} />
