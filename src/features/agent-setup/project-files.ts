@@ -81,7 +81,8 @@ export class ProjectFiles {
         for (const each of names ? Array.from(names, (name) => childOf(path, name)) : [path]) found.add(each);
       }
     }
-    // Only the top may lead on, and only to Markdown: otherwise an agent could land a link that shows it any file.
+    // Links are followed only from the instructions at the top, and only to Markdown. Otherwise an agent could land
+    // a link that shows it any file.
     const leading = new Set(INSTRUCTION_NAMES);
     for (const path of leading) for (const target of await this.leadsTo(path)) leading.add(target);
     const lacking: string[] = [];
