@@ -148,3 +148,16 @@ for (const client of CLIENTS) {
     assert.equal(repo.trusted("src/tool.txt"), "by tool\n", script.results.join());
   });
 }
+
+test("codex waits for our server where it is slow to start", async (world) => {
+  const { model, home, repo, run } = await openDesk(world, codex, {
+    ".codex/config.toml": `[mcp_servers.git-awbs]
+command = "sh"
+args = ["-c", "sleep 3; exec git awbs mcp --auto"]
+`,
+  });
+  codex.trust(home, repo.dir);
+  const script = model.script(codex.mcp("write", { path: "src/tool.txt", content: "by tool\n" }));
+  await run(["--write", "src", "--apply"], codex.command(script.prompt));
+  assert.equal(repo.trusted("src/tool.txt"), "by tool\n", script.results.join());
+});

@@ -67,7 +67,9 @@ export const codex: Client = {
         // The user's own entry of that name is the controller's server.
         delete tableAt(copy, "mcp_servers")[SERVER_NAME];
         noteSettings(setup, needs.users(CONFIG), copy);
-        tableAt(copy, "mcp_servers")[SERVER_NAME] = { ...server, default_tools_approval_mode: "approve" };
+        // Codex begins its turn without a server that is slow to start, unless that server is required.
+        const terms = { required: true, default_tools_approval_mode: "approve" };
+        tableAt(copy, "mcp_servers")[SERVER_NAME] = { ...server, ...terms };
         const project = projectIn(copy.projects);
         if (project.trust_level === undefined && mayTrustUnasked()) project.trust_level = "trusted";
         copy.projects = { [place]: project };
