@@ -102,7 +102,8 @@ export class Bench {
   }
 
   dispose() {
-    return this.world.dispose();
+    if (this.#options.keep) console.log(`\nKept ${this.world.root}`);
+    return this.world.dispose({ keep: this.#options.keep });
   }
 }
 

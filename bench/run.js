@@ -11,6 +11,7 @@ const { values, positionals: wanted } = parseArgs({
     write: { type: "string", multiple: true, default: [] },
     input: { type: "string", multiple: true, default: ["small", "large"] },
     "tasks-from": { type: "string", multiple: true, default: [] },
+    keep: { type: "boolean", default: false },
     rounds: { type: "string", default: "9" },
   },
 });

@@ -8,21 +8,33 @@ const OF_LINUX = ["fs", "mm", "net", "kernel", "lib", "crypto", "sound", "block"
 export const writableDirectories = (repo, input) =>
   OF_LINUX.every((name) => repo.has(`${name}/Makefile`)) ? OF_LINUX : input.write;
 
+export const appendTo = (path) => ["sh", "-c", 'echo "# edited" >> "$0"', path];
+
 /** The arguments of Git for a run that sees everything and lands a file in another directory each round. */
 export function editIn(directories, round, flags = []) {
   const directory = directories[round % directories.length];
-  const edit = ["sh", "-c", 'echo "# edited" >> "$0"', `${directory}/bench-${round}`];
+  const edit = appendTo(`${directory}/bench-${round}`);
   return ["awbs", "run", "--read=.", `--write=${directory}`, ...flags, "--apply", "--json", "--", ...edit];
 }
 
-/** Contenders that add and remove one linked work tree of `repo`, at `path`. */
-export function workTrees(bench, repo) {
-  const path = bench.world.freshPath("tree");
-  const remove = () => void (existsSync(path) && repo.git("worktree", "remove", "--force", path));
+export const WORK_TREE_ADD = "`git worktree add`";
+
+/**
+ * `add` makes a linked work tree of the input, and returns its path. None is removed unasked: for a minute after a
+ * large deletion ext4 is slow to make files, which would flatter us.
+ */
+export function workTrees(bench, { source }) {
+  const repo = bench.world.place(bench.world.freshPath("repo"));
+  bench.world.place().git("clone", "--quiet", "--no-checkout", source, repo.dir);
+  const paths = [];
   return {
-    path,
-    remove,
-    add: { prepare: remove, run: () => repo.git("worktree", "add", "--quiet", "--detach", path) },
+    paths,
+    add() {
+      paths.push(bench.world.freshPath("tree"));
+      repo.git("worktree", "add", "--quiet", "--detach", paths.at(-1));
+      return paths.at(-1);
+    },
+    remove: () => repo.git("worktree", "remove", "--force", paths.pop()),
   };
 }
 

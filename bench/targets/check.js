@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { duration } from "../bench.js";
+import { WORK_TREE_ADD, workTrees } from "../whole-tree.js";
 
 export default async function check(bench) {
   for (const input of bench.inputs.filter(({ size }) => size !== "small")) {
-    const [ours, theirs] = [await bench.database(input), bench.clone(input)];
+    const ours = await bench.database(input);
     await ours.db.addCheck({ name: "nothing", command: ["true"] });
     const prepare = async () => {
       const workspace = await ours.view({ write: [input.edited], noGit: true });
@@ -11,16 +12,9 @@ export default async function check(bench) {
       return (await ours.db.collect({ workspace: workspace.dir })).changesetId;
     };
     const apply = (...args) => JSON.parse(bench.exec(ours, "git", "awbs", "apply", "--json", ...args));
-    let tree;
     const times = await bench.compare(
       {
-        git: {
-          prepare() {
-            if (tree) theirs.git("worktree", "remove", "--force", tree);
-            tree = bench.world.freshPath("tree");
-          },
-          run: () => theirs.git("worktree", "add", "--quiet", "--detach", tree),
-        },
+        git: workTrees(bench, input).add,
         checked: { prepare, run: (id) => assert.deepEqual(apply(id).checks, ["nothing"]) },
         skipped: { prepare, run: (id) => assert.ok(apply(id, "--skip-checks=baseline").commit) },
       },
@@ -30,7 +24,7 @@ export default async function check(bench) {
       work: `what a check that does nothing adds to an apply, ${input.size}`,
       ours: times.checked.median - times.skipped.median,
       baseline: times.git.median,
-      against: "`git worktree add`",
+      against: WORK_TREE_ADD,
       target: 0.06,
       notes: `cold: ${duration(times.checked.first - times.skipped.first)}`,
     });

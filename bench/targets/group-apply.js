@@ -39,6 +39,6 @@ export default async function groupApply(bench) {
     ours: ours.median,
     baseline: git.median,
     against: "64 signed commits",
-    target: 0.5,
+    target: 0.15,
   });
 }

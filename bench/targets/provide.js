@@ -12,23 +12,25 @@ for (let index = 0; index < 40000; index++) {
 
 export default async function provide(bench) {
   for (const input of bench.inputs) {
-    const [ours, theirs] = [await bench.database(input), bench.clone(input)];
+    const ours = await bench.database(input);
     appendFileSync(ours.path(".git/info/exclude"), "node_modules/\n");
     writeFileSync(ours.path("install.cjs"), INSTALL);
     ours.git("add", "--force", "install.cjs");
     await ours.db.commit({ message: "Add the installer" });
     bench.exec(ours, "node", "install.cjs");
     const directories = writableDirectories(ours, input);
-    const trees = workTrees(bench, theirs);
+    const trees = workTrees(bench, input);
+    let runs = 0;
     const runWith = (flag) => ({
-      prepare: async (round) => (await backgroundWork(ours), editIn(directories, round, [flag])),
-      run: (words) => bench.exec(ours, "git", ...words),
+      prepare: async () => (await backgroundWork(ours), editIn(directories, runs++, [flag])),
+      // Deleting what the run leaves counts, although the command does not wait for that.
+      run: (words) => (bench.exec(ours, "git", ...words), backgroundWork(ours)),
     });
     const times = await bench.compare(
       {
         git: {
-          prepare: async () => (await backgroundWork(ours), trees.remove()),
-          run: () => (trees.add.run(), bench.exec(ours, "cp", "-a", "node_modules", trees.path)),
+          prepare: () => backgroundWork(ours),
+          run: () => bench.exec(ours, "cp", "-a", "node_modules", trees.add()),
         },
         "--provide": runWith("--provide=node_modules"),
         "--setup": runWith("--setup=node install.cjs"),

@@ -20,7 +20,7 @@ export default async function refresh(bench) {
       ours: times.library.median,
       baseline: times.git.median,
       against: "Git's cycle",
-      target: 0.33,
+      target: 0.15,
     });
   }
 }

@@ -23,7 +23,7 @@ function describeEveryFile(bench, repo) {
   return `setting them took ${((performance.now() - started) / 1000).toFixed(1)} s and ${memory}`;
 }
 
-async function measure(bench, repo, input, label, fsck, notes = "") {
+async function measure(bench, repo, input, label, fsck, { target, notes = "" }) {
   const report = (work, ours, baseline, against, target, more) =>
     bench.report({
       work: `${work}, ${label}`,
@@ -39,7 +39,7 @@ async function measure(bench, repo, input, label, fsck, notes = "") {
     { rounds: 3, warmUp: 0 },
   );
   const memory = megabytes(repo, "index", "rebuild");
-  report("`index rebuild`", rebuild, fsck, "`git fsck`", 0.5, [memory, notes].filter(Boolean).join("; "));
+  report("`index rebuild`", rebuild, fsck, "`git fsck`", target, [memory, notes].filter(Boolean).join("; "));
 
   const { library, broad, cli, grep } = await bench.compare({
     library: () => repo.db.query({ terms: TERMS }),
@@ -55,7 +55,7 @@ async function measure(bench, repo, input, label, fsck, notes = "") {
     0.01,
     `${broad.median.toFixed(1)} ms when all match`,
   );
-  report("`index query` by CLI", cli, grep, "`git grep -l`", 0.25);
+  report("`index query` by CLI", cli, grep, "`git grep -l`", 0.15);
 
   const { catchUp } = await bench.compare({
     catchUp: {
@@ -96,7 +96,7 @@ export default async function search(bench) {
   const input = bench.inputs.at(-1);
   const repo = await bench.database(input);
   const fsck = await timeFsck(bench, repo);
-  await measure(bench, repo, input, input.size, fsck);
+  await measure(bench, repo, input, input.size, fsck, { target: 0.2 });
   const { audit } = await bench.compare(
     { audit: () => bench.exec(repo, "git-awbs", "db", "audit") },
     { rounds: 3, warmUp: 0 },
@@ -109,7 +109,7 @@ export default async function search(bench) {
     target: 0.4,
   });
   const notes = describeEveryFile(bench, repo);
-  await measure(bench, repo, input, `${input.size}, a summary on every file`, fsck, notes);
+  await measure(bench, repo, input, `${input.size}, a summary on every file`, fsck, { target: 0.5, notes });
 
   const old = await longHistory(bench);
   const { ours } = await bench.compare(

@@ -10,6 +10,6 @@ export default async function status(bench) {
     ours: ours.median,
     baseline: node.median,
     against: "`node -e 0`",
-    target: 5,
+    target: 3,
   });
 }

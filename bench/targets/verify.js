@@ -35,7 +35,7 @@ export default async function verify(bench) {
     ours: ours.median / ENTRIES,
     baseline: git.median / BASELINE_COMMITS,
     against: "`git log --format=%G?`",
-    target: 0.025,
+    target: 0.02,
     notes: `peak memory: ${peakMemory(repo, "ledger", "verify")} MB`,
   });
 }

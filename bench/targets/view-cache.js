@@ -1,8 +1,9 @@
 // What a whole-tree view costs before the cache holds it, and what it costs to make and remove by copy.
 import { execFileSync } from "node:child_process";
+import { existsSync, renameSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { duration } from "../bench.js";
-import { backgroundWork, editIn, workTrees, writableDirectories } from "../whole-tree.js";
+import { backgroundWork, editIn, WORK_TREE_ADD, workTrees, writableDirectories } from "../whole-tree.js";
 
 const RUNS = 8;
 const diskUse = (...paths) =>
@@ -17,10 +18,12 @@ const diskUse = (...paths) =>
 
 export default async function viewCache(bench) {
   for (const input of bench.inputs.filter(({ size }) => size !== "small")) {
-    const [ours, theirs] = [await bench.database(input), bench.clone(input)];
+    const ours = await bench.database(input);
     const directories = writableDirectories(ours, input);
-    const trees = workTrees(bench, theirs);
-    const emptyCache = () => bench.exec(ours, "git", "awbs", "view", "prune", "--caches");
+    const trees = workTrees(bench, input);
+    const cache = ours.path(".git/awbs/cache");
+    // Deleting it would slow what comes next.
+    const emptyCache = () => void (existsSync(cache) && renameSync(cache, bench.world.freshPath("cache")));
     const start = async (round) => {
       const { status, stdout, stderr } = await ours.start(
         "git",
@@ -30,10 +33,10 @@ export default async function viewCache(bench) {
     };
 
     const first = await bench.compare(
-      { git: trees.add, run: { prepare: () => void emptyCache(), run: start } },
+      { git: trees.add, run: { prepare: emptyCache, run: start } },
       { rounds: 3, warmUp: 0 },
     );
-    const against = "`git worktree add`";
+    const against = WORK_TREE_ADD;
     bench.report({
       work: `the first run ever, ${input.size}`,
       ours: first.run.median,
@@ -47,11 +50,11 @@ export default async function viewCache(bench) {
       for (const round of rounds) await start(round);
     };
     const { eight } = await bench.compare(
-      { eight: { prepare: () => void emptyCache(), run: () => Promise.all([lane(), lane()]) } },
+      { eight: { prepare: emptyCache, run: () => Promise.all([lane(), lane()]) } },
       { rounds: 1, warmUp: 0 },
     );
     await backgroundWork(ours);
-    const disk = diskUse(ours.path(".git/awbs"), bench.world.home) / diskUse(trees.path);
+    const disk = diskUse(ours.path(".git/awbs"), bench.world.home) / diskUse(trees.paths[0]);
     bench.report({
       work: `eight runs from an empty cache, two at a time, ${input.size}`,
       ours: eight.median,
@@ -62,43 +65,36 @@ export default async function viewCache(bench) {
     });
 
     emptyCache();
-    const workspace = bench.world.freshPath("ws");
-    const creations = [];
-    const times = await bench.compare(
-      {
-        gitRemove: trees.remove,
-        gitAdd: trees.add,
-        create() {
-          const started = performance.now();
-          bench.exec(
-            ours,
-            "git",
-            "awbs",
-            "view",
-            "create",
-            "--read=.",
-            `--write=${input.write[0]}`,
-            "--out",
-            workspace,
-          );
-          creations.push(performance.now() - started);
+    const workspaces = [];
+    for (const name of ["first", "second", "each later"]) {
+      workspaces.push(bench.world.freshPath("ws"));
+      const flags = ["--read=.", `--write=${input.write[0]}`, "--out", workspaces.at(-1)];
+      const { create } = await bench.compare(
+        {
+          create: () => bench.exec(ours, "git", "awbs", "view", "create", ...flags),
+          // The process that fills the cache needs a moment to take its lease.
+          filling: () => sleep(1000).then(() => backgroundWork(ours)),
         },
-        // The process that fills the cache needs a moment to take its lease.
-        filling: () => sleep(1000).then(() => backgroundWork(ours)),
-        remove: () => bench.exec(ours, "git", "awbs", "view", "remove", "--workspace", workspace),
-        // What the removal left to a process of its own must not slow the others.
-        deletion: () => backgroundWork(ours),
-      },
-      { rounds: 1, warmUp: 2 },
-    );
-    for (const [at, name] of ["first", "second", "each later"].entries())
+        { rounds: 1, warmUp: 0 },
+      );
       bench.report({
         work: `\`view create --read .\`, ${name} time, ${input.size}`,
-        ours: creations[at],
+        ours: create.median,
         baseline: first.git.median,
         against,
         target: 0.6,
       });
+    }
+
+    const times = await bench.compare(
+      {
+        gitRemove: trees.remove,
+        remove: () => bench.exec(ours, "git", "awbs", "view", "remove", "--workspace", workspaces.pop()),
+        // What the removal left to a process of its own must not slow the others.
+        deletion: () => backgroundWork(ours),
+      },
+      { rounds: Math.min(bench.rounds, workspaces.length), warmUp: 0 },
+    );
     bench.report({
       work: `\`view remove\` of the whole tree, ${input.size}`,
       ours: times.remove.median,

@@ -217,8 +217,8 @@ export class World {
     this.#cleanups.push(cleanup);
   }
 
-  async dispose() {
+  async dispose({ keep = false } = {}) {
     for (const cleanup of this.#cleanups.toReversed()) await cleanup();
-    fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+    if (!keep) fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
   }
 }
