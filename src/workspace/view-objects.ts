@@ -18,6 +18,8 @@ import { storeUnfiltered, type Unfiltered } from "./unfiltered.js";
 
 /** The files in an average pack. Each pack costs a start of Git, and each change costs writing one again. */
 const PACK_FILES = 600;
+/** The packs of a tree with more files are also cached as one part, which spares reading and dividing it again. */
+const BUNDLE_FILES = 3 * PACK_FILES;
 
 export interface ViewContent extends Unfiltered {
   /** The tree of the workspace's commit. */
@@ -47,7 +49,7 @@ export async function writeViewObjects(
     storeUnfiltered(repo, batch, projection, destination, { checkedOut, changed }),
     changed
       ? addChanged(repo, loose, projection.tree, changed, directory)
-      : addAll(repo, batch, loose, projection.tree, destination),
+      : addAll(repo, batch, projection.tree, destination),
   ]);
   const edits = stored.unfiltered.map((file) => ({ path: file.path, after: file }));
   const tree = edits.length > 0 ? await editTree(loose, projection.tree, edits) : projection.tree;
@@ -69,27 +71,50 @@ type Item = TreeEntry & { path: string; files: number };
 async function addAll(
   repo: Repository,
   batch: ObjectBatch,
-  loose: ObjectBatch,
   root: string,
   destination: CopyTarget,
 ): Promise<void> {
   const sizes = new TreeSizes(repo, batch);
-  const items: Item[] = [];
-  const addTree = async (path: string, oid: string): Promise<void> => {
-    const files = await sizes.filesIn(oid);
-    if (files <= PACK_FILES && !batch.staged.has(oid))
-      return void items.push({ mode: DIRECTORY, oid, path, files });
-    const [tree, bytes] = await Promise.all([batch.tree(oid), batch.read(oid, "tree")]);
-    loose.add("tree", bytes);
-    for (const [name, entry] of tree) {
-      if (entry.mode === DIRECTORY) await addTree(childOf(path, name), entry.oid);
-      else if (entry.mode !== GITLINK)
-        items.push({ mode: entry.mode, oid: entry.oid, path: childOf(path, name), files: 1 });
-    }
+  const writeTree = async (top: string, into: CopyTarget): Promise<void> => {
+    const loose = batch.batch();
+    const items: Item[] = [];
+    const bundled: string[] = [];
+    const addTree = async (path: string, oid: string): Promise<void> => {
+      const files = await sizes.filesIn(oid);
+      if (!batch.staged.has(oid)) {
+        if (files <= PACK_FILES) return void items.push({ mode: DIRECTORY, oid, path, files });
+        if (files > BUNDLE_FILES && path !== "") return void bundled.push(oid);
+      }
+      const [tree, bytes] = await Promise.all([batch.tree(oid), batch.read(oid, "tree")]);
+      loose.add("tree", bytes);
+      for (const [name, entry] of tree) {
+        if (entry.mode === DIRECTORY) await addTree(childOf(path, name), entry.oid);
+        else if (entry.mode !== GITLINK)
+          items.push({ mode: entry.mode, oid: entry.oid, path: childOf(path, name), files: 1 });
+      }
+    };
+    const placeBundles = async (): Promise<void> => {
+      for (const oid of bundled) {
+        await placeCachedPart(repo, sha256(`bundle ${oid}`), into, async (directory) => {
+          await writeTree(oid, { directory, link: true });
+          return [];
+        });
+      }
+    };
+    await addTree("", top);
+    await allFinished([placePacks(repo, batch, items, into), placeBundles()]);
+    writeLooseObjects(into.directory, loose);
   };
-  await addTree("", root);
+  await writeTree(root, destination);
   sizes.save();
+}
 
+async function placePacks(
+  repo: Repository,
+  batch: ObjectBatch,
+  items: readonly Item[],
+  destination: CopyTarget,
+): Promise<void> {
   const objectsIn = async ({ mode, oid }: TreeEntry): Promise<string[]> => {
     if (mode !== DIRECTORY) return mode === GITLINK ? [] : [oid];
     return [oid, ...(await Promise.all(Array.from((await batch.tree(oid)).values(), objectsIn))).flat()];

@@ -35,6 +35,18 @@ test("a workspace's repository holds exactly what its view shows, whatever other
   await check({ read: ["."] });
 });
 
+test("a large directory whose packs are cached together brings exactly its own objects", async (world) => {
+  const repo = await world.database({ ...SAMPLE, ...many("huge", 1900), "huge/3/key": "secret" });
+  const check = async (options) =>
+    assert.deepEqual(...objectsOf(await repo.view({ read: ["."], ...options })));
+  await check();
+  await repo.land({ "src/a.txt": "changed" });
+  await check();
+  await check({ hide: ["key"] });
+  await repo.land({ "huge/3/key": null });
+  await check();
+});
+
 test("an agent cannot spoil the cached packs, and a damaged one is made again", async (world) => {
   const repo = await world.database();
   const packsUnder = (place) =>
