@@ -74,6 +74,19 @@ pageTest(
   },
 );
 
+pageTest("a merged result whose check has failed is not said to land", async (world, open) => {
+  const repo = await world.database();
+  await addCheck(repo, "! grep -rn BAD src");
+  const first = await propose(repo, "First", { "src/a.txt": "good\n" }, { isolation: "scope" });
+  await propose(repo, "Broken", { "src/b.txt": "BAD\n" }, { isolation: "scope" });
+  repo.ok("apply", first.changesetId);
+  const { see, click } = await open(repo);
+  await see("1 change would land on main, merged", "#standing");
+  await click(/^Checks/, "link");
+  await click("Run the checks");
+  await see('Nothing lands while the check "build" fails.', "#standing");
+});
+
 pageTest("several changesets are decided at once, through the queue", async (world, open) => {
   const repo = await world.database();
   await addCheck(repo, "sleep 2; ! grep -rn BAD src");

@@ -20,10 +20,18 @@ export const canLand = (preview: ApplyPreviewResult | undefined): boolean => !!p
 export const applyLabel = (preview: ApplyPreviewResult | undefined): string =>
   `${preview?.approve ? "Approve" : "Apply"}${preview?.merge ? " with merge" : ""}`;
 
-function wouldLand({ changes, dropped, branch, merge }: ApplyPreviewResult): string {
+const failedCheck = (preview: ApplyPreviewResult | undefined) =>
+  preview?.checks.find((check) => check.state === "failed");
+
+function wouldLand(preview: ApplyPreviewResult): string {
+  const { changes, dropped, branch, merge } = preview;
   if (changes.length === 0) return "Nothing would land.";
   const landing = `${count(changes.length, "change")} would land on ${printable(branch)}${merge ? ", merged with what has landed" : ""}`;
-  return dropped.length > 0 ? `${landing}, and ${dropped.length} would not.` : `${landing}.`;
+  const outcome = dropped.length > 0 ? `${landing}, and ${dropped.length} would not.` : `${landing}.`;
+  const failed = failedCheck(preview);
+  return failed
+    ? `Nothing lands while the check "${printable(failed.name)}" fails. If it passed, ${outcome}`
+    : outcome;
 }
 
 /** The decision that has been made. `isNews` says that it was made elsewhere, while the reader was deciding. */
@@ -67,12 +75,8 @@ export function Prospect({
     (landing.state === "ready" || preview!.merge || preview!.approve) &&
     landing.state !== "superseded";
   const refusal = preview?.refusal?.code === landing.code ? undefined : preview?.refusal;
-  const tone =
-    landing.reason === null && !preview?.dropped.length
-      ? "good"
-      : landing.state === "blocked" && !canLand(preview)
-        ? "bad"
-        : "warn";
+  const isStopped = failedCheck(preview) || (landing.state === "blocked" && !canLand(preview));
+  const tone = isStopped ? "bad" : landing.reason === null && !preview?.dropped.length ? "good" : "warn";
   return (
     <Notice tone={tone}>
       {landing.reason && `${printable(landing.reason)} `}
