@@ -170,7 +170,12 @@ for (const [name, options, parent] of [
     async (world) => {
       const repo = await world.database();
       const out = fs.mkdtempSync(`${parent ?? world.root}/awbs-`);
-      world.onDispose(() => world.place().run("rm", ["-rf", out, repo.path(".git/awbs/trash")]));
+      // Node cannot delete such paths, and a deletion in the background may not have finished.
+      world.onDispose(() =>
+        world
+          .place()
+          .run("rm", ["-rf", out, ...["trash", "leavings"].map((name) => repo.path(".git/awbs", name))]),
+      );
       const ws = await repo.view({ write: ["src"], out });
       // A file at each level and of each length, so that some end just short of the limit and some just past it.
       const script = `const fs = require("node:fs"), name = "d".repeat(20);
