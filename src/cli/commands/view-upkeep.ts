@@ -96,7 +96,7 @@ const prune = command({
     ...removed.flatMap((removal) => removalLines(removal, dryRun, discard)),
     changesets.length > 0 && [
       didOrWould({ dryRun, replayed: false }, "prune", "pruned"),
-      ` ${count(changesets.length, "changeset")} that can no longer land`,
+      ` ${count(changesets.length, "changeset")} that had landed or no longer could`,
       trash ? ` (kept for seven days in ${trash})` : "",
     ],
     ...branches.map(({ branch, commit, upstreamCommit, deleted }) => [
