@@ -115,15 +115,18 @@ async function placePacks(
   items: readonly Item[],
   destination: CopyTarget,
 ): Promise<void> {
-  const objectsIn = async ({ mode, oid }: TreeEntry): Promise<string[]> => {
-    if (mode !== DIRECTORY) return mode === GITLINK ? [] : [oid];
-    return [oid, ...(await Promise.all(Array.from((await batch.tree(oid)).values(), objectsIn))).flat()];
+  const objectsIn = async (entry: TreeEntry): Promise<TreeEntry[]> => {
+    if (entry.mode !== DIRECTORY) return entry.mode === GITLINK ? [] : [entry];
+    return [
+      entry,
+      ...(await Promise.all(Array.from((await batch.tree(entry.oid)).values(), objectsIn))).flat(),
+    ];
   };
   const groups = cutByPath(items, ({ files }) => files / PACK_FILES).values();
   const lane = async (): Promise<void> => {
     for (const group of groups) {
       await placeCachedPart(repo, sha256(group.map(({ oid }) => oid).join()), destination, async (draft) => {
-        await packObjects(repo, draft, (await Promise.all(group.map(objectsIn))).flat());
+        await copyObjects(repo, draft, (await Promise.all(group.map(objectsIn))).flat());
         return [];
       });
     }
@@ -131,8 +134,25 @@ async function placePacks(
   await allFinished(Array.from({ length: availableParallelism() }, lane));
 }
 
-/** Starting Git costs more than copying a few small blobs. */
-const [FEW_FILES, SMALL_BYTES] = [32, 256 * 1024];
+/** Starting Git costs more than copying a few small objects, and far more in a repository that has millions. */
+const [FEW_OBJECTS, SMALL_BYTES] = [32, 256 * 1024];
+
+async function copyObjects(
+  repo: Repository,
+  directory: string,
+  entries: readonly TreeEntry[],
+): Promise<void> {
+  const loose = repo.objects.batch();
+  const oids = entries.map(({ oid }) => oid);
+  const sizes = oids.length <= FEW_OBJECTS && (await Promise.all(oids.map((oid) => loose.sizeOf(oid))));
+  if (!sizes || sizes.some((size = Infinity) => size > SMALL_BYTES))
+    return packObjects(repo, directory, oids);
+  for (const { mode, oid } of entries) {
+    const type = mode === DIRECTORY ? "tree" : "blob";
+    loose.add(type, await loose.read(oid, type));
+  }
+  writeLooseObjects(directory, loose);
+}
 
 async function addChanged(
   repo: Repository,
@@ -141,14 +161,11 @@ async function addChanged(
   changed: ReadonlySet<string>,
   directory: string,
 ): Promise<void> {
-  const blobs: string[] = [];
+  const blobs: TreeEntry[] = [];
   for (const path of new Set(["", ...[...changed].flatMap((file) => [file, ...ancestorsOf(file)])])) {
     const entry = await entryAt(loose, root, path);
     if (asDirectory(entry)) loose.add("tree", await loose.read(entry!.oid, "tree"));
-    else if (entry && entry.mode !== GITLINK) blobs.push(entry.oid);
+    else if (entry && entry.mode !== GITLINK) blobs.push(entry);
   }
-  const sizes = blobs.length <= FEW_FILES && (await Promise.all(blobs.map((oid) => loose.sizeOf(oid))));
-  if (sizes && sizes.every((size = Infinity) => size <= SMALL_BYTES))
-    for (const oid of blobs) loose.add("blob", await loose.read(oid, "blob"));
-  else await packObjects(repo, directory, blobs);
+  await copyObjects(repo, directory, blobs);
 }
