@@ -70,7 +70,9 @@ export function startNamespace(host: NodeJS.ProcessEnv): Namespace {
       await ask(place, listener).finally(() => listener.close());
     },
     close() {
-      child.kill("SIGKILL");
+      // Bubblewrap's child waits for ever if only its parent is killed while they start, so the whole group goes.
+      if (child.pid && child.exitCode === null && child.signalCode === null)
+        process.kill(-child.pid, "SIGKILL");
       // The kernel takes a while to free a namespace, and nothing depends on that.
       if (child.connected) child.disconnect();
       child.stderr!.destroy();
