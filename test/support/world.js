@@ -219,6 +219,7 @@ export class World {
 
   async dispose({ keep = false } = {}) {
     for (const cleanup of this.#cleanups.toReversed()) await cleanup();
-    if (!keep) fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });
+    // A run whose terminal has just been closed may still be writing. Unlike rmSync, this lists the files on each try.
+    if (!keep) await fs.promises.rm(this.root, { recursive: true, force: true, maxRetries: 10 });
   }
 }
