@@ -1,14 +1,14 @@
 // What an agent is told about its earlier rounds, as Markdown. It names nothing that the agent's view does not show.
 import { mapInChunks } from "../../base/collections.js";
-import { AwbsError, catching } from "../../base/errors.js";
+import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { printable, printableLines } from "../../base/text.js";
 import { commentsOn } from "../../changeset/comments.js";
-import { loadChangeset, type Changeset } from "../../changeset/store.js";
+import { readKept } from "../../changeset/pending.js";
+import { type Changeset } from "../../changeset/store.js";
 import type { Context } from "../../context/context.js";
 import type { Contract, PathReason, ReviewComment, WorkspaceRecord } from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";
-import { CLOSED_REFS, PENDING_REFS } from "../../ledger/ref-names.js";
 import { Scope } from "../../scope/scope.js";
 import { conflictViolation, unresolved } from "../../workspace/conflicts.js";
 import { disclosedFindings } from "../view/disclosure.js";
@@ -65,15 +65,9 @@ async function unlandedRounds(
   snapshot: Snapshot,
   { viewId, from }: WorkspaceRecord,
 ): Promise<Changeset[]> {
-  const refs = [...(await repo.refs.list(PENDING_REFS, CLOSED_REFS))];
-  const loaded = await mapInChunks(refs, async ([ref, commit]) => {
-    const id = ref.slice(ref.lastIndexOf("/") + 1);
-    const round = await catching(loadChangeset(repo.objects, id, commit), "E_CHANGESET_INVALID", "E_CORRUPT");
-    return round instanceof AwbsError ? [] : [round];
-  });
-  const rounds = loaded
-    .flat()
-    .sort((left, right) => right.manifest.collectedAt.localeCompare(left.manifest.collectedAt));
+  const rounds = (await readKept(repo, (round) => [round])).sort((left, right) =>
+    right.manifest.collectedAt.localeCompare(left.manifest.collectedAt),
+  );
   const { viewIds, hasLanded } = await sinceLanding(snapshot, viewId);
   const start = hasLanded ? undefined : rounds.find(({ manifest }) => manifest.changesetId === from);
   const inherited = start ? (await sinceLanding(snapshot, start.manifest.viewId)).viewIds : [];

@@ -1,15 +1,14 @@
 import { join } from "node:path";
-import { mapInChunks } from "../../base/collections.js";
-import { AwbsError, catching, toAwbsError } from "../../base/errors.js";
+import { catching, toAwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
 import { commentsOn, forgetOrphanComments } from "../../changeset/comments.js";
 import { writeChangesetFile } from "../../changeset/export.js";
-import { loadChangeset, releaseSettledContent, type Changeset } from "../../changeset/store.js";
+import { readKept } from "../../changeset/pending.js";
+import { releaseSettledContent, type Changeset } from "../../changeset/store.js";
 import type { Context } from "../../context/context.js";
 import { writeRecordFile } from "../../format/record-file.js";
 import type { ViewPruneOptions, ViewPruneResult } from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";
-import { CLOSED_REFS, PENDING_REFS } from "../../ledger/ref-names.js";
 import { viewState } from "../../ledger/views.js";
 import { sweepScratch } from "../../system/scratch.js";
 import { emptyOldTrash, newTrashDirectory } from "../../system/trash.js";
@@ -84,22 +83,13 @@ interface Stale extends Changeset {
 async function staleChangesets(context: Context, snapshot: Snapshot): Promise<Stale[]> {
   const { repo } = context;
   const { state } = snapshot;
-  const refs = await repo.refs.list(PENDING_REFS, CLOSED_REFS);
-  const found = await mapInChunks([...refs], async ([ref, commit]) => {
-    const id = ref.slice(ref.lastIndexOf("/") + 1);
-    const changeset = await catching(
-      loadChangeset(repo.objects, id, commit),
-      "E_CHANGESET_INVALID",
-      "E_CORRUPT",
-    );
-    if (changeset instanceof AwbsError) return [];
-    const { viewId } = changeset.manifest;
+  return readKept(repo, async (changeset, ref) => {
+    const { changesetId: id, viewId } = changeset.manifest;
     const isStale =
       (await state.view(viewId)) &&
       ((await state.blobOf("changesets", id)) || !(await canLand(context, snapshot, viewId)));
     return isStale ? [{ ...changeset, ref, id }] : [];
   });
-  return found.flat();
 }
 
 /** One that cannot be exported keeps its ref. */
