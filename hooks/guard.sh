@@ -73,9 +73,10 @@ awbs_changes_nothing() {
   esac
 }
 
-# gc removes the file of a ref that it has packed. A real deletion has also prepared a packed-refs without it.
-# Another command may be writing that draft just now, so a miss is tried again.
+# gc removes the file of a ref that it has packed. A real deletion also locks packed-refs, and has prepared
+# one without the ref. Another command may be writing that draft just now, so a miss is tried again.
 awbs_stays_packed() {
+  [ -e "$awbs_common/packed-refs.lock" ] || [ -L "$awbs_common/packed-refs" ] || return 0
   grep -qsxF "$1" "$awbs_common/packed-refs" || return 1
   for awbs_pause in 0.05 0.2 0.5; do
     [ -e "$awbs_common/packed-refs.new" ] || return 0

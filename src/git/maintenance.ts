@@ -1,7 +1,10 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import type { GitConfig } from "./config.js";
 import type { Git } from "./run.js";
 
 const GC_AUTO = 6700;
+const MOST_LOOSE_REFS = 200;
 
 /**
  * Starts Git's automatic upkeep in the background. Any warning of that gc is kept in `gc.log`, which turns
@@ -20,4 +23,18 @@ export function startMaintenance(git: Git, config: GitConfig): void {
       `maintenance.loose-objects.auto=${Math.max(0, Math.ceil(threshold / 2))}`,
     ],
   });
+}
+
+/**
+ * Each view and changeset has a ref. When the user's gc packs them, Git starts our hook twice for each one that is
+ * still loose. So they are packed here as they pile up, where no hook runs.
+ */
+export function packPiledRefs(git: Git, config: GitConfig, commonDir: string): void {
+  try {
+    if (readdirSync(join(commonDir, "refs/awbs"), { recursive: true }).length <= MOST_LOOSE_REFS) return;
+  } catch {
+    // The refs are in a reftable, or a gc is just removing their directories.
+    return;
+  }
+  if (config.isOn("gc.packrefs", true)) git.detach(["pack-refs", "--all"]);
 }

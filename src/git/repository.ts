@@ -11,7 +11,7 @@ import { CatFile } from "./cat-file.js";
 import { OWN_IDENTITY } from "./commit.js";
 import { GitConfig } from "./config.js";
 import { absoluteUrls, neutralLfsFilters, usesLfs } from "./lfs.js";
-import { startMaintenance } from "./maintenance.js";
+import { packPiledRefs, startMaintenance } from "./maintenance.js";
 import { Objects, type ObjectFormat } from "./objects.js";
 import { Refs } from "./refs.js";
 import { Git, gitFailure, type GitResult } from "./run.js";
@@ -213,6 +213,7 @@ export class Repository {
     if (off || performance.now() - this.maintainedAt < MAINTENANCE_PAUSE_MS) return;
     this.maintainedAt = performance.now();
     startMaintenance(this.git, this.config);
+    packPiledRefs(this.git, this.config, this.commonDir);
   }
 
   async close(): Promise<void> {

@@ -153,6 +153,18 @@ test("init refuses a repository with traces of an earlier chain", async (world) 
   await refusal("E_EARLIER_CHAIN", repo.db.init({ fresh: true }));
 });
 
+test("refs that pile up are packed, so that the user's gc need not run the hook for each", async (world) => {
+  const repo = await world.database();
+  const input = Array.from({ length: 201 }, (_, at) => `create refs/awbs/closed/${at} HEAD\n`).join("");
+  repo.run("git", ["-c", "core.hooksPath=/dev/null", "update-ref", "--stdin"], { input });
+  repo.git("config", "maintenance.auto", "true");
+  repo.ok("view", "create", "--write", "src");
+  const isPacked = () => !repo.has(".git/refs/awbs/closed") && !repo.has(".git/refs/awbs/ledger");
+  for (let tries = 0; tries < 600 && !isPacked(); tries++) await sleep(50);
+  assert.ok(isPacked());
+  assert.equal(repo.git("for-each-ref", "refs/awbs/closed").split("\n").length, 201);
+});
+
 test("writes start Git's automatic maintenance, unless it is turned off", async (world) => {
   const repo = await world.database(SAMPLE, { config: { "gc.autoPackLimit": "1" } });
   const packs = () => fs.readdirSync(repo.path(".git/objects/pack")).filter((name) => name.endsWith(".pack"));
