@@ -20,6 +20,7 @@ interface Request {
   reject(error: unknown): void;
 }
 
+const REQUESTS_PER_PROCESS = 20_000;
 const NEWLINE = 10;
 const HEADER = /^([0-9a-f]+) (blob|tree|commit|tag) (\d+)$/;
 const NO_OBJECT = / (missing|ambiguous|submodule)$/;
@@ -55,6 +56,7 @@ export class CatFile {
   }
 
   private send(request: Request): void {
+    if (this.requests.length === 0) this.process.retireAfter(REQUESTS_PER_PROCESS);
     this.requests.push(request);
     this.process.send(request.line);
   }

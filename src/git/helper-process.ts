@@ -14,6 +14,7 @@ interface Listener {
 export class HelperProcess {
   private child: ChildProcessWithoutNullStreams | undefined;
   private corked = false;
+  private served = 0;
 
   constructor(
     private readonly git: Git,
@@ -34,6 +35,17 @@ export class HelperProcess {
       });
     }
     stdin.write(request);
+    this.served++;
+  }
+
+  /**
+   * Git frees little of what it reads, and keeps open the packs that a gc has deleted. So a process that has served
+   * `requests` is left to end, and the next request starts another. No answer or transaction may be outstanding.
+   */
+  retireAfter(requests: number): void {
+    if (this.served < requests) return;
+    this.child?.stdin.end();
+    this.child = undefined;
   }
 
   /** Starts the process ahead of its first request. */
@@ -64,6 +76,7 @@ export class HelperProcess {
 
   private start(): ChildProcessWithoutNullStreams {
     const child = this.git.start(this.args);
+    this.served = 0;
     let stderr = "";
     const end = (error: AwbsError, signalled: boolean): void => {
       if (this.child !== child) return;

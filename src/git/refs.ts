@@ -7,6 +7,8 @@ import { lockedError, type Git } from "./run.js";
 import type { WriteSession } from "./write-lock.js";
 
 const VANISHED_TABLE_RETRIES = 5;
+/** `git update-ref` grows by a few kB with each. */
+const UPDATES_PER_PROCESS = 500;
 
 export interface RefUpdate {
   ref: string;
@@ -79,6 +81,7 @@ export class Refs {
     const start = `start\0${commands.join("")}`;
     await session.step(this.locksFor(needed), async () => {
       if (this.packedChangedFor("process")) await this.process.close();
+      this.process.retireAfter(UPDATES_PER_PROCESS);
       if (!whileLocked) return this.commit(start, needed);
       await this.exchange(`${start}prepare\0`, "prepare");
       try {
