@@ -17,7 +17,10 @@ export class Timeline {
   private readonly ages: number[] = [];
   private readonly numbers = new Map<string, number>();
 
-  /** With `visible`, a commit counts only if it changed nothing else, since its message may tell of any of its files. */
+  /**
+   * With `visible`, a commit counts only if it changed nothing else, since its message may tell of any of its files.
+   * That goes for the paths that they had then, and for those that they have today.
+   */
   constructor(rows: readonly CommitRow[], visible: ((path: string) => boolean) | undefined) {
     const [renamed, shown] = [new Map<string, string>(), new Map<string, boolean>()];
     const isShown = (path: string): boolean => getOrCreate(shown, path, () => visible!(path));
@@ -29,7 +32,7 @@ export class Timeline {
       const paths = changed.map((path) => renamed.get(path) ?? path);
       const moves = renames.map(([from, to]) => [from, renamed.get(to) ?? to] as const);
       for (const [from, to] of moves) renamed.set(from, to);
-      if (paths.length === 0 || (visible && ![...paths, ...moves.flat()].every(isShown))) continue;
+      if (paths.length === 0 || (visible && ![...changed, ...paths, ...moves.flat()].every(isShown))) continue;
       const age = this.size++;
       this.worth[commit] = 2 ** (-age / HALF_LIFE) / paths.length;
       this.filesOf[commit] = paths.map((path) =>

@@ -82,6 +82,19 @@ test("what a view cannot see has no effect on what it finds", async (world) => {
   for (const entries of results) assert.deepEqual(entries, results[0]);
 });
 
+test("a file that was moved into a view leaves its earlier messages behind", async (world) => {
+  const repo = world.repository(FILES);
+  repo.commit({ "secret/plan.md": "Agreed.\n" }, "Dismiss the narwhal");
+  repo.git("mv", "secret/plan.md", "book/plan.md");
+  repo.commit({}, "Publish");
+  repo.commit({ "book/plan.md": "Agreed by all.\n" }, "Count the votes");
+  const { db } = await world.initialise(repo);
+  const own = await (await repo.view({ read: ["book"] })).open();
+  assert.equal((await first(db, "narwhal")).path, "book/plan.md");
+  assert.equal(await first(own, "narwhal"), undefined);
+  assert.equal((await first(own, "votes")).path, "book/plan.md");
+});
+
 test("under a directory, find still weighs tasks, and commits that changed other files too", async (world) => {
   const repo = world.repository(FILES);
   repo.commit(
