@@ -17,16 +17,24 @@ function withIdleHooks(repo) {
 /** Git starts the hook for each loose ref that it packs, so what counts most is how many we leave loose. */
 async function packRefs(bench) {
   const { world } = bench;
-  const [opened, loose, idle] = [await world.database(), await world.database(), withIdleHooks(world.repository())];
+  const [opened, loose, idle] = [
+    await world.database(),
+    await world.database(),
+    withIdleHooks(world.repository()),
+  ];
   for (let views = 0; views < VIEWS; views += 50)
     await Promise.all(Array.from({ length: 50 }, () => opened.view({ write: ["src"] })));
-  for (const repo of [loose, idle]) updateRefs(repo, VIEWS, (number) => `create refs/awbs/views/${number} HEAD`);
+  for (const repo of [loose, idle])
+    updateRefs(repo, VIEWS, (number) => `create refs/awbs/views/${number} HEAD`);
   const pack = (repo) => () => bench.exec(repo, "git", "pack-refs", "--all");
   const times = await bench.compare(
     { idle: pack(idle), loose: pack(loose), opened: pack(opened) },
     { rounds: 1, warmUp: 0 },
   );
-  const baseline = { baseline: times.idle.median, against: "as many loose refs, and hooks that only `exit 0`" };
+  const baseline = {
+    baseline: times.idle.median,
+    against: "as many loose refs, and hooks that only `exit 0`",
+  };
   const work = `\`git pack-refs --all\` with ${VIEWS.toLocaleString("en")} open views`;
   bench.report({ work, ours: times.opened.median, ...baseline, target: 1.25 });
   bench.report({ work: "The same if all their refs are loose", ours: times.loose.median, ...baseline });

@@ -33,5 +33,8 @@ export const readRemovedFile = (): string =>
 export const reindexAfterLfsFetch = (): string =>
   "Git LFS had not fetched its content; once it has, run `git awbs index rebuild --contents`";
 
+export const vouchForTextconv = (): string =>
+  "its textconv command may decrypt; if views may see the output, set diff.DRIVER.awbsShare to true in Git's configuration";
+
 export const findFilePath = (): string =>
   "Name a file, not a directory or a link. `git awbs index query NAME` finds its path.";

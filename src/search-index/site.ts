@@ -9,7 +9,7 @@ import { LEDGER_REF } from "../ledger/ref-names.js";
 import { lstat, readUntrustedFile, remove, replaceFile } from "../system/files.js";
 
 /** Raise it with any change to what is stored, or to how text becomes words. */
-const INDEX_FORMAT = 7;
+const INDEX_FORMAT = 8;
 
 const IGNORE_ALL = "*\n";
 

@@ -5,6 +5,7 @@ import { nameOf, parentOf } from "../../base/paths.js";
 import { isBinary } from "../../base/text.js";
 import type { Summary } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
+import * as hints from "../../hints/index.js";
 import { MOST_FILE_BYTES, Unreadable, type Converted } from "../documents/converted.js";
 import type { Converter } from "../documents/converter.js";
 import type { Reading } from "../documents/readings.js";
@@ -134,7 +135,7 @@ function described({ summaryOf, readings }: FileSources, { path, oid }: FileRow)
 
 async function addContent(sources: FileSources, document: FileDocument, bytes: Buffer): Promise<Content> {
   const { row } = document;
-  const reader = sources.readings.get(row.path)?.reader;
+  const { reader, isWithheld } = sources.readings.get(row.path) ?? {};
   let text = isBinary(bytes) || !isUtf8(bytes) ? undefined : bytes;
   if (reader) {
     try {
@@ -145,7 +146,8 @@ async function addContent(sources: FileSources, document: FileDocument, bytes: B
       if (!(error instanceof Unreadable)) throw error;
       row.unread = error.message;
     }
-  } else if (!text && isOtherText(bytes)) row.unread = NOT_UTF8;
+  } else if (!text && isWithheld) row.unread = hints.vouchForTextconv();
+  else if (!text && isOtherText(bytes)) row.unread = NOT_UTF8;
   document.flags |= (isBinary(bytes) ? FLAGS.binary : 0) | (row.unread ? FLAGS.unread : 0);
   if (text)
     document.texts.text = text === bytes && !isProse(row.path) ? text.subarray(0, RANKED_CODE_BYTES) : text;

@@ -10,25 +10,40 @@ export type Reader = { name: Format; command?: undefined } | { name: string; com
 
 export interface Reading {
   reader: Reader | undefined;
+  /** Whether it has a `textconv` that is not run, because it may decrypt. */
+  isWithheld?: boolean;
   /** Whether a checkout holds other text than the blob does. */
   isFiltered: boolean;
   /** The file's `working-tree-encoding`. Its blob is UTF-8. */
   encoding: string | undefined;
 }
 
-/** Such a command is there to show a secret to its owner. Its output must reach neither the index nor an agent. */
-const DECRYPTS = /crypt|vault|secret|\b(?:gpg2?|sops|r?age|openssl|kms)\b/i;
+/** Programs that convert a file, and that take no key or password. */
+const CONVERTERS = new Set(
+  `antiword catdoc catppt xls2csv docx2txt odt2txt pandoc unrtf djvutxt ps2ascii xlsx2csv in2csv nbstripout plutil
+  gzip gunzip zcat bzip2 bzcat xz xzcat zstd zstdcat iconv strings hexdump xxd cat`.split(/\s+/),
+);
+/** One program from PATH or a `bin` directory, with plain words as arguments, so that it can name no script. */
+const SIMPLE_COMMAND = /^(?:\/(?:usr|usr\/local|opt\/homebrew)\/bin\/)?(\w+)(?: +[\w=-]+)*$/;
+
+/**
+ * A `textconv` may be there to show a secret to its owner, and then its output must reach neither the index nor an
+ * agent. No name tells that, so a command runs only if it is a known converter or the user has vouched for it.
+ */
+const mayShare = ({ config }: Repository, driver: string, command: string): boolean =>
+  config.isOn(`diff.${driver}.awbsshare`, CONVERTERS.has(SIMPLE_COMMAND.exec(command.trim())?.[1] ?? ""));
 
 const valueOf = (attribute: string | undefined): string | undefined =>
   attribute === "set" || attribute === "unset" || attribute === "" ? undefined : attribute;
 
-function readingOf({ config }: Repository, path: string, attributes: Record<string, string> = {}): Reading {
+function readingOf(repo: Repository, path: string, attributes: Record<string, string> = {}): Reading {
   const [driver, filter] = [valueOf(attributes.diff), valueOf(attributes.filter)];
   const format = formatOf(path);
-  const command = driver && config.get(`diff.${driver}.textconv`);
-  const isSafe = command && !DECRYPTS.test(`${driver} ${command}`) && (!filter || filter === "lfs");
+  const command = driver && (!filter || filter === "lfs") && repo.config.get(`diff.${driver}.textconv`);
+  const isSafe = command && mayShare(repo, driver, command);
   return {
     reader: format ? { name: format } : isSafe ? { name: sha256(command).slice(0, 16), command } : undefined,
+    isWithheld: !!command && !isSafe,
     isFiltered: !!filter || attributes.ident === "set",
     encoding: valueOf(attributes["working-tree-encoding"]),
   };
@@ -48,9 +63,9 @@ export async function readingsOf(
   const names = ["diff", "filter", "ident", "working-tree-encoding"];
   const attributes = await attributesOf(repo, directory, paths, { known, names });
   const readings = paths.map((path) => [path, readingOf(repo, path, attributes.get(path))] as const);
-  return new Map(readings.filter(([, { reader, isFiltered, encoding }]) => reader || isFiltered || encoding));
+  return new Map(readings.filter(([, reading]) => Object.values(reading).some(Boolean)));
 }
 
 /** A hash of what decides the readings from outside the tree. */
 export const readingSettings = (repo: Repository): string =>
-  hashJson([repo.config.matching(/^diff\..+\.textconv$/), attributeTexts(repo)]);
+  hashJson([repo.config.matching(/^diff\..+\.(textconv|awbsshare)$/), attributeTexts(repo)]);

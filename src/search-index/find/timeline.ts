@@ -32,7 +32,8 @@ export class Timeline {
       const paths = changed.map((path) => renamed.get(path) ?? path);
       const moves = renames.map(([from, to]) => [from, renamed.get(to) ?? to] as const);
       for (const [from, to] of moves) renamed.set(from, to);
-      if (paths.length === 0 || (visible && ![...changed, ...paths, ...moves.flat()].every(isShown))) continue;
+      if (paths.length === 0 || (visible && ![...changed, ...paths, ...moves.flat()].every(isShown)))
+        continue;
       const age = this.size++;
       this.worth[commit] = 2 ** (-age / HALF_LIFE) / paths.length;
       this.filesOf[commit] = paths.map((path) =>

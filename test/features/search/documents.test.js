@@ -68,32 +68,40 @@ test("an archive that unpacks to too much is listed", async (world) => {
   assert.match((await repo.db.query({ grep: "small" })).unread.files[0].reason, /unpacks to more than/);
 });
 
-test("other formats go through textconv, unless it decrypts or an agent chose it", async (world) => {
+test("other formats go through textconv, unless it may decrypt or an agent chose it", async (world) => {
   const packed = gzipSync("a walrus, a walrus, a walrus\n");
-  const files = { "a.gz": packed, "b.gpg": packed, "c.bad": packed, "d.later": packed };
+  const files = { "a.gz": packed, "b.own": packed, "c.bad": packed, "d.later": packed };
   const config = {
     "diff.gz.textconv": "gzip -dc",
-    "diff.gpg.textconv": "gzip -dc",
+    "diff.own.textconv": "sh -c 'gzip -dc <$0'",
     "diff.bad.textconv": "false",
+    "diff.bad.awbsShare": "true",
   };
-  const attributes = "*.gz diff=gz\n*.gpg diff=gpg\n*.bad diff=bad\n";
+  const attributes = "*.gz diff=gz\n*.own diff=own\n*.bad diff=bad\n";
   const repo = await world.database({ ...files, ".gitattributes": attributes }, { config });
   const found = async () => (await repo.db.query({ grep: "walrus" })).entries.map(({ path }) => path);
   assert.deepEqual(await found(), ["a.gz"]);
-  assert.deepEqual((await repo.db.query({ grep: "walrus" })).unread.files, [
-    { path: "c.bad", reason: "its textconv command failed" },
-  ]);
+  const [withheld, ...failed] = (await repo.db.query({ grep: "walrus" })).unread.files;
+  assert.match(`${withheld.path} ${withheld.reason}`, /^b\.own .*may decrypt.*awbsShare/);
+  assert.deepEqual(failed, [{ path: "c.bad", reason: "its textconv command failed" }]);
 
   const place = (await repo.view({ write: ["."] })).write({
     ".gitattributes": `${attributes}*.later diff=gz\n`,
   });
   const kindOf = async (path) => (await repo.db.readWorkspaceFile({ workspace: place.dir, path })).kind;
   assert.deepEqual(
-    [await kindOf("a.gz"), await kindOf("b.gpg"), await kindOf("d.later")],
+    [await kindOf("a.gz"), await kindOf("b.own"), await kindOf("d.later")],
     ["document", "binary", "binary"],
   );
   await repo.db.apply({ workspace: place.dir });
   assert.deepEqual(await found(), ["a.gz", "d.later"]);
+
+  repo.git("config", "diff.own.awbsShare", "true");
+  repo.git("config", "diff.gz.awbsShare", "false");
+  assert.deepEqual(
+    repo.ok("index", "query", "--grep", "walrus").entries.map(({ path }) => path),
+    ["b.own"],
+  );
 });
 
 test.needs("git-lfs", which("git-lfs"), "a file in Git LFS is searched by its content", async (world) => {
