@@ -13,7 +13,7 @@ export function warmCodeCache() {
   };
   const git = (...args) =>
     execFileSync("git", ["-c", "user.name=build", "-c", "user.email=", ...args], options);
-  const program = `require(${JSON.stringify(resolve("bin/load.js"))}).load(true).main(process.argv.slice(1))`;
+  const program = `require(${JSON.stringify(resolve("bin/load.js"))}).load(process.argv[1], true).main(process.argv.slice(1))`;
   const awbs = (...args) => execFileSync(process.execPath, ["-e", program, "--", ...args], options);
   try {
     mkdirSync(options.cwd);
@@ -35,6 +35,14 @@ export function warmCodeCache() {
       run("--no-sandbox");
     }
     awbs("status");
+    awbs("view", "refresh", "--workspace", "../ws");
+    writeFileSync(join(home, "ws", "file"), "newer\n");
+    awbs("changeset", "collect", "--workspace", "../ws");
+    awbs("changeset", "list");
+    awbs("apply", "--all");
+    awbs("view", "remove", "--workspace", "../ws");
+    awbs("hooks", "status");
+    awbs("log");
     awbs("index", "query", "file");
     awbs("index", "query", "file");
     awbs("index", "query", "--grep", "new");

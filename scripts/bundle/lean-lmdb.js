@@ -1,5 +1,5 @@
-// Loaded from node_modules, lmdb and its helpers take longer than the query itself. So their JavaScript goes into
-// the command's bundle and code cache. That is sound only while package.json names one exact version of lmdb.
+// lmdb's JavaScript is bundled, and its native part stays in node_modules. That is sound only while package.json
+// names one exact version of lmdb.
 import { resolve } from "node:path";
 
 const STAND_INS = {
@@ -12,8 +12,8 @@ const STAND_INS = {
     module.exports = () => load(dirname(dirname(require.resolve("lmdb"))));`,
 };
 
-export const bundleLmdb = {
-  name: "bundle-lmdb",
+export const leanLmdb = {
+  name: "lean-lmdb",
   setup(bundler) {
     bundler.onResolve({ filter: /^lmdb$/ }, ({ kind }) =>
       kind === "require-resolve" ? { external: true } : { path: resolve("node_modules/lmdb/dist/index.cjs") },
