@@ -77,5 +77,6 @@ export const SECTIONS: Record<string, readonly string[]> = {
 
 export const OVERVIEW = `The main job:
   git awbs init
+  git awbs policy set --preset dev --read . --setup 'npm ci' --default-preset dev
   git awbs check add test -- npm test
-  git awbs run --read . --write src --apply -- claude`;
+  git awbs run --write src --apply -- claude`;
