@@ -72,7 +72,7 @@ export function parseRecord<N extends ValidatedName>(
     throw new AwbsError(
       "E_FORMAT_TOO_NEW",
       `A record has format version ${version}, and this git-awbs reads up to ${newest}.`,
-      "Upgrade with `npm install --global git-awbs`.",
+      "Install a newer git-awbs, in the way that you installed this one.",
     );
   }
   throw damaged(describe(failure), isPastLimit(failure));

@@ -16,7 +16,7 @@ async function withEntry<T>(
     throw new AwbsError(
       "E_AUTHORITY_UNAVAILABLE",
       "The optional package @napi-rs/keyring, which reaches the keychain, cannot be loaded.",
-      "Run `npm install --global --include=optional git-awbs`.",
+      "Install git-awbs again, and give npm the option --include=optional.",
     );
   });
   try {
