@@ -4,6 +4,9 @@ import { awbs, code } from "./quoting.js";
 export const startService = (): string =>
   "Have its owner run `git awbs authority serve --socket PATH`, or mend awbs.authority.";
 
+export const restartService = (): string =>
+  "Install the same version at both ends, and have the service's owner start it again.";
+
 export const verifyService = (): string =>
   "Check awbs.authority, and run `git awbs authority verify` in the service's repository.";
 
@@ -29,6 +32,9 @@ export const startSession = (): string => "`git awbs authority session start --c
 
 export const useOrStopSession = (): string =>
   "Run the command there, or end that session with `git awbs authority session stop --control-token-stdin`.";
+
+export const restartSession = (): string =>
+  `Run ${awbs`authority session stop --keep-sealed --control-token-stdin`}, then ${awbs`authority session start --control-stdin`}.`;
 
 export const sessionStatus = (): string => "Run `git awbs authority session status`.";
 

@@ -2,8 +2,9 @@ import { randomBytes } from "node:crypto";
 import { AwbsError, ERROR_CODES, toAwbsError, type ErrorCode } from "../base/errors.js";
 import type { ErrorReport, RpcCall, RpcReply } from "../format/types.js";
 import * as hints from "../hints/index.js";
+import { packageVersion } from "../system/package.js";
 import type { Channel } from "./channel.js";
-import { readBody, readEnvelope, writeMessage } from "./messages.js";
+import { dependsOnVersion, readBody, readEnvelope, writeMessage } from "./messages.js";
 import { isProven, WINDOW_MS } from "./proofs.js";
 
 /** A way to an authority in another process. */
@@ -44,10 +45,10 @@ async function attempt(transport: Transport, call: RpcCall, options: CallOptions
     const answer = await exchange(transport, channel, call, options).catch((error: unknown) =>
       Promise.reject(unanswered(call, toAwbsError(error))),
     );
-    if (answer.error && answer.last) throw errorFrom(answer.error);
+    if (answer.error && answer.last) throw refusalOf(call, answer.error);
     return answer;
   });
-  if (reply.error) throw errorFrom(reply.error);
+  if (reply.error) throw refusalOf(call, reply.error);
   return reply;
 }
 
@@ -86,6 +87,18 @@ function unanswered({ call }: RpcCall, error: AwbsError): AwbsError {
   if (!["E_USAGE", "E_AUTHORITY_UNAVAILABLE"].includes(error.code)) return error;
   const hint = call === "execute" ? hints.checkBeforeRepeating() : error.hint;
   return new AwbsError("E_AUTHORITY_UNAVAILABLE", `The authority gave no answer. ${error.message}`, hint);
+}
+
+/** An authority that was started before an upgrade blames the input for each field or entry that it does not know. */
+function refusalOf(call: RpcCall, report: ErrorReport): AwbsError {
+  if (!dependsOnVersion(report) || report.details?.authorityVersion === packageVersion())
+    return errorFrom(report);
+  const isSession = "repository" in call;
+  return errorFrom({
+    ...report,
+    message: `The ${isSession ? "session" : "service"} runs another version of git-awbs than this ${packageVersion()}, and answered: ${report.message}`,
+    hint: isSession ? hints.restartSession() : hints.restartService(),
+  });
 }
 
 export function errorFrom({ code, message, hint, details }: ErrorReport): AwbsError {

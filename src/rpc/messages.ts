@@ -2,6 +2,7 @@
 import { sha256 } from "../base/hash.js";
 import {
   FORMAT_VERSION,
+  type ErrorReport,
   type RpcCall,
   type RpcEnvelope,
   type RpcReply,
@@ -10,6 +11,10 @@ import {
 import { parseRecord } from "../format/validate.js";
 import { FRAME, protocolError, type Channel } from "./channel.js";
 import { proofOf, type Direction } from "./proofs.js";
+
+/** Whether another version of git-awbs might not have refused. The authority names its version in such a refusal. */
+export const dependsOnVersion = ({ code }: ErrorReport): boolean =>
+  code === "E_USAGE" || code === "E_FORMAT_TOO_NEW";
 
 export async function writeMessage(
   channel: Channel,

@@ -1,7 +1,8 @@
 import { toAwbsError } from "../base/errors.js";
 import type { RpcCall, RpcReply } from "../format/types.js";
+import { packageVersion } from "../system/package.js";
 import type { Channel } from "./channel.js";
-import { readBody, readEnvelope, writeMessage } from "./messages.js";
+import { dependsOnVersion, readBody, readEnvelope, writeMessage } from "./messages.js";
 import { ProofGate, isProven } from "./proofs.js";
 
 const NO_NONCE = "0".repeat(32);
@@ -21,6 +22,8 @@ export class RpcServer {
   private readonly gate: ProofGate;
   private readonly channels = new Set<Channel>();
   private readonly answering = new Set<Promise<unknown>>();
+  /** Read at the start, since an upgrade replaces the package under a running authority. */
+  private readonly version = packageVersion();
   private closing = false;
 
   constructor(
@@ -67,7 +70,7 @@ export class RpcServer {
       await writeMessage(
         channel,
         "reply",
-        { ...refusal(error), last: true },
+        { ...this.refusal(error), last: true },
         { nonce, time: this.gate.now(), token },
       );
       return false;
@@ -100,10 +103,14 @@ export class RpcServer {
       await this.answer({ call, data, reply });
     } catch (error) {
       if (replied) throw error;
-      await reply(refusal(error));
+      await reply(this.refusal(error));
     }
     return !unread;
   }
-}
 
-const refusal = (error: unknown): RpcReply => ({ error: toAwbsError(error).toJSON() });
+  private refusal(error: unknown): RpcReply {
+    const report = toAwbsError(error).toJSON();
+    if (!dependsOnVersion(report)) return { error: report };
+    return { error: { ...report, details: { ...report.details, authorityVersion: this.version } } };
+  }
+}

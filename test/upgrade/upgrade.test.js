@@ -4,19 +4,8 @@ import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { PROJECT } from "../support/programs.js";
 import { printed } from "../support/running.js";
-import { test } from "../support/suite.js";
 import { SAMPLE } from "../support/world.js";
-import { buildRelease, installRelease, RELEASE } from "./release.js";
-
-const built = buildRelease();
-const upgradeTest = (name, body) => test.needs("the project's history", built, name, body);
-
-/** The JSON output of a command of 0.1.0, which today's schemas do not describe. */
-function old(place, ...args) {
-  const { status, stdout, stderr } = place.awbs(...args, "--json");
-  assert.equal(status, 0, stdout + stderr);
-  return JSON.parse(stdout);
-}
+import { installRelease, old, RELEASE, upgradeTest } from "./release.js";
 
 function oldDatabase(world, files = SAMPLE, options = {}) {
   const upgrade = installRelease(world);
