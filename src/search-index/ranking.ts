@@ -1,4 +1,5 @@
 // Finding and ordering records. A score depends on its record alone, so it tells nothing about any other.
+import { nonZero } from "./non-zero.js";
 import { CHANGED, changeIn, facet, type Change, type PathRecord } from "./record.js";
 import type { Store } from "./store.js";
 import { compareNaturally } from "./words.js";
@@ -27,31 +28,38 @@ export interface Match extends Place {
   record: PathRecord;
 }
 
+/** The score of every match of a lookup without prefixes. */
+export const BASE_SCORE = 1;
+
 export const byPlace = (left: Place, right: Place): number =>
   right.score - left.score || compareNaturally(left.key, right.key);
 
 /** The ids that still match, in order, each with its score. */
 class Candidates {
-  readonly ids: Int32Array;
-  readonly scores: Int32Array;
+  private narrowed: { ids: number[]; scores: number[] } | undefined;
 
-  constructor(public length: number) {
-    const ids = (this.ids = new Int32Array(length));
-    for (let id = 0; id < length; id++) ids[id] = id;
-    this.scores = new Int32Array(length).fill(1);
+  constructor(private readonly records: number) {}
+
+  get left(): { ids: number[]; scores: number[] } {
+    return this.narrowed ?? this.start(new Uint8Array(this.records).fill(1));
   }
 
   narrow(weights: Uint8Array, how: "scored" | "with" | "without"): void {
-    const { ids, scores, length } = this;
     const [factor, wanted] = [how === "scored" ? 1 : 0, how !== "without"];
+    const { ids, scores } = wanted && !this.narrowed ? this.start(weights) : this.left;
     let kept = 0;
-    for (let at = 0; at < length; at++) {
+    for (let at = 0; at < ids.length; at++) {
       const weight = weights[ids[at]!]!;
       if (weight > 0 !== wanted) continue;
       scores[kept] = scores[at]! + weight * factor;
       ids[kept++] = ids[at]!;
     }
-    this.length = kept;
+    ids.length = scores.length = kept;
+  }
+
+  private start(weights: Uint8Array): { ids: number[]; scores: number[] } {
+    const ids = nonZero(weights);
+    return (this.narrowed = { ids, scores: ids.map(() => BASE_SCORE) });
   }
 }
 
@@ -88,7 +96,7 @@ function havingAny(store: Store, records: number, alternatives: Lookup["alternat
   for (const prefixes of alternatives) {
     const some = new Candidates(records);
     for (const key of prefixes) some.narrow(store.weights(key, records, { prefix: true }), "with");
-    for (const id of some.ids.subarray(0, some.length)) found[id] = 1;
+    for (const id of some.left.ids) found[id] = 1;
   }
   return found;
 }
@@ -101,7 +109,8 @@ export function rank(
   after: Place = { score: Infinity, key: "" },
 ): { matches: Match[]; total: number } {
   const { records, ordered } = store.position;
-  const { ids: matching, scores, length: total } = candidatesFor(store, records, lookup);
+  const { ids: matching, scores } = candidatesFor(store, records, lookup).left;
+  const total = matching.length;
   const resumeAt = after.key ? store.firstIdAfter(after.key) : 0;
   const byScore: number[][] = [];
   for (let at = 0; at < total; at++) {

@@ -5,10 +5,10 @@ import type { IndexQueryOptions, IndexQueryResult } from "../format/types.js";
 import type { Ledger } from "../ledger/ledger.js";
 import { Patterns } from "../scope/patterns.js";
 import { changedSince, refuseSearchingRevision } from "./changed-since.js";
-import type { PlacedLines } from "./contents/matching.js";
+import type { Matching, PlacedLines } from "./contents/matching.js";
 import { prefixesOfGlobs } from "./glob-words.js";
 import { PathIndex } from "./path-index.js";
-import { byPlace, rank, type Lookup, type Place } from "./ranking.js";
+import { BASE_SCORE, byPlace, rank, type Lookup, type Place } from "./ranking.js";
 import { entryOf, facet, pathOf, searchedTexts, addKeysOf, type PathRecord } from "./record.js";
 import type { Store } from "./store.js";
 import { holdsPhrases, storedWords, wantedBy } from "./words.js";
@@ -70,6 +70,12 @@ export async function findRecords(searcher: Searcher, query: Query): Promise<Pag
     alternatives: prefixesOfGlobs(glob),
     among: contents?.paths,
   };
+  if (
+    contents &&
+    prefixes.length + phrases.length + lookup.facets.length === 0 &&
+    query.changedSince === undefined
+  )
+    return (await pageOfContents(searcher, contents, limit, after)) ?? findRecords(searcher, query);
   const mustSift = phrases.length > 0 || glob.length > 0 || !!contents || !!visible;
   const found = await readSince(searcher, query.changedSince, (store, isRecent) => ({
     trustedCommit: store.position.trustedCommit,
@@ -99,6 +105,34 @@ export async function findRecords(searcher: Searcher, query: Query): Promise<Pag
     trustedCommit,
     ...confirmed,
   };
+}
+
+/**
+ * Where nothing else filters or ranks, the contents give the order, and only the records of one page are read.
+ * Undefined if something landed between the reads of the two indexes.
+ */
+async function pageOfContents(
+  { ledger, home }: Searcher,
+  { trustedCommit, paths, confirm }: Matching,
+  limit: number,
+  after: Place | undefined,
+): Promise<Page | undefined> {
+  const confirmed = await confirm(paths);
+  const places = Array.from(confirmed.lines.keys(), (key) => ({ score: BASE_SCORE, key }))
+    .filter((place) => !after || byPlace(after, place) < 0)
+    .sort(byPlace);
+  const page = places.slice(0, limit);
+  return new PathIndex(ledger, home).read((store) =>
+    store.position.trustedCommit === trustedCommit
+      ? {
+          records: page.map(({ key }) => store.record(store.idOf(key)!)),
+          total: confirmed.lines.size,
+          nextCursor: places.length > limit ? cursorAt(page.at(-1)!) : null,
+          trustedCommit,
+          ...confirmed,
+        }
+      : undefined,
+  );
 }
 
 /** Lends `work` the index, and a test for `since` that was made for the same trusted commit. */

@@ -1,4 +1,6 @@
 // The segments of files, or of commits, read as one list of documents with numbers from 0 on.
+import { getOrCreate } from "../../base/collections.js";
+import { gramsOf } from "./grams.js";
 import type { Need } from "./needs.js";
 import type { Pages } from "./pages.js";
 import type { TakePosting } from "./postings.js";
@@ -58,8 +60,10 @@ export class Collection<Row> {
   }
 
   candidates(need: Need): number[] {
+    const grams = new Map<string, number[]>();
+    const gramsFor = (text: string): number[] => getOrCreate(grams, text, () => gramsOf(text));
     return this.parts
-      .flatMap(({ segment, first }) => segment.candidates(need).map((document) => first + document))
+      .flatMap(({ segment, first }) => segment.candidates(need, gramsFor).map((document) => first + document))
       .filter((document) => this.live[document]);
   }
 

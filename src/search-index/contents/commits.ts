@@ -7,6 +7,7 @@ import type { Repository } from "../../git/repository.js";
 import { noteField } from "../../ledger/note.js";
 import type { LedgerState } from "../../ledger/state.js";
 import { fieldsOf, isPartialClone } from "../git-output.js";
+import { countFields } from "./counting.js";
 import type { NewDocument } from "./segment.js";
 
 /** Older commits say little about today's files. */
@@ -39,10 +40,13 @@ export async function* commitDocuments(
     const task = tasks[done++]!;
     if (row[1].length > MOST_FILES) row[1] = [];
     const text = withoutTrailers(message.slice(0, MESSAGE_CHARACTERS));
-    const texts = { text, name: firstLine(text), task };
     yield {
       row,
-      texts: Object.fromEntries(Object.entries(texts).map(([field, one]) => [field, Buffer.from(one)])),
+      ...countFields({
+        text: Buffer.from(text),
+        name: Buffer.from(firstLine(text)),
+        task: Buffer.from(task),
+      }),
     };
   }
 }

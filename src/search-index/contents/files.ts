@@ -1,7 +1,6 @@
 // What the index of contents holds for a file, and how that is worked out from its blob.
 import { isUtf8 } from "node:buffer";
 import { hasWideMark } from "../../base/encoding.js";
-import { nameOf, parentOf } from "../../base/paths.js";
 import { isBinary } from "../../base/text.js";
 import type { Summary } from "../../format/types.js";
 import type { Repository } from "../../git/repository.js";
@@ -10,18 +9,15 @@ import { MOST_FILE_BYTES, Unreadable, type Converted } from "../documents/conver
 import type { Converter } from "../documents/converter.js";
 import type { Reading } from "../documents/readings.js";
 import { blobsOf, sizesOf } from "../git-output.js";
-import { isProse } from "../structure/languages.js";
 import type { Collection } from "./collection.js";
-import type { Content, Digest } from "./digest.js";
+import type { Content, Digest, Digester } from "./digest.js";
 import type { NewDocument } from "./segment.js";
 import { hashOf } from "./terms.js";
 
-/** Code that is longer has nearly always been generated, and its start says what it is about. */
-const RANKED_CODE_BYTES = 512 * 1024;
-
 /** For less than this, starting a thread costs more than it saves. */
 const THREADED_BYTES = 16 * 1024 * 1024;
-const BYTES_BEHIND = 16 * 1024 * 1024;
+const BATCH_BYTES = 512 * 1024;
+const BYTES_BEHIND = 96 * 1024 * 1024;
 
 export interface FileRow {
   path: string;
@@ -70,30 +66,36 @@ export async function* fileDocuments(
   );
   const isRead = ({ oid }: FileRow): boolean => (sizes.get(oid) ?? Infinity) <= MOST_FILE_BYTES;
   const read = files.filter(isRead);
-  const { digestOf, DigestThread } = await import("./digest.js");
-  const bytes = read.reduce((sum, { oid }) => sum + sizes.get(oid)!, 0);
-  const thread = bytes > THREADED_BYTES ? new DigestThread() : undefined;
+  const { digestOf, Digester } = await import("./digest.js");
+  const digester = new Digester(read.reduce((sum, { oid }) => sum + sizes.get(oid)!, 0) > THREADED_BYTES);
   try {
-    yield* readDocuments(sources, read, thread?.digestOf ?? digestOf);
+    yield* readDocuments(sources, read, digester);
   } finally {
-    await thread?.stop();
+    await digester.stop();
   }
   for (const file of files.filter((one) => !isRead(one))) {
     const document = described(sources, file);
     document.flags |= FLAGS.unindexed | FLAGS.unread;
     document.row.unread = sizes.has(file.oid) ? Unreadable.TOO_LARGE : "this partial clone lacks it";
-    yield document;
+    yield { ...document, ...digestOf(labelsOf(sources, file)) };
   }
+}
+
+interface Batch {
+  documents: FileDocument[];
+  contents: Content[];
+  size: number;
 }
 
 /** Documents are handed on some way behind the reading, so that their digests are ready. */
 async function* readDocuments(
   sources: FileSources,
   files: readonly FileRow[],
-  digest: (content: Content) => Digest | Promise<Digest>,
+  digester: Digester,
 ): AsyncGenerator<NewDocument<FileRow>> {
   const { repo } = sources;
-  const waiting: { document: FileDocument; size: number; digested: ReturnType<typeof digest> }[] = [];
+  const waiting: { documents: FileDocument[]; size: number; digests: Digest[] | Promise<Digest[]> }[] = [];
+  let batch: Batch = { documents: [], contents: [], size: 0 };
   let [done, behind] = [0, 0];
   for await (const bytes of blobsOf(
     repo,
@@ -101,36 +103,36 @@ async function* readDocuments(
   )) {
     if (done % 64 === 0) repo.onProgress({ task: "Indexing contents", done, total: files.length });
     const document = described(sources, files[done++]!);
+    batch.documents.push(document);
+    batch.contents.push(await addContent(sources, document, bytes));
+    const isLast = done === files.length;
+    if ((batch.size += bytes.length) < BATCH_BYTES && !isLast) continue;
     waiting.push({
-      document,
-      size: bytes.length,
-      digested: digest(await addContent(sources, document, bytes)),
+      documents: batch.documents,
+      size: batch.size,
+      digests: digester.digest(batch.contents, batch.size),
     });
-    for (behind += bytes.length; behind > BYTES_BEHIND || (done === files.length && waiting.length > 0);) {
-      const next = waiting.shift()!;
-      behind -= next.size;
-      const { signature, definitions } = await next.digested;
-      next.document.texts.definition = Buffer.from(definitions, "latin1");
-      yield { ...next.document, signature };
+    behind += batch.size;
+    batch = { documents: [], contents: [], size: 0 };
+    while (isLast ? waiting.length > 0 : behind > BYTES_BEHIND) {
+      const { documents, size, digests } = waiting.shift()!;
+      behind -= size;
+      yield* (await digests).map((digest, at) => ({ ...documents[at]!, ...digest }));
     }
   }
 }
 
-type FileDocument = NewDocument<FileRow> & { flags: number };
+type FileDocument = Required<Pick<NewDocument<FileRow>, "row" | "key" | "flags">>;
 
-function described({ summaryOf, readings }: FileSources, { path, oid }: FileRow): FileDocument {
+const described = ({ readings }: FileSources, { path, oid }: FileRow): FileDocument => ({
+  row: { path, oid },
+  key: hashOf(path),
+  flags: readings.get(path)?.isFiltered ? FLAGS.filtered : 0,
+});
+
+function labelsOf({ summaryOf }: FileSources, { path }: FileRow): Content {
   const summary = summaryOf(path);
-  const written = summary && [summary.text, ...summary.tags, summary.resource ?? ""].join("\n");
-  return {
-    row: { path, oid },
-    key: hashOf(path),
-    flags: readings.get(path)?.isFiltered ? FLAGS.filtered : 0,
-    texts: {
-      directory: Buffer.from(parentOf(path)),
-      name: Buffer.from(nameOf(path)),
-      ...(written && { summary: Buffer.from(written) }),
-    },
-  };
+  return { path, summary: summary && [summary.text, ...summary.tags, summary.resource ?? ""].join("\n") };
 }
 
 async function addContent(sources: FileSources, document: FileDocument, bytes: Buffer): Promise<Content> {
@@ -149,7 +151,5 @@ async function addContent(sources: FileSources, document: FileDocument, bytes: B
   } else if (!text && isWithheld) row.unread = hints.vouchForTextconv();
   else if (!text && isOtherText(bytes)) row.unread = NOT_UTF8;
   document.flags |= (isBinary(bytes) ? FLAGS.binary : 0) | (row.unread ? FLAGS.unread : 0);
-  if (text)
-    document.texts.text = text === bytes && !isProse(row.path) ? text.subarray(0, RANKED_CODE_BYTES) : text;
-  return { path: row.path, bytes, text };
+  return { ...labelsOf(sources, row), bytes, text };
 }

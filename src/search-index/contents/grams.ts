@@ -6,6 +6,8 @@ const FEWEST_BITS = 8;
 const MOST_BITS = 27;
 /** A signature is halved while at most this share of its bits would be set. It trades size against false candidates. */
 const DENSITY = 0.38;
+/** More grams of one string would rule out hardly any more files. */
+const MOST_GRAMS = 64;
 
 /** ASCII in upper case. A control character, which no gram spans, is 0. */
 const FOLDED = Uint8Array.from({ length: 256 }, (_, byte) => {
@@ -24,7 +26,7 @@ const longHash = (before: number, last: number): number =>
   scramble(Math.imul(Math.imul(before + 1, 0x85ebca6b) ^ last, 0xc2b2ae35));
 const scramble = (product: number): number => product ^ (product >>> 15);
 
-/** The hashes of the grams of `text`. A signature of 2^n bits uses the lowest n bits of each. */
+/** The hashes of grams of `text`. A signature of 2^n bits uses the lowest n bits of each. */
 export function gramsOf(text: string): number[] {
   const grams = new Set<number>();
   let [before, last, run] = [0, 0, 0];
@@ -35,10 +37,11 @@ export function gramsOf(text: string): number[] {
     if (run >= 6) grams.add(longHash(before, last));
     if (run >= 3) grams.add(shortHash(last));
   }
-  return [...grams];
+  // Neighbouring grams tend to occur together, so distant ones rule files out sooner.
+  return [...grams].sort((left, right) => left - right).slice(0, MOST_GRAMS);
 }
 
-/** `gramsOf` for a whole file, without a list in between. */
+/** Sets the bit of every gram of a whole file. */
 function setGrams(signature: Int32Array, bytes: Buffer): void {
   const mask = signature.length - 1;
   const folded = FOLDED;
@@ -86,14 +89,30 @@ export function signatureOf(contents: readonly Buffer[]): Int32Array {
 export function sideBySide(signatures: readonly Int32Array[]): Int32Array {
   const [count, words] = [signatures.length, signatures[0]!.length];
   const turned = new Int32Array(count * words);
-  for (let word = 0; word < words; word++) {
-    for (let number = 0; number < count; number++) {
-      const first = word * 32 * count + number;
-      for (let rest = signatures[number]![word]!; rest !== 0; rest &= rest - 1) {
-        const bit = first + (31 - Math.clz32(rest & -rest)) * count;
-        turned[bit >>> 5]! |= 1 << bit;
+  const square = new Int32Array(32);
+  for (let first = 0; first < count; first += 32) {
+    const group = signatures.slice(first, first + 32);
+    for (let word = 0; word < words; word++) {
+      for (let row = 0; row < 32; row++) square[row] = row < group.length ? group[row]![word]! : 0;
+      transpose(square);
+      for (let row = 0, bit = word * 32 * count + first; row < 32; row++, bit += count) {
+        // The row seldom starts where a word does, so it may reach into the next.
+        const rest = (square[row]! >>> 1) >>> (31 - (bit & 31));
+        turned[bit >>> 5]! |= square[row]! << bit;
+        if (rest !== 0) turned[(bit >>> 5) + 1]! |= rest;
       }
     }
   }
   return turned;
+}
+
+/** Mirrors 32 rows of 32 bits along their diagonal, by swapping blocks of 16 by 16 bits, then of 8 by 8, and so on. */
+function transpose(rows: Int32Array): void {
+  for (let width = 16, mask = 0xffff; width > 0; width >>= 1, mask ^= mask << width) {
+    for (let row = 0; row < 32; row = (row + width + 1) & ~width) {
+      const differing = ((rows[row]! >>> width) ^ rows[row + width]!) & mask;
+      rows[row]! ^= differing << width;
+      rows[row + width]! ^= differing;
+    }
+  }
 }

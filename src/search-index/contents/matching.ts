@@ -5,6 +5,7 @@ import * as hints from "../../hints/index.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { formatOf, placeOf, type Converted } from "../documents/converted.js";
 import { LineSearch, type Line } from "../grep.js";
+import { nonZero } from "../non-zero.js";
 import { ContentIndex, type Contents } from "./content-index.js";
 import { FLAGS, type FileRow } from "./files.js";
 import type { Need } from "./needs.js";
@@ -30,7 +31,7 @@ export function candidatesIn(
   const flags = files.flags();
   const matching = new Set(files.candidates(need));
   const documents = new Set(matching);
-  for (let document = 0; document < flags.length; document++)
+  for (const document of nonZero(flags))
     if (flags[document]! & (flagged | FLAGS.unindexed) && files.live[document]) documents.add(document);
   const all = documents.size > files.size / 8 ? files.rows() : undefined;
   const candidates = new Map<string, CandidateFile>();

@@ -9,9 +9,9 @@ const pageKey = (name: string, page: number): string => `${name} ${page}`;
 export class Pages {
   constructor(private readonly db: Environment) {}
 
-  /** The bytes from `start` to `end`, in memory of their own that any typed array can view. */
+  /** The bytes from `start` to `end`, copied to a place where any typed array can start. */
   slice(name: string, start: number, end: number): Buffer {
-    const bytes = Buffer.allocUnsafeSlow(end - start);
+    const bytes = Buffer.allocUnsafe(end - start);
     for (let at = start; at < end;) {
       const [page, offset] = [Math.floor(at / PAGE_BYTES), at % PAGE_BYTES];
       const length = Math.min(PAGE_BYTES - offset, end - at);
@@ -22,7 +22,8 @@ export class Pages {
   }
 
   numbers(name: string, start: number, end: number): Uint32Array {
-    return new Uint32Array(this.slice(name, 4 * start, 4 * end).buffer);
+    const { buffer, byteOffset } = this.slice(name, 4 * start, 4 * end);
+    return new Uint32Array(buffer, byteOffset, end - start);
   }
 
   put(name: string, { buffer, byteOffset, byteLength }: ArrayBufferView): void {

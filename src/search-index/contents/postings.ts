@@ -1,81 +1,31 @@
 // For each term of a segment, the documents that hold it and how often. Terms are found by the top bits of their
 // hash: `buckets` gives the place in `lists` of each group, in which a term is its hash, a length, and its postings.
-import { countTerms, FIELDS, inField, prepared, type Field, type TermSink } from "./terms.js";
-
-const MOST_COUNT = 255;
-const MOST_SLOTS = 2 ** 21;
-/** Generated files hold millions of names that nobody asks for. Past this offset, only their parts are terms. */
-const WHOLE_NAMES_BYTES = 256 * 1024;
 const POSTINGS_PER_BUCKET = 64;
 const HEADER_BYTES = 6;
 
-export class PostingsWriter implements TermSink {
+export class PostingsWriter {
   /** Pairs of a term and its document × 256 + count, in the order of the documents. */
   private log = new Int32Array(1024);
-  private used = 2;
-  /** Where in the log a term of the current document is. A place before `first` is a free slot. */
-  private readonly slots = new Int32Array(MOST_SLOTS);
-  private mask = 0;
-  private first = 0;
-  private document = 0;
-  private field = 0;
-  private words = 0;
-  times = 1;
+  private used = 0;
 
   get size(): number {
-    return this.used / 2 - 1;
+    return this.used / 2;
   }
 
-  /** Adds one field of a document, and returns its number of words. Documents must come in order. */
-  add(document: number, field: Field, text: Buffer): number {
-    const bytes = prepared(text);
-    this.begin(document, field, bytes.length);
-    countTerms(bytes, this);
-    return this.words;
-  }
-
-  addTerm(document: number, field: Field, hash: number): void {
-    this.begin(document, field, 1);
-    this.times = 1;
-    this.count(hash);
-  }
-
-  part(hash: number): void {
-    this.words += this.times;
-    this.count(hash);
-  }
-
-  whole(hash: number, start: number): void {
-    if (start < WHOLE_NAMES_BYTES) this.count(hash);
-  }
-
-  private begin(document: number, field: Field, bytes: number): void {
-    this.mask = Math.min(MOST_SLOTS, 2 ** Math.ceil(Math.log2(bytes + 64))) - 1;
-    [this.first, this.document, this.field, this.words] = [this.used, document, FIELDS[field], 0];
-  }
-
-  private count(hash: number): void {
-    const { slots, mask, first } = this;
-    const term = inField(hash, this.field);
-    let slot = (term ^ (term >>> 15)) & mask;
-    for (let place; (place = slots[slot]!) >= first; slot = (slot + 1) & mask) {
-      if (this.log[place] !== term) continue;
-      this.log[place + 1]! += Math.min(this.times, MOST_COUNT - (this.log[place + 1]! & MOST_COUNT));
-      return;
-    }
-    // A table that is three quarters full takes no more terms.
-    if (this.used - first > 1.5 * mask) return;
-    if (this.used === this.log.length) {
+  /** `terms` are pairs of a term and its count. Documents must come in order. */
+  add(document: number, terms: ArrayLike<number>): void {
+    const [start, end] = [this.used, (this.used += terms.length)];
+    if (end > this.log.length) {
       const full = this.log;
-      (this.log = new Int32Array(2 * full.length)).set(full);
+      (this.log = new Int32Array(2 ** Math.ceil(Math.log2(end)))).set(full);
     }
-    slots[slot] = this.used;
-    this.log[this.used++] = term;
-    this.log[this.used++] = (this.document << 8) | Math.min(this.times, MOST_COUNT);
+    const { log } = this;
+    log.set(terms, start);
+    for (let at = start + 1; at < end; at += 2) log[at]! |= document << 8;
   }
 
   finish(): { bucketBits: number; buckets: Uint32Array; lists: Buffer } {
-    const log = sortByTerm(this.log.subarray(2, this.used));
+    const log = sortByTerm(this.log.subarray(0, this.used));
     const bucketBits = Math.max(1, Math.ceil(Math.log2((this.size + 1) / POSTINGS_PER_BUCKET)));
     const buckets = new Uint32Array(2 ** bucketBits + 1);
     const lists = Buffer.allocUnsafe(this.size * (HEADER_BYTES + 3));

@@ -1,17 +1,16 @@
 // A segment is a batch of documents, files or commits, that is written once. A document that goes is only marked dead.
 import { getOrCreate } from "../../base/collections.js";
-import { gramsOf, sideBySide } from "./grams.js";
+import type { Counted } from "./counting.js";
+import { sideBySide } from "./grams.js";
 import type { Need } from "./needs.js";
 import type { Pages } from "./pages.js";
 import { eachPosting, PostingsWriter, type TakePosting } from "./postings.js";
-import type { Field } from "./terms.js";
+import { FIELDS, inField } from "./terms.js";
 
 /** These bound what a build holds in memory. The first also keeps a term's postings under 64 KiB. */
 const MOST_DOCUMENTS = 16_000;
 const MOST_POSTINGS = 8_000_000;
 const MOST_SIGNATURE_BYTES = 64 * 1024 * 1024;
-/** More grams of one string would rule out hardly any more files. */
-const MOST_GRAMS = 64;
 
 export interface SegmentInfo {
   id: number;
@@ -24,10 +23,9 @@ export interface SegmentInfo {
   slabs: [bits: number, count: number][];
 }
 
-export interface NewDocument<Row> {
+export interface NewDocument<Row> extends Counted {
   row: Row;
   flags?: number;
-  texts: Partial<Record<Field, Buffer>>;
   /** A hash by which `Collection.withKey` finds it. */
   key?: number;
   signature?: Int32Array | undefined;
@@ -54,15 +52,12 @@ export class SegmentWriter<Row> {
     );
   }
 
-  add({ row, flags = 0, texts, key, signature }: NewDocument<Row>): void {
+  add({ row, flags = 0, terms, words, key, signature }: NewDocument<Row>): void {
     const document = this.rows.push(`${JSON.stringify(row)},`) - 1;
     this.flags.push(flags);
-    this.lengths.push(0);
-    for (const [field, text] of Object.entries(texts)) {
-      const words = this.postings.add(document, field as Field, text);
-      if (field === "text") this.lengths[document] = words;
-    }
-    if (key !== undefined) this.postings.addTerm(document, "wholePath", key);
+    this.lengths.push(words);
+    this.postings.add(document, terms);
+    if (key !== undefined) this.postings.add(document, [inField(key, FIELDS.wholePath), 1]);
     if (!signature) return;
     const slab = getOrCreate(this.slabs, 32 * signature.length, () => ({ documents: [], signatures: [] }));
     slab.documents.push(document);
@@ -127,26 +122,28 @@ export class Segment<Row> {
   }
 
   /** The documents whose signatures have what `need` asks for. */
-  candidates(need: Need): number[] {
-    const grams = new Map<string, number[]>();
+  candidates(need: Need, gramsFor: (text: string) => number[]): number[] {
     return this.info.slabs.flatMap(([bits, count]) => {
-      const having = (members: number[], gram: number): number[] => {
-        if (members.length === 0) return members;
+      // A set of the slab's members is one large integer, with a bit for each.
+      const having = (members: bigint, gram: number): bigint => {
+        if (members === 0n) return members;
         const first = (gram & (bits - 1)) * count;
         const row = this.pages.slice(this.name(`slab${bits}`), first >>> 3, (first + count + 7) >>> 3);
-        const skipped = first & 7;
-        return members.filter((member) => row[(skipped + member) >>> 3]! & (1 << ((skipped + member) & 7)));
+        return members & (BigInt(`0x${row.reverse().toString("hex")}`) >> BigInt(first & 7));
       };
-      const narrow = (members: number[], wanted: Need): number[] => {
-        if (typeof wanted === "string")
-          return getOrCreate(grams, wanted, () => spread(gramsOf(wanted))).reduce(having, members);
+      const narrow = (members: bigint, wanted: Need): bigint => {
+        if (typeof wanted === "string") return gramsFor(wanted).reduce(having, members);
         if ("all" in wanted) return wanted.all.reduce(narrow, members);
-        return [...new Set(wanted.any.flatMap((one) => narrow(members, one)))];
+        return wanted.any.reduce((found, one) => found | narrow(members, one), 0n);
       };
-      const found = narrow(upTo(count), need);
-      if (found.length === 0) return found;
-      const documents = this.pages.numbers(this.name(`members${bits}`), 0, count);
-      return found.map((member) => documents[member]!);
+      const found = narrow((1n << BigInt(count)) - 1n, need);
+      if (found === 0n) return [];
+      const digits = found.toString(2);
+      const documents = this.pages.numbers(this.name(`members${bits}`), 0, digits.length);
+      return Array.from(
+        digits.matchAll(/1/g),
+        ({ index }) => documents[digits.length - 1 - index]!,
+      ).reverse();
     });
   }
 
@@ -154,12 +151,3 @@ export class Segment<Row> {
     return partName(this.info.id, part);
   }
 }
-
-function upTo(count: number): number[] {
-  const numbers: number[] = [];
-  while (numbers.length < count) numbers.push(numbers.length);
-  return numbers;
-}
-
-/** Neighbouring grams tend to occur together, so distant ones rule files out sooner. */
-const spread = (grams: number[]): number[] => grams.sort((left, right) => left - right).slice(0, MOST_GRAMS);
