@@ -11,6 +11,7 @@ test.needs("bwrap", which("bwrap"), "parallel agents land what passes, and keep 
   useAgent(world, 'set -- $1; echo mended > "$5/state"');
   const passesIf = (state) => ({ executable: `#!/bin/sh\ngrep -q ${state} "$(dirname "$0")/state"\n` });
   const repo = await world.database({
+    "packages/global.d.ts": "",
     "packages/api/test.sh": passesIf("mended"),
     "packages/cli/test.sh": passesIf("mended"),
     "packages/web/test.sh": passesIf("never"),
@@ -18,11 +19,12 @@ test.needs("bwrap", which("bwrap"), "parallel agents land what passes, and keep 
   const output = blocksOf("Parallel coding agents")
     .map((block) => follow(repo, block))
     .join("");
+  assert.doesNotMatch(output, /global/);
   const states = ["api", "cli", "web"].map((name) => repo.trusted(`packages/${name}/state`));
   assert.deepEqual(states, ["mended\n", "mended\n", ""], output);
   assert.deepEqual(
     (await repo.db.listChangesets()).changesets.map(({ message }) => message),
-    ["Mend packages/web"],
+    ["Mend packages/web/"],
   );
 });
 
