@@ -103,7 +103,7 @@ export function manPage() {
     ".SH SYNOPSIS",
     "\\fBgit awbs\\fR COMMAND [OPTIONS]",
     ".SH DESCRIPTION",
-    "A host gives each agent a view: a directory with only the files that it needs, some of them read\\-only. Its edits come back as a changeset, which is checked against the signed contract of the view and applied to a hash\\-linked ledger.",
+    "git\\-awbs runs coding agents in parallel on one Git repository, and lands only the work that passes your checks. Each agent gets a view: a directory with only the files that it needs. Its edits come back as a changeset, and each landing is a signed entry in a ledger.",
     ...roffLiteral(OVERVIEW.split("\n")),
     ...CONVENTIONS.flatMap((paragraph) => [".PP", roff(paragraph)]),
     ".SH COMMANDS",

@@ -214,7 +214,7 @@ const comment = command({
 const reject = command({
   name: "changeset reject",
   method: "rejectChangeset",
-  details: "Its view stays open, so the agent can propose another.",
+  details: "The view of each stays open, so its agent can propose another.",
   positionals: { changesetId: "CHANGESET", changesetIds: "MORE" },
   examples: [['changeset reject 9c1e --reason "breaks the build"', "Reject a changeset and record why"]],
   render: (result) =>

@@ -24,7 +24,8 @@ const commit = command({
 const adopt = command({
   name: "adopt",
   method: "adopt",
-  details: "It becomes the second parent of a signed commit, so its history and its authors are kept.",
+  details:
+    "If it continues the trusted commit, it becomes that. Otherwise, or with -m, it is the second parent of a signed merge. Its history and its authors are kept.",
   positionals: { revision: "REV" },
   examples: [
     ["adopt feature", "Land a branch"],
