@@ -122,6 +122,16 @@ export function rethrowBug(error: unknown): void {
   if (toAwbsError(error).code === "E_INTERNAL") throw error;
 }
 
+/** For a step that has a fallback, or that only tidies up, so that its failure must not become the outcome. */
+export function succeeds(attempt: () => unknown): boolean {
+  try {
+    attempt();
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** Runs `attempt`, and returns rather than throws an error that has one of `codes`. */
 export async function catching<T>(attempt: Promise<T>, ...codes: ErrorCode[]): Promise<T | AwbsError> {
   try {

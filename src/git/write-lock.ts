@@ -6,7 +6,7 @@ import * as fs from "node:fs";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Turns } from "../base/collections.js";
-import { AwbsError, hasCode } from "../base/errors.js";
+import { AwbsError, hasCode, succeeds } from "../base/errors.js";
 import type { ProgressListener } from "../base/progress.js";
 import type { Journal } from "../format/types.js";
 import { ifPresent, listDirectory, lstat, makeDirectory, remove } from "../system/files.js";
@@ -24,16 +24,6 @@ const AFTERLIFE_MS = 400;
 const SILENCE_MS = 30_000;
 const WAIT_MS = 10 * 60_000;
 const RELEASE_RETRY_MS = 1000;
-
-/** For tidying up after the work, whose outcome a failing disk must not hide. */
-function succeeds(tidy: () => unknown): boolean {
-  try {
-    tidy();
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 export class WriteSession {
   private readonly descriptor: number;

@@ -6,11 +6,11 @@ import type { WorkspaceRecord } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
 import type { Scope } from "../scope/scope.js";
 import { inDirectory } from "../system/confined.js";
-import { listDirectory, listEntries, lstat } from "../system/files.js";
+import { copyTree } from "../system/copy-tree.js";
+import { listDirectory, lstat } from "../system/files.js";
 import { mountPointsIn } from "../system/mount-points.js";
 import { isFromSetup, type Additions, type Provided } from "./additions.js";
 import type { CacheLease } from "./cache-lease.js";
-import { writeDeletionMarks } from "./layer-writing.js";
 import type { Overlay } from "./overlay.js";
 import { mayMatchBelow } from "./scratch-space.js";
 
@@ -59,7 +59,7 @@ function isSmall(root: string): boolean {
 
 /** What the command writes in one goes to the workspace's directory of the same path. */
 export async function providedOverlays(
-  repo: Repository,
+  _repo: Repository,
   lease: CacheLease,
   record: WorkspaceRecord,
   overlaid: readonly Provided[],
@@ -70,24 +70,22 @@ export async function providedOverlays(
     // An earlier command in this workspace may have moved a directory above it, and left a link there.
     if (!inDirectory(record.path, path, { create: false }, () => true)) continue;
     const { hide, policyHidden = [] } = scope.rules;
-    const hidden = mayMatchBelow([...hide, ...policyHidden], path) ? hiddenBelow(source, path, scope) : [];
-    const mask = hidden.length > 0 ? [lease.lend()] : [];
-    if (mask[0]) await writeDeletionMarks(repo, mask[0], hidden);
+    const mayHide = mayMatchBelow([...hide, ...policyHidden], path);
+    const layer = mayHide ? lease.lend() : source;
+    if (mayHide) await linkShown({ path, source }, layer, scope);
     overlays.push({
       path,
       name: `provided${overlays.length}`,
-      layers: [...mask, source],
+      layers: [layer],
       upper: join(record.path, path),
     });
   }
   return overlays;
 }
 
-/** The topmost paths under `source` that the scope hides, where `source` stands at `place` in the view. */
-function hiddenBelow(source: string, place: string, scope: Scope, directory = ""): string[] {
-  return listEntries(onDisk(source, directory)).flatMap(({ name, isDirectory }) => {
-    const path = childOf(directory, name);
-    if (scope.hides(childOf(place, path), isDirectory)) return [path];
-    return isDirectory ? hiddenBelow(source, place, scope, path) : [];
-  });
-}
+/**
+ * An overlay shows a file as soon as the user adds it, whatever its name. So where the view could hide one, the overlay
+ * lies on `target` instead, which gets a hard link to each file that is there now and is not hidden.
+ */
+const linkShown = ({ path, source }: Provided, target: string, scope: Scope): Promise<void> =>
+  copyTree(source, target, (below, isDirectory) => !scope.hides(childOf(path, below), isDirectory), { link: true });
