@@ -6,6 +6,7 @@ const STATUS_REMEDIES = {
   checkout: "`git awbs db checkout`",
   audit: "`git awbs db audit`",
   hooks: "`git awbs hooks install`",
+  rewrite: "`git awbs sync --accept-rewrite`",
 };
 
 export const checkOut = (): string => "Run `git awbs db checkout`.";
@@ -111,5 +112,4 @@ export const pullHostedBranch = (remote: string, branch: string, workTree: strin
 
 export const workOnBranch = (stopped: string | undefined): string =>
   (stopped ? `Run ${git`${stopped} --abort`}. ` : "") +
-  (stopped === "merge" ? "`git pull --ff-only` takes the host's commits without a merge commit. " : "") +
   "Work on a branch, after `git switch -c NAME`, and open a pull request.";

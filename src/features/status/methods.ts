@@ -6,7 +6,7 @@ import { viewReport } from "../../context/reports.js";
 import { authorityState } from "../../context/signing.js";
 import type { StatusResult } from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";
-import { protectedBranchState } from "../../remote/upstream.js";
+import { protectedBranchState, upstreamStanding } from "../../remote/upstream.js";
 import { allRequests, requestsField } from "../grant/open-requests.js";
 import { hooksStatus } from "../hooks/status.js";
 import { Queue } from "../land/queue/tickets.js";
@@ -38,7 +38,8 @@ export const status = method({
       entries: sequence + 1,
       entryHash: head.hash,
       protectedBranch,
-      ...(follow !== undefined && { follow }),
+      ...(follow !== undefined && {
+ follow, upstreamRewritten: (await upstreamStanding(repo, snapshot))?.relation === "rewritten" }),
       branch: await protectedBranchState(repo, snapshot),
       hooks: hooks.state,
       openViews: (await state.blobs("open-views")).size,

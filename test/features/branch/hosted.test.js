@@ -45,13 +45,27 @@ test("a view of a branch that is behind the host's says so, and the hint catches
   }
 });
 
-test("a pull that is set to make a merge commit is told how to do without", async (world) => {
+test("a pull or a merge that is set to make a merge commit moves the branch forward all the same", async (world) => {
   const { repo, colleague } = await team(world);
-  const commit = colleague.publish({ theirs: "theirs\n" });
-  repo.git("config", "pull.ff", "false");
-  const { stderr } = repo.run("git", ["pull", "--no-rebase", "--no-edit"]);
-  for (const command of ["git merge", "git pull"]) follow(repo, stderr, command);
-  assert.equal(repo.git("rev-parse", "refs/awbs/trusted"), commit);
+  const ways = [
+    ["-c", "pull.ff=false", "pull", "--no-rebase"],
+    ["-c", "merge.ff=false", "merge", "origin/main"],
+  ];
+  for (const way of ways) {
+    const commit = colleague.publish({ theirs: `${way}\n` });
+    repo.git("fetch", "--quiet");
+    repo.git(...way, "--no-edit");
+    assert.deepEqual(
+      [repo.git("rev-parse", "main", "refs/awbs/trusted"), repo.git("status", "--porcelain")],
+      [`${commit}\n${commit}`, ""],
+    );
+  }
+  const tip = repo.git("rev-parse", "main");
+  repo.git("switch", "--quiet", "--create", "mine");
+  repo.commit({ mine: "mine\n" });
+  repo.git("switch", "--quiet", "main");
+  follow(repo, repo.run("git", ["merge", "--no-ff", "--no-edit", "mine"]).stderr, "git merge");
+  assert.equal(repo.git("rev-parse", "main"), tip);
 });
 
 test("a pruned branch leaves no settings behind", async (world) => {

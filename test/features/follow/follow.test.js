@@ -107,6 +107,7 @@ test("a rewritten upstream is reported, and taken only when a person accepts it"
     [dropped, ["E_UPSTREAM_REWRITTEN"]],
   );
   assert.deepEqual(await findingCodes(repo), ["UPSTREAM_REWRITTEN"]);
+  assert.match(repo.awbs("status").stdout, /origin\/main: rewritten.*--accept-rewrite/);
   follow(repo, (await refusal("E_UPSTREAM_REWRITTEN", repo.db.sync())).hint, "git awbs sync");
   const rewritten = colleague.git("rev-parse", "HEAD");
   assert.deepEqual([trustedOf(repo), repo.git("rev-parse", "main")], [rewritten, rewritten]);

@@ -3,8 +3,9 @@ import { printable, shellWord } from "../../../base/text.js";
 import * as hints from "../../../hints/index.js";
 import type { Ledger } from "../../../ledger/ledger.js";
 import { branchRef } from "../../../ledger/ref-names.js";
+import { mergingCommits } from "./empty-merge.js";
 import { branchName, rejection } from "./rules.js";
-import { checkPull } from "./transaction.js";
+import { checkPull, mayMoveForward } from "./transaction.js";
 import { stoppedCommand } from "./way-back.js";
 
 export async function checkEarly(
@@ -13,7 +14,8 @@ export async function checkEarly(
   [ref = "", upstream]: readonly string[],
 ): Promise<void> {
   const { repo } = ledger;
-  const { protectedBranch, guardAllBranches, follow } = await (await ledger.read()).state.file("policy");
+  const snapshot = await ledger.read();
+  const { protectedBranch, guardAllBranches, follow } = await snapshot.state.file("policy");
   const isProtected = ref === branchRef(protectedBranch);
   if (!isProtected && !guardAllBranches) return;
   const subject = isProtected
@@ -28,6 +30,11 @@ export async function checkEarly(
     if (isProtected && repo.env.GIT_REFLOG_ACTION?.startsWith("pull")) await checkPull(ledger);
     if (following) throw rejection(`${following}, so it cannot be rebased.`, hints.syncFollowedBranch());
     throw rejection(`${subject}, so it cannot be rebased.`, hints.adoptOrRevert());
+  }
+  if (hook === "pre-merge-commit" && isProtected) {
+    const [to, ...more] = mergingCommits(repo);
+    const from = await repo.refs.read(ref);
+    if (to && more.length === 0 && (await mayMoveForward(ledger, snapshot, { ref, from, to }))) return;
   }
   const stopped = hook === "pre-merge-commit" ? "merge" : await stoppedCommand(repo);
   if (following) throw rejection(`${following}, so it takes no commit here.`, hints.workOnBranch(stopped));

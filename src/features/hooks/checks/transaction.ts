@@ -22,6 +22,7 @@ import { Remote } from "../../../remote/remote.js";
 import { upstreamNamed } from "../../../git/remote-names.js";
 import { comesFromUpstream, upstreamStanding } from "../../../remote/upstream.js";
 import { readText, remove, replaceFile } from "../../../system/files.js";
+import { commitUnderEmptyMerge, dropEmptyMerge, mergingCommits } from "./empty-merge.js";
 import {
   branchName,
   branchProblem,
@@ -73,6 +74,13 @@ async function checkLedgerMove(ledger: Ledger, { to }: RefUpdate): Promise<Head>
 async function checkProtectedBranch(ledger: Ledger, snapshot: Snapshot, asked: RefUpdate): Promise<void> {
   // Git gives no old value when its caller gave none.
   const update = { ...asked, from: await ledger.repo.refs.read(asked.ref) };
+  const merged = await commitUnderEmptyMerge(ledger.repo, update.to);
+  if (merged && mergingCommits(ledger.repo).includes(merged) && (await mayMoveForward(ledger, snapshot, { ...update, to: merged }))) {
+    if (await isStepOfUpstream(ledger.repo, snapshot, { ...update, to: merged }))
+      replaceFile(fetchedFile(ledger.repo), UPSTREAM + merged);
+    else if (readText(fetchedFile(ledger.repo)) === undefined) replaceFile(fetchedFile(ledger.repo), "");
+    return;
+  }
   if (await isStepOfUpstream(ledger.repo, snapshot, update)) {
     if (await ledger.repo.isAncestor(snapshot.head.entry.trustedCommit, update.to!))
       replaceFile(fetchedFile(ledger.repo), UPSTREAM + update.to!);
@@ -82,6 +90,16 @@ async function checkProtectedBranch(ledger: Ledger, snapshot: Snapshot, asked: R
   if (refusal) await undoFastForward(ledger.repo, update);
   if (refusal)
     throw rejection(refusal.message, await wayBack(ledger.repo, update, refusal.kind, refusal.remedy));
+}
+
+/** Whether the protected branch may take this update as a fast-forward. */
+export async function mayMoveForward(
+  ledger: Ledger,
+  snapshot: Snapshot,
+  update: RefUpdate & { to: string },
+): Promise<boolean> {
+  if (!update.from || !(await ledger.repo.isAncestor(update.from, update.to))) return false;
+  return (await isStepOfUpstream(ledger.repo, snapshot, update)) || !(await refusalOf(ledger, snapshot, update));
 }
 
 /** Judges what a pull on the protected branch has fetched, before Git has changed the index or a file. */
@@ -199,6 +217,7 @@ export async function takeFetchedLedger(context: Context): Promise<void> {
   remove(fetchedFile(repo));
   if (isObjectId(noted)) await takeVerified(ledger, noted, { checkout: false });
   const [commit, snapshot] = [noted.slice(UPSTREAM.length), await ledger.read()];
+  await dropEmptyMerge(repo, snapshot);
   const { follow: source } = await snapshot.state.file("policy");
   if (!noted.startsWith(UPSTREAM) || !source || !(await comesFromUpstream(repo, snapshot, commit))) return;
   // Where this process cannot sign, the next view or sync records it.
