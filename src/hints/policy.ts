@@ -21,3 +21,6 @@ export const checkTrustedCommit = (): string => "`git awbs check run` tries the 
 
 export const controllerChecksAgain = (changesetId: string): string =>
   `The controller tries it again with ${awbs`check run ${shortId(changesetId)}`}.`;
+
+export const checkAgain = (changesetId: string, merge: boolean): string =>
+  `If the failure was bad luck, ${awbs`check run ${shortId(changesetId)} ${{ merge: merge || undefined }}`} tries again.`;

@@ -17,7 +17,7 @@ export async function tryChecks(
   trial: Trial,
   jobs: number | undefined,
 ): Promise<Omit<CheckRunResult, "changesetId">> {
-  const subject = { ...trial, since: Date.now() };
+  const subject = { ...trial, parent: "operation" in trial ? trial.parent : undefined, since: Date.now() };
   const reused = trial.checks.filter((check) => knownResult(context, subject, check));
   const task = (names: string[]): void => context.repo.onProgress({ task: `Running ${listSome(names)}` });
   await runUnknownChecks(context, [subject], {

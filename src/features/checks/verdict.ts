@@ -3,7 +3,7 @@ import type { Candidate, Rehearsal } from "../../authority/rehearsal.js";
 import { listSome } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { CheckPass, CheckResult } from "../../format/types.js";
-import { checkFailed } from "../prospects/check-failure.js";
+import { baseName, checkFailed } from "../prospects/check-failure.js";
 import { forgetFailure, knownVerdict, saveFailure, type Subject } from "../prospects/check-results.js";
 import { jobsOf, runUnknownChecks } from "./run-checks.js";
 
@@ -24,10 +24,11 @@ export async function explainFailure(
     checks: checks.filter(({ name }) => name === failure.name),
     since,
   };
+  const branch = operation.type === "apply" ? operation.branch?.name : undefined;
   const task = (names: string[]): void =>
-    context.repo.onProgress({ task: `Running ${listSome(names)} on the trusted commit` });
+    context.repo.onProgress({ task: `Running ${listSome(names)} on ${baseName(branch)}` });
   await runUnknownChecks(context, [subject], { objects, parent, jobs: 1, task });
-  const explained = { ...failure, trustedFails: knownVerdict(context, subject)?.failure !== undefined };
+  const explained = { ...failure, ...(branch !== undefined && { branch }), trustedFails: knownVerdict(context, subject)?.failure !== undefined };
   saveFailure(context, operation.changesetId, explained);
   return explained;
 }

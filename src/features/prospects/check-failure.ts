@@ -19,6 +19,10 @@ const LINES_IN_FEEDBACK = 200;
 export const failureText = ({ name, timedOut, exitStatus }: CheckResult): string =>
   `The check "${printable(name)}" ${timedOut ? `did not end within ${timedOut}` : `failed with exit status ${exitStatus}`}`;
 
+/** What the changes land on, in a sentence. */
+export const baseName = (branch: string | undefined): string =>
+  branch === undefined ? "the trusted commit" : `branch ${printable(branch)}`;
+
 const NEXT_STEPS: Record<Landing["type"], string> = {
   apply: "The work is kept. Mend it in its workspace and apply it again.",
   commit: "Your changes are still staged. Mend them and commit again.",
@@ -31,13 +35,13 @@ export function checkFailed(
   failure: CheckResult,
   landing?: Pick<Landing, "type" | "changesetId">,
 ): AwbsError {
-  const { name: check, log, exitStatus, timedOut, trustedFails = false } = failure;
+  const { name: check, log, exitStatus, timedOut, branch, trustedFails = false } = failure;
   const output = endOfLog(log, LINES_IN_ERROR);
   const subject = trustedFails
-    ? `on the trusted commit itself${landing ? `, and changeset ${shortId(landing.changesetId)} does not mend that` : ""}`
-    : "on the tree that would become trusted";
+    ? `on ${baseName(branch)} itself${landing ? `, and changeset ${shortId(landing.changesetId)} does not mend that` : ""}`
+    : `on the tree that would ${branch === undefined ? "become trusted" : `land on ${baseName(branch)}`}`;
   const next = trustedFails
-    ? "Land a change that mends the trusted commit first. A person can also land past the checks with `--skip-checks REASON`."
+    ? `Land a change that mends ${baseName(branch)} first. A person can also land past the checks with \`--skip-checks REASON\`.`
     : NEXT_STEPS[landing!.type];
   return new AwbsError(
     "E_CHECK_FAILED",

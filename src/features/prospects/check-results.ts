@@ -12,6 +12,8 @@ import { sealOf } from "./seal.js";
 /** A tree to check. */
 export interface Subject {
   tree: string;
+  /** The commit on which the check finds the changes staged. Absent when a commit is checked as it stands. */
+  parent?: string | undefined;
   policy: Policy;
   checks: NamedCheck[];
   /** A failure from before this time is tried again, because it may have been bad luck. */
@@ -52,7 +54,9 @@ function write(context: Context, file: string, result: CheckResult): void {
 
 export function knownResult(context: Context, subject: Subject, check: NamedCheck): CheckResult | undefined {
   const result = read(fileOf(context, subject, check));
-  return result && (result.passed || result.endedAt >= subject.since) ? result : undefined;
+  if (!result?.passed) return result && result.endedAt >= subject.since ? result : undefined;
+  // A check may read only the staged files, so its pass says nothing of other changes that make the same tree.
+  return subject.parent === undefined || result.parent === subject.parent ? result : undefined;
 }
 
 export const saveResult = (

@@ -35,13 +35,18 @@ function Connection() {
   );
 }
 
-function StatusProblems({ protectedBranch, branch, authority, hooks }: StatusResult) {
+function StatusProblems({ protectedBranch, branch, authority, hooks, follow, upstreamRewritten }: StatusResult) {
   return (
     <>
       {branch !== "current" && (
         <Notice tone="warn">
           Branch {printable(protectedBranch)} {BRANCH_STATES[branch]}.{" "}
           <a href="#audit">The audit has the remedy.</a>
+        </Notice>
+      )}
+      {upstreamRewritten && (
+        <Notice tone="warn">
+          {printable(follow!)} was rewritten, and does not hold the trusted commit. <Hint text={hints.acceptRewrite()} />
         </Notice>
       )}
       {authority !== "ready" && (
@@ -90,7 +95,7 @@ export function Banners() {
         );
       })}
       <div class="outcomes">
-        <div role="status">
+        <div role="status" tabIndex={outcomes.value.length > 0 ? 0 : -1}>
           {outcomes.value.map((outcome) => (
             <Report {...outcome} />
           ))}

@@ -314,3 +314,23 @@ test("no tool of MCP can skip the checks", () => {
         terms.name,
       );
 });
+
+sandboxTest("a pass is not reused for the same tree with other files staged", async (world) => {
+  const repo = await world.database({ old: "BAD\n", other: "1\n" });
+  await addCheck(repo, "! git diff --cached | grep '^+BAD'");
+  await repo.land({ other: "2\n" });
+  await repo.land({ old: "mended\n" });
+  await refusal("E_CHECK_FAILED", repo.land({ old: "BAD\n" }));
+});
+
+sandboxTest("a check that fails on a branch names the branch, and not the trusted commit", async (world) => {
+  const repo = await world.database();
+  await addCheck(repo, BUILD);
+  const land = (files, options) => repo.land(files, { branch: "topic", ...options });
+  const ofChanges = await refusal("E_CHECK_FAILED", land({ one: "BAD\n" }));
+  await land({ two: "BAD\n" }, { skipChecks: "To break the branch" });
+  const ofBranch = await refusal("E_CHECK_FAILED", land({ three: "good\n" }));
+  assert.match(ofChanges.message, /on the tree that would land on branch topic/);
+  assert.match(ofBranch.message, /on branch topic itself/);
+  for (const { message, hint } of [ofChanges, ofBranch]) assert.doesNotMatch(message + hint, /trusted/);
+});

@@ -102,6 +102,7 @@ export class Leader {
           waiting,
           candidate,
           tree,
+          parent: (stack[0]?.candidate ?? candidate).parent,
           policy,
           checks: [...checks.values()],
           since: waiting.queuedAt,

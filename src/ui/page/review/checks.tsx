@@ -5,7 +5,7 @@ import * as hints from "../../../hints/index.js";
 import { Empty, Output, Report } from "../parts/blocks.js";
 import { Badge, Clock, Path } from "../parts/text.js";
 import { act } from "../store/connection.js";
-import { tell } from "../store/outcomes.js";
+import { dismiss, tell } from "../store/outcomes.js";
 
 const STATES = {
   untried: ["plain", "not run on this result"],
@@ -24,6 +24,7 @@ export function Checks({ changesetId, preview }: { changesetId: string; preview:
   const [isRunning, setRunning] = useState(false);
   const run = async (): Promise<void> => {
     if (isRunning) return;
+    dismiss();
     setRunning(true);
     const { error } = await act("runChecks", { changesetId, merge });
     if (error) tell([{ ...error, tone: "bad" }]);

@@ -72,6 +72,7 @@ export function Prospect({
   // Where a button of the page is the way on, the command for it is left out.
   const isButtonEnough =
     canLand(preview) &&
+    !failedCheck(preview) &&
     (landing.state === "ready" || preview!.merge || preview!.approve) &&
     landing.state !== "superseded";
   const refusal = preview?.refusal?.code === landing.code ? undefined : preview?.refusal;
