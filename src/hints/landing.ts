@@ -55,8 +55,8 @@ export const controllerLands = (changesetId: string): string =>
 export const landRestFromWorkspace = (workspace: string): string =>
   `To land the rest, run ${awbs`view refresh --merge ${{ workspace }}`}, then ${awbs`apply ${{ workspace }}`}.`;
 
-export const landRestAsPatch = (landed: string, newest: string): string =>
-  `To land the rest, run ${git`diff --binary ${shortId(landed)} ${shortId(newest)} | git apply --index`}, then ${awbs`commit -m MSG`}.`;
+export const landRestInNewView = (changesetId: string): string =>
+  `To land the rest, run ${awbs`view create ${{ from: shortId(changesetId) }}`}, and apply the workspace that it makes.`;
 
 export const moveAsideAndCommit = (): string =>
   "Move it aside with `git mv`, land that with `git awbs commit`, then run the command again.";

@@ -19,6 +19,20 @@ export async function requireView(state: LedgerState, viewId: string): Promise<V
   return view;
 }
 
+/** A view and those that it replaced, newest first. Empty if the ledger lacks the view. */
+export async function lineageOf(state: LedgerState, viewId: string | undefined): Promise<ViewRecord[]> {
+  const lineage: ViewRecord[] = [];
+  for (let view; viewId !== undefined && (view = await state.view(viewId)); viewId = view.contract.predecessor)
+    lineage.push(view);
+  return lineage;
+}
+
+/** The ids in a lineage that come before its newest view that has landed. */
+export function unlandedIn(lineage: readonly ViewRecord[]): string[] {
+  const landedAt = lineage.findIndex(({ state }) => state === "applied");
+  return (landedAt < 0 ? lineage : lineage.slice(0, landedAt)).map(({ contract }) => contract.viewId);
+}
+
 export async function resolveViewId(state: LedgerState, prefix: string): Promise<string> {
   const tables = await Promise.all(
     (["open-views", "closed-views"] as const).map((table) => state.blobs(table, prefix.toLowerCase())),

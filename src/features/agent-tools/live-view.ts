@@ -7,7 +7,7 @@ import type { Contract, WorkspaceInspectOptions, WorkspaceRecord } from "../../f
 import * as hints from "../../hints/index.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import type { ViewRecord } from "../../ledger/state.js";
-import { requireRefreshable } from "../../ledger/views.js";
+import { lineageOf, requireRefreshable } from "../../ledger/views.js";
 import { Scope } from "../../scope/scope.js";
 import { findWorkspace } from "../view/collect.js";
 import { ViewFiles } from "../view/view-files.js";
@@ -52,10 +52,8 @@ export async function liveView(
 }
 
 async function requireSuccessor({ state }: Snapshot, contract: Contract, viewId: string): Promise<void> {
-  for (let at: Contract | undefined = contract; at;) {
-    if (at.viewId === viewId || at.predecessor === viewId) return;
-    at = at.predecessor === undefined ? undefined : (await state.view(at.predecessor))?.contract;
-  }
+  if (contract.viewId === viewId) return;
+  if ((await lineageOf(state, contract.viewId)).some((view) => view.contract.predecessor === viewId)) return;
   throw new AwbsError(
     "E_WORKSPACE",
     `The directory no longer holds view ${shortId(viewId)}.`,

@@ -8,8 +8,8 @@ import type { SavedRun, WorkspaceRecord } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
 import type { LedgerState } from "../../ledger/state.js";
 import { resolveViewId } from "../../ledger/views.js";
+import { lineageOf } from "../../ledger/views.js";
 import { allRuns, readRun } from "../run-record/saved-run.js";
-import { lineageOf } from "../view/own-view.js";
 
 export interface FoundRun {
   saved: SavedRun;
@@ -61,9 +61,8 @@ async function namedById(
       `Both a view and a changeset start with ${prefix}.`,
       "Give more of the id.",
     );
-  const view = viewId && (await state.view(viewId));
-  if (!view) return undefined;
-  const runId = (await lineageOf(state, view.contract)).at(-1)!.viewId;
+  const runId = viewId && (await lineageOf(state, viewId)).at(-1)?.contract.viewId;
+  if (!runId) return undefined;
   const saved = readRun(context, runId);
   if (saved) return saved;
   throw new AwbsError(

@@ -9,6 +9,7 @@ import { type Changeset } from "../../changeset/store.js";
 import type { Context } from "../../context/context.js";
 import type { Contract, PathReason, ReviewComment, WorkspaceRecord } from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";
+import { lineageOf, unlandedIn } from "../../ledger/views.js";
 import { Scope } from "../../scope/scope.js";
 import { conflictViolation, unresolved } from "../../workspace/conflicts.js";
 import { disclosedFindings } from "../view/disclosure.js";
@@ -44,21 +45,6 @@ export async function feedbackFor(
   return sections.length > 0 ? `${["# Feedback", ...sections].join("\n\n")}\n` : undefined;
 }
 
-/** A view and its predecessors, back to the last that landed. */
-async function sinceLanding(
-  { state }: Snapshot,
-  viewId: string,
-): Promise<{ viewIds: string[]; hasLanded: boolean }> {
-  const viewIds: string[] = [];
-  let view = await state.view(viewId);
-  while (view && view.state !== "applied") {
-    const { predecessor } = view.contract;
-    viewIds.push(view.contract.viewId);
-    view = predecessor === undefined ? undefined : await state.view(predecessor);
-  }
-  return { viewIds, hasLanded: view !== undefined };
-}
-
 /** The changesets whose work is in the workspace and has not landed, newest first. */
 async function unlandedRounds(
   { repo }: Context,
@@ -68,9 +54,11 @@ async function unlandedRounds(
   const rounds = (await readKept(repo, (round) => [round])).sort((left, right) =>
     right.manifest.collectedAt.localeCompare(left.manifest.collectedAt),
   );
-  const { viewIds, hasLanded } = await sinceLanding(snapshot, viewId);
+  const lineage = await lineageOf(snapshot.state, viewId);
+  const viewIds = unlandedIn(lineage);
+  const hasLanded = viewIds.length < lineage.length;
   const start = hasLanded ? undefined : rounds.find(({ manifest }) => manifest.changesetId === from);
-  const inherited = start ? (await sinceLanding(snapshot, start.manifest.viewId)).viewIds : [];
+  const inherited = start ? unlandedIn(await lineageOf(snapshot.state, start.manifest.viewId)) : [];
   const ledToStart = ({ manifest }: Changeset): boolean =>
     inherited.includes(manifest.viewId) && manifest.collectedAt <= start!.manifest.collectedAt;
   return rounds.filter(

@@ -13,7 +13,7 @@ import { PENDING_REFS } from "../../ledger/ref-names.js";
 import { checkHashOf } from "../../rules/checks.js";
 import { directoryIdentity } from "../../system/files.js";
 import { resumeHint, type MergeOffer } from "../run-record/way-on.js";
-import { failureText } from "./check-failure.js";
+import { baseName, checkFailed, failureText } from "./check-failure.js";
 import { lastFailure } from "./check-results.js";
 
 export interface Proposal extends Pick<
@@ -113,7 +113,8 @@ export async function withWayOn(
     return withHint(`The work is kept. ${hints.continueFrom(terms.changesetId, terms.branch)}`);
   const record = workspaceOf(context, viewId);
   if (record?.runId) return withHint(resumeHint(record.runId, viewId, error));
-  if (record && conflicts) return withHint(hints.refreshAndApply(record.path));
+  // A check that failed on the merged result can be mended only in a workspace that holds the merge.
+  if (record && (conflicts || (code === "E_CHECK_FAILED" && terms.merge))) return withHint(hints.refreshAndApply(record.path));
   if (record && followsLanding) return withHint(hints.refreshAfterLanding(record.path));
   if (!record && (conflicts || followsLanding || code === "E_CHECK_FAILED"))
     return withHint(`The work is kept, and has no workspace here. ${hints.continueFrom(terms.changesetId)}`);
@@ -144,6 +145,8 @@ export async function landingStateOf(
       hint: hints.inspectNewer(newest.changesetId),
     };
   }
+  const failed = await stateAfterFailedCheck(context, snapshot, { viewId, terms }, rehearsed);
+  if (failed) return failed;
   if (rehearsed instanceof AwbsError) {
     const isReplaced = view?.state === "refreshed" || hasCode(rehearsed, "E_VIEW_APPLIED");
     const state = isReplaced ? "superseded" : rehearsed.code === "E_CONFLICT" ? "conflict" : "blocked";
@@ -158,17 +161,33 @@ export async function landingStateOf(
       reason: "It would change nothing.",
       hint: hints.dropEmpty(changesetId),
     };
+  return { state: "ready", reason: null, hint: hints.controllerLands(changesetId) };
+}
+
+/** Undefined unless a check has failed on the very tree that the changeset would make, with a merge or an approval if it needs one. */
+async function stateAfterFailedCheck(
+  context: Context,
+  snapshot: Snapshot,
+  { viewId, terms }: { viewId: string; terms: Terms },
+  rehearsed: Candidate | AwbsError | undefined,
+): Promise<LandingState | undefined> {
+  const { changesetId } = terms;
   const failure = lastFailure(context, changesetId);
-  if (
-    failure?.tree !== rehearsed.tree ||
-    !rehearsed.checks.some((check) => checkHashOf(check) === failure.checkHash)
-  )
-    return { state: "ready", reason: null, hint: hints.controllerLands(changesetId) };
+  if (!failure) return undefined;
+  const needsMore = hasCode(rehearsed, "E_CONFLICT", "E_REVIEW_REQUIRED");
+  const merge = hasCode(rehearsed, "E_CONFLICT");
+  const candidate = needsMore ? await rehearse(context, snapshot, { ...terms, merge: true, approve: true }) : rehearsed;
+  if (!candidate || candidate instanceof AwbsError || candidate.tree !== failure.tree) return undefined;
+  if (!candidate.checks.some((check) => checkHashOf(check) === failure.checkHash)) return undefined;
+  const hintForController = async (): Promise<string> => {
+    const refusal = await withWayOn(context, checkFailed(failure, candidate.operation), viewId, { ...terms, merge });
+    return `${refusal.hint} ${hints.checkAgain(changesetId, merge)}`;
+  };
   return {
     state: "blocked",
     code: "E_CHECK_FAILED",
-    reason: `${failureText(failure)} on the tree that it would make${failure.trustedFails ? ", and on the trusted commit too" : ""}.`,
-    hint: hints.controllerChecksAgain(changesetId),
+    reason: `${failureText(failure)} on the tree that it would make${merge ? " when merged" : ""}${failure.trustedFails ? `, and on ${baseName(failure.branch)} too` : ""}.`,
+    hint: context.workspace ? hints.controllerChecksAgain(changesetId) : await hintForController(),
   };
 }
 
@@ -198,7 +217,7 @@ export async function supersededWarnings(context: Context, applied: Proposal): P
     ? hints.landRestOfRun(record.runId)
     : record
       ? hints.landRestFromWorkspace(record.path)
-      : hints.landRestAsPatch(applied.commit, newest.commit);
+      : hints.landRestInNewView(newest.changesetId);
   const message = `The view has a newer changeset, ${shortId(newest.changesetId)}, whose further changes do not land with this one.`;
   return [new AwbsError("E_SUPERSEDED", message, hint)];
 }

@@ -13,12 +13,8 @@ import {
   type WorkspaceRecord,
 } from "../../format/types.js";
 import type { IndexEntry } from "../../git/index-file.js";
-import { diffCommits, type FileEdit } from "../../git/tree-walk.js";
 import * as hints from "../../hints/index.js";
-import { entriesBackFrom } from "../../ledger/chain.js";
-import { landedOn } from "../../ledger/entry.js";
 import type { Snapshot } from "../../ledger/ledger.js";
-import type { ViewRecord } from "../../ledger/state.js";
 import { describeChanges } from "../../rules/changes.js";
 import { Scope } from "../../scope/scope.js";
 import { lstat } from "../../system/files.js";
@@ -35,6 +31,7 @@ import { planRefresh, type Overlap } from "../refresh-journal/plan.js";
 import { planSubmodules } from "../refresh-journal/submodules.js";
 import { liveFiles } from "../run-record/live-files.js";
 import type { Workspace } from "../view/collect.js";
+import { landedEdits } from "../view/landed-edits.js";
 import { stageOwnRepository, type EarlierView } from "./own-repository.js";
 import { stageFiles } from "./stage.js";
 
@@ -127,18 +124,6 @@ async function earlierView(
 const isWrittenUnseen = (root: string, { path, blocker }: Overlap): boolean =>
   blocker === path && lstat(onDisk(root, path))?.isDirectory() === false;
 
-/** What an applied view landed, as its workspace had it: before any merge, and at the paths from which it was mapped. */
-async function landedEdits({ repo }: Context, { head }: Snapshot, view: ViewRecord): Promise<FileEdit[]> {
-  if (view.state !== "applied") return [];
-  for await (const { hash, entry } of entriesBackFrom(repo, head)) {
-    if (hash !== view.receipt.entryHash || entry.operation.type !== "apply") continue;
-    const { proposed, changes } = entry.operation;
-    return proposed ?? changes.map(({ path, source, after }) => ({ path: source ?? path, after }));
-  }
-  // It landed on an earlier chain.
-  return diffCommits(repo.objects, landedOn(view.receipt), view.receipt.trustedCommit);
-}
-
 /** Once a refresh has moved the agent's branch on, its old files could no longer be told from edits. */
 async function refuseOldFiles({ repo, registry }: Context, { record, view }: Workspace): Promise<void> {
   const outdated = await outdatedPaths(repo, record, view.contract.baseCommit);
@@ -153,7 +138,7 @@ async function refuseOldFiles({ repo, registry }: Context, { record, view }: Wor
   );
 }
 
-/** A refresh resets the index, after which the files that it left out would count as deleted. */
+/** A refresh writes an index that is not sparse, after which the files that were left out would count as deleted. */
 async function refuseSparseCheckout({ repo }: Context, { path }: WorkspaceRecord): Promise<void> {
   if ((await sparsePaths(repo, path)).length === 0) return;
   throw new AwbsError(

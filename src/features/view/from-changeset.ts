@@ -9,7 +9,7 @@ import type { Contract, ErrorReport, ViewManifest, WorkspaceRecord } from "../..
 import { ATTRIBUTES_FILE, checkoutFiles, ruleFilesAbove } from "../../git/convert.js";
 import type { Repository } from "../../git/repository.js";
 import { asFile, GITLINK, sameEntry } from "../../git/tree.js";
-import { diffTrees, editTree, entryAt, listFiles, type FileChange } from "../../git/tree-walk.js";
+import { diffTrees, editTree, entryAt, listFiles, type FileChange, type FileEdit } from "../../git/tree-walk.js";
 import * as hints from "../../hints/index.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { Scope } from "../../scope/scope.js";
@@ -18,6 +18,7 @@ import { IgnoreRules } from "../../workspace/ignore-rules.js";
 import { writeDeletionMarks } from "../../workspace/layer-writing.js";
 import { shownFiles } from "../../workspace/projection.js";
 import { findMerges } from "../follow/merged.js";
+import { landedEdits } from "./landed-edits.js";
 import { locateContent } from "./locate-changeset.js";
 
 export interface Origin {
@@ -28,6 +29,8 @@ export interface Origin {
   /** Where its work goes or went, unless upstream has merged it since. */
   branch: string | undefined;
   changes: FileChange[];
+  /** What its view has landed as another changeset. The origin replaces these files, since the same agent wrote both. */
+  landed: FileEdit[];
   /** The paths that were taken out of `changes`, each being one side of a move. */
   halves?: string[];
 }
@@ -35,8 +38,17 @@ export interface Origin {
 export async function findOrigin(context: Context, snapshot: Snapshot, prefix: string): Promise<Origin> {
   const { state } = snapshot;
   const { report, range } = await locateContent(context, prefix);
-  const changes = await diffTrees(context.repo.objects, ...range);
-  const contract = report.viewId ? (await state.view(report.viewId))?.contract : undefined;
+  const { objects } = context.repo;
+  const changes = await diffTrees(objects, ...range);
+  const view = report.viewId ? await state.view(report.viewId) : undefined;
+  const contract = view?.contract;
+  const landed = view && report.state !== "applied" ? await landedEdits(context, snapshot, view) : [];
+  // Where the changeset has a file as its base does, it takes back what the other one landed there.
+  const changed = new Set(changes.map(({ path }) => path));
+  for (const { path } of landed.filter((edit) => !changed.has(edit.path))) {
+    const version = asFile(await entryAt(objects, await objects.treeOf(contract!.baseCommit), path));
+    changes.push({ path, before: version, after: version });
+  }
   const landedOn = (await state.get("changesets", report.changesetId))?.receipt.branch?.name;
   const isMerged =
     landedOn !== undefined && (await findMerges(context.repo, snapshot)).has(report.changesetId);
@@ -44,6 +56,7 @@ export async function findOrigin(context: Context, snapshot: Snapshot, prefix: s
     changesetId: report.changesetId,
     message: report.message,
     contract,
+    landed,
     branch: isMerged ? undefined : (landedOn ?? contract?.branch),
     changes: changes.filter(({ before, after }) => before?.mode !== GITLINK && after?.mode !== GITLINK),
   };
@@ -52,9 +65,10 @@ export async function findOrigin(context: Context, snapshot: Snapshot, prefix: s
 /** The changes that cannot be put on `commit`, because others have changed their paths since. */
 async function overtaken(
   { objects }: Repository,
-  changes: readonly FileChange[],
+  { changes, landed }: Pick<Origin, "changes" | "landed">,
   commit: string,
 ): Promise<string[]> {
+  const ownVersions = new Map(landed.map(({ path, after }) => [path, after]));
   const tree = await objects.treeOf(commit);
   const changed = new Set(changes.map(({ path }) => path));
   const paths: string[] = [];
@@ -66,7 +80,8 @@ async function overtaken(
     let isBlocked = inTheWay.some((file) => !changed.has(`${path}/${file.path}`));
     for (const above of ancestorsOf(path))
       isBlocked ||= !changed.has(above) && !!asFile(await entryAt(objects, tree, above));
-    if (isBlocked || !sameEntry(now, before)) paths.push(path);
+    const isOwn = ownVersions.has(path) && sameEntry(now, ownVersions.get(path));
+    if (isBlocked || !(isOwn || sameEntry(now, before))) paths.push(path);
   }
   return paths;
 }
@@ -93,7 +108,7 @@ export async function baseForOrigin(
   const warnings = scopeWarnings(origin, scope);
   const paths = await overtaken(
     repo,
-    changes.filter(({ path }) => scope.shows(path)),
+    { ...origin, changes: changes.filter(({ path }) => scope.shows(path)) },
     newest,
   );
   if (paths.length === 0) return { baseCommit: newest, warnings };

@@ -2,6 +2,7 @@
 import type { Context } from "../../context/context.js";
 import type { Contract, WorkspaceRecord } from "../../format/types.js";
 import type { LedgerState } from "../../ledger/state.js";
+import { lineageOf, unlandedIn } from "../../ledger/views.js";
 
 export async function rememberMessage(
   { repo, registry }: Context,
@@ -22,8 +23,6 @@ export async function inheritedMessage(
   contract: Contract,
 ): Promise<string | undefined> {
   if (!described || described.viewId === contract.viewId) return described?.message;
-  const earlier = contract.predecessor && (await state.view(contract.predecessor));
-  return earlier && earlier.state !== "applied"
-    ? inheritedMessage(state, described, earlier.contract)
-    : undefined;
+  const unlanded = unlandedIn(await lineageOf(state, contract.predecessor));
+  return unlanded.includes(described.viewId) ? described.message : undefined;
 }

@@ -2,7 +2,7 @@
 import { AwbsError } from "../../base/errors.js";
 import type { Context } from "../../context/context.js";
 import type { Contract } from "../../format/types.js";
-import type { LedgerState } from "../../ledger/state.js";
+import { lineageOf } from "../../ledger/views.js";
 import { Scope } from "../../scope/scope.js";
 import { findWorkspace } from "./collect.js";
 import { disclosedFindings, type Findings } from "./disclosure.js";
@@ -23,25 +23,15 @@ export async function ownView(context: Context): Promise<OwnView | undefined> {
   const snapshot = await context.ledger.read();
   const { record, view } = await findWorkspace(context, snapshot);
   const { contract } = view;
-  const lineage = await lineageOf(snapshot.state, contract);
+  const lineage = await lineageOf(snapshot.state, contract.viewId);
   const scope = new Scope(contract.scope, await snapshot.state.file("policy"));
   const files = new ViewFiles(record, scope, context.sandboxed);
   return {
     contract,
-    includes: (viewId) => lineage.some((one) => one.viewId === viewId),
+    includes: (viewId) => lineage.some((one) => one.contract.viewId === viewId),
     shows: (path) => scope.shows(path),
     disclose: (report) => ({ ...report, ...disclosedFindings(files, report) }),
   };
-}
-
-/** The contract and those that it replaced, newest first. */
-export async function lineageOf(state: LedgerState, contract: Contract): Promise<Contract[]> {
-  const lineage: Contract[] = [];
-  for (let at: Contract | undefined = contract; at;) {
-    lineage.push(at);
-    at = at.predecessor === undefined ? undefined : (await state.view(at.predecessor))?.contract;
-  }
-  return lineage;
 }
 
 export const notOfThisView = (kind: string): AwbsError =>

@@ -1,11 +1,11 @@
 import type { Context } from "../../context/context.js";
 import type { Contract } from "../../format/types.js";
 import type { Snapshot } from "../../ledger/ledger.js";
-import { requireRefreshable, requireView, resolveViewId } from "../../ledger/views.js";
+import { lineageOf, requireRefreshable, requireView, resolveViewId } from "../../ledger/views.js";
 import { Patterns } from "../../scope/patterns.js";
 import { Scope } from "../../scope/scope.js";
 import { findWorkspace } from "./collect.js";
-import { lineageOf, notOfThisView } from "./own-view.js";
+import { notOfThisView } from "./own-view.js";
 
 /** Whether the file at a repository path may be shown. */
 export type Visible = (path: string) => boolean;
@@ -34,8 +34,8 @@ async function ownContracts(context: Context, snapshot: Snapshot, viewId?: strin
   // A search reads the trusted commit, so it would go on showing what lands after the view has ended.
   requireRefreshable(view, context.now());
   if (viewId === undefined) return [view.contract];
-  const lineage = await lineageOf(snapshot.state, view.contract);
-  const named = lineage.find((contract) => contract.viewId.startsWith(viewId.trim().toLowerCase()));
+  const lineage = await lineageOf(snapshot.state, view.contract.viewId);
+  const named = lineage.find(({ contract }) => contract.viewId.startsWith(viewId.trim().toLowerCase()));
   if (!named) throw notOfThisView("id");
-  return [view.contract, named];
+  return [view.contract, named.contract];
 }

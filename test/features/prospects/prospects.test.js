@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { propose } from "../../support/checks.js";
+import { addCheck, propose } from "../../support/checks.js";
 import { runScript, sandboxTest } from "../../support/running.js";
 import { test } from "../../support/suite.js";
 import { refusal } from "../../support/world.js";
@@ -107,18 +107,38 @@ test("collect, list and inspect say what apply would do", async (world) => {
 for (const hasWorkspace of [true, false]) {
   test(`applying a superseded changeset warns, and its hint lands the rest ${hasWorkspace ? "from" : "without"} the workspace`, async (world) => {
     const repo = await world.database();
-    const workspace = (await repo.view({ write: ["src"] })).write({ "src/a.txt": "first\n" });
-    const { changesetId } = await repo.db.collect({ workspace: workspace.dir });
-    await repo.db.collect({ workspace: workspace.write({ "src/b.txt": "second\n" }).dir });
+    const workspace = await repo.view({ write: ["src"] });
+    const collect = (files) => repo.db.collect({ workspace: workspace.write(files).dir });
+    const { changesetId } = await collect({ "src/a.txt": "first\n", "src/b.txt": "regretted\n" });
+    await collect({ "src/a.txt": "second\n", "src/b.txt": "b\n", "src/c.txt": "new\n" });
     if (!hasWorkspace) repo.run("rm", ["-rf", workspace.dir]);
 
     const [{ code, hint }] = (await repo.db.apply({ changesetId })).warnings;
     assert.equal(code, "E_SUPERSEDED");
-    for (const [, command] of hint.matchAll(/`(.*?)`/g))
-      assert.equal(repo.run("sh", ["-c", command]).status, 0, command);
-    assert.deepEqual([repo.trusted("src/a.txt"), repo.trusted("src/b.txt")], ["first\n", "second\n"]);
+    const results = Array.from(hint.matchAll(/`git awbs (.*?)`/g), ([, words]) => repo.ok(...words.split(" ")));
+    if (!hasWorkspace) {
+      assert.deepEqual(results[0].warnings, []);
+      await repo.db.apply({ workspace: results[0].workspace });
+    }
+    assert.deepEqual(
+      ["a", "b", "c"].map((name) => repo.trusted(`src/${name}.txt`)),
+      ["second\n", "b\n", "new\n"],
+    );
   });
 }
+
+sandboxTest("a changeset whose merged result has failed a check is blocked, with a way on", async (world) => {
+  const repo = await world.database({ "src/a.txt": TEXT });
+  await addCheck(repo, "! { grep -q ONE src/a.txt && grep -q FOUR src/a.txt; }");
+  const changesetId = await propose(repo, { "src/a.txt": TEXT.replace("four", "FOUR") });
+  await repo.land({ "src/a.txt": TEXT.replace("one", "ONE") });
+  const landing = async () => (await repo.db.inspectChangeset({ changesetId })).landing;
+  assert.equal((await landing()).state, "conflict");
+  await refusal("E_CHECK_FAILED", repo.db.apply({ changesetId, merge: true }));
+  const { state, code, hint } = await landing();
+  assert.deepEqual([state, code], ["blocked", "E_CHECK_FAILED"]);
+  assert.match(hint, /view refresh --merge .* check run \w+ --merge/);
+});
 
 sandboxTest(
   "applying a run's earlier changeset warns, and its hint lands the rest by resuming the run",
