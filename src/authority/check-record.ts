@@ -36,7 +36,5 @@ export function withChecks<L extends Landing>(
   };
   const missing = missingChecks(policy, recorded, tree);
   if (missing.length === 0) return recorded;
-  throw checkRequired(
-    `The tree that would land has not passed these checks: ${listSome(missing)}.`,
-  );
+  throw checkRequired(`The tree that would land has not passed these checks: ${listSome(missing)}.`);
 }

@@ -42,6 +42,9 @@ export const refreshAndApply = (workspace = "DIR"): string =>
 export const refreshAfterLanding = (workspace = "DIR"): string =>
   `To land further edits, run ${awbs`view refresh ${{ workspace }}`}, then apply again.`;
 
+export const refreshToSetUpAgain = (workspace: string): string =>
+  `The workspace has the files of its earlier setup until ${awbs`view refresh ${{ workspace }}`} succeeds.`;
+
 export const refreshToRestoreFile = (): string =>
   "Run `git awbs view refresh --workspace DIR` in the database, which restores the file.";
 

@@ -22,7 +22,11 @@ export async function requireView(state: LedgerState, viewId: string): Promise<V
 /** A view and those that it replaced, newest first. Empty if the ledger lacks the view. */
 export async function lineageOf(state: LedgerState, viewId: string | undefined): Promise<ViewRecord[]> {
   const lineage: ViewRecord[] = [];
-  for (let view; viewId !== undefined && (view = await state.view(viewId)); viewId = view.contract.predecessor)
+  for (
+    let view;
+    viewId !== undefined && (view = await state.view(viewId));
+    viewId = view.contract.predecessor
+  )
     lineage.push(view);
   return lineage;
 }

@@ -13,7 +13,12 @@ const COPY_FLAGS = fs.constants.COPYFILE_EXCL | fs.constants.COPYFILE_FICLONE;
  * which build tools compare. Sockets and pipes are left out, as is what `wanted` declines below the top.
  * With `link`, a file becomes a hard link unless the system refuses that, as it does for another user's file.
  */
-export async function copyTree(from: string, to: string, wanted: Filter = () => true, { link = false } = {}): Promise<void> {
+export async function copyTree(
+  from: string,
+  to: string,
+  wanted: Filter = () => true,
+  { link = false } = {},
+): Promise<void> {
   const under = (root: string, path: string): string | Buffer =>
     path ? onDisk(root, path) : encodePath(root);
   const files: { path: string; stats: fs.Stats }[] = [];
@@ -21,7 +26,8 @@ export async function copyTree(from: string, to: string, wanted: Filter = () => 
     const stats = fs.lstatSync(under(from, path));
     if (path && !wanted(path, stats.isDirectory())) return;
     if (stats.isFile()) {
-      if (!link || !succeeds(() => fs.linkSync(under(from, path), under(to, path)))) files.push({ path, stats });
+      if (!link || !succeeds(() => fs.linkSync(under(from, path), under(to, path))))
+        files.push({ path, stats });
     } else if (stats.isSymbolicLink())
       fs.symlinkSync(fs.readlinkSync(under(from, path), "buffer"), under(to, path));
     else if (stats.isDirectory()) {

@@ -14,6 +14,9 @@ import { writeHistory } from "./history.js";
 import { formatSettings, VIEW_REF } from "./own-repository.js";
 
 const PATIENCE_MS = 60_000;
+/** The empty extension that marks a sparse index. Only an "EOIE" extension and the checksum can follow it. */
+const SPARSE_EXTENSION = "sdir\0\0\0\0";
+const LAST_EXTENSIONS_BYTES = 84;
 
 const inGitDirectory = <T>(root: string, directory: string, work: Parameters<typeof inDirectory<T>>[3]) =>
   inDirectory(root, directory ? `.git/${directory}` : ".git", { create: false }, work);
@@ -71,15 +74,18 @@ function listIndex(repo: Repository, root: string, format: string): Promise<stri
   const names = regularFiles(root, "").filter((name) => /^(index|sharedindex\.[0-9a-f]+)$/.test(name));
   if (!names.includes("index")) return Promise.resolve([]);
   return withGit(repo, async (ask, gitDir) => {
-    for (const name of names) writeFileSync(join(gitDir, name), readGitFile(root, name) ?? "");
-    // Git reads a sparse index without its trees only if it may keep it sparse.
-    const sparse = [
-      "core.sparseCheckout",
-      "core.sparseCheckoutCone",
-      "index.sparse",
-      "sparse.expectFilesOutsideOfPatterns",
-    ];
-    const settings = sparse.flatMap((name) => ["-c", `${name}=true`]);
+    const contents = names.map((name) => readGitFile(root, name) ?? Buffer.alloc(0));
+    for (const [at, name] of names.entries()) writeFileSync(join(gitDir, name), contents[at]!);
+    // Git reads a sparse index without its trees only if it may keep it sparse. But it then tries to make any other
+    // index sparse too, and Git 2.39 crashes on one that holds a file from `git add --intent-to-add`.
+    const isSparse =
+      contents[names.indexOf("index")]!.subarray(-LAST_EXTENSIONS_BYTES).includes(SPARSE_EXTENSION);
+    const settings = [
+      "core.sparseCheckout=true",
+      "core.sparseCheckoutCone=true",
+      `index.sparse=${isSparse}`,
+      "sparse.expectFilesOutsideOfPatterns=true",
+    ].flatMap((setting) => ["-c", setting]);
     replaceFile(join(gitDir, "info/sparse-checkout"), "/*\n");
     return splitNul((await ask(...settings, "ls-files", format, "--sparse", "-z")) ?? Buffer.alloc(0));
   });

@@ -88,4 +88,6 @@ export async function providedOverlays(
  * lies on `target` instead, which gets a hard link to each file that is there now and is not hidden.
  */
 const linkShown = ({ path, source }: Provided, target: string, scope: Scope): Promise<void> =>
-  copyTree(source, target, (below, isDirectory) => !scope.hides(childOf(path, below), isDirectory), { link: true });
+  copyTree(source, target, (below, isDirectory) => !scope.hides(childOf(path, below), isDirectory), {
+    link: true,
+  });

@@ -42,7 +42,14 @@ function statusLines(result: StatusResult): Lines {
       ledger: count(result.entries, "entry", "entries"),
       trusted: id(result.trustedCommit),
       branch: [result.protectedBranch, yellow(BRANCH_STATES[result.branch])],
-      follows: result.follow && [result.follow, yellow(result.upstreamRewritten ? `: rewritten; to follow it all the same, ${hints.inStatus("rewrite")}` : "")],
+      follows: result.follow && [
+        result.follow,
+        yellow(
+          result.upstreamRewritten
+            ? `: rewritten; to follow it all the same, ${hints.inStatus("rewrite")}`
+            : "",
+        ),
+      ],
       authority: result.authority === "ready" ? green("ready") : yellow(result.authority),
       hooks: ["installed", "off"].includes(result.hooks)
         ? result.hooks

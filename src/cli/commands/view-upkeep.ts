@@ -25,7 +25,7 @@ function removalLines({ workspace, leftovers, trash }: Removal, dryRun: boolean,
 }
 
 export const refreshLines = (
-  { viewId, predecessor, baseCommit, changes, merged, conflicts }: RefreshReport,
+  { viewId, predecessor, baseCommit, changes, merged, conflicts, setup }: RefreshReport,
   dryRun: boolean,
   replayed = false,
 ): Lines => [
@@ -41,6 +41,8 @@ export const refreshLines = (
   merged.length > 0 && "Merged:",
   ...pathLines(merged),
   ...reasonLines(red("Conflicts:"), conflicts),
+  !!setup && "The setup key has changed, so the workspace has the files of a new setup.",
+  !!setup?.trash && `The old ones went to ${setup.trash}`,
 ];
 
 const refresh = command({

@@ -56,7 +56,12 @@ export async function runUnknownChecks(
       const { subject, check } = next;
       if (!running.all && knownVerdict(context, subject)) continue;
       const ended = await runCheck(context, check, commits.get(subject.tree)!, running.parent);
-      const identity = { name: check.name, checkHash: checkHashOf(check), tree: subject.tree, parent: running.parent };
+      const identity = {
+        name: check.name,
+        checkHash: checkHashOf(check),
+        tree: subject.tree,
+        parent: running.parent,
+      };
       const { hidden } = subject.policy;
       const { provide: provided = [] } = presetOf(subject.policy, check);
       // A clock that has been set back must not make a new failure look old.

@@ -28,7 +28,11 @@ export async function explainFailure(
   const task = (names: string[]): void =>
     context.repo.onProgress({ task: `Running ${listSome(names)} on ${baseName(branch)}` });
   await runUnknownChecks(context, [subject], { objects, parent, jobs: 1, task });
-  const explained = { ...failure, ...(branch !== undefined && { branch }), trustedFails: knownVerdict(context, subject)?.failure !== undefined };
+  const explained = {
+    ...failure,
+    ...(branch !== undefined && { branch }),
+    trustedFails: knownVerdict(context, subject)?.failure !== undefined,
+  };
   saveFailure(context, operation.changesetId, explained);
   return explained;
 }

@@ -114,7 +114,8 @@ export async function withWayOn(
   const record = workspaceOf(context, viewId);
   if (record?.runId) return withHint(resumeHint(record.runId, viewId, error));
   // A check that failed on the merged result can be mended only in a workspace that holds the merge.
-  if (record && (conflicts || (code === "E_CHECK_FAILED" && terms.merge))) return withHint(hints.refreshAndApply(record.path));
+  if (record && (conflicts || (code === "E_CHECK_FAILED" && terms.merge)))
+    return withHint(hints.refreshAndApply(record.path));
   if (record && followsLanding) return withHint(hints.refreshAfterLanding(record.path));
   if (!record && (conflicts || followsLanding || code === "E_CHECK_FAILED"))
     return withHint(`The work is kept, and has no workspace here. ${hints.continueFrom(terms.changesetId)}`);
@@ -176,11 +177,16 @@ async function stateAfterFailedCheck(
   if (!failure) return undefined;
   const needsMore = hasCode(rehearsed, "E_CONFLICT", "E_REVIEW_REQUIRED");
   const merge = hasCode(rehearsed, "E_CONFLICT");
-  const candidate = needsMore ? await rehearse(context, snapshot, { ...terms, merge: true, approve: true }) : rehearsed;
+  const candidate = needsMore
+    ? await rehearse(context, snapshot, { ...terms, merge: true, approve: true })
+    : rehearsed;
   if (!candidate || candidate instanceof AwbsError || candidate.tree !== failure.tree) return undefined;
   if (!candidate.checks.some((check) => checkHashOf(check) === failure.checkHash)) return undefined;
   const hintForController = async (): Promise<string> => {
-    const refusal = await withWayOn(context, checkFailed(failure, candidate.operation), viewId, { ...terms, merge });
+    const refusal = await withWayOn(context, checkFailed(failure, candidate.operation), viewId, {
+      ...terms,
+      merge,
+    });
     return `${refusal.hint} ${hints.checkAgain(changesetId, merge)}`;
   };
   return {

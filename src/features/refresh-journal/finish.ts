@@ -4,7 +4,7 @@ import { rmdirSync, unlinkSync, writeFileSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { hasCode } from "../../base/errors.js";
 import { LIMITS } from "../../base/limits.js";
-import { ancestorsOf, nameOf, onDisk, parentOf } from "../../base/paths.js";
+import { ancestorsOf, byPath, nameOf, onDisk, parentOf } from "../../base/paths.js";
 import type {
   Contract,
   RefreshJournal,
@@ -15,6 +15,7 @@ import type {
 } from "../../format/types.js";
 import { encodeIndex, sameStamp, type IndexEntry } from "../../git/index-file.js";
 import type { Repository } from "../../git/repository.js";
+import type { FileEdit } from "../../git/tree-walk.js";
 import { inDirectory, moveIn, type At } from "../../system/confined.js";
 import { listDirectory, lstat, readUntrustedFile, remove } from "../../system/files.js";
 import { newTrashDirectory } from "../../system/trash.js";
@@ -140,9 +141,16 @@ async function nextIndex(
         await baselineOf(repo, registry, contract),
       )
     : current;
-  return {
-    content: encodeIndex(repo.objects.format, journal.indexed ? withEntries(all, journal.indexed) : all),
-  };
+  const ofView = journal.indexed ? withEntries(all, journal.indexed) : all;
+  return { content: encodeIndex(repo.objects.format, withStaged(ofView, journal.staged ?? [])) };
+}
+
+/** A staged entry has no stamp, so Git compares it with the file. */
+function withStaged(entries: IndexEntry[], staged: readonly FileEdit[]): IndexEntry[] {
+  if (staged.length === 0) return entries;
+  const paths = new Set(staged.map(({ path }) => path));
+  const added = staged.flatMap(({ path, after }) => (after ? { path, ...after } : []));
+  return [...entries.filter(({ path }) => !paths.has(path)), ...added].sort(byPath);
 }
 
 /** `mark` says that this was done, after which those paths hold tracked files. */

@@ -1,4 +1,6 @@
 import { method } from "../../context/method.js";
+import * as hints from "../../hints/index.js";
+import { warningsOf } from "../../ledger/commit-point.js";
 
 /** Replaces a view by a successor on the trusted commit, in the same directory. Its edits stay. */
 export const refreshView = method({
@@ -12,11 +14,17 @@ export const refreshView = method({
       context.ledger.read(),
       import("./refresh.js"),
     ]);
-    return refreshWorkspace(
-      context,
-      snapshot,
-      (await findRefreshable(context, snapshot, options)).path,
-      options,
-    );
+    const { path } = await findRefreshable(context, snapshot, options);
+    const result = await refreshWorkspace(context, snapshot, path, options);
+    const record = context.registry.filedAt(path);
+    // A run sets up again when it is resumed, with its own options.
+    if (options.dryRun || !record?.layer || record.runId) return result;
+    const failures = await warningsOf(async () => {
+      const setup = await (await import("../setup/renew.js")).renewSetupOfView(context, record);
+      if (setup) result.setup = setup;
+    });
+    for (const failure of failures)
+      result.warnings.push({ ...failure, hint: `${failure.hint} ${hints.refreshToSetUpAgain(path)}` });
+    return result;
   },
 });

@@ -1,14 +1,16 @@
 // Prepares what the workspace's own repository gains from a refresh.
 import { join } from "node:path";
 import { allFinished } from "../../base/collections.js";
-import { ancestorsOf, directoriesOf, pathProblem } from "../../base/paths.js";
+import { ancestorsOf, directoriesOf, nameOf, parentOf, pathProblem } from "../../base/paths.js";
 import type { Contract, RefreshJournal, WorkspaceRecord } from "../../format/types.js";
 import type { IndexEntry } from "../../git/index-file.js";
 import type { ObjectBatch } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
-import { sameEntry, type TreeFile } from "../../git/tree.js";
-import { entryAt } from "../../git/tree-walk.js";
+import { GITLINK, sameEntry, type TreeFile } from "../../git/tree.js";
+import { entryAt, type FileEdit } from "../../git/tree-walk.js";
 import { Scope } from "../../scope/scope.js";
+import { inDirectory } from "../../system/confined.js";
+import { lstat } from "../../system/files.js";
 import { agentHead, readOwnRef, stagedFiles } from "../../workspace/agent-git.js";
 import { extendHistory } from "../../workspace/history.js";
 import { IgnoreRules } from "../../workspace/ignore-rules.js";
@@ -40,13 +42,13 @@ export async function stageOwnRepository(
   repo: Repository,
   gitDir: string,
   succession: Succession,
-): Promise<Pick<RefreshJournal, "tree" | "indexed">> {
+): Promise<Pick<RefreshJournal, "tree" | "indexed" | "staged">> {
   const { record, projection, batch, baseCommit, time } = succession;
   const view = readOwnRef(record.path, VIEW_REF);
   const changed = view ? await changedPaths(repo, succession) : undefined;
-  const [content, forced] = await allFinished([
+  const [content, inIndex] = await allFinished([
     writeViewObjects(repo, join(gitDir, "objects"), batch, projection, { changed }),
-    succession.hasFirstIndex ? [] : forcedFiles(repo, succession),
+    succession.hasFirstIndex ? [] : stagedFiles(repo, record.path),
   ]);
   const { contract, hasLanded, layers } = succession.earlier;
   // The agent's commits rest on the earlier view, whose objects the new layers will lack.
@@ -59,9 +61,10 @@ export async function stageOwnRepository(
     .filter((commit) => commit !== undefined)
     .filter((commit) => commit !== contract.baseCommit);
   await writeOwnRepository(repo, gitDir, { projection, content, baseCommit, time, record, earlier });
-  const indexed = [...content.unfiltered, ...forced];
-  const needsIndex = record.mounted ? !succession.getsNewLayers || forced.length > 0 : indexed.length > 0;
-  return { tree: content.tree, ...(needsIndex && { indexed }) };
+  const indexed = content.unfiltered;
+  const staged = await stagedEdits(repo, succession, inIndex, indexed);
+  const needsIndex = staged.length > 0 || (record.mounted ? !succession.getsNewLayers : indexed.length > 0);
+  return { tree: content.tree, ...(needsIndex && { indexed, staged }) };
 }
 
 /** Undefined when the attributes have changed, which can give any file a filter. */
@@ -81,23 +84,43 @@ async function changedPaths(
   return new Set([...changed, ...gone.keys()]);
 }
 
-/** The ignored files that the agent has added. They would be passed over again if the new index forgot them. */
-async function forcedFiles(
+/**
+ * What the agent has staged or committed, as edits of the new view's index. A path that the refresh changes starts
+ * again from the new view, since the staged version would undo that change.
+ */
+async function stagedEdits(
   repo: Repository,
   { record, earlier, projection }: Succession,
-): Promise<TreeFile[]> {
-  const staged = await stagedFiles(repo, record.path);
-  if (staged.length === 0) return [];
-  const taken = new Set(projection.files.map(({ path }) => path));
-  const [old, directories] = [new Set(earlier.files.map(({ path }) => path)), directoriesOf(taken)];
+  inIndex: readonly TreeFile[],
+  unfiltered: readonly TreeFile[],
+): Promise<FileEdit[]> {
+  if (inIndex.length === 0) return [];
+  const keyed = (files: readonly TreeFile[]) => new Map(files.map((file) => [file.path, file]));
+  const [old, next, own] = [keyed(earlier.files), keyed(projection.files), keyed(inIndex)];
+  const checkedOut = keyed(unfiltered);
+  const isUnchanged = (path: string): boolean => sameEntry(old.get(path), next.get(path));
+  const edits: FileEdit[] = [];
+  const taken = new Set<string>();
+  for (const { path, mode } of projection.files) {
+    if (own.has(path) || mode === GITLINK || !isUnchanged(path)) taken.add(path);
+    else edits.push({ path, after: null });
+  }
+
+  const directories = directoriesOf(taken);
+  const isFree = (path: string): boolean =>
+    !pathProblem(path) && !directories.has(path) && !ancestorsOf(path).some((above) => taken.has(above));
   const { baseCommit, scope } = earlier.contract;
   const rules = new IgnoreRules(repo, record.path, await repo.objects.treeOf(baseCommit), new Scope(scope));
-  const forced: TreeFile[] = [];
-  for (const file of staged) {
-    const { path } = file;
-    if (old.has(path) || taken.has(path) || directories.has(path)) continue;
-    const isFree = !pathProblem(path) && !ancestorsOf(path).some((above) => taken.has(above));
-    if (isFree && (await rules.ignores(path, false))) forced.push(file);
+  const emptyBlob = repo.objects.batch().add("blob", Buffer.alloc(0));
+  // `git add --intent-to-add` is listed as an empty file. An ignored one stays, or it would no longer be collected.
+  const isOnlyIntended = async ({ path, oid }: TreeFile): Promise<boolean> =>
+    oid === emptyBlob &&
+    !!inDirectory(record.path, parentOf(path), { create: false }, (at) => lstat(at(nameOf(path)))?.size) &&
+    !(await rules.ignores(path, false));
+  for (const [path, file] of own) {
+    if (!isUnchanged(path) || [next, checkedOut].some((files) => sameEntry(files.get(path), file))) continue;
+    if (next.has(path) || (isFree(path) && !(await isOnlyIntended(file))))
+      edits.push({ path, after: { mode: file.mode, oid: file.oid } });
   }
-  return forced;
+  return edits;
 }

@@ -13,7 +13,6 @@ import { copyDownloads } from "../setup/downloads.js";
 import type { SetupLayer } from "../setup/layer.js";
 import { setUpView } from "../setup/views.js";
 import { makeView, type Fill, type PlannedView } from "../view/create.js";
-import type { Setup } from "../view/presets.js";
 import { viewOptionsOf } from "./options.js";
 
 /** A run whose workspace this process holds, and whose command is ready to start. */
@@ -34,11 +33,11 @@ export async function openRun(
 ): Promise<{ view: ViewCreateResult; run?: OpenRun }> {
   const { registry, prefix } = context;
   let opened: Omit<OpenRun, "record"> | undefined;
-  let made: { setup: Setup; layer: SetupLayer } | undefined;
+  let layer: SetupLayer | undefined;
   const setUp = async (planned: PlannedView): Promise<void> => {
     const atOwnPath = !options.noSandbox && process.platform === "linux";
     const terms = { lease: stageLease(context, stage), options, signal, atOwnPath };
-    made = { setup: planned.setup, layer: await setUpView(context, planned, terms) };
+    layer = await setUpView(context, planned, terms);
   };
   const fill: Fill = async (_, filling) => {
     const { manifest } = filling;
@@ -53,10 +52,9 @@ export async function openRun(
     const home = privateHomeOf(context, runId);
     // No view is made if anything is refused from here on.
     stage.defer(() => registry.filedAt(record.path)?.runId === runId || removeHome(context, runId));
-    if (made && !options.noSandbox) await copyDownloads(made.layer.directory, home);
+    if (layer && !options.noSandbox) await copyDownloads(layer.directory, home);
     const execute = await planJob(context, { kind: "run", options, record, manifest, prefix, home, stage });
     opened = { execute, saved: { formatVersion: 1, runId, startedAt: context.now(), prefix, options } };
-    if (made) opened.saved.setup = made.setup;
     saveRun(context, opened.saved);
     return files;
   };

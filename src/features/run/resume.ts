@@ -17,9 +17,10 @@ import type { FoundRun } from "../kept-runs/find.js";
 import { refreshWorkspace } from "../refresh/refresh.js";
 import { privateHomeOf } from "../run-record/home.js";
 import { saveRun } from "../run-record/saved-run.js";
-import { renewSetup } from "../setup/renew.js";
+import { renewSetupOfRun, renewSources } from "../setup/renew.js";
 import { findWorkspace } from "../view/collect.js";
 import { rememberMessage } from "../view/messages.js";
+import { buildDirectories } from "./build-directories.js";
 import type { OpenRun } from "./open.js";
 import { flagOf, openedBy, withAbsolutePaths } from "./options.js";
 
@@ -98,7 +99,7 @@ export async function reopenRun(
   stage: Stage,
   signal: AbortSignal | undefined,
 ): Promise<OpenRun & { warnings: ErrorReport[] }> {
-  const { runId, startedAt, prefix, changesetId, setup } = earlier;
+  const { runId, startedAt, prefix, changesetId } = earlier;
   const notices = [`Resuming run ${shortId(runId)}.`];
   const opened = openedBy(options);
   if (opened.length > 0) notices.push(`Its sandbox is opened by ${printable(opened.join(" "))}`);
@@ -113,13 +114,13 @@ export async function reopenRun(
   const home = privateHomeOf(context, runId);
   const atOwnPath = !options.noSandbox && process.platform === "linux";
   const terms = { lease: stageLease(context, stage), options, signal, atOwnPath, home };
-  const renewed = setup && (await renewSetup(context, found, view.contract, setup, terms));
-  const record = renewed?.record ?? found;
-  notices.push(...(renewed?.notices ?? []));
+  const { record, notices: ofSetup } = await renewSetupOfRun(context, found, view.contract, terms);
+  notices.push(...ofSetup);
+  // Other runs may have built there since this one's files were written.
+  if (buildDirectories(context, options).length > 0) await renewSources(context, record, view.contract);
   const manifest = manifestOf(context, view.contract);
   const execute = await planJob(context, { kind: "run", options, record, manifest, prefix, home, stage });
   const saved: SavedRun = { formatVersion: 1, runId, startedAt, resumedAt: context.now(), prefix, options };
-  if (setup) saved.setup = setup;
   if (earlier.network) saved.network = earlier.network;
   if (changesetId && !hasLanded) saved.changesetId = changesetId;
   saveRun(context, saved);

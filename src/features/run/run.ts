@@ -12,12 +12,13 @@ import { landedCommit } from "../../ledger/entry.js";
 import { requireView } from "../../ledger/views.js";
 import type { Attachment, Started } from "../../sandbox/launch.js";
 import { namespaceFor } from "../job/network.js";
-import { withStage } from "../job-plan/stage.js";
+import { withStage, type Stage } from "../job-plan/stage.js";
 import { findRun, type FoundRun } from "../kept-runs/find.js";
 import { holdRun, releaseRun, tidyRuns } from "../kept-runs/kept.js";
 import { expiryOf, newLog, saveRun } from "../run-record/saved-run.js";
 import { wayOn, whereabouts } from "../run-record/way-on.js";
 import { removeView } from "../view/remove-methods.js";
+import { buildDirectories, inTurn } from "./build-directories.js";
 import { openRun, type OpenRun } from "./open.js";
 import { checkCombination, usage, withAbsolutePaths, withPreset } from "./options.js";
 import { reopenRun, requireKept, requireResumable, resumedOptions } from "./resume.js";
@@ -33,7 +34,7 @@ export async function runInView(
   if (!command) throw usage("COMMAND is missing.");
   const options = await withPreset(context, withAbsolutePaths({ ...given, command }));
   checkCombination(context, options);
-  return withStage(context, async (stage) => {
+  return withRound(context, options, async (stage) => {
     if (!options.dryRun) namespaceFor(context, options, stage);
     const { view, run } = await openRun(context, options, stage, attachment.signal);
     const report = blankReport(view.viewId, view, options, run?.record.mounted ?? false);
@@ -46,6 +47,12 @@ export async function runInView(
     }
   });
 }
+
+const withRound = <T>(
+  context: Context,
+  options: RunOptions,
+  work: (stage: Stage) => Promise<T>,
+): Promise<T> => inTurn(context, buildDirectories(context, options), () => withStage(context, work));
 
 async function resumeRun(
   context: Context,
@@ -93,7 +100,7 @@ async function resumeRun(
   if (options.dryRun) return reportOn(record.viewId, options);
   await holdRun(context, record);
   try {
-    return await withStage(context, async (stage) => {
+    return await withRound(context, options, async (stage) => {
       namespaceFor(context, options, stage);
       const run = await reopenRun(context, saved, record.path, options, stage, attachment.signal);
       const report = await reportOn(run.record.viewId, options);

@@ -13,11 +13,15 @@ import * as hints from "../../hints/index.js";
 import type { Additions } from "../../workspace/additions.js";
 import { filesOf, type CacheLease } from "../../workspace/cache-lease.js";
 import { sandboxPlace } from "../job/execute.js";
+import type { Setup } from "../view/presets.js";
 import { setupScope, sourcesKey } from "./key.js";
 import { makeLayer, SETUP_RECORD, type SetupRequest } from "./make.js";
 import { rewriteMentions } from "./mentions.js";
 
 export interface SetupLayer extends SetupRecord {
+  setup: Setup;
+  /** The setup key. */
+  sources: string;
   /** Its entry in the cache, which stays as long as the lease. */
   directory: string;
   warnings: ErrorReport[];
@@ -50,7 +54,7 @@ export async function setupLayer(
     const record = readRecordFile("SetupRecord", join(directory, SETUP_RECORD), hints.pruneCaches())!;
     const tracked =
       record.commit === asked.commit ? [] : await trackedAmong(objects, asked.commit, record.paths);
-    if (tracked.length === 0) return { ...record, directory, warnings };
+    if (tracked.length === 0) return { ...record, setup, sources, directory, warnings };
     // The layer would cover files that have been committed since.
     request = { ...asked, scope };
     return find([...clashes, ...tracked]);

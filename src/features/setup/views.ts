@@ -32,9 +32,11 @@ export async function setUpView(
 
 /** What a workspace's record says of the layer whose `paths` it has. */
 export const layerNote = (
-  { directory }: SetupLayer,
+  { setup, sources, directory }: SetupLayer,
   paths: string[],
 ): NonNullable<WorkspaceRecord["layer"]> => ({
+  setup,
+  sources,
   root: filesOf(directory),
   madeAt: lstat(join(directory, SETUP_RECORD))!.mtimeMs,
   paths,

@@ -39,7 +39,9 @@ export const status = method({
       entryHash: head.hash,
       protectedBranch,
       ...(follow !== undefined && {
- follow, upstreamRewritten: (await upstreamStanding(repo, snapshot))?.relation === "rewritten" }),
+        follow,
+        upstreamRewritten: (await upstreamStanding(repo, snapshot))?.relation === "rewritten",
+      }),
       branch: await protectedBranchState(repo, snapshot),
       hooks: hooks.state,
       openViews: (await state.blobs("open-views")).size,

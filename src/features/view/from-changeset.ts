@@ -9,7 +9,14 @@ import type { Contract, ErrorReport, ViewManifest, WorkspaceRecord } from "../..
 import { ATTRIBUTES_FILE, checkoutFiles, ruleFilesAbove } from "../../git/convert.js";
 import type { Repository } from "../../git/repository.js";
 import { asFile, GITLINK, sameEntry } from "../../git/tree.js";
-import { diffTrees, editTree, entryAt, listFiles, type FileChange, type FileEdit } from "../../git/tree-walk.js";
+import {
+  diffTrees,
+  editTree,
+  entryAt,
+  listFiles,
+  type FileChange,
+  type FileEdit,
+} from "../../git/tree-walk.js";
 import * as hints from "../../hints/index.js";
 import type { Snapshot } from "../../ledger/ledger.js";
 import { Scope } from "../../scope/scope.js";

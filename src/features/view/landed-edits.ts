@@ -6,7 +6,11 @@ import type { Snapshot } from "../../ledger/ledger.js";
 import type { ViewRecord } from "../../ledger/state.js";
 
 /** What an applied view landed, as its workspace had it: before any merge, and at the paths from which it was mapped. */
-export async function landedEdits({ repo }: Context, { head }: Snapshot, view: ViewRecord): Promise<FileEdit[]> {
+export async function landedEdits(
+  { repo }: Context,
+  { head }: Snapshot,
+  view: ViewRecord,
+): Promise<FileEdit[]> {
   if (view.state !== "applied") return [];
   for await (const { hash, entry } of entriesBackFrom(repo, head)) {
     if (hash !== view.receipt.entryHash || entry.operation.type !== "apply") continue;
@@ -16,4 +20,3 @@ export async function landedEdits({ repo }: Context, { head }: Snapshot, view: V
   // It landed on an earlier chain.
   return diffCommits(repo.objects, landedOn(view.receipt), view.receipt.trustedCommit);
 }
-

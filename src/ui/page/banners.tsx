@@ -35,7 +35,14 @@ function Connection() {
   );
 }
 
-function StatusProblems({ protectedBranch, branch, authority, hooks, follow, upstreamRewritten }: StatusResult) {
+function StatusProblems({
+  protectedBranch,
+  branch,
+  authority,
+  hooks,
+  follow,
+  upstreamRewritten,
+}: StatusResult) {
   return (
     <>
       {branch !== "current" && (
@@ -46,7 +53,8 @@ function StatusProblems({ protectedBranch, branch, authority, hooks, follow, ups
       )}
       {upstreamRewritten && (
         <Notice tone="warn">
-          {printable(follow!)} was rewritten, and does not hold the trusted commit. <Hint text={hints.acceptRewrite()} />
+          {printable(follow!)} was rewritten, and does not hold the trusted commit.{" "}
+          <Hint text={hints.acceptRewrite()} />
         </Notice>
       )}
       {authority !== "ready" && (

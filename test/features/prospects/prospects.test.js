@@ -115,7 +115,9 @@ for (const hasWorkspace of [true, false]) {
 
     const [{ code, hint }] = (await repo.db.apply({ changesetId })).warnings;
     assert.equal(code, "E_SUPERSEDED");
-    const results = Array.from(hint.matchAll(/`git awbs (.*?)`/g), ([, words]) => repo.ok(...words.split(" ")));
+    const results = Array.from(hint.matchAll(/`git awbs (.*?)`/g), ([, words]) =>
+      repo.ok(...words.split(" ")),
+    );
     if (!hasWorkspace) {
       assert.deepEqual(results[0].warnings, []);
       await repo.db.apply({ workspace: results[0].workspace });

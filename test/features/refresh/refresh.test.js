@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
+import { runWell, sandboxTest } from "../../support/running.js";
 import { test } from "../../support/suite.js";
 import { refusal, SAMPLE } from "../../support/world.js";
 
@@ -183,7 +184,7 @@ test("the agent's commits, branches and stashes survive, and its Git shows what 
     ws.git("gc", "--quiet");
     await repo.land({ [`src/${standalone}/new`]: `theirs ${standalone}` });
     await repo.db.refreshView({ workspace: ws.dir });
-    assert.equal(ws.git("status", "--porcelain", "--branch"), "## topic/one\n M src/a.txt");
+    assert.equal(ws.git("status", "--porcelain", "--branch"), "## topic/one\nM  src/a.txt");
     assert.deepEqual([ws.git("rev-parse", "HEAD^"), ws.git("show", "stash:src/a.txt")], [commit, "stashed"]);
     ws.git("fsck", "--strict");
   }
@@ -282,4 +283,41 @@ test("a refresh waits for a revert that the agent has left halfway", async (worl
   ws.git("revert", "--abort");
   await repo.db.refreshView({ workspace: ws.dir });
   assert.deepEqual([ws.read("src/a.txt"), ws.read("src/b.txt")], ["tried\n", "newer\n"]);
+});
+
+const STAGING = `echo staged > src/a.txt; git add src; echo later >> src/a.txt; echo unstaged > src/b.txt
+  git mv src/old src/moved; git rm -q src/file; mkdir src/file; echo in > src/file/in; git add src/file
+  echo intended > src/intended; git add --intent-to-add src/intended`;
+const STAGED = "git status --porcelain --no-renames; git show :src/a.txt :src/moved";
+const STILL_STAGED = `MM src/a.txt\n M src/b.txt\nD  src/file\nA  src/file/in\nA  src/moved\nD  src/old\n?? src/intended\nstaged\nold\n`;
+const TO_STAGE_IN = { ...SAMPLE, "src/old": "old\n", "src/file": "file\n" };
+
+test("a grant and a refresh leave staged what the agent has staged", async (world) => {
+  const repo = await world.database(TO_STAGE_IN);
+  const ws = await repo.view({ write: ["src"] });
+  ws.run("sh", ["-ec", STAGING]);
+  await repo.db.grantView({ workspace: ws.dir, read: ["lib"] });
+  assert.equal(ws.run("sh", ["-ec", STAGED]).stdout, STILL_STAGED);
+  await repo.land({ "src/theirs": "theirs\n", "lib/c.txt": "changed\n" });
+  await repo.db.refreshView({ workspace: ws.dir });
+  assert.equal(ws.run("sh", ["-ec", STAGED]).stdout, STILL_STAGED);
+  ws.git("fsck", "--strict");
+});
+
+sandboxTest("so does the refresh of a mounted view", async (world) => {
+  const repo = await world.database(TO_STAGE_IN);
+  const { runId } = await runWell(repo, STAGING, { write: ["src"], files: "mount" });
+  await repo.land({ "src/theirs": "theirs\n" });
+  assert.equal((await runWell(repo, STAGED, { resume: runId, refresh: true })).output, STILL_STAGED);
+});
+
+test("an ignored file that the agent has added is collected beside one that it only intends to add", async (world) => {
+  const repo = await world.database({ ...SAMPLE, ".gitignore": "*.log\n" });
+  const ws = (await repo.view({ write: ["src"] })).write({ "src/kept.log": "kept", "src/later": "later" });
+  ws.git("add", "--force", "src/kept.log");
+  ws.git("add", "--intent-to-add", "src/later");
+  assert.deepEqual(paths((await repo.db.collect({ workspace: ws.dir })).changes), [
+    "src/kept.log",
+    "src/later",
+  ]);
 });

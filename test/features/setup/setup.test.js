@@ -260,3 +260,22 @@ test("the key of a large tree is the same whether it is worked out anew or from 
   }
   assert.deepEqual([keys[0] === keys[1], new Set(keys).size], [true, 3]);
 });
+
+sandboxTest("a refresh sets up again when the lock file has changed, and only then", async (world) => {
+  const repo = await world.database(PROJECT);
+  const setup = `grep -qv broken package-lock.json && ${STAMP} && cp package-lock.json deps`;
+  const ws = await repo.view({ ...SCOPE, setup });
+  const refreshAfter = async (files) => {
+    await repo.land(files);
+    return (await repo.db.refreshView({ workspace: ws.dir })).warnings;
+  };
+  const stamp = ws.write({ "src/b.txt": "mine\n" }).read("deps/stamp");
+  await repo.db.pruneViews({ caches: true });
+  assert.deepEqual([await refreshAfter({ "src/a.txt": "new\n" }), ws.read("deps/stamp")], [[], stamp]);
+  const [failure] = await refreshAfter({ "package-lock.json": "broken\n" });
+  assert.deepEqual([failure.code, ws.read("deps/stamp")], ["E_SETUP_FAILED", stamp]);
+  await refreshAfter({ "package-lock.json": "2\n" });
+  assert.equal(ws.read("deps/package-lock.json"), "2\n");
+  const { changes, violations } = await repo.db.collect({ workspace: ws.dir });
+  assert.deepEqual([changes.map(({ path }) => path), violations], [["src/b.txt"], []]);
+});

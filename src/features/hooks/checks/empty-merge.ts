@@ -12,11 +12,15 @@ export const mergingCommits = ({ env }: Repository): string[] =>
   Object.keys(env).flatMap((name) => /^GITHEAD_([0-9a-f]{40,64})$/.exec(name)?.[1] ?? []);
 
 /** The commit at which a fast-forward would have ended, if `commit` is such a merge. */
-export async function commitUnderEmptyMerge(repo: Repository, commit: string | null): Promise<string | undefined> {
+export async function commitUnderEmptyMerge(
+  repo: Repository,
+  commit: string | null,
+): Promise<string | undefined> {
   const merge = commit && isObjectId(commit) && (await catching(repo.objects.commit(commit), "E_CORRUPT"));
   if (!merge || merge instanceof AwbsError || merge.parents.length !== 2) return undefined;
   const [first, second] = merge.parents as [string, string];
-  const isEmpty = merge.tree === (await repo.objects.treeOf(second)) && (await repo.isAncestor(first, second));
+  const isEmpty =
+    merge.tree === (await repo.objects.treeOf(second)) && (await repo.isAncestor(first, second));
   return isEmpty ? second : undefined;
 }
 

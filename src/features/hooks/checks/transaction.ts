@@ -75,7 +75,11 @@ async function checkProtectedBranch(ledger: Ledger, snapshot: Snapshot, asked: R
   // Git gives no old value when its caller gave none.
   const update = { ...asked, from: await ledger.repo.refs.read(asked.ref) };
   const merged = await commitUnderEmptyMerge(ledger.repo, update.to);
-  if (merged && mergingCommits(ledger.repo).includes(merged) && (await mayMoveForward(ledger, snapshot, { ...update, to: merged }))) {
+  if (
+    merged &&
+    mergingCommits(ledger.repo).includes(merged) &&
+    (await mayMoveForward(ledger, snapshot, { ...update, to: merged }))
+  ) {
     if (await isStepOfUpstream(ledger.repo, snapshot, { ...update, to: merged }))
       replaceFile(fetchedFile(ledger.repo), UPSTREAM + merged);
     else if (readText(fetchedFile(ledger.repo)) === undefined) replaceFile(fetchedFile(ledger.repo), "");
@@ -99,7 +103,9 @@ export async function mayMoveForward(
   update: RefUpdate & { to: string },
 ): Promise<boolean> {
   if (!update.from || !(await ledger.repo.isAncestor(update.from, update.to))) return false;
-  return (await isStepOfUpstream(ledger.repo, snapshot, update)) || !(await refusalOf(ledger, snapshot, update));
+  return (
+    (await isStepOfUpstream(ledger.repo, snapshot, update)) || !(await refusalOf(ledger, snapshot, update))
+  );
 }
 
 /** Judges what a pull on the protected branch has fetched, before Git has changed the index or a file. */
