@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { listDirectory, makeDirectory } from "./files.js";
 import { isDead, startBeating, stopBeating } from "./heartbeat.js";
 import { processName } from "./process-identity.js";
+import { tidyUp } from "./tidy.js";
 import { removeOwnTree } from "./trash.js";
 
 /** A paused container may still need its files, and nothing waits for them to go. */
@@ -32,6 +33,6 @@ export async function withScratchPath<T>(parent: string, work: (path: string) =>
     return await work(path);
   } finally {
     stopBeating(path);
-    removeOwnTree(path);
+    tidyUp(() => removeOwnTree(path));
   }
 }

@@ -20,6 +20,7 @@ import { startBeating, stopBeating } from "../system/heartbeat.js";
 import { removeInBackground } from "../system/leavings.js";
 import { bootId, pidOf } from "../system/process-identity.js";
 import { scratchPath } from "../system/scratch.js";
+import { tidyUp } from "../system/tidy.js";
 import { ifAllowed, removeOwnTree } from "../system/trash.js";
 import {
   ENTRY_RECORD,
@@ -176,10 +177,10 @@ export class CacheLease {
     const { scratch } = this;
     if (scratch !== undefined) {
       stopBeating(scratch);
-      if (!removeInBackground(this.repo.localDirectory, scratch)) removeOwnTree(scratch);
+      tidyUp(() => removeInBackground(this.repo.localDirectory, scratch) || removeOwnTree(scratch));
     }
     stopBeating(this.file);
-    remove(this.file);
+    tidyUp(() => remove(this.file));
   }
 
   /** Brings the shelves that are filled without a lease within their bounds, from time to time. */

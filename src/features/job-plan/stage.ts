@@ -2,6 +2,7 @@ import { join } from "node:path";
 import type { Context } from "../../context/context.js";
 import { makeDirectory } from "../../system/files.js";
 import { withScratchPath } from "../../system/scratch.js";
+import { tidyUpAll } from "../../system/tidy.js";
 
 /** What lasts as long as one command: a private directory, and whatever must be stopped or released afterwards. */
 export interface Stage {
@@ -19,7 +20,7 @@ export function withStage<T>({ home }: Context, work: (stage: Stage) => Promise<
     try {
       return await work({ directory, defer: (release) => void deferred.unshift(release) });
     } finally {
-      for (const release of deferred) await release();
+      await tidyUpAll(deferred);
     }
   });
 }
