@@ -126,10 +126,16 @@ awbs_read_branch() {
   case $awbs_ref in '' | refs/heads/.invalid) awbs_ref=$(git symbolic-ref --quiet HEAD) ;; esac
 }
 
-# COMMIT, whose files a switch has just written. A landing may have moved the branch on meanwhile.
+# FROM TO, the commits between which a switch has just moved the files. A landing may have moved either branch on meanwhile.
 awbs_finish_switch() {
   awbs_read_branch
-  [ -z "$awbs_ref" ] || awbs_changes_nothing "$1" "$1" "$awbs_ref" || awbs_ask -- "$awbs_ref" "$1" </dev/null
+  awbs_left='' awbs_moved=${GIT_DIR:-.git}/awbs-moved
+  [ ! -s "$awbs_moved" ] || read -r awbs_left <"$awbs_moved"
+  if [ -n "$awbs_left" ] && [ "$awbs_left" != "$awbs_ref" ]; then
+    printf '' 2>/dev/null >"$awbs_moved"
+    awbs_changes_nothing "$1" "$1" "$awbs_left" || awbs_ask -- "$awbs_left" "$1" </dev/null
+  fi
+  [ -z "$awbs_ref" ] || awbs_changes_nothing "$2" "$2" "$awbs_ref" || awbs_ask -- "$awbs_ref" "$2" </dev/null
 }
 
 # For the hooks that run before Git has changed anything. Only pre-rebase has arguments: UPSTREAM [BRANCH].

@@ -45,7 +45,7 @@ pre-commit:* | pre-merge-commit:* | pre-applypatch:* | pre-rebase:*)
   ;;
 post-checkout:*)
   . "$awbs_dir/awbs/guard.sh"
-  [ "$3" != 1 ] || awbs_finish_switch "$2"
+  [ "$3" != 1 ] || awbs_finish_switch "$1" "$2"
   ;;
 pre-push:*)
   . "$awbs_dir/awbs/guard.sh"

@@ -5,7 +5,8 @@ import { firstLine } from "../base/text.js";
 import type { ChangesetManifest } from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
 import { encodeCommit, ownCommit } from "../git/commit.js";
-import { holdLfsContent, pointersOf, releaseLfsContent, restoreLfsContent } from "../git/lfs-content.js";
+import { contentsOf, pointersOf } from "../git/lfs-content.js";
+import { holdLfsContent, releaseLfsContent, restoreLfsContent } from "../git/lfs-holds.js";
 import type { ObjectBatch, Objects } from "../git/objects.js";
 import { storeObjects } from "../git/pack.js";
 import type { Repository } from "../git/repository.js";
@@ -113,7 +114,7 @@ export async function saveChangeset(
     const state = new LedgerState(repo.objects, head ? await repo.objects.treeOf(head) : undefined);
     if (await state.blobOf("changesets", manifest.changesetId)) return;
     await releaseSettledContent(repo);
-    holdLfsContent(repo, manifest.changesetId, pointers);
+    holdLfsContent(repo, manifest.changesetId, contentsOf(pointers));
     await repo.refs.update(session, [{ ref, from: await repo.refs.read(ref), to: commit }]);
     repo.refs.makeDurable(ref);
   });

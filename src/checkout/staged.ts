@@ -13,7 +13,7 @@ import { diffTrees, editTree } from "../git/tree-walk.js";
 import { commandUnderWay, gitIn, type WorkTree } from "../git/worktrees.js";
 import * as hints from "../hints/index.js";
 import { ifPresent, makeDirectory, replaceFile } from "../system/files.js";
-import { inIndexStep } from "./advance.js";
+import { editIndex, holdIndex } from "./index-lock.js";
 
 export interface Staged {
   /** The commit that HEAD named when the index was read. */
@@ -79,8 +79,8 @@ function stageForReal(repo: Repository, workTree: WorkTree, { base, tree }: Stag
     const [before, now] = await Promise.all([batch.treeOf(base), batch.treeOf(head)]);
     const staged = now === before ? tree : await editTree(batch, now, await diffTrees(batch, before, tree));
     await storeObjects(repo, batch);
-    await inIndexStep(repo, session, workTree, () =>
-      gitIn(repo, workTree).run(["read-tree", "--reset", staged]),
+    await holdIndex(repo, session, workTree, () =>
+      editIndex(workTree, (editable) => gitIn(repo, editable).run(["read-tree", "--reset", staged])),
     );
   });
 }

@@ -7,7 +7,7 @@ import {
   type OpenOptions,
 } from "../context/context.js";
 import type { ViewCreateOptions, ViewCreateResult } from "../format/types.js";
-import { restoreWaitingContent } from "../git/lfs-content.js";
+import { restoreLandedContent } from "../git/lfs-holds.js";
 import { realPath } from "../system/files.js";
 import { followFilters } from "../workspace/cache-shelves.js";
 import * as methods from "./methods.js";
@@ -45,7 +45,7 @@ export async function openDatabase(path: string = ".", options: OpenOptions = {}
       if (closed)
         throw new AwbsError("E_USAGE", "The database has been closed.", "Open it again with openDatabase().");
       const call = noticeFilters()
-        .then(() => restoreWaitingContent(context.repo))
+        .then(() => restoreLandedContent(context.repo))
         .then(
           () => body(context, callOptions),
           (error: unknown) => Promise.reject(toAwbsError(error)),

@@ -4,13 +4,14 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { chunks } from "../base/collections.js";
-import { AwbsError } from "../base/errors.js";
+import { AwbsError, catching } from "../base/errors.js";
 import { byPath, childOf, directoriesOf, nulSeparated, onDisk, splitNul } from "../base/paths.js";
 import { lstat, makeDirectory } from "../system/files.js";
 import { filterWord } from "./config.js";
 import { requireHonouredExtensions } from "./extensions.js";
 import { encodeIndex, parseIndex } from "./index-file.js";
 import { isLfsFilter } from "./lfs.js";
+import { recoverLfsContent } from "./lfs-holds.js";
 import type { Objects } from "./objects.js";
 import { UNPACK_LIMIT, withOneSync } from "./pack.js";
 import type { Repository } from "./repository.js";
@@ -115,9 +116,13 @@ export async function checkoutFiles(
 ): Promise<void> {
   if (files.length === 0) return;
   const input = nulSeparated(files.map(({ path }) => path));
-  await withIndex(repo, directory, [...attributes, ...files], (git) =>
-    git.run(["checkout-index", "--force", "-z", "--stdin"], { input }),
-  );
+  await withIndex(repo, directory, [...attributes, ...files], async (git) => {
+    for (;;) {
+      const ran = await catching(git.run(["checkout-index", "--force", "-z", "--stdin"], { input }), "E_GIT");
+      if (!(ran instanceof AwbsError)) return;
+      if (!(await recoverLfsContent(repo))) throw ran;
+    }
+  });
 }
 
 /**

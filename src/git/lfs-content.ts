@@ -1,17 +1,14 @@
 // A pointer of Git LFS is worth nothing without its content, which lies outside Git's objects.
-import { constants, copyFileSync, linkSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { mapInChunks } from "../base/collections.js";
-import { hasCode, NothingLanded } from "../base/errors.js";
-import { sha256 } from "../base/hash.js";
+import { NothingLanded } from "../base/errors.js";
 import { listSome } from "../base/text.js";
-import { listDirectory, lstat, makeDirectory, remove } from "../system/files.js";
-import { isRefusal } from "../system/trash.js";
-import { ATTRIBUTES_FILE, attributesOf, ruleFilesAbove } from "./convert.js";
-import { hasLfs, keepLfs, lfsObjectOf, lfsObjectPath, lfsObjectsIn, lfsStore, usesLfs } from "./lfs.js";
+import { lstat } from "../system/files.js";
+import { ATTRIBUTES_FILE, attributesOf, hashFiles, ruleFilesAbove } from "./convert.js";
+import { hasLfs, lfsObjectOf, lfsObjectsIn, lfsStore, usesLfs } from "./lfs.js";
+import { holdForAWhile } from "./lfs-holds.js";
 import type { Objects } from "./objects.js";
 import type { Repository } from "./repository.js";
-import { isRegular } from "./tree.js";
+import { isRegular, type TreeFile } from "./tree.js";
 import { diffTrees, type FileEdit } from "./tree-walk.js";
 
 export interface Pointer {
@@ -20,10 +17,6 @@ export interface Pointer {
   /** The SHA-256 of the content. */
   content: string;
 }
-
-const keptDirectory = (repo: Repository): string => join(repo.localDirectory, "lfs");
-
-const waitingDirectory = (repo: Repository): string => join(repo.localDirectory, "lfs-waiting");
 
 const mayHoldLfs = (repo: Repository): boolean => usesLfs(repo) || lstat(lfsStore(repo)) !== undefined;
 
@@ -44,77 +37,29 @@ export async function pointersOf(repo: Repository, tree: string, base: string): 
   return pointersAmong(repo, await diffTrees(repo.objects, await repo.objects.treeOf(base), tree));
 }
 
-/** A second name costs no space. Only a store on another file system needs a copy. */
-function duplicate(from: string, to: string): void {
-  makeDirectory(dirname(to));
-  try {
-    linkSync(from, to);
-  } catch (error) {
-    if (!hasCode(error, "EEXIST")) copyFileSync(from, to, constants.COPYFILE_FICLONE);
-  }
+export const contentsOf = (pointers: readonly Pointer[]): string[] => pointers.map(({ content }) => content);
+
+/** Returns those of `pointers` whose content is nowhere. */
+function holdPointers(repo: Repository, pointers: readonly Pointer[]): Pointer[] {
+  const missing = new Set(holdForAWhile(repo, contentsOf(pointers)));
+  return pointers.filter(({ content }) => missing.has(content));
 }
 
-function hold(repo: Repository, directory: string, contents: readonly string[]): void {
-  for (const content of contents.filter((oid) => hasLfs(repo, oid)))
-    duplicate(lfsObjectPath(repo, content), join(directory, content));
-}
-
-async function restore(repo: Repository, directory: string): Promise<void> {
-  for (const content of listDirectory(directory).filter((name) => !hasLfs(repo, name))) {
-    await repo.withScratch(async (draft) => {
-      duplicate(join(directory, content), draft);
-      keepLfs(repo, content, draft);
-    });
-  }
-}
-
-/** `git lfs prune` does not know our refs, so a changeset holds on to its content in a directory of its own. */
-export const holdLfsContent = (repo: Repository, changesetId: string, pointers: readonly Pointer[]): void =>
-  hold(
-    repo,
-    join(keptDirectory(repo), changesetId),
-    pointers.map(({ content }) => content),
-  );
-
-/** Puts back into the store what `git lfs prune` has taken from a changeset. */
-export const restoreLfsContent = (repo: Repository, changesetId: string): Promise<void> =>
-  restore(repo, join(keptDirectory(repo), changesetId));
-
-/** What has landed is also on none of the user's refs while `branch` waits to move to `landed`. Null ends the wait. */
-export async function holdWaitingContent(
+/** Stores files as `hashFiles` does, and keeps their content from a prune, which may even take it before this can. */
+export async function storeFiles(
   repo: Repository,
-  branch: string,
-  landed: string | null,
-): Promise<void> {
-  const directory = join(waitingDirectory(repo), sha256(branch));
-  if (!landed) return remove(directory);
-  if (!lstat(lfsStore(repo))) return;
-  const waiting = await lfsObjectsIn(repo, [landed], [branch]);
-  hold(
-    repo,
-    directory,
-    waiting.map(({ oid }) => oid),
-  );
-}
-
-/** Puts back what `git lfs prune` has taken from such landings. Views, checkouts and transfers all need it. */
-export async function restoreWaitingContent(repo: Repository): Promise<void> {
-  try {
-    for (const name of listDirectory(waitingDirectory(repo)))
-      await restore(repo, join(waitingDirectory(repo), name));
-  } catch (error) {
-    // Someone who may only read the repository can still use it.
-    if (!isRefusal(error)) throw error;
-  }
-}
-
-/** Lets go of the content of each changeset that `isKept` denies. */
-export async function releaseLfsContent(
-  repo: Repository,
-  isKept: (changesetId: string) => Promise<boolean>,
-): Promise<void> {
-  for (const id of listDirectory(keptDirectory(repo)))
-    if (!(await isKept(id))) remove(join(keptDirectory(repo), id));
+  directory: string,
+  paths: readonly string[],
+  known: readonly TreeFile[],
+): Promise<TreeFile[]> {
+  const files = await hashFiles(repo, directory, paths, { known, store: true });
+  if (!lstat(lfsStore(repo))) return files;
+  const edits = files.map((file) => ({ path: file.path, after: file }));
+  const pruned = holdPointers(repo, await pointersAmong(repo, edits));
+  const again = pruned.map(({ path }) => path);
+  await hashFiles(repo, directory, again, { known, store: true });
+  holdPointers(repo, pruned);
+  return files;
 }
 
 /** Those of `pointers` whose content is not here. A file that `tree` does not give to Git LFS is only text. */
@@ -166,7 +111,7 @@ export async function requireLfsContent(
   objects: Objects,
   { parent, tree, edits, fetched }: Arrival,
 ): Promise<void> {
-  const lacking = await withoutContent(repo, objects, tree, await pointersAmong(repo, edits));
+  const lacking = await withoutContent(repo, objects, tree, holdPointers(repo, await pointersAmong(repo, edits)));
   if (lacking.length === 0) return;
   // A pointer that is only moved or copied is no worse than it was: its content may be on the server.
   const files = await diffTrees(objects, undefined, await objects.treeOf(parent));

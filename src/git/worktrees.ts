@@ -6,6 +6,8 @@ import type { Git } from "./run.js";
 export interface WorkTree {
   path: string;
   gitDir: string;
+  /** The file that Git uses in place of its index. */
+  index?: string;
 }
 
 export function listWorkTrees(repo: Repository): WorkTree[] {
@@ -21,8 +23,8 @@ export function listWorkTrees(repo: Repository): WorkTree[] {
 }
 
 /** Git in one of the user's own work trees, with its own index. */
-export const gitIn = (repo: Repository, { path, gitDir }: WorkTree): Git =>
-  repo.git.at(path, { GIT_DIR: gitDir, GIT_WORK_TREE: path });
+export const gitIn = (repo: Repository, { path, gitDir, index }: WorkTree): Git =>
+  repo.git.at(path, { GIT_DIR: gitDir, GIT_WORK_TREE: path, GIT_INDEX_FILE: index });
 
 /** The full name of the branch that HEAD is on; undefined when it is detached. */
 export async function currentBranch(repo: Repository, gitDir: string): Promise<string | undefined> {

@@ -9,7 +9,9 @@ import { pushRemoteOf } from "../git/remote-names.js";
 import type { Repository } from "../git/repository.js";
 import type { WriteSession } from "../git/write-lock.js";
 import { listDirectory, remove } from "../system/files.js";
+import { isDead } from "../system/heartbeat.js";
 import { processState } from "../system/process-identity.js";
+import { ownerOf } from "../system/scratch.js";
 import { branchRef, idsUnder, LANDED_REFS, upstreamRef } from "./ref-names.js";
 import type { LedgerState } from "./state.js";
 
@@ -120,10 +122,11 @@ export async function finishForDeadMovers(
   session: WriteSession,
   state: LedgerState,
 ): Promise<void> {
-  const dead = listDirectory(moversDirectory(repo)).filter(
-    (name) => processState(name.split(".")[0]!) !== "running",
-  );
-  if (dead.length === 0) return;
+  const directory = moversDirectory(repo);
+  const silent = listDirectory(directory).filter((name) => processState(ownerOf(name)) !== "running");
+  if (silent.length === 0) return;
+  // One under another host name may still be alive. It does no harm to move its branch, but its file must stay.
+  const dead = silent.filter((name) => isDead(ownerOf(name), join(directory, name)));
   await followAllLanded(repo, session, state);
-  for (const name of dead) remove(join(moversDirectory(repo), name));
+  for (const name of dead) remove(join(directory, name));
 }

@@ -4,6 +4,7 @@ import { formatNumber } from "../base/text.js";
 import type { Contract, WorkspaceRecord } from "../format/types.js";
 import { ATTRIBUTES_FILE, hashFiles, ruleFilesAbove } from "../git/convert.js";
 import type { IndexEntry } from "../git/index-file.js";
+import { storeFiles } from "../git/lfs-content.js";
 import type { Repository } from "../git/repository.js";
 import { asFile, isRegular, sameEntry } from "../git/tree.js";
 import { entryAt, type FileEdit } from "../git/tree-walk.js";
@@ -114,7 +115,7 @@ export async function readEdits(
   ];
   repo.onProgress({ task: `Reading changed files (${formatNumber(suspects.length)})` });
   await requireReadyFilters(repo, record, directory, { paths: suspects, attributes, known });
-  const hashed = await hashFiles(repo, directory, suspects, { known, store });
+  const hashed = await (store ? storeFiles(repo, directory, suspects, known) : hashFiles(repo, directory, suspects, { known, store }));
 
   const differing = hashed.filter((file) => !sameEntry(file, before.get(file.path)));
   const doubts = differing.flatMap(({ path, mode, oid: added }) => {

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Rehearsal } from "../../authority/rehearsal.js";
 import { requireBranchName } from "../../authority/target.js";
 import { sha256 } from "../../base/hash.js";
+import { behindFor } from "../../checkout/advance.js";
 import { execute } from "../../context/authority-route.js";
 import type { Context } from "../../context/context.js";
 import { settleGuess } from "../../context/newest-entry.js";
@@ -17,7 +18,9 @@ import { followLanded, moversDirectory } from "../../ledger/branches.js";
 import { branchRef, LANDED_REFS } from "../../ledger/ref-names.js";
 import { asWriter } from "../../ledger/writer.js";
 import { remove, replaceFile } from "../../system/files.js";
+import { startBeating, stopBeating } from "../../system/heartbeat.js";
 import { processName } from "../../system/process-identity.js";
+import { tidyUp } from "../../system/tidy.js";
 import { commitAsUser } from "../branch/commit.js";
 import { checkAlone } from "../checks/verdict.js";
 
@@ -37,13 +40,15 @@ export async function landOnBranch(
   return lockOf(repo, branch).hold(async () => {
     const mover = join(moversDirectory(repo), `${processName()}.${randomUUID()}`);
     replaceFile(mover, "", { durable: true });
+    startBeating(mover);
     try {
       const prepared = await prepare(context, branch, request, jobs);
       settleGuess(context);
       const outcome = await execute(context, prepared);
-      return outcome.receipt ? { ...outcome, checkout: await moveBranch(context, branch) } : outcome;
+      return outcome.receipt ? { ...outcome, checkout: await moveBranch(context, branch).catch(behindFor) } : outcome;
     } finally {
-      remove(mover);
+      stopBeating(mover);
+      tidyUp(() => remove(mover));
     }
   });
 }

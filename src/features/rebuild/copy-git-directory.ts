@@ -10,7 +10,7 @@ const FILES_AT_ONCE = 32;
 
 const LEFT_OUT = [
   // The old work tree's index, and commands that stopped halfway in it.
-  /^(index|sharedindex\..*|MERGE_\w+|AUTO_MERGE|SQUASH_MSG|(CHERRY_PICK|REVERT|REBASE)_HEAD|BISECT_\w+)$/,
+  /^(index|awbs-index|sharedindex\..*|MERGE_\w+|AUTO_MERGE|SQUASH_MSG|(CHERRY_PICK|REVERT|REBASE)_HEAD|BISECT_\w+)$/,
   /^(rebase-merge|rebase-apply|sequencer|info\/grafts|gc\.pid|gc\.log|packed-refs\.new)$/,
   /^((refs|logs|reftable|objects|worktrees)\/.*|[^/]*)\.lock$/s,
   /^awbs\/(tmp|index-lock|leases|leavings|cache\/(layers|setups|objects)|backup\.json|rebuild\.json)$/,

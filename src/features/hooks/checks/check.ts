@@ -1,5 +1,5 @@
 import { AwbsError, hasCode } from "../../../base/errors.js";
-import { finishSwitch } from "../../../checkout/advance.js";
+import { finishSwitch } from "../../../checkout/switches.js";
 import type { Context } from "../../../context/context.js";
 import type { HooksCheckOptions } from "../../../format/types.js";
 import { checkEarly } from "./early.js";

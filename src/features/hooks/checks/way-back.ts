@@ -58,10 +58,18 @@ async function rescueRenamedBranch(repo: Repository): Promise<string> {
   return `The branch that you were renaming is now ${name}; \`git branch -m ${name} NAME\` gives it its name back. `;
 }
 
-/** A merge writes its files before it asks. Left there, they would be staged for the user's next commit. */
+/**
+ * A merge writes its files before it asks, and so does a reset, such as that of a `git stash` which a landing has
+ * overtaken. Left there, they would be staged for the user's next commit.
+ */
 export async function undoFastForward(repo: Repository, { ref, from, to }: RefUpdate): Promise<void> {
   const { workTree: path, gitDir, env } = repo;
-  const isMerge = env.GIT_REFLOG_ACTION?.startsWith("merge ") && !(await stoppedCommand(repo));
-  if (!isMerge || !path || !from || !to || (await currentBranch(repo, gitDir)) !== ref) return;
-  await gitIn(repo, { path, gitDir }).run(["read-tree", "-m", "-u", to, from], { allow: "any" });
+  if (!path || !from || !to || !isObjectId(to)) return;
+  if ((await currentBranch(repo, gitDir)) !== ref || (await stoppedCommand(repo))) return;
+  const git = gitIn(repo, { path, gitDir });
+  const hasGoneBack = async (): Promise<boolean> =>
+    (await repo.isAncestor(to, from)) &&
+    (await git.run(["diff-index", "--cached", "--quiet", to, "--"], { allow: "any" })).status === 0;
+  if (env.GIT_REFLOG_ACTION?.startsWith("merge ") || (await hasGoneBack()))
+    await git.run(["read-tree", "-m", "-u", to, from], { allow: "any" });
 }
