@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { FAULTS } from "../test/faults/inject.js";
-import { SCENARIOS } from "../test/faults/scenarios.js";
+import { SCENARIOS } from "../test/faults/scenarios/index.js";
 import { trial } from "../test/faults/trial.js";
 import { seeded } from "../test/support/random.js";
 

@@ -76,11 +76,13 @@ async function tryToAdvance(
   const moveBranch = (whileLocked?: () => Promise<void>): Promise<void> =>
     repo.refs.update(session, [{ ref: branch, from, to }], whileLocked);
   let merged: Merged = {};
-  if (from !== to && workTree) merged = await moveTogether(repo, session, workTree, { ...advance, from }, moveBranch);
+  if (from !== to && workTree)
+    merged = await moveTogether(repo, session, workTree, { ...advance, from }, moveBranch);
   else if (from !== to) {
     // Moving the branch under that work tree would leave the inverse of what landed staged there.
     if (from && (await isCheckedOut(repo, branch))) {
-      const reason = "its work tree cannot be found from here; change to it, or run `git worktree prune` if it is deleted";
+      const reason =
+        "its work tree cannot be found from here; change to it, or run `git worktree prune` if it is deleted";
       throw (await workTreeOn(repo, branch)) ? new Switched() : new Blocked(reason);
     }
     await moveBranch();

@@ -56,7 +56,12 @@ export async function finishSwitch(
 }
 
 /** The tree of `commit` with the changes from `seen` to `tip`, which the switch has carried over as if they were the user's. */
-async function withCarriedChanges(repo: Repository, commit: string, seen: string, tip: string): Promise<string> {
+async function withCarriedChanges(
+  repo: Repository,
+  commit: string,
+  seen: string,
+  tip: string,
+): Promise<string> {
   const batch = repo.objects.batch();
   const tree = await batch.treeOf(commit);
   const carried = [];

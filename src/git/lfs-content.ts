@@ -111,7 +111,12 @@ export async function requireLfsContent(
   objects: Objects,
   { parent, tree, edits, fetched }: Arrival,
 ): Promise<void> {
-  const lacking = await withoutContent(repo, objects, tree, holdPointers(repo, await pointersAmong(repo, edits)));
+  const lacking = await withoutContent(
+    repo,
+    objects,
+    tree,
+    holdPointers(repo, await pointersAmong(repo, edits)),
+  );
   if (lacking.length === 0) return;
   // A pointer that is only moved or copied is no worse than it was: its content may be on the server.
   const files = await diffTrees(objects, undefined, await objects.treeOf(parent));

@@ -27,7 +27,9 @@ const thisMinute = (): number => Math.floor(Date.now() / 60_000);
 const shelfOf = (repo: Repository, shelf: Shelf): string => join(repo.localDirectory, SHELVES[shelf]);
 
 const holdsOn = (repo: Repository, ...shelves: Shelf[]): string[] =>
-  shelves.flatMap((shelf) => listDirectory(shelfOf(repo, shelf)).map((name) => join(shelfOf(repo, shelf), name)));
+  shelves.flatMap((shelf) =>
+    listDirectory(shelfOf(repo, shelf)).map((name) => join(shelfOf(repo, shelf), name)),
+  );
 
 const allHolds = (repo: Repository): string[] => holdsOn(repo, "recent", "waiting", "changesets");
 
@@ -39,7 +41,10 @@ function duplicate(from: string, to: string): boolean {
     linkSync(from, to);
     return true;
   } catch (error) {
-    return hasCode(error, "EEXIST") || !!ifPresent(() => (copyFileSync(from, to, constants.COPYFILE_FICLONE), true));
+    return (
+      hasCode(error, "EEXIST") ||
+      !!ifPresent(() => (copyFileSync(from, to, constants.COPYFILE_FICLONE), true))
+    );
   }
 }
 
@@ -55,7 +60,9 @@ async function restore(repo: Repository, directories: readonly string[]): Promis
   let restored = false;
   for (const directory of directories) {
     for (const content of listDirectory(directory).filter((name) => !hasLfs(repo, name))) {
-      await repo.withScratch(async (draft) => duplicate(join(directory, content), draft) && keepLfs(repo, content, draft));
+      await repo.withScratch(
+        async (draft) => duplicate(join(directory, content), draft) && keepLfs(repo, content, draft),
+      );
       restored = true;
     }
   }

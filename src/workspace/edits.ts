@@ -115,7 +115,9 @@ export async function readEdits(
   ];
   repo.onProgress({ task: `Reading changed files (${formatNumber(suspects.length)})` });
   await requireReadyFilters(repo, record, directory, { paths: suspects, attributes, known });
-  const hashed = await (store ? storeFiles(repo, directory, suspects, known) : hashFiles(repo, directory, suspects, { known, store }));
+  const hashed = await (store
+    ? storeFiles(repo, directory, suspects, known)
+    : hashFiles(repo, directory, suspects, { known, store }));
 
   const differing = hashed.filter((file) => !sameEntry(file, before.get(file.path)));
   const doubts = differing.flatMap(({ path, mode, oid: added }) => {

@@ -1,5 +1,5 @@
 // Preloaded into the command and every Git that it starts. It counts their calls that change the disk, and at
-// the chosen call it kills them all, makes that call and all later ones fail, runs a script, or turns the clock back.
+// the chosen call it kills them all, makes that call and all later ones fail, pauses them, or turns the clock back.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
@@ -15,10 +15,10 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { KILL = 0, RUN_SCRIPT = -1, CLOCK_JUMP = -2, JUMP_SECONDS = 400 * 86400 };
+enum { KILL = 0, PAUSE = -1, CLOCK_JUMP = -2, JUMP_SECONDS = 400 * 86400 };
 
 // The file FAULT_COUNTER, which the test fills in. A fault is one of the above, or an errno.
-static struct { int calls, group, at, fault, fired; } *shared;
+static volatile struct { int calls, group, at, fault, fired, resumed; } *shared;
 
 __attribute__((constructor)) static void attach(void) {
   if (!getenv("FAULT_COUNTER")) return;
@@ -39,8 +39,10 @@ static int fails(int needs_space) {
     kill(-shared->group, SIGKILL);
     kill(0, SIGKILL);
   }
-  if (shared->fault == RUN_SCRIPT && call == shared->at)
-    shared->fired = system(". \"$FAULT_COUNTER.sh\" </dev/null >/dev/null 2>&1") != -1;
+  while (shared->fault == PAUSE && !shared->resumed) {
+    shared->fired = 1;
+    usleep(1000);
+  }
   if (shared->fault <= 0 || (shared->fault == ENOSPC && !needs_space)) return 0;
   shared->fired = 1;
   errno = shared->fault;

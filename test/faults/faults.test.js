@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { CURRENT_GIT } from "../support/programs.js";
 import { test } from "../support/suite.js";
 import { CAN_INJECT, collectGarbageBeside } from "./inject.js";
-import { assertHealthy } from "./scenarios.js";
+import { assertHealthy } from "./scenarios/common.js";
 import { trial } from "./trial.js";
 
 // A command, the format of the refs, a fault, and when it strikes, as shares of the command's steps.
@@ -41,7 +41,7 @@ test.needs(
   async () => {
     for (const late of [
       { fault: "full disk", at: 99_999 },
-      { fault: "kill", afterMs: 600_000 },
+      { fault: "kill", afterMs: 100_000 },
     ])
       assert.equal((await trial("init", "files", late)).fired, false);
   },

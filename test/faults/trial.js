@@ -1,28 +1,28 @@
 import { CURRENT_GIT } from "../support/programs.js";
 import { World } from "../support/world.js";
-import { faultEnvironment, runWithFault, untilDaemonsEnd } from "./inject.js";
-import { SCENARIOS } from "./scenarios.js";
+import { Counter, runWithFault } from "./inject.js";
+import { RACES, runInRace } from "./races.js";
+import { SCENARIOS } from "./scenarios/index.js";
 
-/** One run of a scenario with one fault, in a new world. Without a fault, it measures the command's steps and time. */
-export async function trial(name, refs, fault = {}) {
+/**
+ * One run of a scenario in a new world, with one `fault` or one `race`. Without a step to strike at, it measures
+ * the command's steps and time.
+ */
+export async function trial(name, refs, trouble = {}) {
   const world = new World();
   let result;
   try {
     if (refs === "reftable") world.usePrograms(CURRENT_GIT);
-    const env = faultEnvironment(world);
-    const command = await SCENARIOS[name](
-      world,
-      {
-        init: refs === "reftable" ? ["--ref-format=reftable"] : [],
-      },
-      env,
-    );
-    result = await runWithFault(command, env, fault);
+    RACES[trouble.race]?.equip?.(world);
+    const counter = new Counter(world);
+    const options = { init: refs === "reftable" ? ["--ref-format=reftable"] : [] };
+    const command = await SCENARIOS[name](world, options, counter.env);
+    result = await (trouble.race ? runInRace : runWithFault)(command, counter, trouble);
     await command.check(result.answer);
-    await untilDaemonsEnd(env);
+    if (name.startsWith("session")) await counter.untilDaemonsEnd();
     return result;
   } catch (error) {
-    const message = `${name} on ${refs} with ${JSON.stringify(fault)}: ${error.message}`;
+    const message = `${name} on ${refs} with ${JSON.stringify(trouble)}: ${error.message}`;
     throw Object.assign(new Error(message, { cause: error }), { fired: result?.fired });
   } finally {
     await world.dispose();

@@ -48,7 +48,8 @@ testWithLfs(
     const { findings } = await repo.db.audit();
     assert.deepEqual(findings, []);
     repo.git("switch", "--quiet", "--detach");
-    for (const store of ["lfs/objects", "awbs/lfs-recent"]) rmSync(repo.path(".git", store), { recursive: true });
+    for (const store of ["lfs/objects", "awbs/lfs-recent"])
+      rmSync(repo.path(".git", store), { recursive: true });
     assert.deepEqual(await findingCodes(repo), ["LFS_CONTENT_MISSING"]);
     repo.git("update-ref", "refs/remotes/origin/main", "main");
     assert.deepEqual(await findingCodes(repo), []);
@@ -75,7 +76,8 @@ testWithLfs("a view fetches pruned content from a remote that has a relative pat
   repo.git("init", "--quiet", "--bare", "../host.git");
   repo.git("remote", "add", "origin", "../host.git");
   repo.ok("sync");
-  for (const store of ["lfs/objects", "awbs/lfs-recent"]) rmSync(repo.path(".git", store), { recursive: true });
+  for (const store of ["lfs/objects", "awbs/lfs-recent"])
+    rmSync(repo.path(".git", store), { recursive: true });
   const { workspace } = repo.ok("view", "create", "--read", "src");
   assert.equal(repo.world.place(workspace).read("src/model.bin"), "weights\n");
 });

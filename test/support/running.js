@@ -7,7 +7,8 @@ import { PROJECT } from "./programs.js";
 import { test } from "./suite.js";
 
 const works = (program, args) => spawnSync(program, args.split(" ")).status === 0;
-const HAS_SANDBOX = works("bwrap", "--unshare-user --ro-bind / / true") && works("unshare", "-Urm true");
+export const HAS_SANDBOX =
+  works("bwrap", "--unshare-user --ro-bind / / true") && works("unshare", "-Urm true");
 
 /** A test that needs bubblewrap and user namespaces. */
 export const sandboxTest = (name, body) => test.needs("bubblewrap", HAS_SANDBOX, name, body);

@@ -45,7 +45,9 @@ export async function landOnBranch(
       const prepared = await prepare(context, branch, request, jobs);
       settleGuess(context);
       const outcome = await execute(context, prepared);
-      return outcome.receipt ? { ...outcome, checkout: await moveBranch(context, branch).catch(behindFor) } : outcome;
+      return outcome.receipt
+        ? { ...outcome, checkout: await moveBranch(context, branch).catch(behindFor) }
+        : outcome;
     } finally {
       stopBeating(mover);
       tidyUp(() => remove(mover));
