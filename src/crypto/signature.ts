@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import { loadSodium, type Sodium } from "./sodium.js";
 
 const KEY_TYPE = "ssh-ed25519";
-const SIGNATURE_BYTES = 64;
+const [KEY_BYTES, SIGNATURE_BYTES] = [32, 64];
 const BEGIN = "-----BEGIN SSH SIGNATURE-----\n";
 const END = "\n-----END SSH SIGNATURE-----";
 
@@ -68,17 +68,22 @@ export async function signerFromSeed(seed: Uint8Array): Promise<Signer> {
   };
 }
 
-/** Only the exact text that `sign` writes is accepted, so a signature has one spelling. */
-export function isSignedBy(sodium: Sodium, publicKey: string, message: string, armored: string): boolean {
-  const signature = Buffer.from(armored.slice(BEGIN.length, -END.length), "base64").subarray(
-    -SIGNATURE_BYTES,
-  );
-  return (
-    signature.length === SIGNATURE_BYTES &&
-    armor(publicKey, signature) === armored &&
-    sodium.crypto_sign_verify_detached(signature, signedBytes(message), Buffer.from(publicKey, "hex"))
-  );
+/** Where the public key lies in a signature: after the magic, the version, two lengths, its type and its own length. */
+const KEY_AT = MAGIC.length + VERSION.length + 8 + KEY_TYPE.length + 4;
+
+/** The key that made `armored`, if that is valid. Only the exact text that `sign` writes is, so a signature has one spelling. */
+export function keyThatSigned(sodium: Sodium, message: string, armored: string): string | undefined {
+  const bytes = Buffer.from(armored.slice(BEGIN.length, -END.length), "base64");
+  const [key, signature] = [bytes.subarray(KEY_AT, KEY_AT + KEY_BYTES), bytes.subarray(-SIGNATURE_BYTES)];
+  const isValid =
+    bytes.length > KEY_AT + KEY_BYTES + SIGNATURE_BYTES &&
+    armor(key.toString("hex"), signature) === armored &&
+    sodium.crypto_sign_verify_detached(signature, signedBytes(message), key);
+  return isValid ? key.toString("hex") : undefined;
 }
+
+export const isSignedBy = (sodium: Sodium, publicKey: string, message: string, armored: string): boolean =>
+  keyThatSigned(sodium, message, armored) === publicKey;
 
 export const sshPublicKey = (publicKey: string): string =>
   `${KEY_TYPE} ${keyBlob(publicKey).toString("base64")}`;

@@ -2,8 +2,6 @@ import { isUtf8 } from "node:buffer";
 import { chunks } from "../base/collections.js";
 import { AwbsError, hasCode } from "../base/errors.js";
 import { canonicalJson, sha256 } from "../base/hash.js";
-import { isSignedBy } from "../crypto/signature.js";
-import { loadSodium, type Sodium } from "../crypto/sodium.js";
 import type { KeyRing } from "../format/types.js";
 import { detachSignature } from "../git/commit.js";
 import type { Repository } from "../git/repository.js";
@@ -18,9 +16,21 @@ import {
 import { invalidLedger } from "./errors.js";
 import { activeKeys, keysAfter } from "./keys.js";
 import { movesTrustedCommit } from "./operation-types.js";
+import { SignerPool } from "./signers.js";
 import { LedgerState } from "./state.js";
 
-const READ_AHEAD = 128;
+const [BATCH_COMMITS, BATCHES_AHEAD] = [32, 8];
+
+interface Stored {
+  commit: string;
+  data: Buffer;
+}
+
+interface Signed extends Stored {
+  text: string;
+  /** The key whose valid signature it bears. */
+  signer: string | undefined;
+}
 
 export interface ChainOptions {
   /** An entry already verified. Only those after it are checked. */
@@ -35,14 +45,17 @@ export async function verifyChain(
   tip: string,
   { after, visit }: ChainOptions = {},
 ): Promise<Head> {
+  let pool: SignerPool | undefined;
   try {
-    const [sodium, commits] = await Promise.all([loadSodium(), commitsUpTo(repo, tip, after)]);
+    const count = (await readEntry(repo.objects, tip)).entry.sequence - (after?.entry.sequence ?? -1);
+    pool = new SignerPool(count);
+    const commits = await lastCommits(repo, tip, count);
     let keys = after ? await new LedgerState(repo.objects, after.tree).file("keys") : [];
     let previous = after;
     let done = 0;
-    for await (const batch of readAhead(repo, commits)) {
-      for (const { commit, data } of batch) {
-        const head = verifyEntry(sodium, commit, data, previous, keys);
+    for await (const batch of readAhead(commits, (some) => readSigned(repo, pool!, some))) {
+      for (const stored of batch) {
+        const head = verifyEntry(stored, previous, keys);
         keys = keysAfter(keys, head.entry);
         if (visit) await visit(head, previous);
         previous = head;
@@ -58,42 +71,47 @@ export async function verifyChain(
     if (!(error instanceof AwbsError) || hasCode(error, "E_LEDGER_INVALID", "E_FORMAT_TOO_NEW", "E_IO"))
       throw error;
     throw invalidLedger(error.message.replace(/\.$/, ""));
+  } finally {
+    pool?.close();
   }
 }
 
-async function commitsUpTo(repo: Repository, tip: string, after: Head | undefined): Promise<string[]> {
-  const wanted = (await readEntry(repo.objects, tip)).entry.sequence - (after?.entry.sequence ?? -1);
+async function lastCommits(repo: Repository, tip: string, wanted: number): Promise<string[]> {
   if (wanted <= 1) return wanted === 1 ? [tip] : [];
   return (
     await repo.git.lines(["rev-list", "--first-parent", `--max-count=${Math.min(wanted, 2 ** 31 - 1)}`, tip])
   ).reverse();
 }
 
-/** Git reads the next batch while this one is checked. */
-async function* readAhead(
-  repo: Repository,
+const readCommits = (repo: Repository, commits: readonly string[]): Promise<Stored[]> =>
+  Promise.all(commits.map(async (commit) => ({ commit, data: await repo.objects.read(commit, "commit") })));
+
+async function readSigned(repo: Repository, pool: SignerPool, commits: readonly string[]): Promise<Signed[]> {
+  const stored = await readCommits(repo, commits);
+  const texts = stored.map(({ data }) => data.toString());
+  const signers = await pool.signersOf(texts);
+  return stored.map((each, at) => ({ ...each, text: texts[at]!, signer: signers[at] }));
+}
+
+/** The next batches are read while the caller works on this one. */
+async function* readAhead<T>(
   commits: readonly string[],
-): AsyncGenerator<{ commit: string; data: Buffer }[]> {
-  let current: Promise<{ commit: string; data: Buffer }[]> | undefined;
-  for (const chunk of chunks(commits, READ_AHEAD)) {
-    const next = Promise.all(
-      chunk.map(async (commit) => ({ commit, data: await repo.objects.read(commit, "commit") })),
-    );
-    next.catch(() => undefined);
-    if (current) yield current;
-    current = next;
+  read: (some: string[]) => Promise<T>,
+): AsyncGenerator<T> {
+  const ahead: Promise<T>[] = [];
+  for (const some of chunks(commits, BATCH_COMMITS)) {
+    const batch = read(some);
+    batch.catch(() => undefined);
+    if (ahead.push(batch) > BATCHES_AHEAD) yield ahead.shift()!;
   }
-  if (current) yield current;
+  yield* ahead;
 }
 
 function verifyEntry(
-  sodium: Sodium,
-  commit: string,
-  data: Buffer,
+  { commit, data, text, signer }: Signed,
   previous: Head | undefined,
   keys: KeyRing,
 ): Head {
-  const text = data.toString();
   const head = parseEntryCommit(commit, text);
   const { entry } = head;
   const signed = isUtf8(data) ? detachSignature(text) : undefined;
@@ -105,7 +123,7 @@ function verifyEntry(
     (signed?.unsigned !== unsignedEntryCommit(head, before + operation + after, previous) &&
       "is not stored as its content requires") ||
     (!signers.includes(entry.signer) && "names a signer that was not valid then") ||
-    (!isSignedBy(sodium, entry.signer, signed!.unsigned, signed!.armored) && "has a wrong signature");
+    (signer !== entry.signer && "has a wrong signature");
   if (problem) throw invalidLedger(`entry ${entry.sequence} (commit ${commit}) ${problem}`);
   return head;
 }
@@ -143,7 +161,7 @@ export async function* entriesBackFrom(repo: Repository, head: Head): AsyncGener
     const wanted = `--max-count=${Math.min(size, current.entry.sequence)}`;
     const commits = await repo.git.lines(["rev-list", "--first-parent", "--skip=1", wanted, current.commit]);
     if (commits.length === 0) throw invalidLedger(`entry ${current.entry.sequence - 1} is missing`);
-    for await (const batch of readAhead(repo, commits)) {
+    for await (const batch of readAhead(commits, (some) => readCommits(repo, some))) {
       for (const { commit, data } of batch) {
         const earlier = parseEntryCommit(commit, data.toString());
         if (earlier.hash !== current.entry.previousEntryHash)
