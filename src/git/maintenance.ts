@@ -1,10 +1,26 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { lstat } from "../system/files.js";
+import { share } from "../system/sharing.js";
 import type { GitConfig } from "./config.js";
 import type { Git } from "./run.js";
 
 const GC_AUTO = 6700;
 const MOST_LOOSE_REFS = 200;
+const PAUSE_MS = 5000;
+
+/** True at most once in a few seconds, for all processes together. */
+export function isMaintenanceDue(localDirectory: string): boolean {
+  const stamp = join(localDirectory, "maintained");
+  if (Math.abs(Date.now() - (lstat(stamp)?.mtimeMs ?? 0)) < PAUSE_MS) return false;
+  try {
+    writeFileSync(stamp, "");
+    share(stamp);
+  } catch {
+    // The write that asks for maintenance has happened, and a full disk must not make it look failed.
+  }
+  return true;
+}
 
 /**
  * Starts Git's automatic upkeep in the background. Any warning of that gc is kept in `gc.log`, which turns

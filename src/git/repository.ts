@@ -11,14 +11,13 @@ import { CatFile } from "./cat-file.js";
 import { OWN_IDENTITY } from "./commit.js";
 import { GitConfig } from "./config.js";
 import { absoluteUrls, neutralLfsFilters, usesLfs } from "./lfs.js";
-import { packPiledRefs, startMaintenance } from "./maintenance.js";
+import { isMaintenanceDue, packPiledRefs, startMaintenance } from "./maintenance.js";
 import { Objects, type ObjectFormat } from "./objects.js";
 import { Refs } from "./refs.js";
 import { Git, gitFailure, type GitResult } from "./run.js";
 import { unreadableOutput } from "./unreadable-output.js";
 import { WriteLock } from "./write-lock.js";
 
-const MAINTENANCE_PAUSE_MS = 5000;
 const PARTIAL_CLONE = /^(extensions\.partialclone|remote\..+\.promisor)$/;
 const REMOTE_URL = /^remote\..+\.(push)?url$/;
 const NO_REPOSITORY = /not a git repository \(or any/;
@@ -66,7 +65,6 @@ export class Repository {
   /** What else to end when the repository is closed. */
   readonly onClose = new Set<() => Promise<void>>();
   private readonly catFile: CatFile;
-  private maintainedAt = -Infinity;
 
   private constructor(
     layout: Layout,
@@ -209,9 +207,7 @@ export class Repository {
 
   /** Lets Git pack what has piled up, as it does after its own writes. */
   maintain(): void {
-    const off = !this.config.isOn("maintenance.auto", true);
-    if (off || performance.now() - this.maintainedAt < MAINTENANCE_PAUSE_MS) return;
-    this.maintainedAt = performance.now();
+    if (!this.config.isOn("maintenance.auto", true) || !isMaintenanceDue(this.localDirectory)) return;
     startMaintenance(this.git, this.config);
     packPiledRefs(this.git, this.config, this.commonDir);
   }
