@@ -7,6 +7,9 @@ const PATH_SETTINGS = /^core\.(excludesfile|attributesfile)$/;
 
 export const FILTER_SETTINGS = /^filter\./;
 
+/** What decides how a file differs from its object. */
+const CONVERSION_SETTINGS = /^(filter\.|core\.(autocrlf|eol|filemode|symlinks)$)/;
+
 const INTEGER = /^\s*([-+]?)(0x[0-9a-f]+|0[0-7]*|[1-9]\d*)([kmg]?)$/i;
 
 async function settings(git: Git, ...question: string[]): Promise<[name: string, value: string][]> {
@@ -34,10 +37,10 @@ export class GitConfig {
     return new GitConfig(new Map([...all.filter(([name]) => !PATH_SETTINGS.test(name)), ...paths]));
   }
 
-  /** Takes the filters as they are set now, since git-crypt adds and removes them while a database is open. */
-  async rereadFilters(git: Git): Promise<void> {
-    const current = await settings(git, "--get-regexp", FILTER_SETTINGS.source);
-    for (const [name] of this.matching(FILTER_SETTINGS)) this.values.delete(name);
+  /** Takes the conversions as they are set now. git-crypt, for one, adds and removes its filter while a database is open. */
+  async rereadConversions(git: Git): Promise<void> {
+    const current = await settings(git, "--get-regexp", CONVERSION_SETTINGS.source);
+    for (const [name] of this.matching(CONVERSION_SETTINGS)) this.values.delete(name);
     for (const [name, value] of current) this.values.set(name, value);
   }
 

@@ -82,30 +82,43 @@ export function parseIndex(format: ObjectFormat, data: Buffer): IndexEntry[] | u
   if (end < HEADER_BYTES || data.toString("latin1", 0, 8) !== "DIRC\0\0\0\x02") return undefined;
   if (!createHash(format).update(data.subarray(0, end)).digest().equals(data.subarray(end))) return undefined;
   const view = new DataView(data.buffer, data.byteOffset);
-  const time = (at: number): number => view.getUint32(at) * 1000 + view.getUint32(at + 4) / 1e6;
   const nameAt = STAT_BYTES + digestBytes(format) + 2;
   const entries: IndexEntry[] = [];
   for (let at = HEADER_BYTES, remaining = view.getUint32(8); remaining > 0; remaining--) {
     const length = view.getUint16(at + nameAt - 2) & 0xfff;
     const nameEnd = length < 0xfff ? at + nameAt + length : data.indexOf(0, at + nameAt);
-    const ctimeMs = time(at);
-    entries.push({
-      path: decodePath(data, at + nameAt, nameEnd),
-      mode: modeFromBits(view.getUint32(at + 24)) as FileMode,
-      oid: data.toString("hex", at + STAT_BYTES, at + nameAt - 2),
-      stamp:
-        ctimeMs === 0
-          ? undefined
-          : {
-              ctimeMs,
-              mtimeMs: time(at + 8),
-              ino: view.getUint32(at + 20),
-              uid: view.getUint32(at + 28),
-              gid: view.getUint32(at + 32),
-              size: view.getUint32(at + 36),
-            },
-    });
+    entries.push(decodeEntry(format, data, view, at, decodePath(data, at + nameAt, nameEnd)));
     at += padded(nameEnd - at);
   }
   return entries;
+}
+
+const timeAt = (view: DataView, at: number): number =>
+  view.getUint32(at) * 1000 + view.getUint32(at + 4) / 1e6;
+
+/** The entry that starts at `at`. `view` is a view of `data`. */
+export function decodeEntry(
+  format: ObjectFormat,
+  data: Buffer,
+  view: DataView,
+  at: number,
+  path: string,
+): IndexEntry {
+  const ctimeMs = timeAt(view, at);
+  return {
+    path,
+    mode: modeFromBits(view.getUint32(at + 24)) as FileMode,
+    oid: data.toString("hex", at + STAT_BYTES, at + STAT_BYTES + digestBytes(format)),
+    stamp:
+      ctimeMs === 0
+        ? undefined
+        : {
+            ctimeMs,
+            mtimeMs: timeAt(view, at + 8),
+            ino: view.getUint32(at + 20),
+            uid: view.getUint32(at + 28),
+            gid: view.getUint32(at + 32),
+            size: view.getUint32(at + 36),
+          },
+  };
 }

@@ -149,7 +149,7 @@ export function followFilters(repo: Repository): () => Promise<void> {
   const changedAt = (): number | undefined => lstat(join(repo.commonDir, "config"))?.ctimeMs;
   let [seen, followed] = [changedAt(), Promise.resolve()];
   const follow = async (): Promise<void> => {
-    await repo.config.rereadFilters(repo.git);
+    await repo.config.rereadConversions(repo.git);
     await dropOtherwiseFiltered(repo);
   };
   return () => {

@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { AwbsError } from "../base/errors.js";
 import { byPath } from "../base/paths.js";
 import { digestBytes, encodeIndex, parseIndex, type IndexEntry } from "../git/index-file.js";
-import { patchIndex } from "../git/index-patch.js";
 import type { ObjectFormat } from "../git/objects.js";
+import { StoredIndex } from "../git/stored-index.js";
 import { REGULAR } from "../git/tree.js";
 import * as hints from "../hints/index.js";
 import { ifPresent, lstat } from "../system/files.js";
@@ -61,7 +61,8 @@ export function writeStackIndex(
   const edits = Array.from(new Map([...found.edits, ...more]), ([name, entry]) => ({ path: name, entry }));
   const file = openSync(path, "wx");
   try {
-    const parts = edits.length > 0 ? patchIndex(format, found.whole, edits.sort(byPath)) : [found.whole];
+    const parts =
+      edits.length > 0 ? new StoredIndex(format, found.whole).patched(edits.sort(byPath)) : [found.whole];
     for (const part of parts) writeFileSync(file, part);
   } finally {
     closeSync(file);

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { byPath } from "../../dist/base/paths.js";
 import { encodeIndex } from "../../dist/git/index-file.js";
-import { patchIndex } from "../../dist/git/index-patch.js";
+import { StoredIndex } from "../../dist/git/stored-index.js";
 import { seeded } from "../support/random.js";
 import { test } from "../support/suite.js";
 
@@ -19,7 +19,9 @@ test("a patched index is the one that encoding its entries anew gives", () => {
       ...before.filter(({ path }) => !edits.some((edit) => edit.path === path)),
       ...edits.flatMap(({ entry }) => entry ?? []),
     ];
-    const parts = patchIndex(format, encodeIndex(format, before.toSorted(byPath)), edits.toSorted(byPath));
+    const parts = new StoredIndex(format, encodeIndex(format, before.toSorted(byPath))).patched(
+      edits.toSorted(byPath),
+    );
     assert.deepEqual(Buffer.concat(parts), encodeIndex(format, after.toSorted(byPath)));
   }
 });
