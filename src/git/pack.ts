@@ -3,7 +3,7 @@ import { mapInChunks } from "../base/collections.js";
 import { hasCode } from "../base/errors.js";
 import { requireHonouredExtensions } from "./extensions.js";
 import { quickStream, storeLooseObjects } from "./loose.js";
-import type { GitObject, ObjectBatch, Objects } from "./objects.js";
+import type { ObjectBatch, Objects } from "./objects.js";
 import type { Repository } from "./repository.js";
 import type { Git } from "./run.js";
 
@@ -15,9 +15,15 @@ export const UNPACK_LIMIT = 100;
 /** As many objects as one entry makes. */
 const FEW = 48;
 
-function entryHeader({ type, data }: GitObject): Buffer {
-  const bytes = [(TYPE_NUMBERS[type] << 4) | (data.length & 15)];
-  for (let rest = data.length >>> 4; rest > 0; rest >>>= 7) {
+export function packHeader(entries: number): Buffer {
+  const header = Buffer.from("PACK\0\0\0\x02\0\0\0\0", "latin1");
+  header.writeUInt32BE(entries, 8);
+  return header;
+}
+
+export function entryHeader(type: number, size: number): Buffer {
+  const bytes = [(type << 4) | (size & 15)];
+  for (let rest = size >>> 4; rest > 0; rest >>>= 7) {
     bytes[bytes.length - 1]! |= 0x80;
     bytes.push(rest & 0x7f);
   }
@@ -29,9 +35,10 @@ export function encodePack(batch: ObjectBatch): Buffer {
   let room = 64;
   for (const { data } of batch.staged.values()) room += data.length + (data.length >> 6) + 32;
   const pack = Buffer.allocUnsafe(room);
-  let at = pack.writeUInt32BE(batch.staged.size, pack.write("PACK\0\0\0\x02", "latin1"));
-  for (const object of batch.staged.values()) {
-    for (const part of [entryHeader(object), ...quickStream(object.data)]) at += part.copy(pack, at);
+  let at = packHeader(batch.staged.size).copy(pack);
+  for (const { type, data } of batch.staged.values()) {
+    for (const part of [entryHeader(TYPE_NUMBERS[type], data.length), ...quickStream(data)])
+      at += part.copy(pack, at);
   }
   at += createHash(batch.format).update(pack.subarray(0, at)).digest().copy(pack, at);
   return pack.subarray(0, at);

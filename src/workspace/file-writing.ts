@@ -1,8 +1,8 @@
-// Writes files of a view into a directory. Copying one from the cache costs less than half of inflating it.
+// Writes files of a view into a directory. Each comes the cheapest way: from the cache, from a pack, or from Git.
 import { constants, copyFile, lstatSync, mkdirSync } from "node:fs";
 import { allFinished, getOrCreate } from "../base/collections.js";
 import { directoriesOf, nameOf, onDisk, parentOf } from "../base/paths.js";
-import { ATTRIBUTES_FILE, checkoutFiles } from "../git/convert.js";
+import { checkoutFiles } from "../git/convert.js";
 import { stampOf, type IndexEntry } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
 import { isRegular, type TreeFile } from "../git/tree.js";
@@ -10,6 +10,7 @@ import { listDirectory, lstat } from "../system/files.js";
 import { filesOf } from "./cache-lease.js";
 import type { Stack } from "./layers.js";
 import { settleStamps } from "./stamps.js";
+import { unpackFiles } from "./unpacking.js";
 
 /** Enough that the thread pool never waits for the main thread to hand it the next file. */
 const COPY_LANES = 128;
@@ -53,34 +54,37 @@ export async function writeFiles(
   repo: Repository,
   directory: string,
   { files, attributes }: { files: readonly TreeFile[]; attributes: readonly TreeFile[] },
-  cached: (file: TreeFile) => CachedFile | undefined,
+  cached?: (file: TreeFile) => CachedFile | undefined,
 ): Promise<Written> {
   const entries: IndexEntry[] = files.map(({ path, mode, oid }) => ({ path, mode, oid, stamp: undefined }));
   const copies: Copy[] = [];
-  const fromGit: IndexEntry[] = [];
+  const uncached: IndexEntry[] = [];
   for (const entry of entries) {
-    // Git reads attributes from disk while we copy, so it writes those itself.
-    const source = isRegular(entry) && !entry.path.endsWith(ATTRIBUTES_FILE) && cached(entry);
+    const source = isRegular(entry) && cached?.(entry);
     if (source) copies.push({ entry, ...source });
-    else fromGit.push(entry);
+    else uncached.push(entry);
   }
-  if (copies.length > 0) {
-    for (const path of [...directoriesOf(files.map((file) => file.path))].sort())
-      mkdirSync(onDisk(directory, path), { recursive: true });
-  }
+  for (const path of [...directoriesOf(copies.map(({ entry }) => entry.path))].sort())
+    mkdirSync(onDisk(directory, path), { recursive: true });
   const progress = { task: "Writing files", done: 0, total: files.length };
-  const onCopied = (): void =>
-    void (++progress.done % REPORT_EVERY === 0 && repo.onProgress({ ...progress }));
+  const onWritten = (more: number): void => {
+    if ((progress.done % REPORT_EVERY) + more >= REPORT_EVERY) repo.onProgress({ ...progress });
+    progress.done += more;
+  };
   await allFinished([
-    checkoutFiles(repo, directory, fromGit, attributes),
-    copyFiles(directory, copies, onCopied),
+    unpackFiles(repo, directory, { entries: uncached, attributes }, onWritten),
+    copyFiles(directory, copies, () => onWritten(1)),
   ]);
+  const foundDamage = copies.some(({ entry }) => !entry.stamp);
 
-  const damaged = copies.flatMap(({ entry }) => (entry.stamp ? [] : [entry]));
-  await checkoutFiles(repo, directory, damaged, attributes);
-  for (const entry of entries) entry.stamp ??= stampOf(lstatSync(onDisk(directory, entry.path)));
+  // Git comes last, because it makes the links, through which nothing may be written.
+  const rest = entries.filter(({ stamp }) => !stamp);
+  await checkoutFiles(repo, directory, rest, attributes);
+  // Where two names are one file, Git has just replaced what was written under the other.
+  for (const entry of repo.config.isOn("core.ignorecase") && rest.length > 0 ? entries : rest)
+    entry.stamp = stampOf(lstatSync(onDisk(directory, entry.path)));
   await settleStamps(directory, entries);
-  return { entries, foundDamage: damaged.length > 0 };
+  return { entries, foundDamage };
 }
 
 interface Copy extends CachedFile {

@@ -20,7 +20,7 @@ export function markAsGiven(objects: string): void {
   for (const file of objectFiles(objects)) if (!isGiven(file)) utimesSync(file, GIVEN_AT, GIVEN_AT);
 }
 
-export function writeGivenFile(file: string, content: string): void {
+export function writeGivenFile(file: string, content: string | Buffer): void {
   writeFileSync(file, content);
   utimesSync(file, GIVEN_AT, GIVEN_AT);
 }

@@ -5,8 +5,6 @@ import { hasCode } from "../base/errors.js";
 import { ancestorsOf, onDisk, parentOf } from "../base/paths.js";
 import { formatNumber } from "../base/text.js";
 import type { LayerRecord } from "../format/types.js";
-import { checkoutFiles } from "../git/convert.js";
-import { stampOf, type IndexEntry } from "../git/index-file.js";
 import type { ObjectBatch } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { asFile, GITLINK } from "../git/tree.js";
@@ -14,9 +12,9 @@ import { entryAt, type FileEdit } from "../git/tree-walk.js";
 import { lstat, makeDirectory, remove } from "../system/files.js";
 import { filesOf } from "./cache-lease.js";
 import type { CacheEntry, Measure } from "./cache-shelves.js";
+import { writeFiles } from "./file-writing.js";
 import { writeLayerIndex } from "./layer-index.js";
 import { runTool } from "./overlay.js";
-import { settleStamps } from "./stamps.js";
 
 export const LAYER_RECORD = "layer.json";
 
@@ -32,23 +30,23 @@ export async function writeLayer(
   below: readonly CacheEntry[],
 ): Promise<Measure> {
   const root = filesOf(draft);
-  const files: IndexEntry[] = changes.flatMap(({ path, after }) => (after ? [{ ...after, path }] : []));
+  const files = changes
+    .filter(({ after }) => after)
+    .map(({ path, after }) => ({ path, mode: after!.mode, oid: after!.oid }));
   if (files.length >= WORTH_MENTIONING)
     repo.onProgress({ task: `Filling the cache (${formatNumber(files.length)} files)` });
   makeDirectory(root);
-  await checkoutFiles(repo, root, files, view.attributes);
+  const { entries } = await writeFiles(repo, root, { files, attributes: view.attributes });
   const deleted = changes.filter(({ after }) => !after).map(({ path }) => path);
   const marks = await topmostAbsent(batch, view.tree, deleted);
   await writeDeletionMarks(repo, root, marks);
 
   const size = { files: marks.length, bytes: 0 };
-  for (const file of files.filter(({ mode }) => mode !== GITLINK)) {
-    file.stamp = stampOf(lstat(onDisk(root, file.path))!);
+  for (const { path, stamp } of entries.filter(({ mode }) => mode !== GITLINK)) {
     size.files++;
-    size.bytes += file.stamp.size;
+    size.bytes += (stamp ?? lstat(onDisk(root, path))!).size;
   }
-  await settleStamps(root, files);
-  const written = files.values();
+  const written = entries.values();
   const edits = new Map(changes.map(({ path, after }) => [path, after ? written.next().value : undefined]));
   writeFileSync(join(draft, LAYER_RECORD), JSON.stringify(view));
   const ownBytes =

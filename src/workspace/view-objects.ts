@@ -11,12 +11,13 @@ import type { Repository } from "../git/repository.js";
 import { asDirectory, DIRECTORY, GITLINK, type TreeEntry, type TreeFile } from "../git/tree.js";
 import { editTree, entryAt } from "../git/tree-walk.js";
 import { cutByPath, placeCachedPart, type CopyTarget } from "./cached-part.js";
-import { markAsGiven, packObjects } from "./given-objects.js";
+import { markAsGiven } from "./given-objects.js";
+import { ObjectCopier } from "./object-copier.js";
 import type { Projection } from "./projection.js";
 import { TreeSizes } from "./tree-sizes.js";
 import { storeUnfiltered, type Unfiltered } from "./unfiltered.js";
 
-/** The files in an average pack. Each pack costs a start of Git, and each change costs writing one again. */
+/** The files in an average pack. Each pack costs two files in every workspace, and each change costs writing one again. */
 const PACK_FILES = 600;
 /** The packs of a tree with more files are also cached as one part, which spares reading and dividing it again. */
 const BUNDLE_FILES = 3 * PACK_FILES;
@@ -45,12 +46,13 @@ export async function writeViewObjects(
 ): Promise<ViewContent> {
   const loose = batch.batch();
   const destination = { directory, link };
+  const copier = new ObjectCopier(repo);
   const [stored] = await allFinished([
     storeUnfiltered(repo, batch, projection, destination, { checkedOut, changed }),
     changed
-      ? addChanged(repo, loose, projection.tree, changed, directory)
-      : addAll(repo, batch, projection.tree, destination),
-  ]);
+      ? addChanged(copier, loose, projection.tree, changed, directory)
+      : addAll(repo, copier, batch, projection.tree, destination),
+  ]).finally(() => copier.close());
   const edits = stored.unfiltered.map((file) => ({ path: file.path, after: file }));
   const tree = edits.length > 0 ? await editTree(loose, projection.tree, edits) : projection.tree;
   writeLooseObjects(directory, loose);
@@ -70,6 +72,7 @@ type Item = TreeEntry & { path: string; files: number };
 
 async function addAll(
   repo: Repository,
+  copier: ObjectCopier,
   batch: ObjectBatch,
   root: string,
   destination: CopyTarget,
@@ -102,7 +105,7 @@ async function addAll(
       }
     };
     await addTree("", top);
-    await allFinished([placePacks(repo, batch, items, into), placeBundles()]);
+    await allFinished([placePacks(repo, copier, batch, items, into), placeBundles()]);
     writeLooseObjects(into.directory, loose);
   };
   await writeTree(root, destination);
@@ -111,6 +114,7 @@ async function addAll(
 
 async function placePacks(
   repo: Repository,
+  copier: ObjectCopier,
   batch: ObjectBatch,
   items: readonly Item[],
   destination: CopyTarget,
@@ -126,7 +130,7 @@ async function placePacks(
   const lane = async (): Promise<void> => {
     for (const group of groups) {
       await placeCachedPart(repo, sha256(group.map(({ oid }) => oid).join()), destination, async (draft) => {
-        await copyObjects(repo, draft, (await Promise.all(group.map(objectsIn))).flat());
+        await copier.copy(draft, (await Promise.all(group.map(objectsIn))).flat());
         return [];
       });
     }
@@ -134,28 +138,8 @@ async function placePacks(
   await allFinished(Array.from({ length: availableParallelism() }, lane));
 }
 
-/** Starting Git costs more than copying a few small objects, and far more in a repository that has millions. */
-const [FEW_OBJECTS, SMALL_BYTES] = [32, 256 * 1024];
-
-async function copyObjects(
-  repo: Repository,
-  directory: string,
-  entries: readonly TreeEntry[],
-): Promise<void> {
-  const loose = repo.objects.batch();
-  const oids = entries.map(({ oid }) => oid);
-  const sizes = oids.length <= FEW_OBJECTS && (await Promise.all(oids.map((oid) => loose.sizeOf(oid))));
-  if (!sizes || sizes.some((size = Infinity) => size > SMALL_BYTES))
-    return packObjects(repo, directory, oids);
-  for (const { mode, oid } of entries) {
-    const type = mode === DIRECTORY ? "tree" : "blob";
-    loose.add(type, await loose.read(oid, type));
-  }
-  writeLooseObjects(directory, loose);
-}
-
 async function addChanged(
-  repo: Repository,
+  copier: ObjectCopier,
   loose: ObjectBatch,
   root: string,
   changed: ReadonlySet<string>,
@@ -167,5 +151,5 @@ async function addChanged(
     if (asDirectory(entry)) loose.add("tree", await loose.read(entry!.oid, "tree"));
     else if (entry && entry.mode !== GITLINK) blobs.push(entry);
   }
-  await copyObjects(repo, directory, blobs);
+  await copier.copy(directory, blobs);
 }
