@@ -61,7 +61,7 @@ test("each object of a pack reads as Git reads it, with either kind of delta and
     world.onDispose(() => packs.close());
     const read = packs.locate(oids.map((oid) => ({ oid }))).map(({ pack, offset }) => {
       const { type, data } = reader.read(pack, offset);
-      return `${[, "commit", "tree", "blob"][type]}\n${data.toString("latin1")}\n`;
+      return `${["commit", "tree", "blob"][type - 1]}\n${data.toString("latin1")}\n`;
     });
     const options = { input: oids.join("\n"), encoding: "latin1" };
     assert.equal(read.join(""), repo.run("git", ["cat-file", "--batch=%(objecttype)"], options).stdout);
