@@ -1,7 +1,7 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { AwbsError } from "../base/errors.js";
 import type { ProgressListener } from "../base/progress.js";
-import { printable, shellWord } from "../base/text.js";
+import { printable } from "../base/text.js";
 import type { Author } from "../format/types.js";
 import * as hints from "../hints/index.js";
 import { lstat, makeDirectory, realPath, replaceFile } from "../system/files.js";
@@ -263,7 +263,7 @@ async function readLayout(git: Git): Promise<Layout | undefined> {
     throw new AwbsError(
       "E_NOT_A_REPOSITORY",
       `Git uses the bare repository ${printable(bare)} only when it is named, because safe.bareRepository is "explicit".`,
-      `If you trust it, run the command as \`git --git-dir=${shellWord(bare)} awbs …\`.`,
+      hints.nameBareRepository(bare),
     );
   }
   throw gitFailure("rev-parse", stderr);

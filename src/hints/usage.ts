@@ -1,5 +1,5 @@
 // Where to find a command's help, or the ids that it takes.
-import { awbs } from "./quoting.js";
+import { awbs, git } from "./quoting.js";
 
 const LISTINGS = {
   backups: "`git awbs db backups list`",
@@ -21,3 +21,6 @@ export const list = (what: keyof typeof LISTINGS): string => `Run ${LISTINGS[wha
 
 export const onlyForController = (commandName: string): string =>
   `${awbs`${commandName.split(" ")}`} is the controller's, and does not run inside a workspace.`;
+
+export const nameBareRepository = (gitDir: string): string =>
+  `If you trust it, name it before \`awbs\` in the command, as in ${git`--git-dir=${gitDir} awbs status`}.`;

@@ -13,14 +13,16 @@ import { withoutSession } from "./session/record.js";
 
 const BACKUP_BYTES = 4 * 1024 * 1024;
 
+interface Backup {
+  chainId: string;
+  /** The public keys that may sign now. */
+  valid: readonly string[];
+  path: string;
+  secret: string;
+}
+
 /** Seals those of the `valid` keys that are here, and returns which. Sealed keys need their own secret. */
-export async function writeBackup(
-  files: KeyFiles,
-  chainId: string,
-  valid: readonly string[],
-  path: string,
-  secret: string,
-): Promise<string[]> {
+export async function writeBackup(files: KeyFiles, { chainId, valid, path, secret }: Backup): Promise<string[]> {
   if (lstat(path))
     throw new AwbsError(
       "E_USAGE",
@@ -42,13 +44,7 @@ export async function writeBackup(
   return keys.map(({ publicKey }) => publicKey);
 }
 
-export async function restoreBackup(
-  files: KeyFiles,
-  chainId: string,
-  valid: readonly string[],
-  path: string,
-  secret: string,
-): Promise<string[]> {
+export async function restoreBackup(files: KeyFiles, { chainId, valid, path, secret }: Backup): Promise<string[]> {
   const hint = hints.nameKeyBackup();
   const refuse = (problem: string): AwbsError =>
     new AwbsError("E_USAGE", `${printable(path)} ${problem}.`, hint);

@@ -17,13 +17,14 @@ const LISTINGS = "backups changesets earlierChains entries keys openViews policy
 /** The calls of each hint whose facts are not all free text. Any other gets AWKWARD for each parameter. */
 const CALLS = {
   applyWithMerge: [[AWKWARD, { map: [`${AWKWARD}=b`], approve: true, branch: AWKWARD }]],
+  checkAgain: [[AWKWARD, true]],
   continueFrom: [[AWKWARD], [AWKWARD, AWKWARD]],
   createViewForAgent: [["claude"]],
   grantBeforeResume: [[AWKWARD, { write: ["-dash", AWKWARD] }]],
   grantOrUndo: [[AWKWARD, AWKWARD, ["-dash", AWKWARD]]],
   grantRequest: [[AWKWARD, { read: [], write: [AWKWARD] }]],
   help: [[], ["policy set"]],
-  inStatus: [["checkout"], ["audit"], ["hooks"]],
+  inStatus: [["checkout"], ["audit"], ["hooks"], ["rewrite"]],
   joinOrStart: [[true], [false]],
   list: LISTINGS.map((what) => [what]),
   onlyForController: [["ui"]],

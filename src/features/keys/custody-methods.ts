@@ -28,16 +28,9 @@ export const exportKey = method({
     requireOwnKeys(context);
     const { writeBackup } = await import("../../keys/backup.js");
     const file = resolve(out);
-    return {
-      out: file,
-      publicKeys: await writeBackup(
-        context.keys,
-        head.chainId,
-        activeKeys(ring),
-        file,
-        cleanSecret(recoverySecret, "recovery secret"),
-      ),
-    };
+    const secret = cleanSecret(recoverySecret, "recovery secret");
+    const backup = { chainId: head.chainId, valid: activeKeys(ring), path: file, secret };
+    return { out: file, publicKeys: await writeBackup(context.keys, backup) };
   },
 });
 
@@ -51,13 +44,9 @@ export const importKey = method({
     const snapshot = await context.ledger.read();
     const valid = activeKeys(await snapshot.state.file("keys"));
     const { restoreBackup } = await import("../../keys/backup.js");
-    const publicKeys = await restoreBackup(
-      context.keys,
-      snapshot.head.chainId,
-      valid,
-      resolve(file),
-      cleanSecret(recoverySecret, "recovery secret"),
-    );
+    const secret = cleanSecret(recoverySecret, "recovery secret");
+    const backup = { chainId: snapshot.head.chainId, valid, path: resolve(file), secret };
+    const publicKeys = await restoreBackup(context.keys, backup);
     return { publicKeys, authority: await authorityState(context, snapshot) };
   },
 });
