@@ -2,11 +2,10 @@
 import { constants, openSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { remove, replaceFile } from "../system/files.js";
 import { FRAME, type Channel } from "./channel.js";
 import { listen } from "./socket.js";
-import { PIPE, SOCKET, type ViewReply } from "./view-protocol.js";
+import { MOST_PIPED_BYTES, PIPE, SOCKET, type ViewReply } from "./view-protocol.js";
 
 const REPLY_KEPT_MS = 60_000;
 const PIPED_ID = /^\{"id":"([0-9a-f-]{36})"/;
@@ -52,10 +51,20 @@ export async function serveView(
   });
   // Holding the writing end too keeps the pipe open between callers.
   const pipe = new Socket({ fd: openSync(join(directory, PIPE), constants.O_RDWR), writable: false });
-  createInterface(pipe).on("line", (line) => void track(answerLine(line)));
+  onLines(pipe, (line) => void track(answerLine(line)));
   return async () => {
     pipe.destroy();
     await stopListening();
     await Promise.all(underWay);
   };
+}
+
+/** A line that is too long for a call is dropped as it arrives, so that no writer can fill this process's memory. */
+function onLines(pipe: Socket, take: (line: string) => void): void {
+  let unfinished = "";
+  pipe.setEncoding("latin1").on("data", (chunk: string) => {
+    const lines = (unfinished + chunk).split("\n");
+    unfinished = lines.pop()!.slice(0, MOST_PIPED_BYTES);
+    for (const line of lines) if (line.length < MOST_PIPED_BYTES) take(Buffer.from(line, "latin1").toString());
+  });
 }

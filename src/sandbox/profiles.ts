@@ -1,5 +1,4 @@
 // What the user opens to the command, by option and by profile.
-import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, posix, resolve } from "node:path";
 import { decodeText } from "../base/encoding.js";
@@ -9,6 +8,9 @@ import type { RunOptions, SandboxProfile } from "../format/types.js";
 import { parseRecord } from "../format/validate.js";
 import { listDirectory, lstat, makeDirectory, realPath } from "../system/files.js";
 import { packagePath } from "../system/package.js";
+import { readBoundedFile } from "../system/text-input.js";
+
+const MOST_PROFILE_BYTES = 1024 * 1024;
 
 export interface Openings {
   /** Absolute paths. */
@@ -78,10 +80,10 @@ function profileFile(name: string): string {
 const readProfile = (file: string): SandboxProfile =>
   parseRecord(
     "SandboxProfile",
-    decodeText(readFileSync(file), file),
-    (problem) =>
+    decodeText(readBoundedFile(file, MOST_PROFILE_BYTES), file),
+    (problem, isPastLimit) =>
       new AwbsError(
-        "E_USAGE",
+        isPastLimit ? "E_LIMIT" : "E_USAGE",
         `${printable(file)} is not a profile: ${problem}.`,
         "A profile is a JSON object with the lists allowRead, allowWrite, allowHost, copy and env.",
       ),

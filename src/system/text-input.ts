@@ -1,4 +1,4 @@
-import { createReadStream } from "node:fs";
+import { createReadStream, readFileSync, statSync } from "node:fs";
 import { decodeText } from "../base/encoding.js";
 import { AwbsError } from "../base/errors.js";
 import { limitError } from "../base/limits.js";
@@ -6,6 +6,12 @@ import { printable } from "../base/text.js";
 import { requireFile } from "./files.js";
 
 export const sourceName = (file: string): string => (file === "-" ? "standard input" : printable(file));
+
+/** A file of settings. One that is too large is refused unread. */
+export function readBoundedFile(path: string, mostBytes: number): Buffer {
+  if (statSync(path).size <= mostBytes) return readFileSync(path);
+  throw limitError(`The size in bytes of ${printable(path)}`, mostBytes, "Check that it is the right file.");
+}
 
 /** The text of a file that the user names, where "-" is standard input. */
 export async function readTextInput(file: string, mostBytes: number): Promise<string> {

@@ -1,10 +1,15 @@
 import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { truncateSync } from "node:fs";
+import { appendFile } from "node:fs/promises";
 import { request } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { optionsSchemas } from "../../dist/format/generated/options.js";
 import { Channel, FRAME } from "../../dist/rpc/channel.js";
+import { PIPE } from "../../dist/rpc/view-protocol.js";
+import { serveView } from "../../dist/rpc/view-server.js";
 import { tasksAfterView } from "../../dist/rules/tasks.js";
 import { PROJECT } from "../support/programs.js";
 import { startPage } from "../support/review-page.js";
@@ -29,6 +34,30 @@ test("options past their limits are refused within a small heap, and change noth
   assert.equal(status, 0, stderr);
   assert.equal(codeOf(repo, "summary", "set", "--from", "/dev/zero"), "E_LIMIT");
   assert.equal((await repo.db.status()).entries, 3);
+});
+
+test("every text and list in an option has a limit, but for those that the system bounds", () => {
+  const unbounded = (schema, name) => [
+    ...(schema.type === "string" && !(schema.maxLength || schema.enum) ? [name] : []),
+    ...(schema.type === "array" && !schema.maxItems ? [`${name}[]`] : []),
+    ...(schema.items ? unbounded(schema.items, name) : []),
+    ...Object.entries(schema.properties ?? {}).flatMap(([key, inner]) => unbounded(inner, `${name}.${key}`)),
+  ];
+  const found = Object.entries(optionsSchemas).flatMap(([name, schema]) => unbounded(schema, name));
+  const ofSystem = /^(HooksCheckOptions\.(arguments|update)|RunOptions\.command|AuthorityServeOptions\.socketMode)\b/;
+  assert.deepEqual(found.filter((name) => !ofSystem.test(name)), []);
+});
+
+test("a line in a view's pipe that is too long is dropped, and the next call is answered", async (world) => {
+  const served = world.place(world.freshPath("served")).write({ kept: "" });
+  served.run("mkfifo", [PIPE]);
+  let answer;
+  const answered = new Promise((resolve) => (answer = resolve));
+  world.onDispose(await serveView(served.dir, async (call) => ({ result: { call: answer(call) } })));
+  const lineOf = (words) => JSON.stringify({ id: randomUUID(), words });
+  const short = lineOf("é");
+  await appendFile(served.path(PIPE), `${lineOf("x".repeat(MEBIBYTE))}\n${short}\n`);
+  assert.equal((await answered).slice(0, 100), short);
 });
 
 test("a changeset whose few trees spell a billion files is refused within a small heap", async (world) => {

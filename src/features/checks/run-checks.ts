@@ -2,6 +2,7 @@
 import { allFinished } from "../../base/collections.js";
 import { parseDuration } from "../../base/duration.js";
 import { AwbsError } from "../../base/errors.js";
+import { limitError } from "../../base/limits.js";
 import type { Context } from "../../context/context.js";
 import type { CheckResult } from "../../format/types.js";
 import { encodeCommit, ownCommit } from "../../git/commit.js";
@@ -17,6 +18,7 @@ import { afterStaging, prepareStaging } from "./staging.js";
 const DEFAULT_TIMEOUT = "10m";
 const SETUP_TIMEOUT = "30m";
 const DEFAULT_JOBS = 2;
+const MOST_HOSTS = 1000;
 const TICK_MS = 1000;
 
 export const jobsOf = ({ jobs = DEFAULT_JOBS }: { jobs?: number | undefined }): number => jobs;
@@ -93,6 +95,8 @@ async function runCheck(
   parent: string,
 ): Promise<Pick<CheckResult, "passed" | "exitStatus" | "timedOut" | "outputHash" | "log">> {
   const allowHost = context.repo.config.matching(/^awbs\.checkallowhost$/).map(([, host]) => host);
+  if (allowHost.length > MOST_HOSTS)
+    throw limitError("The number of hosts in awbs.checkAllowHost", MOST_HOSTS, "Cover several with `*.NAME`.");
   const stop = new AbortController();
   let [timer, limit]: [NodeJS.Timeout | undefined, string] = [undefined, timeout];
   // Counted in ticks, so that the time for which this process is stopped, as by Ctrl-Z, costs the check one tick.

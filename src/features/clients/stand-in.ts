@@ -4,12 +4,14 @@ import { spawn } from "node:child_process";
 import { readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { decodeText } from "../../base/encoding.js";
+import { LIMITS } from "../../base/limits.js";
 import { ancestorsOf, childOf } from "../../base/paths.js";
 import { firstLine, printable } from "../../base/text.js";
 import { OWN_DIRECTORY } from "../../sandbox/confinement.js";
 import { existing, linksOnTheWay } from "../../sandbox/existing.js";
 import { homeOf } from "../../sandbox/reach.js";
 import { isInside, listDirectory, lstat, makeDirectory, realPath, remove } from "../../system/files.js";
+import { readBoundedFile } from "../../system/text-input.js";
 import type { Job, SandboxPlan } from "../job-plan/job.js";
 import type { Client } from "./client.js";
 import { JSON_SYNTAX, type Settings, type Syntax } from "./settings.js";
@@ -34,7 +36,7 @@ export interface ClientSurroundings {
 const isFile = (path: string): boolean => existing(path).some((real) => statSync(real).isFile());
 
 export const readSettingsFile = (path: string): string | undefined =>
-  isFile(path) ? decodeText(readFileSync(path), path) : undefined;
+  isFile(path) ? decodeText(readBoundedFile(path, LIMITS.recordBytes), path) : undefined;
 
 /** Has `path` removed if this process dies first. Returns the function that calls that off. */
 function removeAfterKill(path: string): () => void {

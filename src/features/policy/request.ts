@@ -1,9 +1,8 @@
 // From the options of `policy set`, as people type them, to a request for the authority.
-import { readFileSync, statSync } from "node:fs";
 import { parseDuration } from "../../base/duration.js";
 import { decodeText } from "../../base/encoding.js";
 import { AwbsError } from "../../base/errors.js";
-import { limitError, LIMITS } from "../../base/limits.js";
+import { LIMITS } from "../../base/limits.js";
 import { printable } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { SigningOptions } from "../../context/signing.js";
@@ -15,6 +14,7 @@ import * as hints from "../../hints/index.js";
 import { tidyPattern } from "../../scope/patterns.js";
 import { toContractPath } from "../../scope/scope.js";
 import { requireFile } from "../../system/files.js";
+import { readBoundedFile } from "../../system/text-input.js";
 import { setupOf } from "../view/presets.js";
 
 const given = <T extends object>(fields: T): T =>
@@ -84,9 +84,7 @@ function readPolicyFile(context: Context, path: string): PolicyFile {
       `${printable(path)} is not a policy: ${problem}.`,
       hint,
     );
-  if (statSync(path).size > LIMITS.recordBytes)
-    throw limitError(`The size in bytes of ${printable(path)}`, LIMITS.recordBytes);
-  const file = parseRecord("PolicyFile", decodeText(readFileSync(path), path), unfit);
+  const file = parseRecord("PolicyFile", decodeText(readBoundedFile(path, LIMITS.recordBytes), path), unfit);
   const fromTop = { ...context, prefix: "" };
   const presets = Object.entries(file.presets ?? {}).map(
     ([name, preset]) => [name, tidyPreset(fromTop, name, preset)] as const,

@@ -1,7 +1,8 @@
 // The user's settings for package registries, which a setup gets and an agent does not.
-import { readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { existing } from "../../sandbox/existing.js";
+import { readBoundedFile } from "../../system/text-input.js";
 
 /** Each file by its place in the home directory, with the variable that may name it instead. */
 const FILES: Record<string, string | undefined> = {
@@ -25,6 +26,7 @@ const SETTING = /^\s*(\S+?)(?:\s*=\s*|:\s+|\s+)(.+?)\s*$/;
 const LOGIN_IN_URL = /(?<=:\/\/)[^\s/]+@/g;
 /** A shorter text turns up in files by chance. */
 const SHORTEST_SECRET = 8;
+const MOST_FILE_BYTES = 16 * 1024 * 1024;
 
 export interface RegistrySettings {
   /** By path in the home directory. */
@@ -62,7 +64,7 @@ export function registrySettings(
     const named = variable && (host[variable] ?? host[variable.toLowerCase()]);
     const [file] = existing(named || join(home, path)).filter((found) => statSync(found).isFile());
     if (!file) continue;
-    const lines = readFileSync(file, "utf8")
+    const lines = readBoundedFile(file, MOST_FILE_BYTES).toString()
       .split("\n")
       .map((line) => {
         const [, name = "", value = ""] = SETTING.exec(line) ?? [];
