@@ -67,7 +67,7 @@ function parserFor(name: string): Argv {
     .locale("en")
     .wrap(Math.min(110, process.stdout.columns || 110))
     .exitProcess(false)
-    // Its own help would also answer to the word "help", which may be a path or a search term.
+    // The help of yargs would also answer to the word "help", which may be a path or a search term.
     .help(false)
     .version(false)
     .strictOptions()
@@ -138,7 +138,7 @@ function splitAttachedValues(command: Command, args: readonly string[]): string[
   return words;
 }
 
-/** Where a free value comes next there are none, so that the shell offers file names. */
+/** The words to offer for completion. Before a free value there are none, so that the shell offers file names. */
 async function completions(args: readonly string[]): Promise<readonly string[]> {
   const { name, rest } = splitName(args.slice(0, -1));
   const command = BY_NAME.get(name);

@@ -102,7 +102,7 @@ export class Terminal {
   private lose(error: Error): void {
     if (this.isBroken) return;
     this.isBroken = true;
-    // A reader that has left has seen all that it wanted.
+    // A reader that closes the pipe, as `head` does, is no failure.
     if (hasCode(error, "EPIPE", "ECONNRESET")) return;
     this.onLostOutput(
       new AwbsError("E_IO", `The output is incomplete: ${error.message}.`, hints.makeRoomForOutput()),

@@ -9,7 +9,7 @@ export interface ObjectInfo {
   size: number;
 }
 
-/** Given an object's header, returns what takes its content. */
+/** Given an object's header, returns the function that receives its content. */
 export type ContentSink = (info: ObjectInfo) => (chunk: Buffer) => void;
 
 interface Request {

@@ -6,7 +6,7 @@ import type { GitConfig } from "./config.js";
 const HONOURED =
   /^extensions\.(noop|noop-v1|objectformat|partialclone|preciousobjects|refstorage|relativeworktrees|submodulepathconfig|worktreeconfig)$/;
 
-/** Git's own rule for any program that writes to a repository: an unknown extension means hands off. */
+/** Git's rule is that no program may write to a repository with an extension that it does not know. */
 export function requireHonouredExtensions(config: GitConfig): void {
   // In format 0, Git itself passes over what it does not know.
   if (Number(config.get("core.repositoryformatversion") ?? 0) === 0) return;

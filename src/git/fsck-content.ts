@@ -21,7 +21,7 @@ const HINTS = {
   revert: hints.undoWithFileMended(),
 };
 
-/** Git judges each suspect, in a tree of its own. */
+/** Refuses edits that `git fsck` would. Each file that fsck reads is given to it in a tree of its own. */
 export async function requireFsckClean(
   repo: Repository,
   edits: readonly FileEdit[],

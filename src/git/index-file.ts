@@ -19,7 +19,7 @@ export const STAT_BYTES = 40;
 export const digestBytes = (format: ObjectFormat): number => (format === "sha1" ? 20 : 32);
 export const padded = (bytes: number): number => (bytes + 8) & ~7;
 
-/** A `Stats` holds four dates besides, which add up when there is one for every file. */
+/** Copies only the fields that are needed. A whole `Stats` for every file would take much more memory. */
 export const stampOf = ({ ctimeMs, mtimeMs, ino, uid, gid, size }: FileStamp): FileStamp => ({
   ctimeMs,
   mtimeMs,

@@ -99,13 +99,13 @@ export async function lostLfsFiles(
 interface Arrival {
   parent: string;
   tree: string;
-  /** What leads from the commit `parent` to `tree`. */
+  /** The edits that turn the commit `parent` into `tree`. */
   edits: readonly FileEdit[];
   /** The stored commit that the edits come from, which may have been fetched without its content. */
   fetched?: string | undefined;
 }
 
-/** Refuses a landing that brings a pointer which leads nowhere. */
+/** Refuses a landing that brings a pointer whose content cannot be found. */
 export async function requireLfsContent(
   repo: Repository,
   objects: Objects,
@@ -118,7 +118,7 @@ export async function requireLfsContent(
     holdPointers(repo, await pointersAmong(repo, edits)),
   );
   if (lacking.length === 0) return;
-  // A pointer that is only moved or copied is no worse than it was: its content may be on the server.
+  // A pointer that is only moved or copied was there before, and its content may be on the server.
   const files = await diffTrees(objects, undefined, await objects.treeOf(parent));
   const present = new Set(files.map(({ after }) => after!.oid));
   const strangers = lacking.filter(({ oid }) => !present.has(oid));

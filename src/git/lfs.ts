@@ -47,7 +47,7 @@ export async function lfsObjectOf(objects: Objects, blob: string, size = 0): Pro
   return size < POINTER_BYTES ? lfsPointerIn(await objects.read(blob, "blob")) : undefined;
 }
 
-/** What the pointers name that the commits `include` reach and `exclude` do not. Unknown commits are passed over. */
+/** The LFS objects of the commits reachable from `include` and not from `exclude`. Unknown commits are passed over. */
 export async function lfsObjectsIn(
   repo: Repository,
   include: readonly string[],

@@ -41,7 +41,7 @@ export function writeLooseObjects(objectDirectory: string, batch: ObjectBatch): 
 export async function storeLooseObjects(objectDirectory: string, batch: ObjectBatch): Promise<void> {
   const store = async ([oid, object]: [string, GitObject]): Promise<void> => {
     const directory = join(objectDirectory, oid.slice(0, 2));
-    // Git knows a leftover of this name, and gc removes it.
+    // Git names its own drafts like this, so gc removes one that a crash leaves behind.
     const draft = join(directory, `tmp_obj_${randomUUID()}`);
     makeDirectory(directory);
     const descriptor = openSync(draft, "wx", READ_ONLY);

@@ -27,13 +27,13 @@ export interface Sides {
 export type TreeMerge = { tree: string; conflicts?: undefined } | { conflicts: string[] };
 
 interface CleanMerge {
-  /** What leads from our side to the result. */
+  /** The edits that turn our side into the merged tree. */
   edits: FileEdit[];
   /** The content that neither side had. */
   contents: Buffer[];
 }
 
-/** A landing is planned before its checks and again when it is signed. Both must get one result, whatever the driver. */
+/** A landing is planned before its checks and again when it is signed. A merge driver could answer differently the second time. */
 const remembered = new WeakMap<Repository, BoundedCache<CleanMerge>>();
 
 const weigh = ({ edits, contents }: CleanMerge): number =>

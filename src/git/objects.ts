@@ -148,7 +148,7 @@ export class ObjectBatch extends Objects {
     return object.data.length;
   }
 
-  /** A text may go on in `rest`, which is encoded without being joined to it first. */
+  /** `rest` continues a text. The parts are encoded one by one, so that a long text is not copied to join them. */
   add(type: ObjectType, content: Buffer | string, rest = ""): string {
     const data = typeof content === "string" ? encodeTexts(content, rest) : content;
     if (data.length > LIMITS.recordBytes)

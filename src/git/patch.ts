@@ -7,7 +7,7 @@ const MOST_READABLE_BYTES = 16 * 1024 * 1024;
 /** Whatever the user's diff settings are, no external program runs. */
 const PLAIN = ["--no-ext-diff", "--no-textconv", "--no-color"];
 
-/** Left alone, `git diff-tree` first reads the whole index, for its attributes. */
+/** Names an index that does not exist. Otherwise `git diff-tree` reads the whole index, only to find attributes. */
 export const withoutIndex = (repo: Repository): NodeJS.ProcessEnv => ({
   GIT_INDEX_FILE: join(repo.localDirectory, "no-index"),
 });

@@ -7,7 +7,7 @@ import { lockedError, type Git } from "./run.js";
 import type { WriteSession } from "./write-lock.js";
 
 const VANISHED_TABLE_RETRIES = 5;
-/** `git update-ref` grows by a few kB with each. */
+/** `git update-ref` grows by a few kB with each update, so it is replaced after this many. */
 const UPDATES_PER_PROCESS = 500;
 
 export interface RefUpdate {
@@ -25,7 +25,7 @@ export const isRefRace = (error: unknown): boolean =>
 export class Refs {
   private readonly process: HelperProcess;
   private reader: CatFile;
-  /** The `packed-refs` that the reader, and the updating process, may have seen. */
+  /** Which version of `packed-refs` the running `cat-file` and `update-ref` may each hold in memory. */
   private readonly seen: { reader: string; process: string };
   private syncedTables: string[] = [];
   private received = "";

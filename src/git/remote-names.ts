@@ -2,7 +2,7 @@
 import type { Repository } from "./repository.js";
 
 export interface Upstream {
-  /** As the policy has it, such as origin/main. */
+  /** The name as the policy stores it, such as origin/main. */
   source: string;
   remote: string;
   branch: string;

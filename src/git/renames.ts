@@ -6,7 +6,7 @@ import type { Objects } from "./objects.js";
 import { isRegular } from "./tree.js";
 import type { FileChange } from "./tree-walk.js";
 
-/** As in Git, a file is the same one if half of it is. */
+/** As in Git, two files count as a rename if half of their content is the same. */
 const SAME = 0.5;
 const MOST_COMPARED_BYTES = 4 * 1024 * 1024;
 /** Beyond this many, only files that kept their content or their name are paired. */

@@ -26,7 +26,7 @@ const IMPLICIT_BARE = /cannot use bare repository '(.+)' \(safe/;
 export interface RepositorySettings {
   env: NodeJS.ProcessEnv;
   onProgress: ProgressListener;
-  /** `GIT_DIR` and the like, when the caller means them. */
+  /** `GIT_DIR` and the like, if the caller names the repository. Those in `env` are ignored. */
   location?: NodeJS.ProcessEnv;
   /** Git's object variables, for new objects that are kept apart: those of a push, or of a dry run. */
   quarantine?: NodeJS.ProcessEnv;
@@ -89,7 +89,7 @@ export class Repository {
             config.matching(REMOTE_URL).map(([, url]) => url),
           )
         : []),
-      // Git fetches for a partial clone by itself, where only this ends a wait for a silent host.
+      // In a partial clone any read may make Git fetch, and only these settings end its wait for a silent host.
       ...(this.isPartial && !config.get("http.lowspeedtime")
         ? ["http.lowSpeedLimit=1", "http.lowSpeedTime=600"]
         : []),
@@ -243,7 +243,7 @@ async function ownPlace(directory: string, env: NodeJS.ProcessEnv): Promise<Node
 
 async function readLayout(git: Git): Promise<Layout | undefined> {
   const questions = ["--show-object-format", "--git-dir", "--git-common-dir", "--show-toplevel"];
-  // Without a work tree, the last question fails after the others have been answered.
+  // Without a work tree, `--show-toplevel` fails, but only after Git has printed the other answers.
   const { stdout, stderr } = await git.run(["rev-parse", "--path-format=absolute", ...questions], {
     allow: [128],
   });

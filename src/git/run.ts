@@ -9,7 +9,7 @@ export const LOCK_WAIT_MS = 5000;
 const LOCATION_VARIABLES =
   /^GIT_(ALTERNATE_OBJECT_DIRECTORIES|CONFIG|OBJECT_DIRECTORY|DIR|WORK_TREE|IMPLICIT_WORK_TREE|INDEX_FILE|INDEX_VERSION|REPLACE_REF_BASE|PREFIX|INTERNAL_SUPER_PREFIX|SHALLOW_FILE|COMMON_DIR|NAMESPACE|QUARANTINE_PATH|ATTR_SOURCE|EXTERNAL_DIFF|DIFF_OPTS|\w+_PATHSPECS)$/;
 
-/** Nothing that a repository configures may run code or change what history says. Writes reach the disk. */
+/** These settings turn off hooks, fsmonitor and all that overrides history, and make Git sync what it writes. */
 const SETTINGS = [
   "core.hooksPath=/dev/null",
   "core.fsmonitor=false",
@@ -112,7 +112,7 @@ export class Git {
   start(args: readonly string[], options: GitOptions = {}): ChildProcessWithoutNullStreams {
     const [argv, place] = this.command(args, options);
     const child = spawn("git", argv, { ...place, detached: options.detached });
-    // A child that stops reading says why in its exit status.
+    // A write fails when Git stops reading. Its exit status gives the cause, so the error is dropped.
     child.stdin.on("error", () => undefined);
     return child;
   }
@@ -167,10 +167,10 @@ export class Git {
         for (const pipe of [child.stdout, child.stderr]) pipe.on("data", options.onOutput);
       options.signal?.addEventListener("abort", () => {
         reject(options.signal!.reason as Error);
-        // A transport that is left behind would go on reading the terminal.
+        // Git's children end too: an `ssh` that is left behind would go on reading the terminal.
         if (options.detached || !child.pid) child.kill();
         else endProcessTree(child.pid);
-        // A transport that Git started may keep the other ends open.
+        // A child of Git may still hold the pipes open, in which case "close" would never come.
         for (const pipe of child.stdio) pipe?.destroy();
       });
       child.on("close", (status) => {

@@ -132,7 +132,7 @@ export class WriteLock {
   private async acquire(token: string): Promise<number | undefined> {
     const take = (owner: string): boolean =>
       ifPresent(() => (fs.renameSync(join(this.directory, owner), token), true)) ?? false;
-    // A rename keeps the time, and with an old one another container would take the new owner for dead.
+    // A rename keeps the file's time. If that were old, a process in another container would take the new owner for dead.
     succeeds(() => fs.utimesSync(join(this.directory, FREE), new Date(), new Date()));
     for (const started = performance.now(); !take(FREE);) {
       const [owner] = listDirectory(this.directory);
@@ -142,7 +142,7 @@ export class WriteLock {
       const lastBeat = lstat(join(this.directory, owner))?.mtimeMs;
       if (lastBeat === undefined) continue;
       if (isDead(ownerOf(owner), join(this.directory, owner), SILENCE_MS)) {
-        // Its Git may have outlived it by a moment.
+        // The dead owner's Git process may go on for a moment longer.
         await sleep(Math.max(0, Math.min(HEARTBEAT_MS, lastBeat + HEARTBEAT_MS - Date.now())));
         if (take(owner)) return lastBeat + AFTERLIFE_MS;
       } else await this.waitFor(owner, performance.now() - started);

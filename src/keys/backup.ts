@@ -22,7 +22,10 @@ interface Backup {
 }
 
 /** Seals those of the `valid` keys that are here, and returns which. Sealed keys need their own secret. */
-export async function writeBackup(files: KeyFiles, { chainId, valid, path, secret }: Backup): Promise<string[]> {
+export async function writeBackup(
+  files: KeyFiles,
+  { chainId, valid, path, secret }: Backup,
+): Promise<string[]> {
   if (lstat(path))
     throw new AwbsError(
       "E_USAGE",
@@ -44,7 +47,10 @@ export async function writeBackup(files: KeyFiles, { chainId, valid, path, secre
   return keys.map(({ publicKey }) => publicKey);
 }
 
-export async function restoreBackup(files: KeyFiles, { chainId, valid, path, secret }: Backup): Promise<string[]> {
+export async function restoreBackup(
+  files: KeyFiles,
+  { chainId, valid, path, secret }: Backup,
+): Promise<string[]> {
   const hint = hints.nameKeyBackup();
   const refuse = (problem: string): AwbsError =>
     new AwbsError("E_USAGE", `${printable(path)} ${problem}.`, hint);

@@ -94,7 +94,7 @@ export async function followLanded(
     };
   const ref = LANDED_REFS + name;
   const noted = await repo.refs.read(ref);
-  // A commit that has not landed may be one whose entry another process is having signed just now.
+  // A commit that has not landed is left alone, because another process may be signing its entry just now.
   if (noted && (await hasLanded(repo, state, noted)))
     await repo.refs.update(session, [{ ref, from: noted, to: null }]);
   return report || undefined;

@@ -70,7 +70,7 @@ export async function writeRows(
     if (child) entries.set(name, { mode: DIRECTORY, oid: child });
     else entries.delete(name);
   };
-  // Side by side, the groups of a bulk write would hold every level of the table in memory at once.
+  // A bulk write takes its groups in turn. In parallel they would hold every level of the table in memory at once.
   if (rows.length > BULK_ROWS) for (const group of groups) await writeGroup(group);
   else await mapInChunks([...groups], writeGroup);
   return entries.size > 0 ? batch.addTree(entries) : undefined;

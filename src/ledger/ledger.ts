@@ -16,7 +16,7 @@ export interface Snapshot {
   state: LedgerState;
 }
 
-/** The ledger of one clone, as far as its pin lets it be believed. */
+/** Reads the ledger of one clone, and verifies it against the clone's pin. */
 export class Ledger {
   readonly pins: Pins;
   private known: Head | undefined;

@@ -43,7 +43,7 @@ export const pinsWithCloneId = (home: string, cloneId: string): Pin[] =>
 export const isCloneInPlace = (pin: Pick<Pin, "cloneId" | "path">): boolean =>
   cloneIdAt(pin.path) === pin.cloneId;
 
-/** What `pin` says of a ledger that ends at `tip`. An announced successor counts from the moment that it is published. */
+/** What `pin` says of a ledger that ends at `tip`. A successor chain that the pin announces counts once the ledger holds it. */
 export const pinForTip = (pin: Pin | undefined, tip: string): Pin | undefined =>
   pin?.successor?.commit === tip ? { ...pin, chainId: pin.successor.chainId, entry: null } : pin;
 
@@ -75,7 +75,7 @@ export class Pins {
     );
   }
 
-  /** Whether `pin` says all there is to say about `head`. */
+  /** Whether `pin` already records `head`, so that it need not be written. */
   isCurrent(pin: Pin, head: Head): boolean {
     return pin.path === this.commonDir && pin.entry?.commit === head.commit && isCloneInPlace(pin);
   }
@@ -92,7 +92,7 @@ export class Pins {
     return this.write(this.find(), chainId, head);
   }
 
-  /** Like `set`, but also says which clone this directory is, whatever it was taken for. */
+  /** Like `set`, but under the given clone id instead of the one that this directory has. */
   setAs(cloneId: string, chainId: string, head?: Head): Pin {
     return this.write({ cloneId, path: this.commonDir }, chainId, head);
   }

@@ -5,7 +5,7 @@ export const VIEW_REFS = "refs/awbs/views/";
 export const PENDING_REFS = "refs/awbs/changesets/";
 export const CLOSED_REFS = "refs/awbs/closed/";
 export const COMMENT_REFS = "refs/awbs/comments/";
-/** By the name of a branch: a commit that is to land on it, or has, until the branch has followed. */
+/** For each branch, the commit that is landing on it. The ref stays until the branch has moved there. */
 export const LANDED_REFS = "refs/awbs/landed/";
 /** The commits of branches that open views are based on, which must outlive a rebase. */
 export const BASE_REFS = "refs/awbs/bases/";
@@ -21,5 +21,5 @@ export const idsUnder = (prefix: string, refs: ReadonlyMap<string, string>): str
 
 export const branchRef = (branch: string): string => `refs/heads/${branch}`;
 
-/** `follow` is as the policy has it, such as origin/main. */
+/** `follow` is the name as the policy stores it, such as origin/main. */
 export const upstreamRef = (follow: string): string => `refs/remotes/${follow}`;

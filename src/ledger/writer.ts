@@ -21,7 +21,7 @@ export function asWriter<T>(ledger: Ledger, work: (writer: Writer) => Promise<T>
       ...(mirrors ? await warningsOf(() => repairMirrors(ledger.repo, session, snapshot.head)) : []),
       ...(await warningsOf(() => finishForDeadMovers(ledger.repo, session, snapshot.state))),
     ];
-    // The note is made before the commit point, so it may name a commit that never landed.
+    // The journal is written before the commit point, so it may name a commit that never landed.
     if (checkout && (await snapshot.state.hasTrusted(checkout.to))) {
       await advanceCheckout(ledger.repo, session, {
         branch: await protectedRef(snapshot.state),

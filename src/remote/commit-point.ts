@@ -30,7 +30,7 @@ export async function commitAtRemote<Planned extends Signed>(
     if (published.landed) warnings.push(...published.warnings);
     return published.landed;
   };
-  // If nobody else has written, the push is the only connection. A refusal counts only once the remote has been read.
+  // If nobody else has written, the push is the only connection. A refusal that rests on the remembered listing is checked against the remote.
   const listing = lastListing(remote);
   const branch = await sharedBranch(ledger.at(head).state);
   if (

@@ -13,14 +13,14 @@ const DROPPED = /^(read error|the remote end hung up)/;
 const NEVER_ADMITTED =
   /^(unable to (access|connect|look up)|Authentication failed|could not read (Username|Password)|repository .* not found|remote error:)|returned error: 4\d\d|support --atomic/;
 
-/** What the refs of an atomic push are told when the fault lies with another of them. */
+/** The status that Git gives the other refs of an atomic push when one ref is refused. */
 const BYSTANDER = /\(atomic (push|transaction) fail\w+\)$/;
 const RIVAL = /failed to (update|lock)|cannot lock|incorrect old value|already exists|atomic transaction/;
 
 export type PushVerdict =
   /** The remote's refs are not what the push took them for, so Git sent nothing. */
   | "stale"
-  /** The remote was reached for no push: it is down, unknown, or will not let this user in. */
+  /** No push reached the remote: it is down, unknown, or will not let this user in. */
   | "unreached"
   /** The remote said no, and would again. */
   | "refused"

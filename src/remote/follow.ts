@@ -102,7 +102,7 @@ export async function follow(following: Following, local: Head, fetched: Fetched
 
 const waitingCatchUps = new WeakMap<Ledger, Promise<Head>>();
 
-/** Makes the remote's new entries local truth, and returns the head afterwards. Callers that wait together share one. */
+/** Takes the remote's new entries into this ledger, and returns the head afterwards. Callers that wait together share one. */
 export function followRemote(ledger: Ledger, remote: Remote): Promise<Head> {
   const waiting = waitingCatchUps.get(ledger);
   if (waiting) return waiting;
@@ -125,7 +125,7 @@ export async function racing<T>(remote: Remote, attempt: () => Promise<T | undef
     const started = performance.now();
     const result = await attempt();
     if (result !== undefined) return result;
-    // Pauses in proportion to an attempt spread the rivals out on a fast link and a slow one alike.
+    // The pause grows with the time that an attempt took, which spreads rival writers out on fast and slow links alike.
     await sleep(Math.random() * Math.min(lost, 4) * Math.min(performance.now() - started, 2000));
   }
   throw new AwbsError(

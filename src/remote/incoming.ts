@@ -1,4 +1,4 @@
-// From a ledger that arrived from elsewhere to local truth: first the checks, then the refs.
+// Takes in a ledger that has arrived from elsewhere. It is verified before any ref moves.
 import { AwbsError } from "../base/errors.js";
 import { advanceCheckout } from "../checkout/advance.js";
 import type { CheckoutReport, ErrorReport } from "../format/types.js";

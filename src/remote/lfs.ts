@@ -59,7 +59,7 @@ async function transfer(
   await remote.require(action, ["lfs", ...args], {
     env: { GIT_WORK_TREE: neutralWorkTree(), GIT_LFS_FORCE_PROGRESS: "1" },
     config: absoluteUrls(repo.top, [name]),
-    // To or from a path, Git LFS reports only whole files.
+    // When the remote is a path, Git LFS reports progress only after each whole file.
     unreportedBytes: remote.isPath() ? content.reduce((most, { size }) => Math.max(most, size), 0) : 0,
   });
 }

@@ -18,7 +18,7 @@ export async function fetchLandedContent(remote: Remote, tip: string, verified: 
     for (const { after } of isLanding(operation) ? operation.changes : [])
       if (after && after.mode !== GITLINK) blobs.add(after.oid);
   }
-  // Asked for together, a blob would be filtered out as a part of its tree.
+  // They are fetched apart. In one fetch, the clone's filter would drop a blob that also lies in a wanted tree.
   for (const wanted of [trees, blobs]) await remote.fetch(await absent(repo, [...wanted]), { byId: true });
 }
 

@@ -35,7 +35,7 @@ function drain(file: string): boolean {
     truncateSync(file);
     return true;
   } catch {
-    // Thrown from a timer, it would end the process.
+    // This runs in a timer, where a thrown error would end the process.
     return false;
   }
 }

@@ -25,7 +25,7 @@ import { rememberListing } from "./last-listing.js";
 import { sendLfs } from "./lfs.js";
 import type { Listing, PushUpdate, Remote } from "./remote.js";
 
-/** What one command line holds. The next push brings the mirrors that are left over. */
+/** The number of refs that fit on one command line. The next push brings the mirrors that are left over. */
 const REFS_AT_ONCE = 2000;
 const TRIES = 8;
 
@@ -129,7 +129,7 @@ async function mirrorsOf(
   ].map((update) => ({ ...update, force: true }));
 }
 
-/** It depends on the notes alone, so that every clone makes the same commit and none needs another's. */
+/** The commit depends on the notes alone, so every clone makes the same one and need not fetch another clone's. */
 async function notesCommit(
   remote: Remote,
   state: LedgerState,

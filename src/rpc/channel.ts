@@ -97,7 +97,7 @@ export class Channel {
     this.pulse ??= setInterval(() => this.put(FRAME.pulse, EMPTY), PULSE_MS).unref();
   }
 
-  /** Says no more, and lets the other end finish writing, so that it gets to read what was said. */
+  /** Ends the output and drains the input. Closing at once could make the other end fail before it reads our last frame. */
   async hangUp(): Promise<void> {
     this.output.end();
     do this.unread = EMPTY;

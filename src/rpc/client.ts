@@ -110,7 +110,7 @@ export function errorFrom({ code, message, hint, details }: ErrorReport): AwbsEr
   );
 }
 
-/** The field of a reply that its call is for. */
+/** Reads the field of a reply that holds the answer, and refuses a reply without it. */
 export function answerIn<K extends keyof RpcReply>(reply: RpcReply, field: K): NonNullable<RpcReply[K]> {
   const value = reply[field];
   if (value !== undefined) return value as NonNullable<RpcReply[K]>;

@@ -5,7 +5,7 @@ import type { RpcEnvelope } from "../format/types.js";
 
 export const WINDOW_MS = 60_000;
 
-/** Part of the proof, so that a call sent back is no reply. */
+/** The direction is part of the proof, so that a call cannot be sent back as its own reply. */
 export type Direction = "call" | "reply";
 
 export function proofOf(token: string, direction: Direction, { hash, nonce, time }: RpcEnvelope): string {

@@ -62,7 +62,7 @@ export class RpcServer {
     try {
       const envelope = await readEnvelope(channel, "call");
       nonce = envelope.nonce;
-      // A proof for anyone else would let them guess the token offline.
+      // Only a caller that has proven the token gets a proof in reply. Anyone else could use one to guess the token offline.
       if (this.token !== undefined && isProven(this.token, "call", envelope)) token = this.token;
       this.gate.admit(envelope);
       call = await readBody(channel, "RpcCall", envelope);

@@ -11,7 +11,7 @@ import { Channel } from "./channel.js";
 import type { Transport } from "./client.js";
 import type { RpcServer } from "./server.js";
 
-/** What every Unix allows. Node would cut a longer path short without a word. */
+/** The longest socket path that every Unix allows. Node would silently cut a longer one short. */
 const PATH_BYTES = 103;
 const BUSY_RETRIES = 200;
 

@@ -20,7 +20,7 @@ export async function serveView(
 ): Promise<() => Promise<void>> {
   const channels = new Set<Channel>();
   const underWay = new Set<Promise<unknown>>();
-  // A caller that has left, or that breaks the protocol, is owed nothing.
+  // A caller that has left, or that breaks the protocol, gets no reply, so its errors are dropped.
   const track = (exchange: Promise<void>): Promise<unknown> => {
     const settled = exchange.catch(() => undefined).finally(() => underWay.delete(settled));
     underWay.add(settled);
@@ -65,6 +65,7 @@ function onLines(pipe: Socket, take: (line: string) => void): void {
   pipe.setEncoding("latin1").on("data", (chunk: string) => {
     const lines = (unfinished + chunk).split("\n");
     unfinished = lines.pop()!.slice(0, MOST_PIPED_BYTES);
-    for (const line of lines) if (line.length < MOST_PIPED_BYTES) take(Buffer.from(line, "latin1").toString());
+    for (const line of lines)
+      if (line.length < MOST_PIPED_BYTES) take(Buffer.from(line, "latin1").toString());
   });
 }

@@ -32,11 +32,11 @@ const viewAt = (place: string, { source, readOnly, provided }: ViewMount): strin
 
 export function bubblewrap(confinement: Confinement): Wrapper {
   const { reach, view, mounts, flags, directory, home, network, stage, host } = confinement;
-  // Under an overlay's namespace we are root, so the ids are named.
+  // This process is root in an overlay's namespace, so bubblewrap is given the user's real ids.
   const words = [...BUBBLEWRAP, "--uid", `${process.getuid!()}`, "--gid", `${process.getgid!()}`];
   // Without this one capability root cannot start a sandbox of its own, as Codex does for each command.
   if (process.getuid!() === 0) words.push("--cap-add", "CAP_SETFCAP");
-  // Builds fill these two, so they are not kept in memory.
+  // Builds write much to these two directories, so they lie on the disk and not in a tmpfs.
   const onDisk = new Map([
     ["/tmp", newTemporaryDirectory(confinement)],
     [reach.home, home],

@@ -14,7 +14,7 @@ export interface Mount {
 export interface ViewMount {
   /** The directory that holds the whole view once `outer` has run. */
   source: string;
-  /** Words that run in the stage before the sandbox starts, and go on to the words that follow them. */
+  /** A prefix for the sandbox's command line. It runs in the stage, mounts the view, and then runs the rest of the line. */
   outer: string[];
   /** Paths in the view. */
   readOnly: readonly string[];

@@ -1,4 +1,4 @@
-// Starts the command in a session of its own, so that it cannot type into the user's terminal, and stands between.
+// Starts the command in a session of its own, so that it cannot type into the user's terminal, and relays its output and signals.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, writeFileSync } from "node:fs";
@@ -107,7 +107,7 @@ export async function launch(
   try {
     [status, killedBy] = (await once(child, "exit")) as [number | null, NodeJS.Signals | null];
   } finally {
-    // What it left running would go on changing the files that are about to be collected.
+    // A process that the command left running would go on changing the files that are about to be collected.
     send("SIGKILL");
     clearTimeout(timer);
     stopSuspending?.();

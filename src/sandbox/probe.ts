@@ -14,7 +14,7 @@ export const BUBBLEWRAP =
 
 /** Set to 1 by Ubuntu 23.10 and later, where only programs with an AppArmor profile may use user namespaces. */
 const APPARMOR_SETTING = "kernel.apparmor_restrict_unprivileged_userns";
-/** What bubblewrap says there. */
+/** The errors that bubblewrap prints under that restriction. */
 const APPARMOR_SYMPTOM = /setting up uid map: Permission denied|loopback: Failed RTM_NEWADDR/;
 
 /** Why no sandbox can start, or undefined when one can. */

@@ -94,7 +94,7 @@ async function coverOfReadOnly(
   if (!lock) aboveWrites.add(PERSONAL_DIRECTORY);
   const aboveReads = directoriesOf(rules.read.map(fromContractPath));
   const literal = new Scope({ ...rules, readGlob: [], writeGlob: [], hide: [], policyHidden: [] });
-  /** What holds for everything in the directory, if anything does. */
+  /** The access that all files in the directory share, or "mixed". */
   const accessIn = (directory: string): "read" | "write" | "mixed" => {
     if (aboveWrites.has(directory)) return "mixed";
     const named = literal.access(directory);

@@ -1,4 +1,4 @@
-// From what each path should be to the command, to the fewest rules that make it so.
+// Reduces the access that each path should have to the fewest rules that give it.
 import { dirname, join } from "node:path";
 import { listDirectory, lstat, upFrom } from "../system/files.js";
 
@@ -15,7 +15,7 @@ const MAX_HIDDEN = 100;
 
 export const isBlank = (access: PathAccess): boolean => access === "hidden" || access === "private";
 
-/** What holds for `path` under `rules`. All that no rule names is read-only. */
+/** The access that `rules` give to `path`. A path that no rule covers is read-only. */
 export const accessAt = (rules: ReadonlyMap<string, PathAccess>, path: string): PathAccess =>
   rules.get(upFrom(path).find((above) => rules.has(above)) ?? "") ?? "read";
 
@@ -44,7 +44,7 @@ function crowdedDirectory(paths: readonly string[]): string | undefined {
     .sort((a, b) => b.length - a.length)[0];
 }
 
-/** Hides `directory` with one rule, and opens again what else it holds, unless that is a crowd too. */
+/** Hides `directory` with one rule, and opens its other entries again, unless they are too many as well. */
 function hideWhole(
   rules: ReadonlyMap<string, PathAccess>,
   directory: string,

@@ -21,7 +21,7 @@ export interface Inside {
   path: string;
 }
 
-/** Starts a command with every signal heard, outlives it, and ends as it did. */
+/** A Node program that starts a command with no signal ignored, waits for it, and exits as it did. */
 const STAND_IN = `
 for (const name of ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"]) process.on(name, () => {});
 require("child_process")
@@ -51,7 +51,7 @@ export function confined(confinement: Confinement, { prelude, command, path }: I
     "unset OLDPWD",
     ...prelude,
     `set -- ${line(command)}`,
-    // The command must hear the signals that bubblewrap ignores. No shell can undo that, and not every `env`.
+    // The command inherits the signals that bubblewrap ignores. No shell can restore them, and only some versions of `env` can.
     '/usr/bin/env --default-signal /bin/sh -c : 2>/dev/null && exec /usr/bin/env --default-signal -- "$@"',
     `exec ${line([process.execPath, "-e", STAND_IN])} -- "$@"`,
   ];
@@ -60,7 +60,7 @@ export function confined(confinement: Confinement, { prelude, command, path }: I
   const { network, view } = confinement;
   const outer = [...(typeof network === "string" ? [] : network.enter), ...view.outer];
   const script = [
-    // A signal is for the command. Bubblewrap would die of it, and take the command along before it could tidy up.
+    // Bubblewrap must ignore signals. If it died of one, the command would be killed before it could tidy up.
     "trap '' INT TERM HUP QUIT",
     // The command's own PATH must not choose the programs that confine it.
     `PATH=${shellWord(confinement.host.PATH ?? "")}`,

@@ -1,7 +1,7 @@
 // Ctrl-Z and `fg`. The command is in another session, so the user's shell can stop and continue it only through us.
 import { signalCommand } from "./command-process.js";
 
-/** How long the command's last words, such as "suspended", get to reach the terminal. */
+/** How long to wait for the command's last output, such as "suspended", to reach the terminal. */
 const DRAIN_MS = 50;
 
 export interface Pausable {

@@ -64,7 +64,7 @@ export class CommandTerminal implements Pausable {
   private readonly wasCtrlCTyped: () => Promise<boolean>;
 
   private constructor(
-    /** They run the stage's `start` on the new terminal. */
+    /** The command line that runs the stage's `start` on the new terminal. */
     readonly words: string[],
     private readonly stage: string,
     private readonly host: NodeJS.ProcessEnv,
@@ -73,7 +73,7 @@ export class CommandTerminal implements Pausable {
     this.wasCtrlCTyped = watchForCtrlC(join(stage, KEYS));
   }
 
-  /** Undefined where the programs for it are missing. */
+  /** Undefined if a program that the relay needs is missing. */
   static prepare(stage: string, host: NodeJS.ProcessEnv): CommandTerminal | undefined {
     const [setpriv, script] = [findProgram(host, "setpriv"), findProgram(host, "script")];
     const onMac = process.platform === "darwin";

@@ -45,7 +45,7 @@ export interface Surroundings {
   home: string;
   /** The directories that the sandbox covers. */
   covered: readonly string[];
-  /** Whether an agent may have written at `path`. Nothing there can lead us to open anything. */
+  /** Whether an agent may have written at `path`. A link or a script there never makes the sandbox open another path. */
   isClosed: (path: string) => boolean;
 }
 

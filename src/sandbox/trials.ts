@@ -6,7 +6,7 @@ import { ifPresent, lstat, readText, replaceFile } from "../system/files.js";
 import { bootId } from "../system/process-identity.js";
 import { findProgram } from "../system/programs.js";
 
-/** A trial that has passed is not repeated until the machine, the container or the tools are others. */
+/** A trial that has passed is not repeated until the machine, the container or the tools change. */
 export async function tryOnce(
   home: string,
   name: string,

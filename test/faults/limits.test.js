@@ -44,8 +44,12 @@ test("every text and list in an option has a limit, but for those that the syste
     ...Object.entries(schema.properties ?? {}).flatMap(([key, inner]) => unbounded(inner, `${name}.${key}`)),
   ];
   const found = Object.entries(optionsSchemas).flatMap(([name, schema]) => unbounded(schema, name));
-  const ofSystem = /^(HooksCheckOptions\.(arguments|update)|RunOptions\.command|AuthorityServeOptions\.socketMode)\b/;
-  assert.deepEqual(found.filter((name) => !ofSystem.test(name)), []);
+  const ofSystem =
+    /^(HooksCheckOptions\.(arguments|update)|RunOptions\.command|AuthorityServeOptions\.socketMode)\b/;
+  assert.deepEqual(
+    found.filter((name) => !ofSystem.test(name)),
+    [],
+  );
 });
 
 test("a line in a view's pipe that is too long is dropped, and the next call is answered", async (world) => {

@@ -11,7 +11,7 @@ import { cyan, dim, green, table } from "../text.js";
 import { untilStopped } from "../until-stopped.js";
 import { checkEdit } from "./edit-hook.js";
 
-/** A ledger that does not verify is no reason to keep from serving: that is for the client to show. */
+/** The server starts even if the ledger does not verify, so that its client can show the failure. */
 async function isInWorkspace(db: Database): Promise<boolean> {
   const status = await catching(db.status(), "E_LEDGER_INVALID", "E_LEDGER_REWOUND", "E_UNKNOWN_CHAIN");
   return (status instanceof AwbsError ? enclosingWorkspace(process.cwd()) : status.view) !== undefined;

@@ -109,7 +109,7 @@ function described({ path, kind, size, target, mediaType }: ShowResult): Lines {
   ];
 }
 
-/** What a pipe or a file is given: a document's text, and any other file as it is. */
+/** The output for a pipe or a file: a document's text, or any other file's bytes. */
 async function documentOrBytes(db: Database, options: FileShowOptions): Promise<ShowResult> {
   const shown = await catching(db.show(options), "E_USAGE");
   if (shown instanceof AwbsError && shown.details?.isDocument) throw shown;

@@ -14,7 +14,7 @@ import { command } from "../command.js";
 import { changeLines, id, landingLines, reasonLines } from "../render.js";
 import { dim, hint, red, yellow, type Lines } from "../text.js";
 
-/** An interrupted command has not succeeded, even if it says so. */
+/** An interrupted command has not succeeded, even if it exits with 0. */
 const exitStatusOf = ({ run, interrupted }: RunResult): number =>
   run?.exitStatus || (interrupted ? 128 + constants.signals[interrupted as NodeJS.Signals] : 0);
 
@@ -61,7 +61,7 @@ function failureOf(result: RunResult): AwbsError | false {
   const { runId, run, interrupted, log, status, violations, kept } = result;
   if (exitStatusOf(result) !== 0) {
     const how = interrupted ? `was interrupted by ${interrupted}` : `exited with status ${run!.exitStatus}`;
-    // Runs in parallel share one terminal.
+    // Runs in parallel share one terminal, so the error names this one.
     const name = result.label ?? firstLine(result.message ?? "");
     return new AwbsError(
       "E_COMMAND_FAILED",

@@ -96,7 +96,11 @@ async function runCheck(
 ): Promise<Pick<CheckResult, "passed" | "exitStatus" | "timedOut" | "outputHash" | "log">> {
   const allowHost = context.repo.config.matching(/^awbs\.checkallowhost$/).map(([, host]) => host);
   if (allowHost.length > MOST_HOSTS)
-    throw limitError("The number of hosts in awbs.checkAllowHost", MOST_HOSTS, "Cover several with `*.NAME`.");
+    throw limitError(
+      "The number of hosts in awbs.checkAllowHost",
+      MOST_HOSTS,
+      "Cover several with `*.NAME`.",
+    );
   const stop = new AbortController();
   let [timer, limit]: [NodeJS.Timeout | undefined, string] = [undefined, timeout];
   // Counted in ticks, so that the time for which this process is stopped, as by Ctrl-Z, costs the check one tick.

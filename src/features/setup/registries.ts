@@ -64,7 +64,8 @@ export function registrySettings(
     const named = variable && (host[variable] ?? host[variable.toLowerCase()]);
     const [file] = existing(named || join(home, path)).filter((found) => statSync(found).isFile());
     if (!file) continue;
-    const lines = readBoundedFile(file, MOST_FILE_BYTES).toString()
+    const lines = readBoundedFile(file, MOST_FILE_BYTES)
+      .toString()
       .split("\n")
       .map((line) => {
         const [, name = "", value = ""] = SETTING.exec(line) ?? [];

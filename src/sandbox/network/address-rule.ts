@@ -5,7 +5,7 @@ import { isLoopback, normalHost, type AllowedHost, type Destination } from "./ho
 
 export interface NetworkRules {
   allowed: readonly AllowedHost[];
-  /** Whether the allowed hosts are the only ones. */
+  /** Whether every host that is not listed is refused. */
   closed: boolean;
 }
 

@@ -8,7 +8,7 @@ import type { HolderReply, HolderRequest } from "./holder.js";
 import type { Destination } from "./hosts.js";
 
 export interface Namespace {
-  /** The words that join it, and go on to the command that follows them. */
+  /** A prefix for a command line, which runs the rest of the line in this namespace. */
   enter(): Promise<string[]>;
   /** A listener inside. It is undefined where the address does not exist, or the port is taken. */
   listen(place: Destination): Promise<Server | undefined>;
@@ -34,7 +34,7 @@ export function startNamespace(host: NodeJS.ProcessEnv): Namespace {
   const child = spawn("bwrap", [...HOLDER_SANDBOX, ...program], {
     cwd: "/",
     env: { PATH: host.PATH, LD_LIBRARY_PATH: process.env.LD_LIBRARY_PATH },
-    // Ctrl-C is for the command, which may need the network to tidy up.
+    // The holder must survive Ctrl-C, because the command may need the network to tidy up.
     detached: true,
     stdio: ["ignore", "ignore", "pipe", "ipc"],
   });

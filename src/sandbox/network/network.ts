@@ -21,13 +21,13 @@ export interface NetworkTerms {
 }
 
 export interface OwnNetwork {
-  /** The words that join it, and go on to the command that follows them. */
+  /** A prefix for a command line, which runs the rest of the line in this network. */
   enter: string[];
   /** The loopback ports that lead out of it, or into it. */
   ports: number[];
   /** The variables that name its proxy. */
   env: NodeJS.ProcessEnv;
-  /** It grows while the command runs. */
+  /** The report is added to while the command runs. */
   report: NetworkReport;
 }
 

@@ -1,7 +1,7 @@
 import type { NetworkReport, RefusedHost } from "../../format/types.js";
 import { formatDestination, type Destination } from "./hosts.js";
 
-/** The command chooses the names, so the lists need an end. */
+/** The command can ask for any number of hosts, so each list is cut off here. */
 const MOST_LISTED = 1000;
 
 export function noteReached({ reached }: NetworkReport, destination: Destination): void {
