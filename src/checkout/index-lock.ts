@@ -83,7 +83,10 @@ function nameAgain(workTree: WorkTree): void {
 }
 
 /** Within `holdIndex`, gives `work` the work tree with an index that Git can lock. What it writes there becomes the index. */
-export async function editIndex<T>(workTree: WorkTree, work: (editable: WorkTree) => Promise<T>): Promise<T> {
+export async function editIndex<T>(
+  workTree: WorkTree,
+  work: (editable: Required<WorkTree>) => Promise<T>,
+): Promise<T> {
   const index = ownIndexOf(workTree);
   remove(`${index}.lock`);
   if (!isAsWeLeftIt(workTree)) nameAgain(workTree);

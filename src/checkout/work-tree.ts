@@ -52,7 +52,7 @@ export async function moveWorkTree(
 async function moveFiles(
   repo: Repository,
   session: WriteSession,
-  workTree: WorkTree,
+  workTree: Required<WorkTree>,
   { before, to, merge }: Move,
 ): Promise<Merged> {
   const after = await repo.objects.treeOf(to);
@@ -62,7 +62,7 @@ async function moveFiles(
   const readTree = async (settled = before): Promise<void> => {
     session.note({ checkout: { to, startedAt: Date.now() } });
     try {
-      if (settled !== before || !(await updateFewFiles(git, workTree, after, changes)))
+      if (settled !== before || !(await updateFewFiles(repo, workTree, changes)))
         await git.run(["read-tree", "-m", "-u", settled, after]);
     } catch (error) {
       // Git refuses before it writes. Any other failure may have left a file half written.

@@ -1,5 +1,5 @@
-// Between objects and files on disk. Git does the work, in a directory of our choice and with a private
-// index, so that line endings, encodings and filters apply as they would in a full checkout.
+// Between objects and files on disk. Unless they pass unchanged, Git does the work, in a directory of our choice and with
+// a private index, so that line endings, encodings and filters apply as they would in a full checkout.
 import { readFileSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
@@ -16,10 +16,11 @@ import type { Objects } from "./objects.js";
 import { UNPACK_LIMIT, withOneSync } from "./pack.js";
 import type { Repository } from "./repository.js";
 import type { Git } from "./run.js";
-import { asDirectory, isRegular, type TreeFile } from "./tree.js";
+import { asDirectory, ATTRIBUTES_FILE, isRegular, type TreeFile } from "./tree.js";
 import { entryAt } from "./tree-walk.js";
+import { hashVerbatim, writeVerbatim } from "./verbatim.js";
 
-export const ATTRIBUTES_FILE = ".gitattributes";
+export { ATTRIBUTES_FILE };
 
 /** While it streams files into a pack, Git compares each with all before it. */
 const FILES_PER_PACK = 20_000;
@@ -114,8 +115,9 @@ export async function checkoutFiles(
   files: readonly TreeFile[],
   attributes: readonly TreeFile[],
 ): Promise<void> {
-  if (files.length === 0) return;
-  const input = nulSeparated(files.map(({ path }) => path));
+  const rest = files.length > 0 ? await writeVerbatim(repo, directory, files, attributes) : [];
+  if (rest.length === 0) return;
+  const input = nulSeparated(rest.map(({ path }) => path));
   await withIndex(repo, directory, [...attributes, ...files], async (git) => {
     for (;;) {
       const ran = await catching(git.run(["checkout-index", "--force", "-z", "--stdin"], { input }), "E_GIT");
@@ -133,9 +135,10 @@ export async function hashFiles(
   repo: Repository,
   directory: string,
   paths: readonly string[],
-  { known, store }: { known: readonly TreeFile[]; store: boolean; plain?: boolean },
+  { known, store }: { known: readonly TreeFile[]; store: boolean },
 ): Promise<TreeFile[]> {
-  if (paths.length === 0) return [];
+  const verbatim = paths.length > 0 ? await hashVerbatim(repo, directory, paths, { known, store }) : [];
+  if (verbatim) return verbatim;
   const add = (config: string[]): Promise<TreeFile[]> =>
     withIndex(repo, directory, known, async (git, index) => {
       const args = ["update-index", "--add", "--replace", ...(store ? [] : ["--info-only"]), "-z", "--stdin"];

@@ -8,6 +8,8 @@ export const EXECUTABLE = "100755";
 export const SYMLINK = "120000";
 export const GITLINK = "160000";
 
+export const ATTRIBUTES_FILE = ".gitattributes";
+
 export type TreeEntry = FileVersion | { mode: typeof DIRECTORY; oid: string };
 
 /** The entries of one directory, by name. */

@@ -6,12 +6,12 @@ import { ancestorsOf, childOf, directoriesOf, onDisk, parentOf } from "../base/p
 import type { Repository } from "../git/repository.js";
 import { isRegular } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
+import { userRules } from "../git/user-rules.js";
 import { Patterns, rebasePattern, ruleLines } from "../scope/patterns.js";
 import type { Scope } from "../scope/scope.js";
 import { ifInReach, lstat, readUntrustedFile } from "../system/files.js";
 import { IGNORE_FILE } from "./projection.js";
 import type { Upper } from "./upper.js";
-import { userRules } from "./user-rules.js";
 
 export class IgnoreRules {
   private readonly byDirectory = new Map<string, Promise<Patterns>>();

@@ -6,6 +6,7 @@ import { hashJson } from "../base/hash.js";
 import { readRecordFile } from "../format/record-file.js";
 import type { LayerRecord } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
+import { attributeTexts } from "../git/user-rules.js";
 import type { Scope } from "../scope/scope.js";
 import type { CacheLease } from "./cache-lease.js";
 import type { CacheEntry } from "./cache-shelves.js";
@@ -19,7 +20,6 @@ import {
 } from "./layer-plan.js";
 import { LAYER_RECORD, writeLayer } from "./layer-writing.js";
 import { project } from "./projection.js";
-import { attributeTexts } from "./user-rules.js";
 
 /** Each layer slows the look-up of a name. */
 const MAX_LAYERS = 16;

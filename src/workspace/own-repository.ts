@@ -9,12 +9,12 @@ import { configFile } from "../git/config.js";
 import { ATTRIBUTES_FILE } from "../git/convert.js";
 import { writeLooseObjects } from "../git/loose.js";
 import type { Repository } from "../git/repository.js";
+import { userRules } from "../git/user-rules.js";
 import { escapePattern, rebasePattern, ruleLines } from "../scope/patterns.js";
 import { listDirectory, lstat, makeDirectory } from "../system/files.js";
 import { holdsOwnObjects, isGiven, markAsGiven } from "./given-objects.js";
 import { OUTER_ATTRIBUTES } from "./manifest.js";
 import { IGNORE_FILE, type Projection } from "./projection.js";
-import { userRules } from "./user-rules.js";
 import type { ViewContent } from "./view-objects.js";
 
 export const BRANCH = "refs/heads/view";

@@ -4,9 +4,9 @@ import { ancestorsOf, childOf } from "../base/paths.js";
 import type { Repository } from "../git/repository.js";
 import { asDirectory, GITLINK, isRegular } from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
+import { userRules } from "../git/user-rules.js";
 import { rebasePattern, ruleLines } from "../scope/patterns.js";
 import { IGNORE_FILE } from "./projection.js";
-import { userRules } from "./user-rules.js";
 
 /** False only if none of the gitignore `patterns` can match `directory`, anything below it or a directory above it. */
 export function mayMatchBelow(patterns: readonly string[], directory: string): boolean {

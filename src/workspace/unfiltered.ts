@@ -9,12 +9,12 @@ import type { Objects } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
 import { isRegular, type TreeFile } from "../git/tree.js";
 import { listFiles } from "../git/tree-walk.js";
+import { attributeTexts } from "../git/user-rules.js";
 import { escapePattern } from "../scope/patterns.js";
 import { makeDirectory } from "../system/files.js";
 import { cutByPath, placeCachedPart, type CopyTarget } from "./cached-part.js";
 import { markAsGiven } from "./given-objects.js";
 import type { Projection } from "./projection.js";
-import { attributeTexts } from "./user-rules.js";
 
 const LFS_FILES_IN_A_PART = 64;
 

@@ -7,10 +7,10 @@ import { digestBytes, type IndexEntry } from "../git/index-file.js";
 import { Packs } from "../git/packed-objects.js";
 import type { Repository } from "../git/repository.js";
 import { EXECUTABLE, isRegular, type TreeFile } from "../git/tree.js";
+import { convertsNothing, endsLinesWithCrlf } from "../git/verbatim.js";
 import { packagePath } from "../system/package.js";
 import { STAMP_NUMBERS, stampAt } from "./stamp-table.js";
 import type { UnpackingJob } from "./unpacker.js";
-import { attributeTexts } from "./user-rules.js";
 
 /** Git has written fewer by the time that the threads have started. */
 const MANY_FILES = 2000;
@@ -27,19 +27,10 @@ export async function unpackFiles(
 ): Promise<void> {
   const files = entries.filter(isRegular);
   if (files.length < MANY_FILES || endsLinesWithCrlf(repo)) return;
-  const plain = (await mayConvert(repo, attributes)) ? await unconverted(repo, files, attributes) : files;
+  const plain = (await convertsNothing(repo, attributes))
+    ? files
+    : await unconverted(repo, files, attributes);
   await unpackInThreads(repo, directory, plain, onWritten);
-}
-
-/** Unless this holds, the attribute `text` converts nothing on the way out. */
-const endsLinesWithCrlf = ({ config }: Repository): boolean =>
-  (config.isOn("core.autocrlf") && config.get("core.autocrlf")!.toLowerCase() !== "input") ||
-  config.get("core.eol")?.toLowerCase() === "crlf";
-
-async function mayConvert(repo: Repository, attributes: readonly TreeFile[]): Promise<boolean> {
-  if (repo.config.get("attr.tree") !== undefined) return true;
-  const tracked = await Promise.all(attributes.map(({ oid }) => repo.objects.read(oid, "blob")));
-  return [...tracked, ...attributeTexts(repo)].some((text) => /crlf|filter|ident|encoding/.test(`${text}`));
 }
 
 async function unconverted(

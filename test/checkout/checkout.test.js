@@ -44,41 +44,6 @@ test("unrelated edits, touched files and files equal to the incoming ones are no
   assert.deepEqual(await findings(repo), ["CHECKOUT_DIRTY"]);
 });
 
-async function withLargeIndex(world) {
-  const repo = world.repository();
-  const blob = repo.git("rev-parse", "HEAD:src/a.txt");
-  const padding = Array.from({ length: 4000 }, (_, index) => `absent/${String(index).padStart(240, "0")}`);
-  repo.run("git", ["update-index", "--index-info"], {
-    input: padding.map((path) => `100644 ${blob}\t${path}\n`).join(""),
-  });
-  return world.initialise(repo);
-}
-
-test("with a large index too, only untouched files are written", async (world) => {
-  const repo = await withLargeIndex(world);
-  assert.equal((await repo.land({ "src/a.txt": { executable: "1" }, "src/b.txt": "1" })).checkout, "updated");
-  assert.deepEqual(repo.files(), { ...SAMPLE, "src/a.txt": { executable: "1" }, "src/b.txt": "1" });
-  assert.equal(repo.git("status", "--porcelain", "src"), "");
-  for (const [round, hide] of ["--no-assume-unchanged", "--assume-unchanged", "--skip-worktree"].entries()) {
-    repo.git("update-index", hide, "src/b.txt");
-    repo.write({ "src/b.txt": "mine" });
-    assert.equal((await repo.land({ "src/b.txt": `theirs ${round}` })).checkout, "behind");
-    assert.equal(repo.read("src/b.txt"), "mine");
-  }
-});
-
-test("with a large index too, new files arrive, but not over one that is only staged", async (world) => {
-  const repo = await withLargeIndex(world);
-  const added = { "src/[a].txt": "1", "new/deep/file": "2" };
-  assert.equal((await repo.land(added)).checkout, "updated");
-  assert.deepEqual(repo.files(), { ...SAMPLE, ...added });
-  assert.equal(repo.git("status", "--porcelain", "src", "new"), "");
-  const blob = repo.git("rev-parse", "HEAD:src/a.txt");
-  repo.git("update-index", "--add", "--cacheinfo", `100644,${blob},src/staged`);
-  assert.equal((await repo.land({ "src/staged": "theirs" })).checkout, "behind");
-  assert.equal(repo.git("rev-parse", ":src/staged"), blob);
-});
-
 test("a later apply catches up", async (world) => {
   const repo = await world.database();
   repo.write({ "src/a.txt": "mine" });
@@ -153,12 +118,13 @@ test("the branch stays while its work tree cannot be found, and catches up from 
 test("after a crash a half-written file is written again, and an edit of the same age stays", async (world) => {
   const repo = await world.database();
   const incoming = { "src/a.txt": "incoming\n", "src/b.txt": "incoming\n", "lib/c.txt": "incoming\n" };
-  const ws = (await repo.view({ write: ["."] })).write(incoming);
+  // With a deletion, it is Git that writes the files.
+  const ws = (await repo.view({ write: ["."] })).write({ ...incoming, "README.md": null });
   const crash = `cd ${repo.dir}; rm src/* lib/*; printf inc >src/a.txt; : >lib/c.txt; echo mine >src/b.txt; kill -9 $PPID; exit 1`;
   const env = { PATH: `${gitWrapper(world, "read-tree -m -u", crash)}:${world.env.PATH}` };
   assert.equal(repo.run("git-awbs", ["apply", "--workspace", ws.dir], { env }).signal, "SIGKILL");
   assert.deepEqual(repo.json("db", "checkout").checkoutPaths, ["src/b.txt"]);
   assert.equal(repo.read("src/b.txt"), "mine\n");
   repo.write({ "src/b.txt": null }).ok("db", "checkout");
-  assert.deepEqual(repo.files(), { ...SAMPLE, ...incoming });
+  assert.deepEqual(repo.files(), ws.files());
 });

@@ -2,7 +2,7 @@
 import { hashJson, sha256 } from "../../base/hash.js";
 import { ATTRIBUTES_FILE, attributesOf, ruleFilesAbove } from "../../git/convert.js";
 import type { Repository } from "../../git/repository.js";
-import { attributeTexts } from "../../workspace/user-rules.js";
+import { attributeTexts } from "../../git/user-rules.js";
 import { formatOf, type Format } from "./converted.js";
 
 /** The same name and blob always give the same text. */

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { ruleText } from "../base/encoding.js";
-import type { Repository } from "../git/repository.js";
+import type { Repository } from "./repository.js";
 import { ifPresent, realPath, upFrom } from "../system/files.js";
 import { findProgram } from "../system/programs.js";
 
