@@ -52,7 +52,7 @@ export async function requireNoEarlierChain(
   }
 }
 
-export interface Genesis extends Pick<GenesisOperation, "policy" | "predecessor"> {
+interface Genesis extends Pick<GenesisOperation, "policy" | "predecessor"> {
   trustedCommit: string;
   time: string;
 }

@@ -5,7 +5,7 @@ import type { AuthorityRequest, Policy } from "../format/types.js";
 import type { Landing } from "../ledger/operation-types.js";
 import { checksFor, isPassOf, missingChecks } from "../rules/checks.js";
 
-export interface CheckEvidence extends Pick<AuthorityRequest, "passes" | "skipChecks"> {
+interface CheckEvidence extends Pick<AuthorityRequest, "passes" | "skipChecks"> {
   /** The tree at which the batch ends, for a landing that is not its last. */
   batchTree?: string | undefined;
 }

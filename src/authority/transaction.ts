@@ -39,7 +39,7 @@ export const checkedParams = (request: AuthorityRequest): Schemas[ValidatedName]
   checkInput(definitionOf(request).schema, request.params, "Mend that value and run the command again.");
 
 /** A request that has been planned on the newest entry. Nothing is signed yet. */
-export interface Prepared {
+interface Prepared {
   plan: Plan;
   /** The commit that a landing builds on. */
   parent: string;

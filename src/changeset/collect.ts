@@ -26,7 +26,7 @@ export interface Description {
   run?: RunRecord | undefined;
 }
 
-export interface CollectedEdits extends WorkspaceEdits {
+interface CollectedEdits extends WorkspaceEdits {
   contract: Contract;
   time: string;
   /** Given the id, says what the changeset is about. */

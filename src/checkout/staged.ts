@@ -15,7 +15,7 @@ import * as hints from "../hints/index.js";
 import { ifPresent, makeDirectory, replaceFile } from "../system/files.js";
 import { editIndex, holdIndex } from "./index-lock.js";
 
-export interface Staged {
+interface Staged {
   /** The commit that HEAD named when the index was read. */
   base: string;
   tree: string;

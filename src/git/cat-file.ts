@@ -3,14 +3,14 @@ import type { Git } from "./run.js";
 
 export type ObjectType = "blob" | "tree" | "commit" | "tag";
 
-export interface ObjectInfo {
+interface ObjectInfo {
   oid: string;
   type: ObjectType;
   size: number;
 }
 
 /** Given an object's header, returns the function that receives its content. */
-export type ContentSink = (info: ObjectInfo) => (chunk: Buffer) => void;
+type ContentSink = (info: ObjectInfo) => (chunk: Buffer) => void;
 
 interface Request {
   line: string;

@@ -8,7 +8,7 @@ import { listDirectory, lstat, remove } from "../system/files.js";
 /** File times come from a coarser clock than `Date.now`. */
 const CLOCK_SLACK_MS = 20;
 
-export interface Period {
+interface Period {
   from: number;
   to: number;
 }

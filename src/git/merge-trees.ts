@@ -17,7 +17,7 @@ import { asFile } from "./tree.js";
 import { diffTrees, editTree, entryAt, type FileEdit } from "./tree-walk.js";
 import { unstoredObjects } from "./unstored.js";
 
-export interface Sides {
+interface Sides {
   base: string;
   /** Its attributes choose the merge drivers. */
   ours: string;

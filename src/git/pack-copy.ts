@@ -9,7 +9,7 @@ import { PackReader } from "./packed-objects.js";
 /** The pack is made in memory. Git streams a larger one, and the time that it takes to start no longer counts. */
 const MAX_BYTES = 32 * 1024 ** 2;
 
-export interface CopiedPack {
+interface CopiedPack {
   /** The checksum of the pack, which names its files. */
   name: string;
   /** It lasts only until the next pack is made. */

@@ -24,7 +24,7 @@ export interface PackedObject {
   checksum: number;
 }
 
-export interface PackEntry {
+interface PackEntry {
   /** The whole entry, as the pack has it. */
   bytes: Buffer;
   type: number;

@@ -23,7 +23,7 @@ const REMOTE_URL = /^remote\..+\.(push)?url$/;
 const NO_REPOSITORY = /not a git repository \(or any/;
 const IMPLICIT_BARE = /cannot use bare repository '(.+)' \(safe/;
 
-export interface RepositorySettings {
+interface RepositorySettings {
   env: NodeJS.ProcessEnv;
   onProgress: ProgressListener;
   /** `GIT_DIR` and the like, if the caller names the repository. Those in `env` are ignored. */

@@ -15,8 +15,8 @@ import { deleteFromKeychain, readFromKeychain, writeToKeychain } from "./keychai
 
 const SUFFIXES = { file: ".json", keychain: ".keychain" };
 
-export type OpenPlace = keyof typeof SUFFIXES;
-export type KeyPlace = OpenPlace | "sealed";
+type OpenPlace = keyof typeof SUFFIXES;
+type KeyPlace = OpenPlace | "sealed";
 
 /** A key that the authority holds. */
 export interface HeldKey extends Signer {

@@ -9,7 +9,7 @@ import type { Ledger } from "./ledger.js";
 import { allMirrorUpdates, mirrorUpdatesFor } from "./mirrors.js";
 import { LEDGER_REF } from "./ref-names.js";
 
-export interface Publication {
+interface Publication {
   /** The ledger commit that the entries follow; null for the first genesis. */
   from: string | null;
   appended: readonly Head[];

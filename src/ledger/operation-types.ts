@@ -14,7 +14,7 @@ export const branchOf = (operation: Operation): BranchLanding | undefined =>
   operation.type === "apply" ? operation.branch : undefined;
 
 /** The views and changesets whose refs an operation may move. */
-export interface Mirrored {
+interface Mirrored {
   views?: (string | undefined)[];
   /** `keep` says that the changeset's commit stays under a closed ref, because not all of it is in the trusted commit. */
   changeset?: { id: string; keep: boolean };

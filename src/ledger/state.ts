@@ -25,10 +25,10 @@ const TABLES = {
 /** Plain text by data commit, laid out as Git lays out notes, so that the notes ref can share the tree. */
 const NOTES = "notes";
 
-export type FileName = keyof typeof FILES;
-export type TableName = keyof typeof TABLES;
-export type FileRecord<F extends FileName> = Schemas[(typeof FILES)[F]];
-export type TableRecord<T extends TableName> = Schemas[(typeof TABLES)[T]];
+type FileName = keyof typeof FILES;
+type TableName = keyof typeof TABLES;
+type FileRecord<F extends FileName> = Schemas[(typeof FILES)[F]];
+type TableRecord<T extends TableName> = Schemas[(typeof TABLES)[T]];
 
 const digitsOf = (table: TableName | typeof NOTES): number => (table === NOTES ? 2 : 1);
 

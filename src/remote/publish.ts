@@ -40,7 +40,7 @@ export interface PushTerms {
   changesets?: ReadonlyMap<string, string>;
 }
 
-export interface Published {
+interface Published {
   /** False when another writer moved the remote's ledger first. The push can then never land. */
   landed: boolean;
   /** False when some mirrors or changesets are still to be sent. */

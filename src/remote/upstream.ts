@@ -29,7 +29,7 @@ export async function resolveUpstream(
   );
 }
 
-export interface UpstreamStanding {
+interface UpstreamStanding {
   source: string;
   tip: string;
   relation: "taken" | "newer" | "rewritten";

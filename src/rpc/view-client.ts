@@ -20,7 +20,7 @@ import {
 
 const POLL_MS = 10;
 
-export type CallView = (method: string, options: unknown) => Promise<object>;
+type CallView = (method: string, options: unknown) => Promise<object>;
 
 /** Undefined outside the sandbox of a run. */
 export function connectToView(env: NodeJS.ProcessEnv, directory: string): CallView | undefined {

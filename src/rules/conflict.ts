@@ -10,7 +10,7 @@ import type { LedgerState } from "../ledger/state.js";
 const COMMITS_SEARCHED = 1000;
 const PATHS_EXPLAINED = 20;
 
-export interface Conflict {
+interface Conflict {
   path: string;
   /** The data commit that last changed it, and where that came from. */
   commit?: string;

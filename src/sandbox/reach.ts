@@ -28,7 +28,7 @@ export interface Guarded {
   sockets: string[];
 }
 
-export interface Needs {
+interface Needs {
   network: boolean;
   /** Paths to read, and programs to start, that may lie in a hidden place. */
   needed: string[];

@@ -13,7 +13,7 @@ import { mayMatchBelow, ScratchSpace } from "../workspace/scratch-space.js";
 /** The files of open directories are locked one by one if there are no more than this. Each is a mount. */
 export const MAX_SINGLE_FILES = 200;
 
-export interface Locking {
+interface Locking {
   /** The tree of the view's base commit. */
   tree: string;
   rules: ScopeRules;

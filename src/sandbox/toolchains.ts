@@ -41,7 +41,7 @@ export const searchPath = (env: NodeJS.ProcessEnv): string[] => [
   ),
 ];
 
-export interface Surroundings {
+interface Surroundings {
   home: string;
   /** The directories that the sandbox covers. */
   covered: readonly string[];

@@ -3,7 +3,7 @@ import type { Policy, ScopeRules } from "../format/types.js";
 import { Patterns } from "./patterns.js";
 
 /** "none" is outside the view. "hidden" is also absent, and no map can reach it. */
-export type Access = "write" | "read" | "hidden" | "none";
+type Access = "write" | "read" | "hidden" | "none";
 
 /** In a contract the top of the repository is written ".". */
 export const fromContractPath = (path: string): string => (path === "." ? "" : path);

@@ -23,7 +23,7 @@ export interface Line {
   text: string;
 }
 
-export interface PatternTerms {
+interface PatternTerms {
   text: string;
   regex: boolean;
   ignoreCase: boolean;

@@ -24,7 +24,7 @@ export interface Place {
   key: string;
 }
 
-export interface Match extends Place {
+interface Match extends Place {
   record: PathRecord;
 }
 

@@ -15,7 +15,7 @@ import { holdsPhrases, storedWords, wantedBy } from "./words.js";
 
 const DEFAULT_LIMIT = 50;
 
-export interface Searcher {
+interface Searcher {
   ledger: Ledger;
   home: string;
   now(): string;

@@ -98,7 +98,7 @@ export function storedWords(raw: string): string[] {
   return words;
 }
 
-export interface Wanted {
+interface Wanted {
   /** Each must start a stored word. */
   prefixes: string[];
   /** What the prefixes cannot prove. Each must occur in the text: see `holdsPhrases`. */

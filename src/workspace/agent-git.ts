@@ -105,7 +105,7 @@ export async function sparsePaths(repo: Repository, root: string): Promise<strin
   return (await listIndex(repo, root, "-t")).flatMap((line) => /^S (.*?)\/?$/s.exec(line)?.[1] ?? []);
 }
 
-export interface OwnHistory {
+interface OwnHistory {
   head: string;
   /** The commit that holds the view as it is now. */
   view: string;

@@ -14,7 +14,7 @@ import { project, type Projection } from "./projection.js";
 import { findSubmodules, writeSubmodules } from "./submodules.js";
 import { writeViewObjects, type ObjectTerms, type ViewContent } from "./view-objects.js";
 
-export interface GivenTerms {
+interface GivenTerms {
   /** It reads every tree of the projection, and has staged those that the database lacks. */
   batch: ObjectBatch;
   projection: Pick<Projection, "tree" | "attributes">;

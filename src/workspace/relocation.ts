@@ -6,7 +6,7 @@ import { isCloneInPlace, pinsWithCloneId } from "../ledger/pins.js";
 import { directoryIdentity, realPath } from "../system/files.js";
 import { readManifest } from "./manifest.js";
 
-export interface Whereabouts {
+interface Whereabouts {
   commonDir: string;
   home: string;
   /** Whether the database at `commonDir` has a record for `path`. */

@@ -8,7 +8,7 @@ import { lstat } from "../system/files.js";
 
 const MAX_COPIED = { files: 5000, bytes: 256 * 1024 ** 2 };
 
-export interface Renamable {
+interface Renamable {
   /** The topmost directories to copy. */
   directories: string[];
   /** All the files in them, in Git's order, each with its size in the cache. */

@@ -37,7 +37,7 @@ export interface Scan {
   passedOver: (PathReason & { isDirectory: boolean })[];
 }
 
-export interface ScanInput {
+interface ScanInput {
   record: Pick<WorkspaceRecord, "path" | "uncollected" | "forced">;
   baseline: readonly IndexEntry[];
   baseTree: string;

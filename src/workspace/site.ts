@@ -32,7 +32,7 @@ const unusable = (path: string, problem: string): AwbsError =>
     "Give --out a directory that is absent or empty, or leave --out off.",
   );
 
-export interface Site {
+interface Site {
   record: WorkspaceRecord;
   /** Removes all that was made for the workspace. */
   abandon: () => void;

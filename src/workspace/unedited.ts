@@ -13,7 +13,7 @@ import { makeDirectory, withUntrustedFile } from "../system/files.js";
 const CHUNK_BYTES = 256 * 1024;
 
 /** A regular file of the base, and the other id that `git add` gives to what is now at its path. */
-export interface Doubt extends TreeFile {
+interface Doubt extends TreeFile {
   added: string;
   /** Its size is not the one that it was checked out with. */
   isResized?: boolean;

@@ -23,7 +23,7 @@ const INSTALLED = /^(plugins|extensions|local|packages|node_modules|\.git)(\/|$)
 
 const CAN_MOUNT = process.platform === "linux";
 
-export interface ClientSurroundings {
+interface ClientSurroundings {
   job: Job;
   plan: SandboxPlan;
   /** The variables that the client would have outside. */

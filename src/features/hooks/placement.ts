@@ -13,7 +13,7 @@ const INCLUDED = `${OWN_NAME}/awbs/include`;
 /** What core.hooksPath is in a repository that was moved or copied. It holds in the main work tree alone. */
 export const OWN_RELATIVE_PATH = `.git/${OWN_NAME}`;
 
-export interface Placement {
+interface Placement {
   /** Where Git looks for hooks now. */
   active: string;
   /** Where ours belong. */

@@ -9,7 +9,7 @@ import type { ViewCall, ViewReply } from "../../rpc/view-protocol.js";
 import { isInside } from "../../system/files.js";
 
 /** The two names of a view's top directory. */
-export interface Places {
+interface Places {
   inside: string;
   outside: string;
 }

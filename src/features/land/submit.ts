@@ -9,7 +9,7 @@ import type { ObjectBatch } from "../../git/objects.js";
 import { branchOfRequest } from "../branch/route.js";
 import { landThroughQueue } from "./queue/wait.js";
 
-export interface LandingOptions extends SigningOptions {
+interface LandingOptions extends SigningOptions {
   jobs?: number | undefined;
 }
 

@@ -83,7 +83,7 @@ export const hasBlamedSince = (context: Context, time: number): boolean =>
 export const forgetFailure = (context: Context, changesetId: string): void =>
   remove(failureFileOf(context, changesetId));
 
-export type CheckVerdict =
+type CheckVerdict =
   { passes: CheckResult[]; failure?: undefined } | { failure: CheckResult; passes?: undefined };
 
 /** Undefined until one check has failed or all have passed. */

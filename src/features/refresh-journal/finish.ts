@@ -42,7 +42,7 @@ export const refreshParts = (
   submodules: join(directory, "submodules"),
 });
 
-export interface Successor {
+interface Successor {
   contract: Contract;
   manifest: ViewManifest;
   journal: RefreshJournal;

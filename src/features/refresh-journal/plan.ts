@@ -32,7 +32,7 @@ export interface RefreshPlan {
   entries: IndexEntry[];
 }
 
-export interface RefreshInput {
+interface RefreshInput {
   record: WorkspaceRecord;
   baseline: readonly IndexEntry[];
   /** What the view landed, at the paths that the workspace had it. */

@@ -56,7 +56,7 @@ export function plainTextOf({ path, bytes }: StoredFile, encoding: Encoding | un
   return decodeText(bytes, path, { encoding: encoding ?? UTF8, hint: NAME_ENCODING });
 }
 
-export type FileText = Pick<Converted, "text"> & Partial<Converted> & { encoding?: Encoding | undefined };
+type FileText = Pick<Converted, "text"> & Partial<Converted> & { encoding?: Encoding | undefined };
 
 /** Text is read as it is, so that it can be edited. Only what is not text goes through `textconv`. */
 export function readerFor(

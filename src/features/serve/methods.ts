@@ -5,7 +5,7 @@ import type { AuthorityServeResult } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
 import { activeKeys } from "../../ledger/keys.js";
 
-export interface RunningService extends AuthorityServeResult {
+interface RunningService extends AuthorityServeResult {
   /** Resolves once the service has stopped, which with `stdio` it does when its client leaves. */
   closed: Promise<void>;
   /** Finishes the calls under way, and stops. Closing the database does so too. */

@@ -14,7 +14,7 @@ import { listDirectory, lstat, remove } from "../../system/files.js";
 
 const CHUNK_BYTES = 4 * 1024 ** 2;
 
-export interface Survey {
+interface Survey {
   /** The first file that holds a secret. */
   leak: string | undefined;
   /** The links and text files that name `place`. */

@@ -13,7 +13,7 @@ import { presetOf, setupOf } from "../view/presets.js";
 import { copyDownloads } from "./downloads.js";
 import { addLayer, setupLayer } from "./layer.js";
 
-export type CommitJob = Pick<DetachedJob, "kind" | "commit" | "options" | "attachment" | "before">;
+type CommitJob = Pick<DetachedJob, "kind" | "commit" | "options" | "attachment" | "before">;
 
 /**
  * The command may write the whole tree, less what the policy and the preset hide. Of the preset it also gets the

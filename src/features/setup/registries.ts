@@ -28,7 +28,7 @@ const LOGIN_IN_URL = /(?<=:\/\/)[^\s/]+@/g;
 const SHORTEST_SECRET = 8;
 const MOST_FILE_BYTES = 16 * 1024 * 1024;
 
-export interface RegistrySettings {
+interface RegistrySettings {
   /** By path in the home directory. */
   files: Map<string, string>;
   variables: Record<string, string>;

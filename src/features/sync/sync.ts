@@ -24,7 +24,7 @@ import { changesetsToSend, receiveChangesets } from "./pending.js";
 
 type Tally = Pick<SyncResult, "received" | "sent" | "changesetsReceived" | "changesetsSent" | "warnings">;
 
-export interface Exchanged extends Tally {
+interface Exchanged extends Tally {
   head: Head;
   checkout: CheckoutReport;
 }

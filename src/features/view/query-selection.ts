@@ -15,7 +15,7 @@ import { Patterns } from "../../scope/patterns.js";
 import type { Query } from "../../search-index/search.js";
 import { foundFor, linkedWith, refuseStrayCounts, type ContentSelection } from "./content-selection.js";
 
-export interface QuerySelection extends Pick<Selection, "write" | "writeGlob" | "hide">, ContentSelection {
+interface QuerySelection extends Pick<Selection, "write" | "writeGlob" | "hide">, ContentSelection {
   readQuery?: readonly string[] | undefined;
   readTag?: readonly string[] | undefined;
   readResource?: readonly string[] | undefined;

@@ -9,7 +9,7 @@ import type { Namespace } from "./namespace.js";
 import { connectToLoopback, LOOPBACK_ADDRESSES, serve, splice } from "./sockets.js";
 import { noteReached } from "./traffic.js";
 
-export interface NetworkTerms {
+interface NetworkTerms {
   rules: NetworkRules;
   publish: readonly number[];
   /** The user's environment, which may name a proxy of its own. */

@@ -31,7 +31,7 @@ class Denial extends Error {
   }
 }
 
-export interface ProxyTerms {
+interface ProxyTerms {
   rules: NetworkRules;
   /** The user's environment, which may name a proxy of its own. */
   env: NodeJS.ProcessEnv;

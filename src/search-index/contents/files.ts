@@ -46,7 +46,7 @@ export const NOT_UTF8 = "it is not UTF-8, and no encoding is named for it";
 export const isOtherText = (bytes: Buffer): boolean =>
   hasWideMark(bytes) || (!isBinary(bytes) && !isUtf8(bytes));
 
-export interface FileSources {
+interface FileSources {
   repo: Repository;
   converter: Converter;
   readings: Map<string, Reading>;

@@ -16,7 +16,7 @@ import { scoreOf } from "./weights.js";
 
 const DEFAULT_LIMIT = 10;
 
-export interface FindTerms {
+interface FindTerms {
   text: string;
   limit?: number | undefined;
   /** A repository path. Only files there are ranked, but commits that also changed others still count. */

@@ -47,7 +47,7 @@ export class Shares {
 
 const groupsOf = (path: string): string[] => [`${parentOf(path)}/`, `.${extensionOf(path)}`];
 
-export interface History {
+interface History {
   /** The commits whose messages are most like the task. */
   alike: Shares;
   /** The commits whose titles hold the first words of the task's. */

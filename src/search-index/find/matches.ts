@@ -17,7 +17,7 @@ const SCORES = [
 ] as const;
 type Score = (typeof SCORES)[number];
 
-export interface Matches {
+interface Matches {
   /** BM25, or for the short fields the rarity of the terms that they hold. */
   scores: Record<Score, Float32Array>;
   /** Each term's occurrences shared out among the files, so that a file with a term to itself gets nearly all. */
