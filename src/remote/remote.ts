@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { AwbsError } from "../base/errors.js";
 import { lendTerminal } from "../base/progress.js";
 import { printable } from "../base/text.js";
+import { isRefRace } from "../git/refs.js";
 import type { Repository } from "../git/repository.js";
 import type { GitOptions, GitResult } from "../git/run.js";
 import type { WriteSession } from "../git/write-lock.js";
@@ -37,6 +38,7 @@ interface TransferOptions extends GitOptions {
 }
 
 /** A writer waits for the remote with the lock held, so no silence may be endless. */
+const TRACKING_TRIES = 20;
 const SILENCE_SECONDS = 60;
 const SLOWEST_BYTES_A_SECOND = 1024 * 1024;
 
@@ -106,9 +108,27 @@ export class Remote {
     await this.receive(filter, `${refs.join("\n")}\n`, byId ? ["fetch.negotiationAlgorithm=noop"] : []);
   }
 
-  /** Fetches the branch `ref` into its remote-tracking ref, as `git fetch` would. */
+  /**
+   * Fetches the branch `ref` into its remote-tracking ref. We move that ourselves: Git's fetch fails when another has
+   * moved it meanwhile, and leaves a lock that no journal names when it is killed.
+   */
   async track(ref: string, trackingRef: string): Promise<void> {
-    await this.receive([], `+${ref}:${trackingRef}\n`, []);
+    const { refs, objects, writeLock } = this.repo;
+    for (let tries = TRACKING_TRIES; tries > 0; tries--) {
+      const from = await refs.read(trackingRef);
+      const { stdout } = await this.require("fetch from", ["ls-remote", "--refs", this.name, ref]);
+      const to = parseListing(stdout.toString()).get(ref);
+      if (to === from) return;
+      await this.receive([], `${ref}\n`, []);
+      // The branch may have been replaced since it was listed.
+      if (!to || (await objects.sizeOf(to)) === undefined) continue;
+      try {
+        return await writeLock.hold((session) => refs.update(session, [{ ref: trackingRef, from, to }]));
+      } catch (error) {
+        if (!isRefRace(error)) throw error;
+      }
+    }
+    throw transferError(this.label, "fetch from", `${ref} changed during each of ${TRACKING_TRIES} tries.`);
   }
 
   /** Makes all of `updates` or none. After a failure whose verdict is unknown, only reading back tells which. */
