@@ -1,5 +1,6 @@
-// A sample of the faults. `npm run soak` tries every write step of every scenario.
+// A sample of the faults. `npm run soak` tries each of them in every scenario.
 import assert from "node:assert/strict";
+import { CAN_RENAME_HOST } from "../support/other-host.js";
 import { CURRENT_GIT } from "../support/programs.js";
 import { test } from "../support/suite.js";
 import { CAN_INJECT, collectGarbageBeside } from "./inject.js";
@@ -16,6 +17,17 @@ for (const [name, refs, fault, shares] of [
   // Git is compacting its tables by then, after the ledger has moved.
   ["view create", "reftable", "full disk", [0.76]],
   ["run --resume", "files", "kill", [0.3, 0.6]],
+  ["run --setup", "files", "kill", [0.45]],
+  // The setup's network is open by then, and must be closed though nothing can be tidied up.
+  ["view create --setup", "files", "read-only disk", [0.45]],
+  ["run --resume, copied, with a new setup", "files", "kill", [0.62]],
+  ["apply --merge", "files", "kill", [0.85]],
+  ["apply through the queue", "files", "kill", [0.6]],
+  ["apply on a branch", "files", "kill", [0.7, 0.9]],
+  ["apply on a branch", "files", "read-only disk", [0.8]],
+  ["sync while following", "files", "kill", [0.3, 0.85]],
+  ["index find, which builds the index of contents", "files", "kill", [0.7]],
+  ["index query --grep, which updates it", "files", "full disk", [0.6]],
   ["init", "files", "kill", [0.6]],
   ["session stop", "files", "clock jump", [0]],
 ]) {
@@ -33,6 +45,26 @@ for (const [name, refs, fault, shares] of [
     },
   );
 }
+
+test.needs(
+  "a C compiler and UTS namespaces",
+  CAN_INJECT && CAN_RENAME_HOST,
+  "after a kill, the work goes on under another host name",
+  // Side by side, since each waits for the dead process to count as dead.
+  async () => {
+    const restart = async ([name, share]) => {
+      const at = Math.round((await trial(name, "files")).steps * share);
+      assert.ok((await trial(name, "files", { fault: "kill under another host name", at })).fired);
+    };
+    const shares = {
+      "run --setup": 0.45,
+      "run --resume": 0.5,
+      "apply through the queue": 0.3,
+      "apply on a branch": 0.9,
+    };
+    await Promise.all(Object.entries(shares).map(restart));
+  },
+);
 
 test.needs(
   "a C compiler",
