@@ -22,7 +22,7 @@ import { hashVerbatim, writeVerbatim } from "./verbatim.js";
 
 export { ATTRIBUTES_FILE };
 
-/** While it streams files into a pack, Git compares each with all before it. */
+/** Git compares each file that it streams into a pack with all before it, so a larger pack takes quadratic time. */
 const FILES_PER_PACK = 20_000;
 const STREAMED_BYTES = 32 * 1024 * 1024;
 
@@ -56,7 +56,7 @@ export async function ruleFilesAbove(
 
 /**
  * A filter such as `./clean.sh` would run whatever an agent put at that path, so filters start in the user's
- * own work tree. Git LFS must not: it would go by the size of the file that has the same name there.
+ * own work tree. Git LFS is the exception, because it would take the size of the file of the same name there.
  */
 function filtersRunFromHome(repo: Repository): string[] {
   const home = repo.top;

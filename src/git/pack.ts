@@ -12,7 +12,7 @@ const TYPE_NUMBERS = { commit: 1, tree: 2, blob: 3, tag: 4 } as const;
 /** Git's own threshold between loose objects and a pack. */
 export const UNPACK_LIMIT = 100;
 
-/** As many objects as one entry makes. */
+/** One ledger entry makes no more objects than this. */
 const FEW = 48;
 
 export function packHeader(entries: number): Buffer {
@@ -31,7 +31,7 @@ export function entryHeader(type: number, size: number): Buffer {
 }
 
 export function encodePack(batch: ObjectBatch): Buffer {
-  // Room for the worst case, which costs nothing where it stays untouched.
+  // The buffer fits data that does not compress at all. Its unused pages take no memory.
   let room = 64;
   for (const { data } of batch.staged.values()) room += data.length + (data.length >> 6) + 32;
   const pack = Buffer.allocUnsafe(room);

@@ -180,7 +180,8 @@ test("after a refresh the branch `view` is new too, and an older branch cannot u
   await repo.db.refreshView({ workspace: ws.dir });
   const collect = () => repo.db.collect({ workspace: ws.dir });
 
-  ws.write({ "src/late": null }).git("switch", "view");
+  ws.git("rm", "--force", "src/late");
+  ws.git("switch", "view");
   assert.deepEqual((await collect()).changes, []);
 
   ws.git("switch", "early");

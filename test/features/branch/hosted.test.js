@@ -1,6 +1,7 @@
 // Branches that also live on a host, where other people add to them.
 import assert from "node:assert/strict";
 import { follow } from "../../support/hooks.js";
+import { CURRENT_GIT } from "../../support/programs.js";
 import { test } from "../../support/suite.js";
 import { landWith, team } from "../../support/team.js";
 import { refusal } from "../../support/world.js";
@@ -45,7 +46,7 @@ test("a view of a branch that is behind the host's says so, and the hint catches
   }
 });
 
-test("a pull or a merge that is set to make a merge commit moves the branch forward all the same", async (world) => {
+async function emptyMergesAreDropped(world) {
   const { repo, colleague } = await team(world);
   const ways = [
     ["-c", "pull.ff=false", "pull", "--no-rebase"],
@@ -66,6 +67,15 @@ test("a pull or a merge that is set to make a merge commit moves the branch forw
   repo.git("switch", "--quiet", "main");
   follow(repo, repo.run("git", ["merge", "--no-ff", "--no-edit", "mine"]).stderr, "git merge");
   assert.equal(repo.git("rev-parse", "main"), tip);
+}
+
+test(
+  "a pull or a merge that is set to make a merge commit moves the branch forward all the same",
+  emptyMergesAreDropped,
+);
+test.needs("a current Git", CURRENT_GIT, "a current Git makes no merge commit there either", (world) => {
+  world.usePrograms(CURRENT_GIT);
+  return emptyMergesAreDropped(world);
 });
 
 test("a pruned branch leaves no settings behind", async (world) => {

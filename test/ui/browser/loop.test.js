@@ -84,7 +84,8 @@ pageTest("a merged result whose check has failed is not said to land", async (wo
   await see("1 change would land on main, merged", "#standing");
   await click(/^Checks/, "link");
   await click("Run the checks");
-  await see('Nothing lands while the check "build" fails.', "#standing");
+  await see(/Nothing lands while the check "build" fails.*git awbs check run \w+ --merge/s, "#standing");
+  await see("blocked", ".title");
 });
 
 pageTest("several changesets are decided at once, through the queue", async (world, open) => {
@@ -111,6 +112,9 @@ pageTest("several changesets are decided at once, through the queue", async (wor
   await page.keyboard.type("Not now");
   await confirm();
   await see("Nothing is pending");
+  await see("Rejected", ".banners");
+  await page.getByRole("link", { name: "Ledger" }).first().click();
+  await page.locator(".outcomes button").waitFor({ state: "detached" });
   const { entries } = await repo.db.log({ type: "reject" });
   assert.deepEqual(
     entries.map(({ reason }) => reason),
