@@ -1,12 +1,11 @@
 // `npm run soak [-- PART… OPTION…]`: every scenario under every fault and race, at steps spread over its command,
 // then the model and fuzz tests with more seeds. docs/architecture.md has the parts and the options.
-import { spawn } from "node:child_process";
+import { fork, spawn } from "node:child_process";
 import { once } from "node:events";
 import { availableParallelism } from "node:os";
 import { parseArgs } from "node:util";
 import { RACES } from "../test/faults/races.js";
 import { SCENARIOS } from "../test/faults/scenarios/index.js";
-import { trial } from "../test/faults/trial.js";
 import { seeded } from "../test/support/random.js";
 
 const RESTART = "kill under another host name";
@@ -52,6 +51,20 @@ const casesInTurn = (turn) =>
 
 const totals = { tried: 0, fired: 0, failed: 0 };
 const measured = new Map();
+const idle = [];
+
+/** A trial blocks on its own Git commands, which would hold up the others, so each gets a process to itself. */
+async function trial(name, refs, trouble = {}) {
+  const child = idle.pop() ?? fork("test/faults/trial-process.js");
+  const { result, failure } = await new Promise((resolve) => {
+    const message = `${name} on ${refs} with ${JSON.stringify(trouble)}: the trial's process ended`;
+    const crashed = () => resolve({ failure: { message } });
+    child.once("exit", crashed).once("message", (answer) => (child.off("exit", crashed), resolve(answer)));
+    child.send([name, refs, trouble]);
+  });
+  if (child.connected) idle.push(child);
+  return failure ? Promise.reject(failure) : result;
+}
 
 /** The steps and the time of a command that nothing disturbs. Git's steps hardly depend on the scenario. */
 function measure({ name, refs }, race) {
@@ -169,6 +182,7 @@ function report(title, before, since) {
 for (const part of positionals.length > 0 ? positionals : Object.keys(PARTS)) {
   const [before, since] = [{ ...totals }, performance.now()];
   await PARTS[part]();
+  for (const child of idle.splice(0)) child.disconnect();
   report(part, before, since);
 }
 report("in all", { tried: 0, fired: 0, failed: 0 }, 0);

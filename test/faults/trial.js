@@ -22,7 +22,8 @@ export async function trial(name, refs, trouble = {}) {
     if (name.startsWith("session")) await counter.untilDaemonsEnd();
     return result;
   } catch (error) {
-    const message = `${name} on ${refs} with ${JSON.stringify(trouble)}: ${error.message}`;
+    const place = /test\/faults\/[^:]+:\d+/.exec((error.cause ?? error).stack) ?? "an unknown place";
+    const message = `${name} on ${refs} with ${JSON.stringify(trouble)}, at ${place}: ${error.message}`;
     throw Object.assign(new Error(message, { cause: error }), { fired: result?.fired });
   } finally {
     await world.dispose();
