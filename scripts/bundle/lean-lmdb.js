@@ -17,8 +17,7 @@ const STAND_INS = {
 export const leanLmdb = {
   name: "lean-lmdb",
   setup(bundler) {
-    bundler.onResolve({ filter: /^lmdb$/ }, () => ({ path: resolve("node_modules/lmdb/dist/index.cjs") }),
-    );
+    bundler.onResolve({ filter: /^lmdb$/ }, () => ({ path: resolve("node_modules/lmdb/dist/index.cjs") }));
     bundler.onResolve({ filter: /^(msgpackr|node-gyp-build-optional-packages)$/ }, ({ path }) => ({
       path,
       namespace: "stand-in",

@@ -1,5 +1,13 @@
 import assert from "node:assert/strict";
-import { copyFileSync, rmSync, utimesSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { findingCodes, follow } from "../../support/hooks.js";
 import { test } from "../../support/suite.js";
 
@@ -100,6 +108,38 @@ test("swapped and missing objects are reported by path, and can be restored", as
   rmSync(swapped);
   follow(repo, findings[0].hint.replace("REMOTE", backup), "git fetch");
   assert.deepEqual(await findingCodes(repo), []);
+});
+
+test("among thousands of packed blobs, two that the pack's index swaps are found", async (world) => {
+  const repo = world.repository();
+  const files = Array.from(
+    { length: 2100 },
+    (_, at) => `M 100644 inline many/${at}\ndata <<END\n${at}\nEND\n`,
+  );
+  const commit = "commit refs/heads/main\ncommitter A <a@example.invalid> 1 +0000\ndata 0\nfrom main^0\n";
+  repo.run("git", ["fast-import", "--quiet"], { input: commit + files.join("") });
+  repo.git("sparse-checkout", "set", "src");
+  repo.git("reset", "--quiet", "--hard");
+  await world.initialise(repo);
+  assert.deepEqual(await findingCodes(repo), []);
+
+  const packs = repo.path(".git/objects/pack");
+  const file = `${packs}/${readdirSync(packs).find((name) => name.endsWith(".idx"))}`;
+  const index = readFileSync(file);
+  const [names, count] = [1032, index.readUInt32BE(1028)];
+  const [one, other] = ["many/700", "many/701"].map((path) => {
+    const position = (index.indexOf(repo.git("rev-parse", `HEAD:${path}`), "hex") - names) / 20;
+    return index.subarray(names + 24 * count + 4 * position);
+  });
+  const offset = one.readUInt32BE();
+  one.writeUInt32BE(other.readUInt32BE());
+  other.writeUInt32BE(offset);
+  chmodSync(file, 0o644);
+  writeFileSync(file, index);
+  assert.deepEqual(
+    (await repo.db.audit()).findings.map(({ code, paths }) => [code, paths]),
+    [["OBJECT_DAMAGED", ["many/700", "many/701"]]],
+  );
 });
 
 test("doctor gives a fix for each thing that is wrong", async (world) => {
