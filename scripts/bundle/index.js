@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { lazyModules } from "./lazy-modules.js";
 import { leanLmdb } from "./lean-lmdb.js";
+import { leanSodium } from "./lean-sodium.js";
 import { leanYargs } from "./lean-yargs.js";
 
 /** Every command needs these, so they are in its own script. */
@@ -14,7 +15,7 @@ const INLINED = ["yargs", "ignore", "canonicalize"];
  * would take longer to load than to use, and the MCP server must start in a sandbox that shows no node_modules.
  */
 const PARTS = {
-  sodium: { replaces: /^libsodium-wrappers$/, source: 'export { default } from "libsodium-wrappers";' },
+  sodium: { replaces: /^libsodium-wrappers$/, source: 'export { default } from "libsodium-wrappers";', plugins: [leanSodium] },
   lmdb: { replaces: /^lmdb$/, source: 'module.exports = require("lmdb");', plugins: [leanLmdb] },
   mcp: {
     replaces: /^@modelcontextprotocol\//,
