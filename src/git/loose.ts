@@ -10,10 +10,8 @@ import { objectHeader, type GitObject, type ObjectBatch } from "./objects.js";
 
 const READ_ONLY = 0o444;
 
-const withHeader = ({ type, data }: GitObject): Buffer =>
-  Buffer.concat([Buffer.from(objectHeader(type, data.length)), data]);
-
-const encode = (object: GitObject): Buffer => deflateSync(withHeader(object), { level: 1 });
+const encode = ({ type, data }: GitObject): Buffer =>
+  Buffer.concat(quickStream(Buffer.concat([Buffer.from(objectHeader(type, data.length)), data])));
 
 /** A zlib stream. A small one is not compressed: setting zlib up costs more than it gains, and gc compresses later. */
 export function quickStream(data: Buffer): Buffer[] {
@@ -33,7 +31,7 @@ export function writeLooseObjects(objectDirectory: string, batch: ObjectBatch): 
     const file = join(objectDirectory, oid.slice(0, 2), oid.slice(2));
     makeDirectory(dirname(file));
     if (!lstat(file))
-      writeFileSync(file, Buffer.concat(quickStream(withHeader(object))), { mode: READ_ONLY });
+      writeFileSync(file, encode(object), { mode: READ_ONLY });
   }
 }
 
