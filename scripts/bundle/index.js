@@ -15,7 +15,11 @@ const INLINED = ["yargs", "ignore", "canonicalize"];
  * would take longer to load than to use, and the MCP server must start in a sandbox that shows no node_modules.
  */
 const PARTS = {
-  sodium: { replaces: /^libsodium-wrappers$/, source: 'export { default } from "libsodium-wrappers";', plugins: [leanSodium] },
+  sodium: {
+    replaces: /^libsodium-wrappers$/,
+    source: 'export { default } from "libsodium-wrappers";',
+    plugins: [leanSodium],
+  },
   lmdb: { replaces: /^lmdb$/, source: 'module.exports = require("lmdb");', plugins: [leanLmdb] },
   mcp: {
     replaces: /^@modelcontextprotocol\//,

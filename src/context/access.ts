@@ -40,8 +40,11 @@ export const ADMISSIONS = {
   /** The controller, with the token if a session or a service asks for one. */
   signs(context: Context): void {
     requireController(context);
-    // Loading overlaps the work that comes before the signature. With a token, another process signs.
-    if (context.controllerToken === undefined) loadSodium().catch(() => undefined);
+    // With a token, another process signs.
+    if (context.controllerToken !== undefined) return;
+    // Both overlap the work that comes before the signature, and a process is cheaper to start while ours is small.
+    context.repo.refs.warm();
+    loadSodium().catch(() => undefined);
   },
   /** A controller that holds the keys itself, which a client of a service does not. */
   keys: requireOwnKeys,

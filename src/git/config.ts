@@ -1,3 +1,4 @@
+import { chunks } from "../base/collections.js";
 import { shellWord } from "../base/text.js";
 import type { Sharing } from "../system/sharing.js";
 import type { Git } from "./run.js";
@@ -12,29 +13,38 @@ const CONVERSION_SETTINGS = /^(filter\.|core\.(autocrlf|eol|filemode|symlinks)$)
 
 const INTEGER = /^\s*([-+]?)(0x[0-9a-f]+|0[0-7]*|[1-9]\d*)([kmg]?)$/i;
 
-async function settings(git: Git, ...question: string[]): Promise<[name: string, value: string][]> {
-  const { stdout } = await git.run(["config", "-z", ...question], { plain: true, allow: [1] });
-  return stdout
-    .toString()
-    .split("\0")
-    .slice(0, -1)
-    .map((item) => {
-      const split = item.indexOf("\n");
-      return split < 0 ? [item, "true"] : [item.slice(0, split), item.slice(split + 1)];
-    });
+/** `origin` is such as "file:.git/config". */
+type Setting = [name: string, value: string, origin: string];
+
+async function settings(git: Git, ...question: string[]): Promise<Setting[]> {
+  const { stdout } = await git.run(["config", "-z", "--show-origin", ...question], {
+    plain: true,
+    allow: [1],
+  });
+  return Array.from(chunks(stdout.toString().split("\0").slice(0, -1), 2), ([origin = "", item = ""]) => {
+    const split = item.indexOf("\n");
+    return split < 0 ? [item, "true", origin] : [item.slice(0, split), item.slice(split + 1), origin];
+  });
 }
 
 /** Git's configuration as it stood when it was read. Section and variable names are in lower case. */
 export class GitConfig {
-  private constructor(private readonly values: Map<string, string>) {}
+  /** Where the settings come from, as Git names it. */
+  readonly origins: ReadonlySet<string>;
+  private readonly values: Map<string, string>;
+
+  private constructor(all: readonly Setting[]) {
+    this.origins = new Set(all.map(([, , origin]) => origin));
+    this.values = new Map(all.map(([name, value]) => [name, value]));
+  }
 
   static async read(git: Git): Promise<GitConfig> {
     const all = await settings(git, "--list");
     // Only Git knows all that a path may start with, such as `~user/`, `%(prefix)/` and `:(optional)`.
     if (!all.some(([name, value]) => PATH_SETTINGS.test(name) && /^\W/.test(value) && value[0] !== "/"))
-      return new GitConfig(new Map(all));
+      return new GitConfig(all);
     const paths = await settings(git, "--type=path", "--get-regexp", PATH_SETTINGS.source);
-    return new GitConfig(new Map([...all.filter(([name]) => !PATH_SETTINGS.test(name)), ...paths]));
+    return new GitConfig([...all.filter(([name]) => !PATH_SETTINGS.test(name)), ...paths]);
   }
 
   /** Takes the conversions as they are set now. git-crypt, for one, adds and removes its filter while a database is open. */

@@ -30,8 +30,7 @@ export function writeLooseObjects(objectDirectory: string, batch: ObjectBatch): 
   for (const [oid, object] of batch.staged) {
     const file = join(objectDirectory, oid.slice(0, 2), oid.slice(2));
     makeDirectory(dirname(file));
-    if (!lstat(file))
-      writeFileSync(file, encode(object), { mode: READ_ONLY });
+    if (!lstat(file)) writeFileSync(file, encode(object), { mode: READ_ONLY });
   }
 }
 

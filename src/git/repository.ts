@@ -4,24 +4,22 @@ import type { ProgressListener } from "../base/progress.js";
 import { printable } from "../base/text.js";
 import type { Author } from "../format/types.js";
 import * as hints from "../hints/index.js";
-import { lstat, makeDirectory, realPath, replaceFile } from "../system/files.js";
+import { lstat, makeDirectory, replaceFile } from "../system/files.js";
 import { withScratchPath } from "../system/scratch.js";
 import { shareBelow } from "../system/sharing.js";
 import { CatFile } from "./cat-file.js";
 import { OWN_IDENTITY } from "./commit.js";
-import { GitConfig } from "./config.js";
+import type { GitConfig } from "./config.js";
+import { findRepository, type Layout } from "./layout.js";
 import { absoluteUrls, neutralLfsFilters, usesLfs } from "./lfs.js";
 import { isMaintenanceDue, packPiledRefs, startMaintenance } from "./maintenance.js";
-import { Objects, type ObjectFormat } from "./objects.js";
+import { Objects } from "./objects.js";
 import { Refs } from "./refs.js";
-import { Git, gitFailure, type GitResult } from "./run.js";
-import { unreadableOutput } from "./unreadable-output.js";
+import { Git } from "./run.js";
 import { WriteLock } from "./write-lock.js";
 
 const PARTIAL_CLONE = /^(extensions\.partialclone|remote\..+\.promisor)$/;
 const REMOTE_URL = /^remote\..+\.(push)?url$/;
-const NO_REPOSITORY = /not a git repository \(or any/;
-const IMPLICIT_BARE = /cannot use bare repository '(.+)' \(safe/;
 
 interface RepositorySettings {
   env: NodeJS.ProcessEnv;
@@ -34,13 +32,6 @@ interface RepositorySettings {
   localDirectory?: string;
   /** Run `git init` when the directory is in no repository. */
   create?: boolean;
-}
-
-interface Layout {
-  format: ObjectFormat;
-  gitDir: string;
-  commonDir: string;
-  workTree: string | null;
 }
 
 /** Where a clone keeps what is its own: the registry, the journal, caches and the trash. */
@@ -105,14 +96,10 @@ export class Repository {
   static async open(directory: string, settings: RepositorySettings): Promise<Repository> {
     if (settings.create) makeDirectory(directory);
     if (!lstat(directory)?.isDirectory()) throw notARepository(directory);
-    const location = settings.location?.GIT_DIR
-      ? settings.location
-      : { ...settings.location, ...(await ownPlace(directory, settings.env)) };
-    const git = new Git(directory, settings.env, location);
-    const [layout, config] = await Promise.all([readLayout(git), GitConfig.read(git)]);
+    const [layout, config] = await findRepository(directory, settings.env, settings.location);
     if (layout) return new Repository(layout, config, settings);
     if (!settings.create) throw notARepository(directory);
-    await git.run(["init", "--quiet"]);
+    await new Git(directory, settings.env, settings.location).run(["init", "--quiet"]);
     return Repository.open(directory, { ...settings, create: false });
   }
 
@@ -223,48 +210,3 @@ const notARepository = (directory: string): AwbsError =>
     `${printable(directory)} is not in a Git repository.`,
     hints.changeToRepository(),
   );
-
-/**
- * Under `safe.bareRepository=explicit`, Git finds no bare repository by itself. That guards against one that came
- * with a project's files, so one that the user stands in, and that lies in no other repository, is named to Git.
- */
-async function ownPlace(directory: string, env: NodeJS.ProcessEnv): Promise<NodeJS.ProcessEnv> {
-  const isBare = ["HEAD", "objects", "refs"].every((name) => lstat(join(directory, name)));
-  if (!isBare || basename(directory) === ".git" || lstat(join(directory, ".git"))) return {};
-  const find = (from: string): Promise<GitResult> =>
-    new Git(from, env).run(["rev-parse", "--git-dir"], { allow: [128] });
-  const [here, above] = await Promise.all([find(directory), find(dirname(directory))]);
-  // Naming a repository also lifts Git's check of its owner, so it must be this user's.
-  const isOwn = lstat(directory)!.uid === process.getuid!();
-  return isOwn && IMPLICIT_BARE.test(here.stderr) && NO_REPOSITORY.test(above.stderr)
-    ? { GIT_DIR: directory }
-    : {};
-}
-
-async function readLayout(git: Git): Promise<Layout | undefined> {
-  const questions = ["--show-object-format", "--git-dir", "--git-common-dir", "--show-toplevel"];
-  // Without a work tree, `--show-toplevel` fails, but only after Git has printed the other answers.
-  const { stdout, stderr } = await git.run(["rev-parse", "--path-format=absolute", ...questions], {
-    allow: [128],
-  });
-  const [format, gitDir, commonDir, workTree] = stdout.toString().split("\n");
-  if (gitDir && commonDir) {
-    if ((format !== "sha1" && format !== "sha256") || stdout.includes(0)) throw unreadableOutput("rev-parse");
-    return {
-      format,
-      gitDir: realPath(gitDir),
-      commonDir: realPath(commonDir),
-      workTree: workTree ? realPath(workTree) : null,
-    };
-  }
-  if (NO_REPOSITORY.test(stderr)) return undefined;
-  const bare = IMPLICIT_BARE.exec(stderr)?.[1];
-  if (bare) {
-    throw new AwbsError(
-      "E_NOT_A_REPOSITORY",
-      `Git uses the bare repository ${printable(bare)} only when it is named, because safe.bareRepository is "explicit".`,
-      hints.nameBareRepository(bare),
-    );
-  }
-  throw gitFailure("rev-parse", stderr);
-}
