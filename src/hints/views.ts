@@ -48,8 +48,8 @@ export const refreshToSetUpAgain = (workspace: string): string =>
 export const refreshToRestoreFile = (): string =>
   "Run `git awbs view refresh --workspace DIR` in the database, which restores the file.";
 
-export const mergeWithNewerWork = (): string =>
-  "To merge with the newer work, use `git awbs view refresh VIEW --merge`, or `git awbs run --resume RUN --refresh --merge`.";
+export const mergeWithNewerWork = (viewId: string): string =>
+  `To merge it with the newer work, run ${awbs`view refresh ${shortId(viewId)} --merge`}.`;
 
 export const continueFrom = (changesetId: string, branch?: string): string =>
   `To go on with it on ${branch === undefined ? "what has landed" : "that branch"}, give ${awbs`run`} or ${awbs`view create`} a scope and ${code`${{ from: shortId(changesetId), branch }}`}.`;

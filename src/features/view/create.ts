@@ -86,7 +86,7 @@ export async function makeView(
     baseCommit,
     edit,
     warnings: ofSelection,
-  } = await planView(context, snapshot, { newest, origin }, options);
+  } = await planView(context, snapshot, { newest, origin, viewId: used?.viewId ?? viewId }, options);
   const request: ViewCreateRequest = { ...terms, ...target, viewId, baseCommit };
   const sign = async (): Promise<Outcome> => {
     const signed = await submit(context, "view-create", request, options);
@@ -155,7 +155,7 @@ export async function makeView(
 async function planView(
   context: Context,
   snapshot: Snapshot,
-  { newest, origin }: { newest: string; origin: Origin | undefined },
+  { newest, origin, viewId }: { newest: string; origin: Origin | undefined; viewId: string },
   options: MakeViewOptions,
 ) {
   if (!origin)
@@ -166,7 +166,7 @@ async function planView(
   const onNewest = await termsOn(newest);
   const { scope } = onNewest.additions;
   const carried = await withWholeMoves(context.repo, origin, scope);
-  const { baseCommit, warnings } = await baseForOrigin(context.repo, carried, scope, newest);
+  const { baseCommit, warnings } = await baseForOrigin(context.repo, carried, scope, { newest, viewId });
   const planned = baseCommit === newest ? onNewest : await termsOn(baseCommit);
   const edit = (record: WorkspaceRecord, manifest: ViewManifest) =>
     startFrom(context, record, manifest, carried);

@@ -109,7 +109,7 @@ export async function baseForOrigin(
   repo: Repository,
   origin: Origin,
   scope: Scope,
-  newest: string,
+  { newest, viewId }: { newest: string; viewId: string },
 ): Promise<{ baseCommit: string; warnings: ErrorReport[] }> {
   const { changesetId, contract, changes } = origin;
   const warnings = scopeWarnings(origin, scope);
@@ -124,7 +124,7 @@ export async function baseForOrigin(
   warnings.push({
     code: "E_CONFLICT",
     message: `${problem}, so the view starts from that changeset's base.`,
-    hint: hints.mergeWithNewerWork(),
+    hint: hints.mergeWithNewerWork(viewId),
   });
   return { baseCommit: contract.baseCommit, warnings };
 }

@@ -50,9 +50,9 @@ test("edits that others have overtaken start from their own base, and cannot und
   const ws = await repo.view({ from: changesetId });
   assert.deepEqual([ws.view.baseCommit, ws.view.warnings[0].code], [source.view.baseCommit, "E_CONFLICT"]);
   await refusal("E_CONFLICT", repo.db.apply({ workspace: ws.dir }));
-  assert.deepEqual(paths((await repo.db.refreshView({ workspace: ws.dir, merge: true })).conflicts), [
-    "docs/guide.md",
-  ]);
+  const [, hinted] = ws.view.warnings[0].hint.split("`");
+  const { stdout } = repo.run("sh", ["-c", `${hinted} --json`]);
+  assert.deepEqual(paths(JSON.parse(stdout).conflicts), ["docs/guide.md"]);
 });
 
 for (const files of ["copy", "mount"]) {
