@@ -69,7 +69,6 @@ export class Layers {
    * as soon as it is known what the view holds, so that other work can go on meanwhile.
    */
   async show(baseTree: string, { described, onView }: Showing = {}): Promise<Stack> {
-    const { repo, lease, scope } = this;
     const announce = (view: LayerRecord): void => {
       onView?.(view);
       onView = undefined;
@@ -77,22 +76,24 @@ export class Layers {
     const ready = (stack: Stack): Stack => (announce(stack.view), stack);
     const latest = await this.latest();
     if (latest?.view.baseTree === baseTree) return ready(latest);
-    const later =
-      described ?? (latest && (await unlessPruned(describeLater(repo, latest.view, baseTree, scope))));
+    const later = described ?? (await this.describeAfter(latest, baseTree));
     if (later && latest && latest.layers.length < MAX_LAYERS) {
       announce(later);
       const stack = await unlessPruned(this.addLayer(latest, later));
       if (stack) return stack;
     }
-    return lease.alone("layers", this.family, async () => {
+    return this.lease.alone("layers", this.family, async () => {
       const made = await this.latest();
       if (made?.view.baseTree === baseTree) return ready(made);
-      const batch = repo.objects.batch();
-      const view =
-        later ?? (await describeProjection(batch, baseTree, await project(batch, baseTree, scope)));
+      const view = later ?? (await this.describeAnew(baseTree));
       announce(view);
       return this.addLayer(await this.closest(view), view);
     });
+  }
+
+  /** What the view of `baseTree` holds. Nothing is written. */
+  async describe(baseTree: string): Promise<LayerRecord> {
+    return (await this.describeAfter(await this.latest(), baseTree)) ?? this.describeAnew(baseTree);
   }
 
   /** The leased stack that this scope used last. */
@@ -126,6 +127,15 @@ export class Layers {
     }
     if (best) this.lease.use("layers", best.layers[0]!);
     return best;
+  }
+
+  private async describeAfter(stack: Stack | undefined, baseTree: string): Promise<LayerRecord | undefined> {
+    return stack && unlessPruned(describeLater(this.repo, stack.view, baseTree, this.scope));
+  }
+
+  private async describeAnew(baseTree: string): Promise<LayerRecord> {
+    const batch = this.repo.objects.batch();
+    return describeProjection(batch, baseTree, await project(batch, baseTree, this.scope));
   }
 
   private addLayer(below: Stack | undefined, view: LayerRecord): Promise<Stack> {

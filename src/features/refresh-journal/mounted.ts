@@ -9,11 +9,10 @@ import type {
   ScopeRules,
   WorkspaceRecord,
 } from "../../format/types.js";
-import type { IndexEntry } from "../../git/index-file.js";
 import type { Objects } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
-import { asDirectory, sameEntry, type TreeFile } from "../../git/tree.js";
-import { entryAt, type FileEdit } from "../../git/tree-walk.js";
+import { asDirectory } from "../../git/tree.js";
+import { entryAt } from "../../git/tree-walk.js";
 import { Scope } from "../../scope/scope.js";
 import { inDirectory } from "../../system/confined.js";
 import { lstat } from "../../system/files.js";
@@ -23,26 +22,6 @@ import { blockerAbove } from "./plan.js";
 
 type Upper = NonNullable<WorkspaceRecord["upper"]>;
 type UpperSteps = NonNullable<RefreshJournal["upper"]>;
-
-/** Of the two views, only the files that differ, have landed or were copied into the directory. */
-export function filesInQuestion(
-  earlier: readonly TreeFile[],
-  files: readonly TreeFile[],
-  copies: readonly IndexEntry[],
-  landed: readonly FileEdit[],
-): { baseline: IndexEntry[]; files: TreeFile[] } {
-  const stamped = new Map(copies.map((copy) => [copy.path, copy]));
-  const landedPaths = new Set(landed.map(({ path }) => path));
-  const unlike = (others: readonly TreeFile[]): ((file: TreeFile) => boolean) => {
-    const byPath = new Map(others.map((other) => [other.path, other]));
-    return (file) =>
-      stamped.has(file.path) || landedPaths.has(file.path) || !sameEntry(file, byPath.get(file.path));
-  };
-  return {
-    baseline: earlier.filter(unlike(files)).map((file) => stamped.get(file.path) ?? file),
-    files: files.filter(unlike(earlier)),
-  };
-}
 
 /** Leaves out the writing of each file that will show through from the layers. */
 export async function stepsInUpper(

@@ -3,11 +3,9 @@ import { join } from "node:path";
 import { allFinished } from "../../base/collections.js";
 import { ancestorsOf, directoriesOf, nameOf, parentOf, pathProblem } from "../../base/paths.js";
 import type { Contract, RefreshJournal, WorkspaceRecord } from "../../format/types.js";
-import type { IndexEntry } from "../../git/index-file.js";
-import type { ObjectBatch } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { GITLINK, sameEntry, type TreeFile } from "../../git/tree.js";
-import { entryAt, type FileEdit } from "../../git/tree-walk.js";
+import { entryAt, listFiles, type FileEdit } from "../../git/tree-walk.js";
 import { Scope } from "../../scope/scope.js";
 import { inDirectory } from "../../system/confined.js";
 import { lstat } from "../../system/files.js";
@@ -15,22 +13,15 @@ import { agentHead, readOwnRef, stagedFiles } from "../../workspace/agent-git.js
 import { extendHistory } from "../../workspace/history.js";
 import { IgnoreRules } from "../../workspace/ignore-rules.js";
 import { VIEW_REF, writeOwnRepository } from "../../workspace/own-repository.js";
-import type { Projection } from "../../workspace/projection.js";
 import { writeViewObjects } from "../../workspace/view-objects.js";
-
-export interface EarlierView {
-  files: readonly IndexEntry[];
-  /** What the layers of a mounted view held. */
-  layers?: { batch: ObjectBatch; projection: Projection };
-}
+import type { ComparedViews } from "./compared-views.js";
 
 interface Succession {
   /** With the additions that stay. */
   record: WorkspaceRecord;
-  earlier: EarlierView & { contract: Contract; hasLanded: boolean };
+  earlier: { contract: Contract; hasLanded: boolean };
   baseCommit: string;
-  projection: Projection;
-  batch: ObjectBatch;
+  views: ComparedViews;
   /** The next mount brings the index of the new view. */
   getsNewLayers: boolean;
   /** The agent has not used its index, so it need not be read. */
@@ -43,17 +34,17 @@ export async function stageOwnRepository(
   gitDir: string,
   succession: Succession,
 ): Promise<Pick<RefreshJournal, "tree" | "indexed" | "staged">> {
-  const { record, projection, batch, baseCommit, time } = succession;
+  const { record, views, baseCommit, time } = succession;
+  const { batch, next: projection, inLayers } = views;
   const view = readOwnRef(record.path, VIEW_REF);
   const changed = view ? await changedPaths(repo, succession) : undefined;
   const [content, inIndex] = await allFinished([
     writeViewObjects(repo, join(gitDir, "objects"), batch, projection, { changed }),
     succession.hasFirstIndex ? [] : stagedFiles(repo, record.path),
   ]);
-  const { contract, hasLanded, layers } = succession.earlier;
+  const { contract, hasLanded } = succession.earlier;
   // The agent's commits rest on the earlier view, whose objects the new layers will lack.
-  if (layers)
-    await writeViewObjects(repo, join(gitDir, "objects"), layers.batch, layers.projection, { changed });
+  if (inLayers) await writeViewObjects(repo, join(gitDir, "objects"), batch, inLayers, { changed });
   if (record.history) await extendHistory(repo, join(gitDir, "objects"), contract.baseCommit, baseCommit);
   // Commits that have landed become the view's own past, so that their messages are not used again.
   const tip = hasLanded || !view ? agentHead(record.path)?.tip : undefined;
@@ -70,14 +61,14 @@ export async function stageOwnRepository(
 /** Undefined when the attributes have changed, which can give any file a filter. */
 async function changedPaths(
   { objects }: Repository,
-  { earlier, projection }: Succession,
+  { earlier, views }: Succession,
 ): Promise<Set<string> | undefined> {
   const tree = await objects.treeOf(earlier.contract.baseCommit);
-  for (const file of projection.attributes)
+  for (const file of views.next.attributes)
     if (!sameEntry(await entryAt(objects, tree, file.path), file)) return undefined;
-  const gone = new Map(earlier.files.map((file) => [file.path, file]));
+  const gone = new Map(views.baseline.map((file) => [file.path, file]));
   const changed = new Set<string>();
-  for (const file of projection.files) {
+  for (const file of views.files) {
     if (!sameEntry(gone.get(file.path), file)) changed.add(file.path);
     gone.delete(file.path);
   }
@@ -90,18 +81,19 @@ async function changedPaths(
  */
 async function stagedEdits(
   repo: Repository,
-  { record, earlier, projection }: Succession,
+  { record, earlier, views }: Succession,
   inIndex: readonly TreeFile[],
   unfiltered: readonly TreeFile[],
 ): Promise<FileEdit[]> {
   if (inIndex.length === 0) return [];
   const keyed = (files: readonly TreeFile[]) => new Map(files.map((file) => [file.path, file]));
-  const [old, next, own] = [keyed(earlier.files), keyed(projection.files), keyed(inIndex)];
-  const checkedOut = keyed(unfiltered);
-  const isUnchanged = (path: string): boolean => sameEntry(old.get(path), next.get(path));
+  const all = record.mounted ? await listFiles(views.batch, views.next.tree) : views.files;
+  const [before, after] = [keyed(views.baseline), keyed(views.files)];
+  const [next, own, checkedOut] = [keyed(all), keyed(inIndex), keyed(unfiltered)];
+  const isUnchanged = (path: string): boolean => sameEntry(before.get(path), after.get(path));
   const edits: FileEdit[] = [];
   const taken = new Set<string>();
-  for (const { path, mode } of projection.files) {
+  for (const { path, mode } of all) {
     if (own.has(path) || mode === GITLINK || !isUnchanged(path)) taken.add(path);
     else edits.push({ path, after: null });
   }

@@ -19,20 +19,20 @@ import { describeChanges } from "../../rules/changes.js";
 import { Scope } from "../../scope/scope.js";
 import { lstat } from "../../system/files.js";
 import { readGitFile, sparsePaths } from "../../workspace/agent-git.js";
-import { baselineOf, readEdits } from "../../workspace/edits.js";
+import { readEdits } from "../../workspace/edits.js";
 import { requireWholeHistory } from "../../workspace/history.js";
 import { outdatedPaths } from "../../workspace/old-files.js";
-import { project } from "../../workspace/projection.js";
 import { writeSubmodules } from "../../workspace/submodules.js";
 import { refreshParts } from "../refresh-journal/finish.js";
 import { beginRefresh } from "../refresh-journal/journal.js";
-import { filesInQuestion, planMarks, stepsInUpper } from "../refresh-journal/mounted.js";
+import { planMarks, stepsInUpper } from "../refresh-journal/mounted.js";
 import { planRefresh, type Overlap } from "../refresh-journal/plan.js";
 import { planSubmodules } from "../refresh-journal/submodules.js";
 import { liveFiles } from "../run-record/live-files.js";
 import type { Workspace } from "../view/collect.js";
 import { landedEdits } from "../view/landed-edits.js";
-import { stageOwnRepository, type EarlierView } from "./own-repository.js";
+import { compareViews } from "./compared-views.js";
+import { stageOwnRepository } from "./own-repository.js";
 import { stageFiles } from "./stage.js";
 
 interface Manner extends Pick<ViewRefreshOptions, "merge" | "dryRun"> {
@@ -49,23 +49,22 @@ export async function prepareRefresh(
 ): Promise<{ journal: RefreshJournal; entries: IndexEntry[] } & Pick<RefreshReport, "changes" | "merged">> {
   const { repo, registry } = context;
   const { contract } = view;
-  const [batch, scope] = [repo.objects.batch(), new Scope(rules)];
-  const tree = await batch.treeOf(baseCommit);
+  const scope = new Scope(rules);
+  const tree = await repo.objects.treeOf(baseCommit);
   if (record.history) await requireWholeHistory(repo, baseCommit, scope, cannotKeepHistory);
-  const [earlier, landed, projection, submodules] = await allFinished([
-    earlierView(context, record, contract),
-    landedEdits(context, snapshot, view),
-    project(batch, tree, scope),
+  const landed = await landedEdits(context, snapshot, view);
+  const [views, submodules] = await allFinished([
+    compareViews(context, record, [contract, { baseCommit, scope: rules }], landed),
     planSubmodules(repo, record, contract, { tree, scope: rules }),
     refuseOldFiles(context, { record, view }),
     refuseSparseCheckout(context, record),
   ]);
+  const { batch, baseline, files, next } = views;
   const plan = await planRefresh({
     record,
     landed,
-    ...(record.mounted
-      ? filesInQuestion(earlier.files, projection.files, registry.baseline(record.viewId) ?? [], landed)
-      : { baseline: earlier.files, files: projection.files }),
+    baseline,
+    files,
     look: (part) => readEdits(repo, registry, { record, contract, store: false, part }),
   });
   if (keepsBase) plan.overlaps = plan.overlaps.filter((overlap) => !isWrittenUnseen(record.path, overlap));
@@ -79,14 +78,13 @@ export async function prepareRefresh(
     const parts = refreshParts(draft);
     const uncollected = record.uncollected.filter((path) => !displaced.includes(path));
     const [{ steps, conflicts, merged }, own] = await allFinished([
-      stageFiles(repo, parts.files, { root: record.path, tree, projection }, plan),
+      stageFiles(repo, parts.files, { root: record.path, tree, files, attributes: next.attributes }, plan),
       record.git !== "none" &&
         stageOwnRepository(repo, parts.git, {
           record: { ...record, uncollected },
-          earlier: { ...earlier, contract, hasLanded: view.state === "applied" },
+          earlier: { contract, hasLanded: view.state === "applied" },
           baseCommit,
-          projection,
-          batch,
+          views,
           getsNewLayers,
           hasFirstIndex: registry.isBaseline(record.viewId, readGitFile(record.path, "index")),
           time: context.now(),
@@ -97,27 +95,16 @@ export async function prepareRefresh(
     const journal: RefreshJournal = {
       formatVersion: FORMAT_VERSION,
       viewId,
-      ...(own || { tree: projection.tree }),
+      ...(own || { tree: next.tree }),
       displaced,
       submodules: submodules.arriving.map(({ path }) => path),
       steps,
       conflicts,
-      ...(record.mounted && { upper: await planMarks(batch, record, projection.tree, steps, gone) }),
+      ...(record.mounted && { upper: await planMarks(batch, record, next.tree, steps, gone) }),
     };
     if (!dryRun) await beginRefresh(context, record, draft, journal);
     return { journal, entries: plan.entries, changes: describeChanges(plan.incoming), merged };
   });
-}
-
-async function earlierView(
-  { repo, registry }: Context,
-  { mounted }: WorkspaceRecord,
-  contract: Contract,
-): Promise<EarlierView> {
-  if (!mounted) return { files: await baselineOf(repo, registry, contract) };
-  const batch = repo.objects.batch();
-  const projection = await project(batch, await batch.treeOf(contract.baseCommit), new Scope(contract.scope));
-  return { files: projection.files, layers: { batch, projection } };
 }
 
 /** A file that the agent wrote where it could not see was a violation. The grant makes it an edit, and no conflict. */

@@ -6,10 +6,9 @@ import type { RefreshStep, WorkspaceConflict } from "../../format/types.js";
 import { checkoutFiles } from "../../git/convert.js";
 import { mergeWithFiles } from "../../git/merge-file.js";
 import type { Repository } from "../../git/repository.js";
-import { EXECUTABLE, isRegular } from "../../git/tree.js";
+import { EXECUTABLE, isRegular, type TreeFile } from "../../git/tree.js";
 import { lstat, makeDirectory, move } from "../../system/files.js";
 import { NO_FILE_NOTE, noteFor, OUR_SIDE } from "../../workspace/conflicts.js";
-import type { Projection } from "../../workspace/projection.js";
 import type { RefreshPlan } from "../refresh-journal/plan.js";
 
 export interface StagedRefresh {
@@ -18,11 +17,18 @@ export interface StagedRefresh {
   conflicts: WorkspaceConflict[];
 }
 
-/** Writes the file of each step under `stage`, at its own path. `tree` is the new commit's. */
+interface Successor extends Record<"files" | "attributes", readonly TreeFile[]> {
+  /** The workspace. */
+  root: string;
+  /** That of the new commit. */
+  tree: string;
+}
+
+/** Writes the file of each step under `stage`, at its own path. */
 export async function stageFiles(
   repo: Repository,
   stage: string,
-  { root, tree, projection }: { root: string; tree: string; projection: Projection },
+  { root, tree, files, attributes }: Successor,
   { steps, overlaps }: RefreshPlan,
 ): Promise<StagedRefresh> {
   const staged: StagedRefresh = { steps: [...steps], merged: [], conflicts: [] };
@@ -39,8 +45,8 @@ export async function stageFiles(
   await checkoutFiles(
     repo,
     stage,
-    projection.files.filter(({ path }) => wanted.has(path)),
-    projection.attributes,
+    files.filter(({ path }) => wanted.has(path)),
+    attributes,
   );
 
   // A merge replaces the only copy of an edit, so it must be on the disk first.
