@@ -13,6 +13,7 @@ import {
 import type { ObjectFormat } from "./objects.js";
 
 const [ASSUME_UNCHANGED, EXTENDED, STAGE, NAME_LENGTH] = [0x8000, 0x4000, 0x3000, 0xfff];
+const MARKS = ASSUME_UNCHANGED | EXTENDED | STAGE;
 
 /** One without an entry deletes. */
 export interface IndexEdit {
@@ -78,7 +79,7 @@ export class StoredIndex {
   /** `isMarked` says that it is in conflict, only announced, or one whose edits Git was told to overlook. */
   entryAt(position: number): IndexEntry & { isMarked: boolean } {
     const at = this.starts[position]!;
-    const isMarked = (this.view.getUint16(at + this.flagsAt) & (ASSUME_UNCHANGED | EXTENDED | STAGE)) !== 0;
+    const isMarked = (this.view.getUint16(at + this.flagsAt) & MARKS) !== 0;
     return { ...decodeEntry(this.format, this.data, this.view, at, this.pathAt(position)!), isMarked };
   }
 
@@ -94,6 +95,17 @@ export class StoredIndex {
     for (let position = 0; position < size; position++) {
       const at = starts[position]!;
       if (view.getUint32(at + 8) >= since || view.getUint16(at + flagsAt) & STAGE) found.push(position);
+    }
+    return found;
+  }
+
+  /** The paths whose file had a change time in or after the second `since`, or may have one without Git noticing. */
+  changedSince(since: number): string[] {
+    const { view, starts, flagsAt, size } = this;
+    const found: string[] = [];
+    for (let position = 0; position < size; position++) {
+      const at = starts[position]!;
+      if (view.getUint32(at) >= since || view.getUint16(at + flagsAt) & MARKS) found.push(this.pathAt(position)!);
     }
     return found;
   }

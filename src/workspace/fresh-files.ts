@@ -1,14 +1,17 @@
 // Build tools take a source that is older than their output for unchanged. A cached file is as old as the cache, so
 // wherever output within reach may have been made from other content, the view gets a new copy of the file.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { childOf, onDisk, splitNul } from "../base/paths.js";
 import type { Repository } from "../git/repository.js";
+import { StoredIndex } from "../git/stored-index.js";
 import { DIRECTORY, GITLINK, type TreeFile } from "../git/tree.js";
 import { diffTrees, entryAt, listFiles } from "../git/tree-walk.js";
 import { gitIn } from "../git/worktrees.js";
-import { listDirectory, lstat, realPath } from "../system/files.js";
+import { ifPresent, listDirectory, lstat, realPath } from "../system/files.js";
 import { ifAllowed } from "../system/trash.js";
 import { filesOf } from "./cache-lease.js";
-import { stackEntries } from "./layer-index.js";
+import { stackEntries, stackEntriesAt } from "./layer-index.js";
 import { treesOf, unlessPruned } from "./layer-plan.js";
 import type { Stack } from "./layers.js";
 
@@ -27,13 +30,12 @@ export interface Outputs {
 
 /** The files of the stack's view that must be younger than the cache has them. */
 export async function filesToRenew(repo: Repository, stack: Stack, outputs: Outputs): Promise<TreeFile[]> {
-  const { view, layers } = stack;
+  const { view } = stack;
   const batch = treesOf(repo, view);
   const all = async (): Promise<TreeFile[]> =>
     (await listFiles(batch, view.tree)).filter(({ mode }) => mode !== GITLINK);
   // Nobody can tell what the output in a shared directory was made from.
-  const cachedAt = lstat(filesOf(layers.at(-1)!.directory))?.birthtimeMs ?? 0;
-  if (outputs.shared.some((path) => mayHoldFileAfter(realPath(path), cachedAt))) return all();
+  if (outputs.shared.some((path) => mayHoldFileAfter(realPath(path), cachedAt(stack)))) return all();
 
   const paths = new Set(outputs.isProvided ? await changedInWorkTree(repo, stack) : []);
   for (const commit of outputs.madeFrom) {
@@ -51,8 +53,13 @@ export async function filesToRenew(repo: Repository, stack: Stack, outputs: Outp
   return files;
 }
 
+/** No file of the stack is older. */
+const cachedAt = ({ layers }: Stack): number => lstat(filesOf(layers.at(-1)!.directory))?.birthtimeMs ?? 0;
+
 /** The paths at which the user's work tree has other content, or has had since the cache got its file. */
-async function changedInWorkTree(repo: Repository, { view, layers }: Stack): Promise<string[]> {
+async function changedInWorkTree(repo: Repository, stack: Stack): Promise<string[]> {
+  const { view, layers } = stack;
+  const { format } = repo.objects;
   const workTree = repo.workTree!;
   const differing = gitIn(repo, { path: workTree, gitDir: repo.gitDir }).run([
     "diff-index",
@@ -62,12 +69,26 @@ async function changedInWorkTree(repo: Repository, { view, layers }: Stack): Pro
     "-z",
     view.baseTree,
   ]);
-  const cached = [...(stackEntries(repo.objects.format, layers)?.values() ?? [])];
+  const recent = indexedSince(repo, cachedAt(stack));
+  const cached = recent ? stackEntriesAt(format, layers, recent) : [...(stackEntries(format, layers)?.values() ?? [])];
   const rewritten = cached.filter(
     ({ path, stamp }) =>
       (ifAllowed(() => lstat(onDisk(workTree, path)))?.ctimeMs ?? 0) > (stamp?.mtimeMs ?? 0),
   );
   return [...splitNul((await differing).stdout), ...rewritten.map(({ path }) => path)];
+}
+
+/**
+ * Git reports each file whose change time is not the one in the user's index, so of the others only those that the
+ * index shows as changed since `time` need a look. Undefined where the index cannot tell.
+ */
+function indexedSince({ config, gitDir, objects }: Repository, time: number): string[] | undefined {
+  if (!config.isOn("core.trustctime", true) || config.get("core.checkstat")?.toLowerCase() === "minimal")
+    return undefined;
+  const data = ifPresent(() => readFileSync(join(gitDir, "index")));
+  const index = data && StoredIndex.of(objects.format, data);
+  // A split index, which has this extension, holds only some of the entries.
+  return index && !index.extensions.includes("link") ? index.changedSince(Math.floor(time / 1000)) : undefined;
 }
 
 function mayHoldFileAfter(root: string, time: number): boolean {

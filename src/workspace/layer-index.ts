@@ -49,6 +49,14 @@ export function stackEntries(format: ObjectFormat, layers: Directories): Map<str
   return byName;
 }
 
+/** The stack's entries at `paths`, without decoding the others. */
+export function stackEntriesAt(format: ObjectFormat, layers: Directories, paths: readonly string[]): IndexEntry[] {
+  const found = paths.length > 0 ? read(format, layers) : undefined;
+  if (!found) return [];
+  const whole = new StoredIndex(format, found.whole);
+  return paths.flatMap((path) => (found.edits.has(path) ? found.edits.get(path) : whole.find(path)) ?? []);
+}
+
 /** Writes the stack's index, with `more` edits, to the new file `path`. */
 export function writeStackIndex(
   format: ObjectFormat,
