@@ -1,5 +1,6 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { appendFileSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { writeFiles } from "../test/support/files.js";
 import { World } from "../test/support/world.js";
@@ -69,24 +70,26 @@ export class Bench {
 
   /**
    * Times the contenders in turn, round after round, and returns each one's median and first time. A contender is a
-   * function, or `{ prepare, run }` where only `run` is timed and gets what `prepare` returned.
+   * function, or `{ prepare, run }` where only `run` is timed and gets what `prepare` returned. A slow one may
+   * give `every: 2` to take part only in every second round.
    */
   async compare(contenders, { rounds = this.rounds, warmUp = 2 } = {}) {
     const times = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
     for (let round = 0; round < warmUp + rounds; round++) {
       for (const [name, contender] of Object.entries(contenders)) {
+        if ((round + 1) % (contender.every ?? 1) !== 0) continue;
         const prepared = await contender.prepare?.(round);
         // Nobody pays for the writes that the one before left unsynced.
         execFileSync("sync");
         const started = performance.now();
         await (contender.run ?? contender)(prepared ?? round);
-        times[name].push(performance.now() - started);
+        times[name][round] = performance.now() - started;
       }
     }
     return Object.fromEntries(
       Object.entries(times).map(([name, all]) => [
         name,
-        { median: median(all.slice(warmUp)), first: all[0] },
+        { median: median(all.slice(warmUp).filter(Boolean)), first: all[0] },
       ]),
     );
   }
@@ -101,9 +104,13 @@ export class Bench {
     );
   }
 
-  dispose() {
-    if (this.#options.keep) console.log(`\nKept ${this.world.root}`);
-    return this.world.dispose({ keep: this.#options.keep });
+  async dispose() {
+    const { root } = this.world;
+    await this.world.dispose({ keep: true });
+    if (this.#options.keep) return console.log(`\nKept ${root}`);
+    // Deleting mostly waits for the disk, so many trees go side by side.
+    spawnSync("sh", ["-c", "find . -mindepth 2 -maxdepth 2 -print0 | xargs -0 -n 8 -P 16 rm -rf"], { cwd: root });
+    await rm(root, { recursive: true, force: true, maxRetries: 10 });
   }
 }
 

@@ -1,5 +1,6 @@
 // What the benchmarks of whole-tree views share.
 import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 /** Top-level directories of Linux, of 100 to 2,600 files. */
@@ -40,6 +41,6 @@ export function workTrees(bench, { source }) {
 
 /** Resolves once the processes that commands left behind have deleted their trees and filled the cache. */
 export async function backgroundWork(repo) {
-  const isBusy = (name) => existsSync(repo.path(name)) && readdirSync(repo.path(name)).length > 0;
-  while ([".git/awbs/leavings", ".git/awbs/leases"].some(isBusy)) await sleep(20);
+  const places = [repo.path(".git/awbs/leavings"), repo.path(".git/awbs/leases"), join(repo.world.home, "leavings")];
+  while (places.some((path) => existsSync(path) && readdirSync(path).length > 0)) await sleep(5);
 }

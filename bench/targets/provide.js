@@ -31,11 +31,12 @@ export default async function provide(bench) {
         git: {
           prepare: () => backgroundWork(ours),
           run: () => bench.exec(ours, "cp", "-a", "node_modules", trees.add()),
+          every: 2,
         },
         "--provide": runWith("--provide=node_modules"),
         "--setup": runWith("--setup=node install.cjs"),
       },
-      { rounds: Math.min(3, bench.rounds), warmUp: 1 },
+      { rounds: Math.min(5, bench.rounds), warmUp: 1 },
     );
     for (const name of ["--provide", "--setup"]) {
       bench.report({

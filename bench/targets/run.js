@@ -31,7 +31,7 @@ export default async function run(bench) {
     };
     const times = await bench.compare(
       {
-        git: workTrees(bench, input).add,
+        git: { run: workTrees(bench, input).add, every: 2 },
         run: (round) => lands(...editIn(directories, round)),
         resume: secondRound([]),
         refresh: secondRound(["--refresh"], landElsewhere),
