@@ -109,7 +109,9 @@ export class Bench {
     await this.world.dispose({ keep: true });
     if (this.#options.keep) return console.log(`\nKept ${root}`);
     // Deleting mostly waits for the disk, so many trees go side by side.
-    spawnSync("sh", ["-c", "find . -mindepth 2 -maxdepth 2 -print0 | xargs -0 -n 8 -P 16 rm -rf"], { cwd: root });
+    spawnSync("sh", ["-c", "find . -mindepth 2 -maxdepth 2 -print0 | xargs -0 -n 8 -P 16 rm -rf"], {
+      cwd: root,
+    });
     await rm(root, { recursive: true, force: true, maxRetries: 10 });
   }
 }

@@ -6,12 +6,20 @@ const [PACKAGES, SOURCES, DEPENDENCIES, FILES_IN_EACH] = [8, 150, 200, 50];
 const names = (count, prefix) => Array.from({ length: count }, (_, index) => `${prefix}${index}`);
 const manifest = (name, more) => JSON.stringify({ name, version: "1.0.0", ...more });
 const sources = (count, directory) =>
-  numberedFiles(count, (index) => `${directory}/lib/${index % 5}/${index}.js`, `// ${directory}\n`.repeat(100));
+  numberedFiles(
+    count,
+    (index) => `${directory}/lib/${index % 5}/${index}.js`,
+    `// ${directory}\n`.repeat(100),
+  );
 
 const TEST = `for (const name of require("node:fs").readdirSync("packages")) require(name);\n`;
 
 export function npmWorkspace(bench) {
-  const repo = bench.world.repository({ ".gitignore": "node_modules/\n", "test.js": TEST, "vendor/.keep": "" });
+  const repo = bench.world.repository({
+    ".gitignore": "node_modules/\n",
+    "test.js": TEST,
+    "vendor/.keep": "",
+  });
   const dependencies = names(DEPENDENCIES, "dependency-");
   const unpacked = bench.world.place(bench.world.freshPath("dependencies"));
   for (const name of dependencies) {

@@ -41,6 +41,10 @@ export function workTrees(bench, { source }) {
 
 /** Resolves once the processes that commands left behind have deleted their trees and filled the cache. */
 export async function backgroundWork(repo) {
-  const places = [repo.path(".git/awbs/leavings"), repo.path(".git/awbs/leases"), join(repo.world.home, "leavings")];
+  const places = [
+    repo.path(".git/awbs/leavings"),
+    repo.path(".git/awbs/leases"),
+    join(repo.world.home, "leavings"),
+  ];
   while (places.some((path) => existsSync(path) && readdirSync(path).length > 0)) await sleep(5);
 }

@@ -105,7 +105,8 @@ export class StoredIndex {
     const found: string[] = [];
     for (let position = 0; position < size; position++) {
       const at = starts[position]!;
-      if (view.getUint32(at) >= since || view.getUint16(at + flagsAt) & MARKS) found.push(this.pathAt(position)!);
+      if (view.getUint32(at) >= since || view.getUint16(at + flagsAt) & MARKS)
+        found.push(this.pathAt(position)!);
     }
     return found;
   }

@@ -8,7 +8,6 @@ import type { Writable } from "node:stream";
 import { isatty } from "node:tty";
 import { shellWord } from "../base/text.js";
 import type { ErrorReport, PublishedPort, RunRecord } from "../format/types.js";
-import { runTool } from "../workspace/overlay.js";
 import { signalCommand } from "./command-process.js";
 import { confinedInput } from "./input.js";
 import { Output } from "./output.js";
@@ -53,6 +52,9 @@ export interface Ended {
   interrupted: NodeJS.Signals | null;
 }
 
+/** The named pipes that the stage must have. Node's own pipes are sockets, which a command could not open as /dev/stdout. */
+export const LAUNCH_PIPES = ["out", "err", ...CommandTerminal.PIPES];
+
 const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 const SIGNALS_BEFORE_KILL = 3;
 const KILL_AFTER_MS = 5000;
@@ -64,8 +66,6 @@ export async function launch(
   const { stdout, stderr, foreground, signal, onStart } = attachment;
   const shell = env.SHELL === undefined ? "unset SHELL" : `SHELL=${shellWord(env.SHELL)}`;
   writeFileSync(join(stage, "start"), `echo $$ >pid\n${shell}\n${script}\n`, { mode: 0o600 });
-  // Node's own pipes are sockets, which a command could not open as /dev/stdout.
-  await runTool(["mkfifo", "out", "err", ...CommandTerminal.PIPES], { cwd: stage, env: host });
   const isTerminal = (stream: Writable | undefined): boolean =>
     !!stream && "isTTY" in stream && !!stream.isTTY;
   const onTerminal = foreground && isatty(0) && isTerminal(stdout) && isTerminal(stderr);

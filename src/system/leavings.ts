@@ -7,28 +7,50 @@ import { ifInReach, ifPresent, listDirectory, listEntries, makeDirectory } from 
 import { ifAllowed, removeWhatCanGo, renameIfSameDisk } from "./trash.js";
 
 /** Deleting fewer takes no longer than starting a process. */
-const MANY_FILES = 200;
+const MANY_FILES = 64;
 /** By then the process that was to delete a tree has been killed. */
 const FORGOTTEN_MS = 10 * 60_000;
 /** An agent's tools may have left directories that their owner must first make writable. */
-const DELETE = 'rm -rf -- "$@" || { chmod -R u+rwX -- "$@"; rm -rf -- "$@"; }';
+const DELETE = 'nice -n 19 rm -rf -- "$@" || { chmod -R u+rwX -- "$@"; rm -rf -- "$@"; }';
+/** A command gives up several trees as it ends, and one process can delete them all. */
+const GATHER_MS = 100;
 
 const leavingsOf = (directory: string): string => join(directory, "leavings");
 
-/** False, with nothing done, when `tree` is small or cannot be moved to our own `directory`. Nothing may be mounted in it. */
+/** The trees that have been moved away, and that no process is deleting yet. */
+const waiting = new Set<string>();
+
+/**
+ * False, with nothing done, when `tree` is not worth a process or cannot be moved to our own `directory`. Nothing may
+ * be mounted in it.
+ */
 export function removeInBackground(directory: string, tree: string): boolean {
-  if (!isLarge(tree)) return false;
-  const [cwd, name] = [leavingsOf(directory), `${Date.now()}-${randomUUID()}`];
-  makeDirectory(cwd);
-  if (!ifPresent(() => ifAllowed(() => renameIfSameDisk(tree, join(cwd, name))))) return false;
-  const forgotten = listDirectory(cwd).filter(
-    (each) => Date.now() - Number.parseInt(each, 10) > FORGOTTEN_MS,
-  );
-  const words = ["-n", "19", "/bin/sh", "-c", DELETE, "sh", name, ...forgotten];
-  spawn("nice", words, { cwd, detached: true, stdio: "ignore" })
-    .on("error", () => removeWhatCanGo(join(cwd, name)))
-    .unref();
+  if (waiting.size === 0 && !isLarge(tree)) return false;
+  const leavings = leavingsOf(directory);
+  const moved = join(leavings, `${Date.now()}-${randomUUID()}`);
+  makeDirectory(leavings);
+  if (!ifPresent(() => ifAllowed(() => renameIfSameDisk(tree, moved)))) return false;
+  if (waiting.size === 0) {
+    setTimeout(startDeleting, GATHER_MS).unref();
+    process.on("exit", startDeleting);
+  }
+  waiting.add(moved);
+  for (const name of listDirectory(leavings))
+    if (Date.now() - Number.parseInt(name, 10) > FORGOTTEN_MS) waiting.add(join(leavings, name));
   return true;
+}
+
+function startDeleting(): void {
+  const trees = [...waiting];
+  waiting.clear();
+  process.off("exit", startDeleting);
+  const deleter = spawn("/bin/sh", ["-c", DELETE, "sh", ...trees], {
+    cwd: "/",
+    detached: true,
+    stdio: "ignore",
+  });
+  // What it fails to delete is forgotten, and goes with a later tree.
+  deleter.on("error", () => undefined).unref();
 }
 
 function isLarge(tree: string): boolean {

@@ -70,7 +70,9 @@ async function changedInWorkTree(repo: Repository, stack: Stack): Promise<string
     view.baseTree,
   ]);
   const recent = indexedSince(repo, cachedAt(stack));
-  const cached = recent ? stackEntriesAt(format, layers, recent) : [...(stackEntries(format, layers)?.values() ?? [])];
+  const cached = recent
+    ? stackEntriesAt(format, layers, recent)
+    : [...(stackEntries(format, layers)?.values() ?? [])];
   const rewritten = cached.filter(
     ({ path, stamp }) =>
       (ifAllowed(() => lstat(onDisk(workTree, path)))?.ctimeMs ?? 0) > (stamp?.mtimeMs ?? 0),
@@ -88,7 +90,9 @@ function indexedSince({ config, gitDir, objects }: Repository, time: number): st
   const data = ifPresent(() => readFileSync(join(gitDir, "index")));
   const index = data && StoredIndex.of(objects.format, data);
   // A split index, which has this extension, holds only some of the entries.
-  return index && !index.extensions.includes("link") ? index.changedSince(Math.floor(time / 1000)) : undefined;
+  return index && !index.extensions.includes("link")
+    ? index.changedSince(Math.floor(time / 1000))
+    : undefined;
 }
 
 function mayHoldFileAfter(root: string, time: number): boolean {

@@ -50,7 +50,11 @@ export function stackEntries(format: ObjectFormat, layers: Directories): Map<str
 }
 
 /** The stack's entries at `paths`, without decoding the others. */
-export function stackEntriesAt(format: ObjectFormat, layers: Directories, paths: readonly string[]): IndexEntry[] {
+export function stackEntriesAt(
+  format: ObjectFormat,
+  layers: Directories,
+  paths: readonly string[],
+): IndexEntry[] {
   const found = paths.length > 0 ? read(format, layers) : undefined;
   if (!found) return [];
   const whole = new StoredIndex(format, found.whole);

@@ -23,7 +23,7 @@ import { Layers, type Stack } from "./layers.js";
 import { writeManifest } from "./manifest.js";
 import { MOUNT_POINT, stageOverlays } from "./overlay.js";
 import { writeOwnRepository } from "./own-repository.js";
-import { shownFiles } from "./projection.js";
+import { showsAtLeast } from "./projection.js";
 import { divideProvided, providedOverlays } from "./provided-mounts.js";
 import type { Registry } from "./registry.js";
 import { renamablePart } from "./renamable.js";
@@ -36,8 +36,7 @@ export async function shouldMount(
   { objects }: Repository,
   { baseCommit, scope }: ViewManifest,
 ): Promise<boolean> {
-  const top = { mode: DIRECTORY, oid: await objects.treeOf(baseCommit) } as const;
-  return (await shownFiles(objects, new Scope(scope), "", top, MIN_FILES)).length >= MIN_FILES;
+  return showsAtLeast(objects, new Scope(scope), await objects.treeOf(baseCommit), MIN_FILES);
 }
 
 export interface Mounts {
@@ -167,7 +166,7 @@ export class MountedView {
     const hasSetup = setup !== undefined && (await lease.holdAround("setups", setup));
     const isThere = ({ source }: Provided): boolean =>
       setup !== undefined && isInside(source, setup) ? hasSetup : !!lstat(source)?.isDirectory();
-    const apart = await providedOverlays(repo, lease, record, overlaid.filter(isThere), this.scope);
+    const apart = await providedOverlays(lease, record, overlaid.filter(isThere), this.scope);
     const layers = [
       renewed,
       own,

@@ -5,6 +5,7 @@ import { DIRECTORY, isRegular, type TreeEntry, type TreeFile } from "../git/tree
 import type { Scope } from "../scope/scope.js";
 
 export const IGNORE_FILE = ".gitignore";
+const TREES_AT_ONCE = 32;
 
 /** What decides which files of a tree are shown. */
 export type Sight = Pick<Scope, "shows" | "reaches">;
@@ -111,4 +112,27 @@ export async function shownFiles(
   };
   await visit(path, entry);
   return files;
+}
+
+/** Whether the view of `root` has `least` files. It goes level by level, so that it seldom waits for a tree. */
+export async function showsAtLeast(
+  objects: Objects,
+  scope: Sight,
+  root: string,
+  least: number,
+): Promise<boolean> {
+  const queue = [{ directory: "", oid: root }];
+  let files = 0;
+  while (queue.length > 0) {
+    const some = queue.splice(0, TREES_AT_ONCE);
+    const trees = await Promise.all(some.map(({ oid }) => objects.tree(oid)));
+    for (const [at, { directory }] of some.entries()) {
+      for (const [name, { mode, oid }] of trees[at]!) {
+        const path = childOf(directory, name);
+        if (mode === DIRECTORY && scope.reaches(path)) queue.push({ directory: path, oid });
+        else if (mode !== DIRECTORY && scope.shows(path) && ++files >= least) return true;
+      }
+    }
+  }
+  return false;
 }

@@ -59,7 +59,6 @@ function isSmall(root: string): boolean {
 
 /** What the command writes in one goes to the workspace's directory of the same path. */
 export async function providedOverlays(
-  _repo: Repository,
   lease: CacheLease,
   record: WorkspaceRecord,
   overlaid: readonly Provided[],

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import type { Context } from "../../context/context.js";
 import { makeDirectory } from "../../system/files.js";
+import { removeInBackground } from "../../system/leavings.js";
 import { withScratchPath } from "../../system/scratch.js";
 import { tidyUpAll } from "../../system/tidy.js";
 
@@ -20,7 +21,7 @@ export function withStage<T>({ home }: Context, work: (stage: Stage) => Promise<
     try {
       return await work({ directory, defer: (release) => void deferred.unshift(release) });
     } finally {
-      await tidyUpAll(deferred);
+      await tidyUpAll([...deferred, () => removeInBackground(home, directory)]);
     }
   });
 }

@@ -20,6 +20,7 @@ import { mountWorkspace, showsDirectory } from "./files.js";
 import { secureLoans } from "./loans.js";
 import { addNetwork } from "./network.js";
 import { guardOpenedInView } from "./opened-in-view.js";
+import { makePipes } from "./pipes.js";
 import { addViewSocket } from "./view-socket.js";
 
 /** The features that add to a job's plan, in order. One that starts something stops it with `job.stage.defer`. */
@@ -47,6 +48,7 @@ export async function planJob(context: Context, given: Job): Promise<Execute> {
   const job = { ...given, options };
   const { stage } = job;
   const host = context.repo.env;
+  const pipes = makePipes(context, stage);
   const plan: SandboxPlan = {
     place: workingDirectoryOf(context, job),
     command: [...options.command],
@@ -67,6 +69,7 @@ export async function planJob(context: Context, given: Job): Promise<Execute> {
   const { script, env } = options.noSandbox
     ? { ...unconfined(directory, plan.command), env: withoutGitLocation(host) }
     : await confine(context, job, plan, { directory, chosen });
+  await pipes;
   return async (log, attachment) => {
     const sandboxed = !options.noSandbox;
     const own = typeof plan.network === "string" ? undefined : plan.network;

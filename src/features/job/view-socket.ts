@@ -1,5 +1,5 @@
 // Lets `git awbs` work inside a run's sandbox, for that run's view alone.
-import { writeFileSync } from "node:fs";
+import { renameSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { shellWord } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
@@ -11,8 +11,8 @@ import { OWN_DIRECTORY, type ViewMount } from "../../sandbox/confinement.js";
 import { allowedVariables } from "../../sandbox/environment.js";
 import { makeDirectory } from "../../system/files.js";
 import { packagePath } from "../../system/package.js";
-import { runTool } from "../../workspace/overlay.js";
 import type { Job, SandboxPlan } from "../job-plan/job.js";
+import { makePipes } from "./pipes.js";
 import { answerCall } from "./view-calls.js";
 
 /** What the command needs of this installation. */
@@ -39,7 +39,8 @@ export async function addViewSocket(context: Context, job: Job, plan: SandboxPla
   const path = plan.env.PATH ?? allowedVariables(env).PATH;
   plan.env.PATH = [show(programs, join(OWN_DIRECTORY, "bin")), path].join(delimiter);
 
-  await runTool(["mkfifo", PIPE], { cwd: served, env });
+  await makePipes(context, stage);
+  renameSync(join(stage.directory, PIPE), join(served, PIPE));
   const places = { inside: plan.place, outside: record.path };
   const stop = await serveView(served, (call) => {
     const sandboxed = callerIn(plan.view!, stage.directory);

@@ -12,6 +12,7 @@ import { landedCommit } from "../../ledger/entry.js";
 import { requireView } from "../../ledger/views.js";
 import type { Attachment, Started } from "../../sandbox/launch.js";
 import { namespaceFor } from "../job/network.js";
+import { makePipes } from "../job/pipes.js";
 import { withStage, type Stage } from "../job-plan/stage.js";
 import { findRun, type FoundRun } from "../kept-runs/find.js";
 import { holdRun, releaseRun, tidyRuns } from "../kept-runs/kept.js";
@@ -35,7 +36,6 @@ export async function runInView(
   const options = await withPreset(context, withAbsolutePaths({ ...given, command }));
   checkCombination(context, options);
   return withRound(context, options, async (stage) => {
-    if (!options.dryRun) namespaceFor(context, options, stage);
     const { view, run } = await openRun(context, options, stage, attachment.signal);
     const report = blankReport(view.viewId, view, options, run?.record.mounted ?? false);
     if (!run) return view.replayed ? earlierRun(context, report) : report;
@@ -48,11 +48,17 @@ export async function runInView(
   });
 }
 
-const withRound = <T>(
-  context: Context,
-  options: RunOptions,
-  work: (stage: Stage) => Promise<T>,
-): Promise<T> => inTurn(context, buildDirectories(context, options), () => withStage(context, work));
+function withRound<T>(context: Context, options: RunOptions, work: (stage: Stage) => Promise<T>): Promise<T> {
+  const withHeadStart = (stage: Stage): Promise<T> => {
+    // Other processes prepare these while this one fills the view.
+    if (!options.dryRun) {
+      namespaceFor(context, options, stage);
+      void makePipes(context, stage);
+    }
+    return work(stage);
+  };
+  return inTurn(context, buildDirectories(context, options), () => withStage(context, withHeadStart));
+}
 
 async function resumeRun(
   context: Context,
@@ -101,7 +107,6 @@ async function resumeRun(
   await holdRun(context, record);
   try {
     return await withRound(context, options, async (stage) => {
-      namespaceFor(context, options, stage);
       const run = await reopenRun(context, saved, record.path, options, stage, attachment.signal);
       const report = await reportOn(run.record.viewId, options);
       return finishRun(context, run, { ...report, warnings: run.warnings }, attachment);

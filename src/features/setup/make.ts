@@ -10,6 +10,7 @@ import { chosenVariables } from "../../sandbox/environment.js";
 import { homeOf } from "../../sandbox/reach.js";
 import { Scope } from "../../scope/scope.js";
 import { isInside, makeDirectory, realPath } from "../../system/files.js";
+import { removeOwnTree } from "../../system/trash.js";
 import { filesOf } from "../../workspace/cache-lease.js";
 import { Layers } from "../../workspace/layers.js";
 import { scanWorkspace } from "../../workspace/scan.js";
@@ -69,7 +70,9 @@ export function makeLayer(context: Context, request: SetupRequest, draft: string
     allowWrite: outside(given.allowWrite),
     env: [...Object.entries(noSandbox ? {} : registries.variables).map((pair) => pair.join("=")), ...env],
   };
-  const lendSettings = async ({ home }: Job): Promise<void> => {
+  const lendSettings = async ({ home, stage }: Job): Promise<void> => {
+    // The rest of the stage may be deleted in the background, but no token outlasts the command.
+    if (secrets.length > 0) stage.defer(() => removeOwnTree(home));
     for (const [path, text] of registries.files) {
       makeDirectory(dirname(join(home, path)), 0o700);
       writeFileSync(join(home, path), text, { mode: 0o600 });
