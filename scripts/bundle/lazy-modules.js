@@ -31,7 +31,7 @@ const TO_LAZY_COMMONJS = {
   configFile: false,
   babelrc: false,
   compact: false,
-  assumptions: { constantReexports: true, enumerableModuleMeta: true },
+  assumptions: { constantReexports: true },
   plugins: [requireAtEachUse, ["@babel/plugin-transform-modules-commonjs", { lazy: true }]],
 };
 
