@@ -28,16 +28,16 @@ export interface PushUpdate {
 export interface PushFailure {
   error: AwbsError;
   verdict: PushVerdict;
-  /** It stalled, so another try would only hold the lock as long again. */
+  /** The push stalled. It is not tried again, which would hold the lock for as long once more. */
   timedOut: boolean;
 }
 
 interface TransferOptions extends GitOptions {
-  /** The most that is moved with no word of progress. */
+  /** The most bytes that the command may transfer without reporting progress. */
   unreportedBytes?: number;
 }
 
-/** A writer waits for the remote with the lock held, so no silence may be endless. */
+/** A writer holds the lock while it waits for the remote, so every wait needs a limit. */
 const TRACKING_TRIES = 20;
 const SILENCE_SECONDS = 60;
 const SLOWEST_BYTES_A_SECOND = 1024 * 1024;
@@ -211,7 +211,7 @@ export class Remote {
         signal: patience.signal,
         onOutput(chunk) {
           patience.renew();
-          // Once data moves, the questions are over.
+          // Once data moves, Git will not ask for a password any more, so the progress line can return.
           if (PROGRESS.test(chunk.toString())) takeTerminalBack();
         },
         allow: "any",

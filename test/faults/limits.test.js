@@ -37,8 +37,11 @@ test("options past their limits are refused within a small heap, and change noth
 });
 
 test("every text and list in an option has a limit, but for those that the system bounds", () => {
+  const isOfFixedLength = (pattern = "*") => !/[*+]/.test(pattern);
   const unbounded = (schema, name) => [
-    ...(schema.type === "string" && !(schema.maxLength || schema.enum) ? [name] : []),
+    ...(schema.type === "string" && !(schema.maxLength || schema.enum || isOfFixedLength(schema.pattern))
+      ? [name]
+      : []),
     ...(schema.type === "array" && !schema.maxItems ? [`${name}[]`] : []),
     ...(schema.items ? unbounded(schema.items, name) : []),
     ...Object.entries(schema.properties ?? {}).flatMap(([key, inner]) => unbounded(inner, `${name}.${key}`)),

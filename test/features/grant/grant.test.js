@@ -119,12 +119,12 @@ for (const files of ["copy", "mount"]) {
     const repo = await world.database({ ...SAMPLE, "docs/unseen.md": "unseen\n" });
     const options = { read: ["lib", "docs/guide.md"], write: ["src"], files };
     // The edit keeps the file's size, and the next index is written in a later second: Git must still see it.
-    const first = "echo 1 > src/a.txt; git commit -qam One; sleep 1; test ! -w lib/c.txt";
+    const first = "echo 1 > src/a.txt; git commit -qam One; echo 2 > src/b.txt; sleep 1; test ! -w lib/c.txt";
     const { viewId } = await runWell(repo, first, options);
     await repo.db.grantView({ viewId, write: ["lib"], read: ["docs"] });
     const script = "git status --porcelain; cat docs/unseen.md > lib/c.txt";
     const { output } = await runWell(repo, script, { resume: viewId, apply: true });
-    assert.equal(output, " M src/a.txt\n");
+    assert.equal(output, "M  src/a.txt\n M src/b.txt\n");
     assert.deepEqual([repo.trusted("src/a.txt"), repo.trusted("lib/c.txt")], ["1\n", "unseen\n"]);
   });
 
