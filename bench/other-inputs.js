@@ -20,6 +20,14 @@ const commit = (files, index = 0) => [
   "\n",
 ];
 
+const smallPackage = (index) => ({
+  [`packages/p${index}/package.json`]: `{ "name": "p${index}", "main": "src/index.js" }\n`,
+  [`packages/p${index}/README.md`]: `# Package ${index}\n`,
+  [`packages/p${index}/src/index.js`]: `import "p${index >> 1}";\nexport * from "./part.js";\n`,
+  [`packages/p${index}/src/part.js`]: `export function part${index}() {}\n`,
+  [`packages/p${index}/test/part.test.js`]: `import { part${index} } from "../src/part.js";\n`,
+});
+
 const VIEW = { read: ["docs"], write: ["src"], edited: "src/a.txt" };
 
 export const OTHER_INPUTS = {
@@ -43,6 +51,12 @@ export const OTHER_INPUTS = {
         commit({ [`lib/${index % 50}/${index % 2000}`]: `${index}\n` }, index),
       ).flat(),
     ],
+  },
+  packages: {
+    read: ["."],
+    write: ["packages/p7"],
+    edited: "packages/p7/README.md",
+    stream: () => commit(Object.assign({}, ...times(2000, smallPackage))),
   },
   views: { ...VIEW, openViews: 1000, stream: () => commit(SAMPLE) },
   changes: { ...VIEW, newFiles: 20_000, stream: () => commit(SAMPLE) },

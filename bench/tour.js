@@ -21,6 +21,12 @@ export async function tour(bench, repo, input, { call, agent }) {
   await call("changeset list", "listChangesets");
   await call("changeset inspect", "inspectChangeset", { changesetId });
   await call("changeset diff", "diffChangeset", { changesetId });
+  await call("changeset comment", "commentOnChangeset", {
+    changesetId,
+    message: "Why?",
+    path: edited,
+    line: 1,
+  });
   const file = world.freshPath("exported");
   await call("changeset export", "exportChangeset", { changesetId, out: file });
   await call("changeset import", "importChangeset", { file });
@@ -28,7 +34,9 @@ export async function tour(bench, repo, input, { call, agent }) {
   await call("index query", "query", { terms: [write[0]] }, "after an apply");
   await call("revert", "revert", { changesetId });
 
-  const { viewId } = await call("view refresh", "refreshView", { workspace });
+  await call("view refresh", "refreshView", { workspace });
+  await call("view request", "requestScope", { workspace, write: ["granted"], reason: "For a new module" });
+  const { viewId } = await call("view grant", "grantView", { workspace, write: ["granted"] });
   await call("view inspect", "inspectView", { viewId });
   bench.edit(workspace, { edited });
   const refused = await repo.db.collect({ workspace });
@@ -38,6 +46,8 @@ export async function tour(bench, repo, input, { call, agent }) {
   await call("view prune", "pruneViews");
   const command = ["sh", "-c", `echo '# ran' >> "$0"`, edited];
   await call("run", "run", { read, write, apply: true, command }, "with `--apply`");
+  await checkedRuns(call, { read, write, command });
+  await call("restore", "restore", { path: edited, to: "HEAD~1" });
 
   bench.edit(repo.dir, { edited });
   await call("commit", "commit", { all: true, message: "Edit" });
@@ -53,6 +63,10 @@ export async function tour(bench, repo, input, { call, agent }) {
   await call("summary get", "getSummary", { path: edited });
   await call("summary list", "listSummaries");
   await call("index query", "query", { grep: "# ran" }, "with `--grep`");
+  await call("index find", "find", { text: `Mend the build of ${edited}` });
+  await call("index outline", "outline", { path: edited });
+  await call("index links", "links", { path: edited });
+  await call("show", "show", { path: edited });
   await call("index rebuild", "rebuildIndex");
   await call("task list", "listTasks");
   await call("task show", "showTask", { taskId });
@@ -77,6 +91,18 @@ export async function tour(bench, repo, input, { call, agent }) {
   await call("hooks install", "installHooks");
 }
 
+/** A run that is resumed, and whose work lands through a check. */
+async function checkedRuns(call, { read, write, command }) {
+  await call("check add", "addCheck", { name: "nothing", command: ["true"] });
+  await call("check list", "listChecks");
+  const { viewId } = await call("run", "run", { read, write, keep: true, command }, "with `--keep`");
+  await call("run-log", "runLog", { run: viewId });
+  const { changesetId } = await call("run", "run", { resume: viewId, command }, "with `--resume`");
+  await call("check run", "runChecks", { changesetId });
+  await call("apply", "apply", { changesetId }, "that has passed its check");
+  await call("check remove", "removeCheck", { name: "nothing" });
+}
+
 /** Each of an agent's MCP tools, through `call(tool, options)`. */
 export async function agentTour({ edited, write }, call) {
   const [path, to] = [`${edited}.new`, `${edited}.moved`];
@@ -85,6 +111,9 @@ export async function agentTour({ edited, write }, call) {
   await call("search", { query: write[0], in: "index" }, "in the index");
   await call("search", { query: "# edited" }, "in the files");
   await call("read", { path: edited });
+  await call("find", { text: `Mend the build of ${edited}` });
+  await call("outline", { path: edited });
+  await call("links", { path: edited });
   await call("write", { path, content: "old\n" });
   await call("edit", { path, oldText: "old", newText: "new" });
   await call("move", { path, to });

@@ -7,7 +7,15 @@ import { duration, median, printRow } from "../bench.js";
 import { agentTour, tour } from "../tour.js";
 
 const INTERFACES = ["Command", "Library", "Library and daemon", "MCP"];
-const TOOLS = { "index query": "query", "db audit": "audit" };
+const TOOLS = {
+  "index query": "query",
+  "index find": "find",
+  "index outline": "outline",
+  "index links": "links",
+  show: "read",
+  "run-log": "run_log",
+  "db audit": "audit",
+};
 
 function commandLine(name, options) {
   const { flags, positionals } = syntaxOf(COMMANDS.find((command) => command.name === name));
@@ -16,8 +24,10 @@ function commandLine(name, options) {
     ...name.split(" "),
     "--json",
     ...flags.flatMap((flag) => given(flag).map((value) => flag.label + (value === true ? "" : `=${value}`))),
-    ...(name === "run" ? ["--"] : []),
-    ...positionals.flatMap(given),
+    ...positionals.flatMap((positional) => [
+      ...(positional.key === "command" ? ["--"] : []),
+      ...given(positional),
+    ]),
   ];
 }
 
