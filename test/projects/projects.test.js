@@ -1,11 +1,14 @@
 // The recipe for parallel agents, on a small project of each kind. Each agent changes one package, and then builds
 // and tests the whole project. No registry is needed, and none can be reached.
 import assert from "node:assert/strict";
+import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { createServer } from "node:http";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { PROJECT, which } from "../support/programs.js";
 import { blocksOf, follow, useAgent } from "../support/recipes.js";
+import { runWell } from "../support/running.js";
 import { test } from "../support/suite.js";
 import "../support/test-network.js";
 
@@ -66,6 +69,56 @@ test.needs("bwrap", which("bwrap"), "a pnpm workspace with cross-package builds"
     proof: "node packages/app",
   });
 });
+
+for (const [manager, setup] of Object.entries({ npm: "npm ci", pnpm: "pnpm install --frozen-lockfile" })) {
+  test.needs(
+    "bwrap",
+    which("bwrap"),
+    `a check sets up with ${manager} and no network once a manifest is edited`,
+    async (world) => {
+      world.usePrograms(join(PROJECT, "test/projects/node_modules/.bin"));
+      const vendor = world.place(world.freshPath("vendor"));
+      vendor.write({
+        "package/package.json": '{"name": "dependency", "version": "1.0.0"}',
+        "package/index.js": "",
+      });
+      const archive = vendor.run("tar", ["-cz", "package"], { encoding: "buffer" }).stdout;
+      let downloads = 0;
+      const server = createServer((_, response) => (downloads++, response.end(archive))).listen(
+        0,
+        "127.0.0.1",
+      );
+      await once(server, "listening");
+      world.onDispose(() => server.close());
+      const host = `127.0.0.1:${server.address().port}`;
+      const manifest = (more) =>
+        JSON.stringify({
+          name: "app",
+          dependencies: { dependency: `http://${host}/dependency.tgz` },
+          ...more,
+        });
+      const source = world.place(world.freshPath("source")).write({
+        ".gitignore": "node_modules\n",
+        ".npmrc": `update-notifier=false\naudit=false\nregistry=http://${host}/\n`,
+        "package.json": manifest(),
+      });
+      const locked = await source.start(manager, [
+        "install",
+        manager === "npm" ? "--package-lock-only" : "--lockfile-only",
+      ]).ended;
+      assert.equal(locked.status, 0, locked.stdout + locked.stderr);
+      const repo = await world.database(source.files());
+      repo.ok("policy", "set", "--preset=dev", "--read=.", `--setup=${setup}`, "--default-preset=dev");
+      repo.ok("check", "add", "test", "--", "node", "-e", 'require("dependency")');
+
+      downloads = 0;
+      const terms = { write: ["package.json"], allowHost: [host], apply: true };
+      for (const description of ["first", "second"])
+        assert.ok((await runWell(repo, `echo '${manifest({ description })}' > package.json`, terms)).commit);
+      assert.equal(downloads, 1);
+    },
+  );
+}
 
 const hasPython = which("bwrap") && existsSync(WHEELS);
 

@@ -18,6 +18,9 @@ import { setupScope, sourcesKey } from "./key.js";
 import { makeLayer, SETUP_RECORD, type SetupRequest } from "./make.js";
 import { rewriteMentions } from "./mentions.js";
 
+/** Package managers never drop what a project has stopped using, so after this long a setup starts without it. */
+const DOWNLOADS_KEPT_MS = 30 * 24 * 60 * 60 * 1000;
+
 export interface SetupLayer extends SetupRecord {
   setup: Setup;
   /** The setup key. */
@@ -45,13 +48,19 @@ export async function setupLayer(
       request = { ...request, commit: trustedCommit, unlanded: undefined };
   }
   const machine = [process.platform, process.arch, !options.noSandbox && sandboxPlace(context)];
+  const line = `${hashJson([setup.command, scope, machine]).slice(0, 16)}-`;
   const warnings: ErrorReport[] = [];
   const find = async (clashes: string[]): Promise<SetupLayer> => {
-    const key = hashJson([sources, request.unlanded ?? null, machine, clashes]);
-    const make = async (draft: string): Promise<void> =>
-      void warnings.push(...(await makeLayer(context, request, draft)));
+    // The code of a commit that was never trusted could spoil the downloads, so its layer hands nothing on.
+    const key =
+      (request.unlanded === undefined ? line : "") +
+      hashJson([sources, request.unlanded ?? null, machine, clashes]);
+    const make = async (draft: string): Promise<void> => {
+      const earlier = await earlierSetup(context, lease, line, request);
+      warnings.push(...(await makeLayer(context, { ...request, earlier }, draft)));
+    };
     const { directory } = await lease.once("setups", key, make, signal);
-    const record = readRecordFile("SetupRecord", join(directory, SETUP_RECORD), hints.pruneCaches())!;
+    const record = recordOf(directory);
     const tracked =
       record.commit === asked.commit ? [] : await trackedAmong(objects, asked.commit, record.paths);
     if (tracked.length === 0) return { ...record, setup, sources, directory, warnings };
@@ -60,6 +69,24 @@ export async function setupLayer(
     return find([...clashes, ...tracked]);
   };
   return find([]);
+}
+
+const recordOf = (directory: string): SetupRecord =>
+  readRecordFile("SetupRecord", join(directory, SETUP_RECORD), hints.pruneCaches())!;
+
+/** The last used layer whose key starts with `line`, which stands for one command and the files that it may see. */
+async function earlierSetup(
+  { now }: Context,
+  lease: CacheLease,
+  line: string,
+  { unlanded }: SetupRequest,
+): Promise<SetupRequest["earlier"]> {
+  const [entry] = await lease.take("setups", (series) => series.startsWith(line));
+  const since = entry && recordOf(entry.directory).downloadsSince;
+  if (!since) return undefined;
+  // A check may have no network, so it takes downloads of any age.
+  const isOld = Date.parse(now()) - Date.parse(since) > DOWNLOADS_KEPT_MS;
+  return isOld && unlanded === undefined ? undefined : { directory: entry.directory, since };
 }
 
 async function trackedAmong(objects: Objects, commit: string, paths: readonly string[]): Promise<string[]> {

@@ -21,7 +21,7 @@ import type { Job } from "../job-plan/job.js";
 import { withStage } from "../job-plan/stage.js";
 import { endOfLog } from "../run-record/log-tail.js";
 import type { Setup } from "../view/presets.js";
-import { downloadsOf, keepDownloads } from "./downloads.js";
+import { copyDownloads, downloadsOf, keepDownloads } from "./downloads.js";
 import { surveyLayer } from "./mentions.js";
 import { moveOut } from "./move-out.js";
 import { registrySettings, secretsAmong } from "./registries.js";
@@ -43,12 +43,14 @@ export interface SetupRequest {
   /** Used in place of `options` when the commit is trusted. */
   trustedOptions?: RunOptions;
   signal?: AbortSignal | undefined;
+  /** The layer with whose downloads the setup starts, and the time of the oldest. */
+  earlier?: { directory: string; since: string } | undefined;
 }
 
 /** Returns warnings. */
 export function makeLayer(context: Context, request: SetupRequest, draft: string): Promise<ErrorReport[]> {
   const { repo } = context;
-  const { setup, commit, scope, unlanded, signal } = request;
+  const { setup, commit, scope, unlanded, signal, earlier } = request;
   const given = (unlanded === undefined && request.trustedOptions) || request.options;
   const { noSandbox = false, noNetwork = false, hostNetwork = false, allowHost = [], env = [] } = given;
   // The ledger must not hand out the user's tokens, so a preset's setup needs this machine's consent.
@@ -70,13 +72,15 @@ export function makeLayer(context: Context, request: SetupRequest, draft: string
     allowWrite: outside(given.allowWrite),
     env: [...Object.entries(noSandbox ? {} : registries.variables).map((pair) => pair.join("=")), ...env],
   };
-  const lendSettings = async ({ home, stage }: Job): Promise<void> => {
+  const fillHome = async ({ home, stage }: Job): Promise<void> => {
     // The rest of the stage may be deleted in the background, but no token outlasts the command.
     if (secrets.length > 0) stage.defer(() => removeOwnTree(home));
     for (const [path, text] of registries.files) {
       makeDirectory(dirname(join(home, path)), 0o700);
       writeFileSync(join(home, path), text, { mode: 0o600 });
     }
+    if (earlier)
+      for (const kind of ["home", "caches"] as const) await copyDownloads(earlier.directory, home, kind);
   };
   repo.onProgress({ task: `Setting up: ${setup.command}` });
   return withStage(context, async (stage) => {
@@ -86,11 +90,12 @@ export function makeLayer(context: Context, request: SetupRequest, draft: string
         await repo.objects.treeOf(commit),
       );
     const additions = { provided: [], written: new Map(), scope: new Scope(scope) };
-    const terms = { commit, scope, additions, options, stage, attachment: { signal }, before: lendSettings };
+    const terms = { commit, scope, additions, options, stage, attachment: { signal }, before: fillHome };
     const ended = await runDetached(context, { kind: "setup", ...terms });
     hideInLog(ended.log, secrets);
     if (ended.run.exitStatus !== 0 || ended.interrupted) throw setupFailed(setup, ended);
-    return harvest(context, ended, draft, secrets);
+    const downloadsSince = unlanded === undefined ? (earlier?.since ?? context.now()) : undefined;
+    return harvest(context, ended, { draft, secrets, downloadsSince });
   });
 }
 
@@ -114,11 +119,17 @@ function setupFailed({ command }: Setup, { run, interrupted, log, network }: Det
   );
 }
 
+interface Harvest {
+  draft: string;
+  secrets: readonly string[];
+  /** Undefined if no later setup may start with the downloads. */
+  downloadsSince: string | undefined;
+}
+
 async function harvest(
   context: Context,
   { job, log, run }: DetachedResult,
-  draft: string,
-  secrets: readonly string[],
+  { draft, secrets, downloadsSince }: Harvest,
 ): Promise<ErrorReport[]> {
   const { repo, registry } = context;
   const { record, manifest, home } = job;
@@ -138,8 +149,9 @@ async function harvest(
 
   const place = workingDirectoryOf(context, job);
   const { leak, placed } = surveyLayer(filesOf(draft), place, secrets);
-  const leaked =
-    leak ?? (secrets.length > 0 ? surveyLayer(downloadsOf(draft), place, secrets).leak : undefined);
+  const leakIn = (root: string): string | undefined =>
+    secrets.length > 0 ? surveyLayer(root, place, secrets).leak : undefined;
+  const leaked = leak ?? leakIn(downloadsOf(draft));
   if (leaked !== undefined) {
     throw new AwbsError(
       "E_SETUP_FAILED",
@@ -148,7 +160,19 @@ async function harvest(
       { log, run: { ...run, exitStatus: 1 } },
     );
   }
-  const made: SetupRecord = { formatVersion: 1, commit, place, paths, placed };
+  if (downloadsSince) {
+    await keepDownloads(home, draft, "caches");
+    // The layer works without them, so a token there is no reason to refuse it.
+    if (leakIn(downloadsOf(draft, "caches")) !== undefined) removeOwnTree(downloadsOf(draft, "caches"));
+  }
+  const made: SetupRecord = {
+    formatVersion: 1,
+    commit,
+    place,
+    paths,
+    placed,
+    ...(downloadsSince && { downloadsSince }),
+  };
   writeFileSync(join(draft, SETUP_RECORD), JSON.stringify(made));
   return notKept(
     baseline.map(({ path }) => path),

@@ -44,6 +44,31 @@ sandboxTest("runs that start together set up once, and no agent alters the layer
   assert.match(ended[0].stdout, /^[\da-f-]{36}\n$/);
 });
 
+sandboxTest(
+  "a setup starts with the downloads of the last trusted one that saw the same files",
+  async (world) => {
+    let days = 0;
+    const repo = await world.database(PROJECT, { clock: () => new Date(Date.now() + days * 86_400_000) });
+    const cache = "~/.npm/_cacache";
+    const setup = `mkdir -p deps ${cache}; echo "$TOKEN" > ${cache}/$(cat package-lock.json); echo $(ls ${cache}) > deps/stamp`;
+    const cachedAfter = async (version, options) => {
+      await repo.land({ "package-lock.json": `${version}\n` });
+      return (await stampOf(repo, { setup, ...options })).trim();
+    };
+    assert.equal(await cachedAfter(2), "2");
+    await runWell(repo, `test ! -e ${cache}`, { ...SCOPE, setup });
+    await repo.land({ "src/a.txt": "new\n" });
+    const onBranch = { ...SCOPE, write: ["package-lock.json"], branch: "try", setup };
+    await runWell(repo, "echo unlanded > package-lock.json", { ...onBranch, apply: true });
+    assert.equal(await stampOf(repo, onBranch), "2 unlanded\n");
+    assert.equal(await cachedAfter(3), "2 3");
+    assert.equal(await stampOf(repo, { setup, hide: ["secrets"] }), "3\n");
+    days = 31;
+    assert.equal(await cachedAfter(4, { env: ["TOKEN=a-made-up-token"] }), "4");
+    assert.equal(await cachedAfter(5), "5");
+  },
+);
+
 sandboxTest("a changed lock file, script or key file sets up again, and nothing else does", async (world) => {
   const repo = await world.database({ ...PROJECT, "setup.sh": STAMP });
   const variants = [{ setup: "sh ./setup.sh" }, { setupKey: ["./lib/"] }];
