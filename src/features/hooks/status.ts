@@ -65,7 +65,7 @@ export async function hooksStatus(repo: Repository): Promise<HooksStatusResult> 
   if (settings.user_hooks !== (forwardsTo ?? ""))
     return report("outdated", "core.hooksPath has changed since the hooks were installed.");
   if (!directory.hasCurrentScripts || !lstat(settings.node) || !lstat(settings.program))
-    return report("outdated", "The hooks belong to another installation of git-awbs or Node.");
+    return report("outdated", "The hooks date from another version or installation of git-awbs or Node.");
   const [unguarded] = await workTreesWithout(repo, active);
   if (!unguarded) return report("installed");
   return report(
