@@ -186,3 +186,38 @@ upgradeTest("the recipes of 0.1.0 pass that release's own test of them", (world)
   assert.equal(status, 0, stdout + stderr);
   assert.match(stdout, /Passed: +4/);
 });
+
+upgradeTest("every command, option and method in the manual of 0.1.0 is still there", async (world) => {
+  const optionsIn = (project) =>
+    readFileSync(join(project, "docs/commands.md"), "utf8")
+      .split(/^## /m)
+      .flatMap((section) => {
+        const command = /^[a-z -]*/.exec(section)[0].trim();
+        return [
+          command,
+          ...Array.from(section.matchAll(/^\| `(?:-\w, )?(--[\w-]+)/gm), ([, flag]) => `${command} ${flag}`),
+        ];
+      });
+  const today = new Set(optionsIn(PROJECT));
+  assert.ok(optionsIn(RELEASE).includes("run --allow-read"));
+  assert.deepEqual(
+    optionsIn(RELEASE).filter((option) => !today.has(option)),
+    [],
+  );
+  const [table] = /^\| Subject [^]*?\n\n/m.exec(readFileSync(join(RELEASE, "docs/library.md"), "utf8"));
+  const { db } = await world.database();
+  assert.deepEqual(
+    table.match(/(?<=`)\w+(?=`)/g).filter((method) => typeof db[method] !== "function"),
+    [],
+  );
+});
+
+upgradeTest("a copy of a profile of 0.1.0 still opens what it names", (world) => {
+  const { repo, upgrade } = oldDatabase(world);
+  upgrade();
+  world.place(world.env.HOME).write({ ".codex/config.toml": "mine\n" });
+  const profile = join(RELEASE, "templates/sandbox/codex.json");
+  const script = "cp ~/.codex/config.toml src/a.txt";
+  repo.ok("run", "--write", "src", "--profile", profile, "--apply", "--", "sh", "-c", script);
+  assert.equal(repo.read("src/a.txt"), "mine\n");
+});

@@ -6,6 +6,7 @@ import { dim, fields, green, hint, table } from "../text.js";
 const cleanRebuild = command({
   name: "db clean-rebuild",
   method: "cleanRebuild",
+  takesToken: true,
   details:
     "The old directory is renamed to NAME.backup-TIME, with its modified, untracked and ignored files. Configuration, branches, stashes, work trees, views and changesets carry over. After an interruption, run it again.",
   examples: [["db clean-rebuild", "Start clean, and keep everything as it was in a backup"]],

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fs from "node:fs";
 import { basename, join } from "node:path";
+import { controllerToken, sealCheaply, startSession } from "../../support/authority.js";
 import { gitWrapper, killAtGit, killAtRename } from "../../support/crash.js";
 import { CURRENT_GIT, which } from "../../support/programs.js";
 import { test } from "../../support/suite.js";
@@ -184,3 +185,15 @@ for (const [step, kill] of Object.entries({
     assert.deepEqual((await db.audit()).findings, []);
   });
 }
+
+test("the command takes a session's token", async (world) => {
+  const repo = await world.database();
+  await sealCheaply(repo);
+  await startSession(repo);
+  assert.equal(repo.json(...REBUILD).error.code, "E_UNAUTHORIZED");
+  const { status, stderr } = repo.run("git", ["awbs", ...REBUILD, "--control-token-stdin"], {
+    input: controllerToken,
+  });
+  assert.equal(status, 0, stderr);
+  assert.equal(repo.ok("log").entries[0].type, "rebuild");
+});
