@@ -29,6 +29,8 @@ for (const [name, refs, fault, shares] of [
   ["index find, which builds the index of contents", "files", "kill", [0.7]],
   ["index query --grep, which updates it", "files", "full disk", [0.6]],
   ["init", "files", "kill", [0.6]],
+  // The daemon is listening by then, and must not stay.
+  ["session start", "files", "full disk", [0.16]],
   ["session stop", "files", "clock jump", [0]],
 ]) {
   test.needs(

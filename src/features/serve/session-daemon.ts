@@ -78,10 +78,12 @@ async function start({
     (stopping ??= stopListening()
       .then(() => database.close())
       .then(() => process.exit()));
-  await keys.begin(recoverySecret, valid, launcher).catch(async (error: unknown) => {
+  try {
+    await keys.begin(recoverySecret, valid, launcher);
+  } catch (error) {
     await stopListening();
     throw error;
-  });
+  }
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => void shutDown());
   // A daemon that no client can find any more must not linger with the key.
   setInterval(() => void ((lstat(socket) && keys.isCurrent) || shutDown()), WATCH_MS);
