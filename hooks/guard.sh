@@ -94,8 +94,23 @@ awbs_check_pull() {
   [ "$awbs_ref" != "$awbs_protected" ] || awbs_ask pulling </dev/null
 }
 
+# OLD NEW REF. `git stash` ends with a reset to what it read as HEAD, which would drop a commit that has landed since.
+# Only its arguments tell that reset from one that the user means, and only Linux shows them without starting a program.
+awbs_check_stash() {
+  [ "$1" != "$2" ] || return 0
+  awbs_words=''
+  { read -r awbs_words <"/proc/$PPID/cmdline"; } 2>/dev/null
+  case $awbs_words in *reset--hard-q--no-recurse-submodules) ;; *) return 0 ;; esac
+  git read-tree -m -u "$2" "$1"
+  echo "error: Branch ${3#refs/heads/} moved while Git was stashing, and stays where it is. The stash holds your edits." >&2
+  exit 1
+}
+
 awbs_note_update() {
-  awbs_is_guarded "$3" || return 0
+  if ! awbs_is_guarded "$3"; then
+    case $3 in refs/heads/*) [ $awbs_lines -gt 1 ] || awbs_check_stash "$@" ;; esac
+    return 0
+  fi
   awbs_changes_nothing "$@" || awbs_updates="$awbs_updates$1 $2 $3
 "
 }
@@ -133,7 +148,10 @@ awbs_finish_switch() {
   [ ! -s "$awbs_moved" ] || read -r awbs_left <"$awbs_moved"
   if [ -n "$awbs_left" ] && [ "$awbs_left" != "$awbs_ref" ]; then
     printf '' 2>/dev/null >"$awbs_moved"
-    awbs_changes_nothing "$1" "$1" "$awbs_left" || awbs_ask -- "$awbs_left" "$1" </dev/null
+    # A rebase read its branch long before its first switch.
+    awbs_from=$1
+    [ ! -f "${awbs_moved%/*}/rebase-merge/orig-head" ] || read -r awbs_from <"${awbs_moved%/*}/rebase-merge/orig-head"
+    awbs_changes_nothing "$awbs_from" "$awbs_from" "$awbs_left" || awbs_ask -- "$awbs_left" "$1" </dev/null
   fi
   [ -z "$awbs_ref" ] || awbs_changes_nothing "$2" "$2" "$awbs_ref" || awbs_ask -- "$awbs_ref" "$2" </dev/null
 }

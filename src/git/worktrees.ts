@@ -40,6 +40,10 @@ const isRebasing = (gitDir: string, branch: string): boolean =>
     (state) => readText(join(gitDir, state, "head-name"))?.trimEnd() === branch,
   );
 
+/** The commit from which a rebase of `branch` set out, and at which it expects to find the branch when it ends. */
+export const rebaseStart = (gitDir: string, branch: string): string | undefined =>
+  isRebasing(gitDir, branch) ? readText(join(gitDir, "rebase-merge", "orig-head"))?.trimEnd() : undefined;
+
 /** The work tree that has `branch` checked out, or is rebasing it. */
 export async function workTreeOn(repo: Repository, branch: string): Promise<WorkTree | undefined> {
   for (const workTree of listWorkTrees(repo)) {

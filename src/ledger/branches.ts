@@ -5,8 +5,10 @@ import { shortId } from "../base/ids.js";
 import { printable, shellWord } from "../base/text.js";
 import { advanceCheckout } from "../checkout/advance.js";
 import type { CheckoutReport } from "../format/types.js";
+import { holdWaitingContent } from "../git/lfs-holds.js";
 import { pushRemoteOf } from "../git/remote-names.js";
 import type { Repository } from "../git/repository.js";
+import { rebaseStart } from "../git/worktrees.js";
 import type { WriteSession } from "../git/write-lock.js";
 import { listDirectory, remove } from "../system/files.js";
 import { isDead } from "../system/heartbeat.js";
@@ -98,6 +100,25 @@ export async function followLanded(
   if (noted && (await hasLanded(repo, state, noted)))
     await repo.refs.update(session, [{ ref, from: noted, to: null }]);
   return report || undefined;
+}
+
+/**
+ * A rebase that a landing has overtaken could not end, and its abort would drop the landing. So the branch goes back,
+ * and the landing waits as if it had come during the rebase.
+ */
+export async function yieldToRebase(
+  repo: Repository,
+  session: WriteSession,
+  state: LedgerState,
+  ref: string,
+): Promise<void> {
+  const [start, tip] = [rebaseStart(repo.gitDir, ref), await repo.refs.read(ref)];
+  if (!start || !tip || tip === start || !(await hasLanded(repo, state, tip))) return;
+  const waiting = LANDED_REFS + ref.slice(branchRef("").length);
+  if (!(await repo.refs.read(waiting)))
+    await repo.refs.update(session, [{ ref: waiting, from: null, to: tip }]);
+  await repo.refs.update(session, [{ ref, from: tip, to: start }]);
+  await holdWaitingContent(repo, ref, tip);
 }
 
 export async function followAllLanded(

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { gitWrapper } from "../support/crash.js";
-import { which } from "../support/programs.js";
+import { CURRENT_GIT, which } from "../support/programs.js";
 import { test } from "../support/suite.js";
 import { team } from "../support/team.js";
 import { CAN_INJECT } from "./inject.js";
@@ -66,3 +66,53 @@ test("sync takes the host's branch though a `git fetch` takes it at the same tim
   assert.equal(status, 0, stderr);
   assert.equal(repo.git("rev-parse", "main", "origin/main"), `${commit}\n${commit}`);
 });
+
+/** The user is on `feature`, and an agent's work lands there from within `hook`, once `condition` holds in the shell. */
+async function overtaken(world, hook, condition = "true") {
+  const repo = world.repository();
+  const [workspace, once] = [world.freshPath("ws"), world.freshPath("once")];
+  const land = `! ${condition} || ! mkdir ${once} 2>/dev/null || git-awbs apply --workspace ${workspace} >&2`;
+  await world.initialise(
+    repo.write({
+      [`.git/hooks/${hook}`]: { executable: `#!/bin/sh\n[ ! -e ${workspace}/src/new ] || ${land}\n` },
+    }),
+  );
+  repo.git("switch", "--quiet", "--create", "feature");
+  repo.commit({ mine: "mine\n" });
+  (await repo.view({ out: workspace, write: ["src"], branch: "feature" })).write({ "src/new": "landed\n" });
+  return repo;
+}
+
+for (const [git, programs] of [
+  ["the oldest Git", undefined],
+  ["a current Git", CURRENT_GIT],
+]) {
+  const withEachGit = (name, body) =>
+    test.needs("a current Git", CURRENT_GIT, `${name}, on ${git}`, (world) => {
+      if (programs) world.usePrograms(programs);
+      return body(world);
+    });
+
+  withEachGit("a stash that a landing overtakes leaves the landing on its branch", async (world) => {
+    const repo = await overtaken(world, "post-index-change", "grep -q reset /proc/$PPID/cmdline");
+    const { stderr } = repo.write({ "README.md": "mine\n" }).run("git", ["stash"]);
+    assert.deepEqual(
+      [repo.git("show", "feature:src/new"), repo.git("status", "--porcelain")],
+      ["landed", ""],
+      stderr,
+    );
+    repo.git("stash", "pop");
+    assert.equal(repo.read("README.md"), "mine\n");
+  });
+
+  withEachGit(
+    "a rebase that a landing overtakes goes through, and the landing waits to be merged",
+    async (world) => {
+      const repo = await overtaken(world, "pre-rebase");
+      repo.git("rebase", "--force-rebase", "--signoff", "main");
+      const [{ hint }] = (await repo.db.audit()).findings;
+      repo.git("merge", "--no-edit", /`git merge (\w+)`/.exec(hint)[1]);
+      assert.deepEqual([repo.read("src/new"), repo.git("status", "--porcelain")], ["landed\n", ""]);
+    },
+  );
+}

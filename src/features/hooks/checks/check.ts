@@ -2,6 +2,9 @@ import { AwbsError, hasCode } from "../../../base/errors.js";
 import { finishSwitch } from "../../../checkout/switches.js";
 import type { Context } from "../../../context/context.js";
 import type { HooksCheckOptions } from "../../../format/types.js";
+import { rebaseStart } from "../../../git/worktrees.js";
+import { yieldToRebase } from "../../../ledger/branches.js";
+import type { Ledger } from "../../../ledger/ledger.js";
 import { checkEarly } from "./early.js";
 import { checkPush } from "./push.js";
 import { checkReceive } from "./receive.js";
@@ -20,6 +23,15 @@ export async function checkHook(context: Context, options: HooksCheckOptions): P
   }
 }
 
+function mendAfterSwitch(ledger: Ledger, branch: string, seen: string): Promise<void> {
+  const { repo } = ledger;
+  return repo.writeLock.hold(async (session) => {
+    if (rebaseStart(repo.gitDir, branch))
+      await yieldToRebase(repo, session, (await ledger.read()).state, branch);
+    else await finishSwitch(repo, session, branch, seen);
+  });
+}
+
 function dispatch(
   context: Context,
   { hook, arguments: args = [], update = [], trust }: HooksCheckOptions,
@@ -33,9 +45,7 @@ function dispatch(
     case "pre-push":
       return checkPush(ledger, args.at(-1) ?? "origin", updates);
     case "post-checkout":
-      return ledger.repo.writeLock.hold((session) =>
-        finishSwitch(ledger.repo, session, args[0] ?? "", args[1] ?? ""),
-      );
+      return mendAfterSwitch(ledger, args[0] ?? "", args[1] ?? "");
     case "pre-receive":
       if (!trust) throw new AwbsError("E_USAGE", "pre-receive needs --trust.", "Give it the chain id.");
       return checkReceive(ledger.repo, trust, updates);
