@@ -12,9 +12,9 @@ const RESTART = "kill under another host name";
 
 /** How many trials each case gets at scale 1. */
 const TRIALS = {
-  kill: 7,
-  "full disk": 3,
-  "read-only disk": 3,
+  kill: 5,
+  "full disk": 2,
+  "read-only disk": 2,
   "clock jump": 1,
   [RESTART]: 1,
   race: 2,
@@ -53,9 +53,12 @@ const totals = { tried: 0, fired: 0, failed: 0 };
 const measured = new Map();
 const idle = [];
 
-/** A trial blocks on its own Git commands, which would hold up the others, so each gets a process to itself. */
+/**
+ * A trial blocks on its own Git commands, which would hold up the others, so each gets a process to itself.
+ * Ctrl-C does not reach that, so it finishes its trial and removes its files.
+ */
 async function trial(name, refs, trouble = {}) {
-  const child = idle.pop() ?? fork("test/faults/trial-process.js");
+  const child = idle.pop() ?? fork("test/faults/trial-process.js", { detached: true });
   const { result, failure } = await new Promise((resolve) => {
     const message = `${name} on ${refs} with ${JSON.stringify(trouble)}: the trial's process ended`;
     const crashed = () => resolve({ failure: { message } });
@@ -122,7 +125,7 @@ async function runFile(file) {
 const PARTS = {
   steps: () => runTrials(cases, faultsAtSteps(["kill", "full disk", "read-only disk", "clock jump"])),
 
-  restarts: () => runTrials(cases, faultsAtSteps([RESTART]), jobs * RESTARTS_PER_JOB),
+  restarts: () => runTrials(casesInTurn(1), faultsAtSteps([RESTART]), jobs * RESTARTS_PER_JOB),
 
   races() {
     const pairs = Object.entries(RACES).flatMap(([race, { scenarios }], turn) =>

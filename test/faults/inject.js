@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync, writeSync } from "node:fs";
-import { constants, tmpdir } from "node:os";
+import { availableParallelism, constants, loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
@@ -21,8 +21,8 @@ export const FAULTS = {
 const PAUSE = -1;
 export const NEVER = 2 ** 31 - 1;
 
-/** A command that is paused may hold what the other one waits for, so it goes on after this long. */
-const PATIENCE_MS = 1500;
+/** A command that is paused may hold what the other one waits for, so it goes on after a while, which is less than our wait for a lock. */
+const patienceMs = () => Math.min(4000, 1500 * Math.max(1, loadavg()[0] / availableParallelism()));
 const HUNG_MS = 180_000;
 
 /** A rebuild stops for a gc, and Git's own fetch fails when one removes the directory that it has just made. */
@@ -67,7 +67,7 @@ export class Counter {
     const ended = Promise.allSettled([outer]);
     while (!this.read().fired && !(await Promise.race([ended, sleep(2)])));
     const inner = second();
-    await Promise.race([Promise.allSettled([inner]), sleep(PATIENCE_MS, undefined, { ref: false })]);
+    await Promise.race([Promise.allSettled([inner]), sleep(patienceMs(), undefined, { ref: false })]);
     this.#write(5, [1]);
     await Promise.allSettled([outer, inner]);
     return Promise.all([outer, inner]);

@@ -1,9 +1,11 @@
 // Runs each trial that its parent sends, and answers with the result or the failure.
 import { trial } from "./trial.js";
 
+const answer = (message) => process.connected && process.send(message);
+
 process.on("message", (terms) =>
   trial(...terms).then(
-    (result) => process.send({ result }),
-    ({ message, fired }) => process.send({ failure: { message, fired } }),
+    (result) => answer({ result }),
+    ({ message, fired }) => answer({ failure: { message, fired } }),
   ),
 );
