@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { shellWord } from "../base/text.js";
 import { bubblewrap } from "./bubblewrap.js";
 import { OWN_DIRECTORY, type Confinement, type Mount } from "./confinement.js";
+import { withLocksAtOnce } from "./many-locks.js";
 import { seatbelt } from "./seatbelt.js";
 
 export interface Start {
@@ -56,8 +57,9 @@ export function confined(confinement: Confinement, { prelude, command, path }: I
     `exec ${line([process.execPath, "-e", STAND_IN])} -- "$@"`,
   ];
   writeFileSync(entry.source, `${inside.join("\n")}\n`, { mode: 0o600 });
-  const { words, env, extraInput } = bubblewrap({ ...confinement, mounts: [...confinement.mounts, entry] });
-  const { network, view } = confinement;
+  const { network, mounts, stage } = confinement;
+  const view = withLocksAtOnce(confinement.view, stage);
+  const { words, env, extraInput } = bubblewrap({ ...confinement, view, mounts: [...mounts, entry] });
   const outer = [...(typeof network === "string" ? [] : network.enter), ...view.outer];
   const script = [
     // Bubblewrap must ignore signals. If it died of one, the command would be killed before it could tidy up.

@@ -84,6 +84,14 @@ sandboxTest("patterns and the policy make paths read-only too", async (world) =>
   assert.equal((await runWell(repo, script, scope)).output, "src/a.txt\n");
 });
 
+sandboxTest("hundreds of read-only paths are all read-only, whatever their names", async (world) => {
+  const names = [...Array.from({ length: 300 }, (_, at) => `${at}`), "z a\tb\\040#,", "z/directory/file"];
+  const repo = await world.database(Object.fromEntries(["mine", ...names].map((name) => [`all/${name}`, ""])));
+  const script = "find all -mindepth 1 -writable; echo new > all/mine";
+  const { output, changes } = await runWell(repo, script, { read: ["."], write: ["all/mine"], files: "mount" });
+  assert.deepEqual([output, changes.map(({ path }) => path)], ["all/mine\n", ["all/mine"]]);
+});
+
 sandboxTest("toolchains in the home directory work, and what lies beside them is hidden", async (world) => {
   const home = world.place(world.env.HOME).write({
     ".nvm/versions/node/v1/bin/tool": { link: "../lib/node_modules/tool/cli" },
