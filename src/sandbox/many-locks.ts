@@ -9,7 +9,10 @@ const FEW_PATHS = 50;
 const [LOCKED, TABLE] = ["locked", "locks"];
 
 const field = (path: string): string =>
-  path.replace(/[ \t\n\r\v\f\\]/g, (character) => `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`);
+  path.replace(
+    /[ \t\n\r\v\f\\]/g,
+    (character) => `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`,
+  );
 
 /** The same view, with only its first few read-only paths left to bubblewrap. */
 export function withLocksAtOnce(view: ViewMount, stage: string): ViewMount {

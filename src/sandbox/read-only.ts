@@ -1,5 +1,6 @@
 // Which read-only paths the sandbox makes unwritable. A change to any of them is refused when the work is collected,
 // so this only decides how early the command learns of it. A directory in which a build may put ignored files stays open.
+import { mapInChunks } from "../base/collections.js";
 import { ancestorsOf, childOf, directoriesOf } from "../base/paths.js";
 import type { Policy, ScopeRules } from "../format/types.js";
 import type { Repository } from "../git/repository.js";
@@ -36,16 +37,13 @@ export async function readOnlyPaths(repo: Repository, locking: Locking): Promise
   const isProtected = ({ path, entry }: Found): boolean =>
     protectedByPolicy.matches(path, entry.mode === DIRECTORY || entry.mode === GITLINK);
   const scratch = new ScratchSpace(repo, tree);
-  const locked: Found[] = [];
-  const open: Found[] = [];
-  for (const found of await coverOfReadOnly(repo, locking, scope)) {
-    const { mode } = found.entry;
-    const staysOpen =
-      !lock &&
-      !isProtected(found) &&
-      (mode === GITLINK || (mode === DIRECTORY && (await scratch.mayLieIn(found.path))));
-    (staysOpen ? open : locked).push(found);
-  }
+  const staysOpen = async (found: Found): Promise<boolean> =>
+    !lock &&
+    !isProtected(found) &&
+    (found.entry.mode === GITLINK || (found.entry.mode === DIRECTORY && scratch.mayLieIn(found.path)));
+  const cover = await coverOfReadOnly(repo, locking, scope);
+  const isOpen = await mapInChunks(cover, staysOpen);
+  const [open, locked] = [cover.filter((_, at) => isOpen[at]), cover.filter((_, at) => !isOpen[at])];
 
   const inOpen: string[] = [];
   for (const { path, entry } of open) {
@@ -113,9 +111,9 @@ async function coverOfReadOnly(
       if (!canMount(path, entry)) continue;
       const access = entry.mode === DIRECTORY ? accessIn(path) : scope.canWrite(path) ? "write" : "read";
       if (access === "mixed" && scope.reaches(path)) queue.push({ directory: path, oid: entry.oid });
-      if (access === "read" && (await shownFiles(objects, scope, path, entry, 1)).length > 0)
-        found.push({ path, entry });
+      if (access === "read") found.push({ path, entry });
     }
   }
-  return found;
+  const shown = await mapInChunks(found, ({ path, entry }) => shownFiles(objects, scope, path, entry, 1));
+  return found.filter((_, at) => shown[at]!.length > 0);
 }

@@ -1,4 +1,5 @@
 // Where ignored files can be made, going by the ignore rules of a tree and of the user.
+import { getOrCreate } from "../base/collections.js";
 import { ruleText } from "../base/encoding.js";
 import { ancestorsOf, childOf } from "../base/paths.js";
 import type { Repository } from "../git/repository.js";
@@ -25,6 +26,7 @@ export function mayMatchBelow(patterns: readonly string[], directory: string): b
 
 export class ScratchSpace {
   private readonly outsideTheTree: string[];
+  private readonly rules = new Map<string, Promise<string[]>>();
 
   constructor(
     private readonly repo: Repository,
@@ -36,20 +38,18 @@ export class ScratchSpace {
 
   /** Whether a rule may ignore a path below `directory`. */
   async mayLieIn(directory: string): Promise<boolean> {
-    const { objects } = this.repo;
     if (mayMatchBelow(this.outsideTheTree, directory)) return true;
-    for (const above of ["", ...ancestorsOf(directory)]) {
-      const file = await entryAt(objects, this.tree, childOf(above, IGNORE_FILE));
-      const lines = isRegular(file) ? ruleLines(ruleText(await objects.read(file!.oid, "blob"))) : [];
-      if (
-        mayMatchBelow(
-          lines.map((line) => rebasePattern(above, line)),
-          directory,
-        )
-      )
+    for (const above of ["", ...ancestorsOf(directory)])
+      if (mayMatchBelow(await getOrCreate(this.rules, above, () => this.rulesIn(above)), directory))
         return true;
-    }
-    return this.holdsRules(asDirectory(await entryAt(objects, this.tree, directory)));
+    return this.holdsRules(asDirectory(await entryAt(this.repo.objects, this.tree, directory)));
+  }
+
+  private async rulesIn(directory: string): Promise<string[]> {
+    const { objects } = this.repo;
+    const file = await entryAt(objects, this.tree, childOf(directory, IGNORE_FILE));
+    const lines = isRegular(file) ? ruleLines(ruleText(await objects.read(file!.oid, "blob"))) : [];
+    return lines.map((line) => rebasePattern(directory, line));
   }
 
   /** A submodule has rules of its own. */

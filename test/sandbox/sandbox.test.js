@@ -86,9 +86,15 @@ sandboxTest("patterns and the policy make paths read-only too", async (world) =>
 
 sandboxTest("hundreds of read-only paths are all read-only, whatever their names", async (world) => {
   const names = [...Array.from({ length: 300 }, (_, at) => `${at}`), "z a\tb\\040#,", "z/directory/file"];
-  const repo = await world.database(Object.fromEntries(["mine", ...names].map((name) => [`all/${name}`, ""])));
+  const repo = await world.database(
+    Object.fromEntries(["mine", ...names].map((name) => [`all/${name}`, ""])),
+  );
   const script = "find all -mindepth 1 -writable; echo new > all/mine";
-  const { output, changes } = await runWell(repo, script, { read: ["."], write: ["all/mine"], files: "mount" });
+  const { output, changes } = await runWell(repo, script, {
+    read: ["."],
+    write: ["all/mine"],
+    files: "mount",
+  });
   assert.deepEqual([output, changes.map(({ path }) => path)], ["all/mine\n", ["all/mine"]]);
 });
 
