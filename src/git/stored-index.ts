@@ -16,7 +16,7 @@ const [ASSUME_UNCHANGED, EXTENDED, STAGE, NAME_LENGTH] = [0x8000, 0x4000, 0x3000
 const MARKS = ASSUME_UNCHANGED | EXTENDED | STAGE;
 
 /** One without an entry deletes. */
-export interface IndexEdit {
+interface IndexEdit {
   path: string;
   entry: IndexEntry | undefined;
 }

@@ -25,7 +25,7 @@ export interface PushUpdate {
   expected?: string | undefined;
 }
 
-export interface PushFailure {
+interface PushFailure {
   error: AwbsError;
   verdict: PushVerdict;
   /** The push stalled. It is not tried again, which would hold the lock for as long once more. */

@@ -19,7 +19,7 @@ import type { Stack } from "./layers.js";
 const MOST_LOOKED_AT = 5000;
 
 /** Where a build in the view may find output that it did not make itself. */
-export interface Outputs {
+interface Outputs {
   /** Something is provided from the user's work tree. */
   isProvided: boolean;
   /** Commits that output was made from, as by a setup or before a refresh. */

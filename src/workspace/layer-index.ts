@@ -15,7 +15,7 @@ const [WHOLE, CHANGES] = ["index", "index-changes"];
 const FEW_CHANGES = 1000;
 
 /** Entries by path. Undefined deletes one. */
-export type IndexEdits = Map<string, IndexEntry | undefined>;
+type IndexEdits = Map<string, IndexEntry | undefined>;
 
 /** Topmost first. */
 type Directories = readonly { directory: string }[];

@@ -22,7 +22,7 @@ export const BRANCH = "refs/heads/view";
 export const VIEW_REF = "refs/awbs/view";
 const INHERITED_SETTINGS = /^core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode)$/;
 
-export interface OwnRepository {
+interface OwnRepository {
   projection: Pick<Projection, "outerRules">;
   content: ViewContent & { settings?: Setting[] };
   baseCommit: string;

@@ -11,7 +11,7 @@ import { lstat, makeDirectory, move } from "../../system/files.js";
 import { NO_FILE_NOTE, noteFor, OUR_SIDE } from "../../workspace/conflicts.js";
 import type { RefreshPlan } from "../refresh-journal/plan.js";
 
-export interface StagedRefresh {
+interface StagedRefresh {
   steps: RefreshStep[];
   merged: string[];
   conflicts: WorkspaceConflict[];
