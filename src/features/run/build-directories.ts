@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { AwbsError, hasCode } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
+import type { ProgressListener } from "../../base/progress.js";
 import { printable } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { RunOptions } from "../../format/types.js";
@@ -35,24 +36,28 @@ export function buildDirectories({ repo }: Context, options: RunOptions): string
 export function inTurn<T>(
   context: Context,
   [directory, ...others]: string[],
+  signal: AbortSignal | undefined,
   work: () => Promise<T>,
 ): Promise<T> {
   if (directory === undefined) return work();
   const { commonDir, localDirectory, onProgress } = context.repo;
-  const lock = new WriteLock(commonDir, join(localDirectory, "build-locks", sha256(directory)), ({ task }) =>
-    onProgress({ task: `${task}, which builds in ${printable(directory)}` }),
-  );
-  let hasTurn = false;
-  const held = lock.hold(() => {
-    hasTurn = true;
-    return inTurn(context, others, work);
-  });
-  return held.catch((error: unknown) => {
-    if (hasTurn || !hasCode(error, "E_LOCKED")) throw error;
-    throw new AwbsError(
+  const busy = (): AwbsError =>
+    new AwbsError(
       "E_LOCKED",
       `Another run is still building in ${printable(directory)}, and each would trust the other's output.`,
       "Wait for it, or leave that directory out of --allow-write and build with --setup, whose output each run gets a copy of.",
     );
-  });
+  const whileWaiting: ProgressListener = ({ task }) => {
+    if (signal?.aborted) throw busy();
+    onProgress({ task: `${task}, which builds in ${printable(directory)}` });
+  };
+  let hasTurn = false;
+  return new WriteLock(commonDir, join(localDirectory, "build-locks", sha256(directory)), whileWaiting)
+    .hold(() => {
+      hasTurn = true;
+      return inTurn(context, others, signal, work);
+    })
+    .catch((error: unknown) => {
+      throw !hasTurn && hasCode(error, "E_LOCKED") ? busy() : error;
+    });
 }

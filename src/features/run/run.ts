@@ -35,7 +35,7 @@ export async function runInView(
   if (!command) throw usage("COMMAND is missing.");
   const options = await withPreset(context, withAbsolutePaths({ ...given, command }));
   checkCombination(context, options);
-  return withRound(context, options, async (stage) => {
+  return withRound(context, options, attachment, async (stage) => {
     const { view, run } = await openRun(context, options, stage, attachment.signal);
     const report = blankReport(view.viewId, view, options, run?.record.mounted ?? false);
     if (!run) return view.replayed ? earlierRun(context, report) : report;
@@ -48,7 +48,12 @@ export async function runInView(
   });
 }
 
-function withRound<T>(context: Context, options: RunOptions, work: (stage: Stage) => Promise<T>): Promise<T> {
+function withRound<T>(
+  context: Context,
+  options: RunOptions,
+  { signal }: Attachment,
+  work: (stage: Stage) => Promise<T>,
+): Promise<T> {
   const withHeadStart = (stage: Stage): Promise<T> => {
     // Other processes prepare these while this one fills the view.
     if (!options.dryRun) {
@@ -57,7 +62,7 @@ function withRound<T>(context: Context, options: RunOptions, work: (stage: Stage
     }
     return work(stage);
   };
-  return inTurn(context, buildDirectories(context, options), () => withStage(context, withHeadStart));
+  return inTurn(context, buildDirectories(context, options), signal, () => withStage(context, withHeadStart));
 }
 
 async function resumeRun(
@@ -106,7 +111,7 @@ async function resumeRun(
   if (options.dryRun) return reportOn(record.viewId, options);
   await holdRun(context, record);
   try {
-    return await withRound(context, options, async (stage) => {
+    return await withRound(context, options, attachment, async (stage) => {
       const run = await reopenRun(context, saved, record.path, options, stage, attachment.signal);
       const report = await reportOn(run.record.viewId, options);
       return finishRun(context, run, { ...report, warnings: run.warnings }, attachment);

@@ -1,6 +1,7 @@
 // What others do, while a run is going, in the directories that it shares with this machine.
 import assert from "node:assert/strict";
 import { printed, runWell, sandboxTest } from "../../support/running.js";
+import { refusal } from "../../support/world.js";
 
 const startRun = (repo, flags, script) =>
   repo.start("git-awbs", ["run", ...flags, "--", "sh", "-ec", script]);
@@ -38,6 +39,7 @@ sandboxTest("runs take turns in a build directory, and neither trusts the other'
   const options = { write: ["src"], allowWrite: [dir], env: [`CARGO_TARGET_DIR=${dir}`], keep: true };
   const second = runWell(repo, BUILD, options);
   assert.equal(await Promise.race([isWaiting, second.then(() => "it did not wait")]), undefined);
+  await refusal("E_LOCKED", runWell(repo, BUILD, { ...options, signal: AbortSignal.abort() }));
   first.stdin.end("\n");
   const { output, runId } = await second;
   assert.deepEqual([(await first.ended).stdout, output], ["ready\nfirst\n", "a\n"]);
