@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { Readable } from "node:stream";
 import { mapInChunks } from "../base/collections.js";
 import { hasCode } from "../base/errors.js";
 import { requireHonouredExtensions } from "./extensions.js";
@@ -15,6 +16,8 @@ export const UNPACK_LIMIT = 100;
 /** One ledger entry makes no more objects than this. */
 const FEW = 48;
 
+const PIECE_BYTES = 64 * 1024;
+
 export function packHeader(entries: number): Buffer {
   const header = Buffer.from("PACK\0\0\0\x02\0\0\0\0", "latin1");
   header.writeUInt32BE(entries, 8);
@@ -30,19 +33,26 @@ export function entryHeader(type: number, size: number): Buffer {
   return Buffer.from(bytes);
 }
 
-export function encodePack(batch: ObjectBatch): Buffer {
-  // The buffer fits data that does not compress at all. Its unused pages take no memory.
-  let room = 64;
-  for (const { data } of batch.staged.values()) room += data.length + (data.length >> 6) + 32;
-  const pack = Buffer.allocUnsafe(room);
-  let at = packHeader(batch.staged.size).copy(pack);
+/** The pack in pieces, so that a large batch is not in memory twice. */
+function* packPieces(batch: ObjectBatch): Generator<Buffer> {
+  const checksum = createHash(batch.format);
+  let [parts, size] = [[packHeader(batch.staged.size)], 0];
+  const takePiece = (): Buffer => {
+    const piece = Buffer.concat(parts);
+    checksum.update(piece);
+    [parts, size] = [[], 0];
+    return piece;
+  };
   for (const { type, data } of batch.staged.values()) {
-    for (const part of [entryHeader(TYPE_NUMBERS[type], data.length), ...quickStream(data)])
-      at += part.copy(pack, at);
+    if (size > PIECE_BYTES) yield takePiece();
+    parts.push(entryHeader(TYPE_NUMBERS[type], data.length), ...quickStream(data));
+    size += data.length;
   }
-  at += createHash(batch.format).update(pack.subarray(0, at)).digest().copy(pack, at);
-  return pack.subarray(0, at);
+  yield takePiece();
+  yield checksum.digest();
 }
+
+export const encodePack = (batch: ObjectBatch): Buffer => Buffer.concat([...packPieces(batch)]);
 
 /** Writes the batch to the repository and syncs it to disk. */
 export async function storeObjects(repo: Repository, batch: ObjectBatch): Promise<void> {
@@ -64,9 +74,10 @@ async function storeFew({ objectDirectory, config }: Repository, batch: ObjectBa
 }
 
 async function storeThroughGit(git: Git, batch: ObjectBatch): Promise<void> {
-  const input = encodePack(batch);
-  if (batch.staged.size >= UNPACK_LIMIT) await git.run(["index-pack", "--stdin"], { input });
+  if (batch.staged.size >= UNPACK_LIMIT)
+    await git.run(["index-pack", "--stdin"], { input: Readable.from(packPieces(batch), { objectMode: false }) });
   else {
+    const input = encodePack(batch);
     await withOneSync(batch, async (config) => {
       await git.run(["unpack-objects", "-q"], { input, config });
       return Array.from(batch.staged.keys(), (oid) => ({ oid }));

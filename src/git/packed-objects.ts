@@ -136,7 +136,9 @@ function applyDelta(memory: Buffer, base: Link, start: number): { start: number;
     const from = copies ? base.start + readNumber(instruction & 15) : at;
     const length = copies ? readNumber((instruction >> 4) & 7) || 0x10000 : instruction;
     if (!copies) at += length;
-    memory.copyWithin(end, from, from + length);
+    // Most ranges are short, and the call costs as much as copying this many bytes one by one.
+    if (length > 32) memory.copyWithin(end, from, from + length);
+    else for (let byte = 0; byte < length; byte++) memory[end + byte] = memory[from + byte]!;
     end += length;
     fits = from + length <= (copies ? base.end : start);
   }
