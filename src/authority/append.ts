@@ -38,8 +38,10 @@ export async function appendEntry(
     parentTrustedCommit: previous?.entry.trustedCommit ?? null,
     signer: signer.publicKey,
   });
+  // Summaries come in bulk, and they are plain strings that read back as they are, so they are not copied.
+  const readBack: unknown = draft.operation.type === "summary" ? draft.operation : JSON.parse(operation);
   // An entry that no reader would accept must never be signed.
-  const parsed: unknown = { ...JSON.parse(`${before}null${after}`), operation: JSON.parse(operation) };
+  const parsed: unknown = { ...JSON.parse(`${before}null${after}`), operation: readBack };
   const entry = checkInput("Entry", parsed, "Mend that value and run the command again.");
   const hash = createHash("sha256").update(before).update(operation).update(after).digest("hex");
   const json = before + operation + after;
