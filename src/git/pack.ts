@@ -75,7 +75,9 @@ async function storeFew({ objectDirectory, config }: Repository, batch: ObjectBa
 
 async function storeThroughGit(git: Git, batch: ObjectBatch): Promise<void> {
   if (batch.staged.size >= UNPACK_LIMIT)
-    await git.run(["index-pack", "--stdin"], { input: Readable.from(packPieces(batch), { objectMode: false }) });
+    await git.run(["index-pack", "--stdin"], {
+      input: Readable.from(packPieces(batch), { objectMode: false }),
+    });
   else {
     const input = encodePack(batch);
     await withOneSync(batch, async (config) => {

@@ -24,9 +24,9 @@ export function commitsBetween(repo: Repository, from: string | undefined, to: s
   return repo.git.lines(["rev-list", "--no-merges", `--max-count=${MOST_COMMITS}`, "--reverse", range, "--"]);
 }
 
-/** Trailers name people and reviews, not files. */
+/** Trailers name people and reviews, not files. A title such as "create-app: add a flag" only looks like one. */
 export const withoutTrailers = (message: string): string =>
-  message.replace(/^(?:[A-Za-z]+(?:-[A-Za-z]+)+): .*$/gm, "");
+  message.replace(/(?<=\n)(?:[A-Za-z]+(?:-[A-Za-z]+)+): .*/g, "");
 
 export async function* commitDocuments(
   repo: Repository,

@@ -12,7 +12,7 @@ import { compareNaturally } from "../words.js";
 import { gatherEvidence } from "./evidence.js";
 import { parseRequest } from "./request.js";
 import { snippetsOf } from "./snippets.js";
-import { scoreOf } from "./weights.js";
+import { scoresOf } from "./weights.js";
 
 const DEFAULT_LIMIT = 10;
 
@@ -40,8 +40,9 @@ export async function findFiles(
       const { files, trustedCommit } = contents;
       const gathered = gatherEvidence(contents, request, limit, { visible, isRanked });
       const flags = files.flags();
+      const scores = scoresOf(gathered.files, gathered.timeline);
       const ranked = gathered.files
-        .map((one) => ({ ...one, score: scoreOf(one.evidence) }))
+        .map((one, at) => ({ ...one, score: scores[at]! }))
         .sort((left, right) => right.score - left.score || compareNaturally(left.row.path, right.row.path));
       const unread = [];
       for (let file = 0; file < files.size; file++)

@@ -11,6 +11,8 @@ const NEIGHBOURS = 80;
 /** The first words of a title often name an area of the project. */
 const LEADING_WORDS = 3;
 const ENOUGH_OF_TITLE = 0.3;
+/** Added to the changes that are seen and to those that chance would give, so that a few prove little. */
+const DOUBT = 0.3;
 
 /** How the changes of some commits are shared out, among files and among their directories and types. */
 export class Shares {
@@ -47,11 +49,38 @@ export class Shares {
 
 const groupsOf = (path: string): string[] => [`${parentOf(path)}/`, `.${extensionOf(path)}`];
 
+/** The changes of the commits whose messages hold one word. */
+interface WordChanges {
+  byFile: Map<number, number>;
+  total: number;
+}
+
+function changesOf({ filesOf, worth }: Timeline, commits: readonly number[]): WordChanges {
+  const changes: WordChanges = { byFile: new Map(), total: 0 };
+  for (const commit of commits) {
+    for (const file of filesOf[commit]!)
+      changes.byFile.set(file, (changes.byFile.get(file) ?? 0) + worth[commit]!);
+    changes.total += worth[commit]! * filesOf[commit]!.length;
+  }
+  return changes;
+}
+
+function affinityOf(timeline: Timeline, words: readonly WordChanges[], path: string): number {
+  const [file, share] = [timeline.numberOf(path) ?? -1, timeline.shareOf(path, "changes")];
+  const logOdds = words.reduce(
+    (sum, { byFile, total }) => sum + Math.log(((byFile.get(file) ?? 0) + DOUBT) / (total * share + DOUBT)),
+    0,
+  );
+  return logOdds / Math.sqrt(words.length + 1);
+}
+
 interface History {
   /** The commits whose messages are most like the task. */
   alike: Shares;
   /** The commits whose titles hold the first words of the task's. */
   leading: Shares;
+  /** Above 0 if commits with the title's words changed the file more often than chance would have it, else below. */
+  affinity(path: string): number;
   /** From 1 down to nearly 0 for a word such as "fix", which most messages hold and which so names no file. */
   tellingness(term: WeightedTerm): number;
 }
@@ -71,6 +100,7 @@ export function readHistory(
   const titleShared = new Float32Array(commits.size);
   let titleWeight = 0;
   const commonness = new Map<WeightedTerm, number>();
+  const titleWords: WordChanges[] = [];
   for (const term of terms) {
     const fields: Field[] = [
       "text",
@@ -91,6 +121,8 @@ export function readHistory(
       });
       if (term.inTitle && term.kind === "word" && field !== "name") {
         if (field === "text") titleWeight += weight;
+        if (field === "text" && holders.length > 0 && holders.length < size / 4 + 50)
+          titleWords.push(changesOf(timeline, holders));
         for (const commit of holders) titleShared[commit]! += weight;
       }
       if (field === "text") commonness.set(term, holders.length / (size + 200));
@@ -103,5 +135,10 @@ export function readHistory(
   const covered = Math.max(0, ...nearest.map((commit) => titleShared[commit]!)) / (titleWeight || 1);
   const trust = Math.min(1, covered / ENOUGH_OF_TITLE) ** 3;
   alike.add(nearest, (commit) => (likeness[commit]! / likeness[nearest[0]!]!) ** 3, 0.1, trust);
-  return { alike, leading, tellingness: (term) => 1 / (1 + 30 * (commonness.get(term) ?? 0)) };
+  return {
+    alike,
+    leading,
+    affinity: (path) => affinityOf(timeline, titleWords, path),
+    tellingness: (term) => 1 / (1 + 30 * (commonness.get(term) ?? 0)),
+  };
 }

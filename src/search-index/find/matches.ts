@@ -5,37 +5,30 @@ import type { Field } from "../contents/terms.js";
 import { rarity, saturation } from "./bm25.js";
 import type { WeightedTerm } from "./request.js";
 
-const SCORES = [
-  "text",
-  "title",
-  "names",
-  "definedWords",
-  "definedNames",
-  "fileName",
-  "directory",
-  "summary",
-] as const;
-type Score = (typeof SCORES)[number];
+/** Added to the length of each file, so that a word or two in a tiny one do not make it dense. */
+const PADDING_WORDS = 500;
+
+type Scores<Name extends string> = Record<Name, Float32Array>;
 
 interface Matches {
-  /** BM25, or for the short fields the rarity of the terms that they hold. */
-  scores: Record<Score, Float32Array>;
-  /** Each term's occurrences shared out among the files, so that a file with a term to itself gets nearly all. */
-  ownership: Float32Array;
+  /**
+   * These mean something only beside the best file's. `text` and `title` are BM25, and `density` tells how much more
+   * often a file uses the words than the project does. The others are the rarity of the terms in those short fields.
+   */
+  scores: Scores<"text" | "title" | "density" | "fileName" | "directory" | "summary">;
+  /**
+   * `ownership` shares each term's occurrences out among the files, so that a file with a term to itself gets nearly
+   * all, and `definitions` does so with its definitions. `names` is how much of the task's names the file holds.
+   */
+  shares: Scores<"ownership" | "definitions" | "names">;
   /** What each term is worth in a text, by its hash. */
   worth: Map<number, number>;
 }
 
-/** The scores to which a term adds when it is found in each field. */
-function scoresFor({ kind, inTitle }: WeightedTerm): Partial<Record<Field, Score[]>> {
-  if (kind === "pair") return inTitle ? { text: [], name: ["fileName"] } : { text: [] };
-  const labels: Partial<Record<Field, Score[]>> = {
-    directory: ["directory"],
-    summary: ["summary"],
-    name: ["fileName"],
-  };
-  if (kind === "name") return { ...labels, text: ["names"], definition: ["definedNames"] };
-  return { ...labels, text: inTitle ? ["text", "title"] : ["text"], definition: ["definedWords"] };
+/** The files that hold one term in one field, and how often each does. */
+interface Holders {
+  files: Int32Array;
+  counts: Uint8Array;
 }
 
 /** Only the files that are 1 in `shown` are counted, so the others have no effect on any score. */
@@ -51,42 +44,75 @@ export function matchFiles(
     documents += shown[file]!;
     words += shown[file]! * lengths[file]!;
   }
-  const scores = Object.fromEntries(
-    SCORES.map((name) => [name, new Float32Array(files.size)]),
-  ) as Matches["scores"];
-  const matches: Matches = { scores, ownership: new Float32Array(files.size), worth: new Map() };
-  const [holders, counts] = [new Int32Array(files.size), new Uint8Array(files.size)];
+  const zeros = <Name extends string>(...names: Name[]): Scores<Name> =>
+    Object.fromEntries(names.map((name) => [name, new Float32Array(files.size)])) as Scores<Name>;
+  const scores = zeros("text", "title", "density", "fileName", "directory", "summary");
+  const shares = zeros("ownership", "definitions", "names");
+  const worth = new Map<number, number>();
+  const room: Holders = { files: new Int32Array(files.size), counts: new Uint8Array(files.size) };
+  let namesWorth = 1;
   for (const term of terms) {
-    for (const [field, names] of Object.entries(scoresFor(term))) {
-      let found = 0;
-      files.eachPosting(field as Field, term.hash, (file, count) => {
-        if (!shown[file]) return;
-        holders[found] = file;
-        counts[found++] = count;
-      });
-      const holding = holders.subarray(0, found);
-      const weight = term.weight * tellingness(term) * rarity(found, documents);
-      if (field !== "text") {
-        for (const name of names)
-          addToEach(scores[name], holding, weight * (name === "fileName" && !term.inTitle ? 0.2 : 1));
-      } else if (found > 0) {
-        matches.worth.set(term.hash, weight);
-        for (const name of names) addBm25(scores[name], holding, counts, weight, lengths, documents / words);
-        shareOut(matches.ownership, holding, counts, tellingness(term) * (term.kind === "name" ? 1 : 0.5));
-      }
+    const { kind, inTitle } = term;
+    const telling = tellingness(term);
+    const weightOf = (holders: Holders): number =>
+      term.weight * telling * rarity(holders.files.length, documents);
+    const holdersIn = (field: Field): Holders => readHolders(files, field, term.hash, shown, room);
+    const addLabel = (field: Field, sums: Float32Array, factor = 1): void => {
+      const holders = holdersIn(field);
+      addToEach(sums, holders, factor * weightOf(holders));
+    };
+
+    if (inTitle || kind !== "pair") addLabel("name", scores.fileName, inTitle ? 1 : 0.2);
+    if (kind !== "pair") {
+      addLabel("directory", scores.directory);
+      addLabel("summary", scores.summary);
+    }
+    const definers = holdersIn("definition");
+    const definitionWeight = telling * (inTitle ? 1 : 0.4) * (kind === "word" ? 0.4 : 1);
+    addToEach(shares.definitions, definers, definitionWeight / definers.files.length);
+
+    const holders = holdersIn("text");
+    if (holders.files.length === 0) continue;
+    const weight = weightOf(holders);
+    worth.set(term.hash, weight);
+    shareOut(shares.ownership, holders, telling * (kind === "name" ? 1 : 0.5));
+    if (kind === "name") {
+      addToEach(shares.names, holders, weight / term.weight);
+      namesWorth += weight / term.weight;
+    } else if (kind === "word") {
+      for (const sums of inTitle ? [scores.text, scores.title] : [scores.text])
+        addBm25(sums, holders, weight, lengths, documents / words);
+      addDensity(scores.density, holders, telling * term.weight, lengths, words);
     }
   }
-  return matches;
+  for (let file = 0; file < files.size; file++) shares.names[file]! /= namesWorth;
+  return { scores, shares, worth };
 }
 
-function addToEach(sums: Float32Array, files: Int32Array, weight: number): void {
+/** The result lies in `room`, so it lasts only until the next call. */
+function readHolders(
+  files: Collection<FileRow>,
+  field: Field,
+  hash: number,
+  shown: Uint8Array,
+  room: Holders,
+): Holders {
+  let found = 0;
+  files.eachPosting(field, hash, (file, count) => {
+    if (!shown[file]) return;
+    room.files[found] = file;
+    room.counts[found++] = count;
+  });
+  return { files: room.files.subarray(0, found), counts: room.counts.subarray(0, found) };
+}
+
+function addToEach(sums: Float32Array, { files }: Holders, weight: number): void {
   for (const file of files) sums[file]! += weight;
 }
 
 function addBm25(
   sums: Float32Array,
-  files: Int32Array,
-  counts: Uint8Array,
+  { files, counts }: Holders,
   weight: number,
   lengths: Uint32Array,
   scale: number,
@@ -95,7 +121,22 @@ function addBm25(
     sums[files[at]!]! += weight * saturation(counts[at]!, lengths[files[at]!]! * scale);
 }
 
-function shareOut(sums: Float32Array, files: Int32Array, counts: Uint8Array, weight: number): void {
+function addDensity(
+  sums: Float32Array,
+  { files, counts }: Holders,
+  weight: number,
+  lengths: Uint32Array,
+  words: number,
+): void {
+  let total = 0;
+  for (let at = 0; at < files.length; at++) total += counts[at]!;
+  const scale = (0.3 * words) / total;
+  for (let at = 0; at < files.length; at++)
+    sums[files[at]!]! +=
+      weight * Math.log(1 + (scale * counts[at]!) / (lengths[files[at]!]! + PADDING_WORDS));
+}
+
+function shareOut(sums: Float32Array, { files, counts }: Holders, weight: number): void {
   let total = 1;
   for (let at = 0; at < files.length; at++) total += Math.sqrt(counts[at]!);
   for (let at = 0; at < files.length; at++) sums[files[at]!]! += (weight * Math.sqrt(counts[at]!)) / total;

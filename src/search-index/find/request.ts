@@ -24,7 +24,9 @@ export interface FindRequest {
 const isOneCharacter = (text: string): boolean => !/^\d$/.test(text) && Array.from(text).length === 1;
 
 export function parseRequest(typed: string): FindRequest {
-  const text = (withoutTrailers(typed).trim() || typed).replace(/https?:\/\/[^\s/]+/g, " ").trim();
+  const text = withoutTrailers(typed.trim())
+    .replace(/https?:\/\/[^\s/]+/g, " ")
+    .trim();
   const { words, names } = termsIn(text);
   const title = termsIn(text.split("\n", 1)[0]!);
   const inTitle = new Set([...title.words, ...title.names].map(({ hash }) => hash));

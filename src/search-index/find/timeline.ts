@@ -4,6 +4,8 @@ import type { CommitRow } from "../contents/commits.js";
 
 /** The age, in commits, at which a commit counts half. */
 const HALF_LIFE = 3000;
+/** The same for telling which files are being worked on now. */
+const RECENT_HALF_LIFE = 200;
 
 export class Timeline {
   /** A file's number is its place here. */
@@ -14,7 +16,10 @@ export class Timeline {
   readonly worth: Float64Array;
   /** The number of commits that are used. */
   readonly size: number = 0;
-  private readonly ages: number[] = [];
+  /** For each file, the worth of all its commits. */
+  private readonly changes: number[] = [];
+  private readonly recentChanges: number[] = [];
+  private readonly totals = { changes: 0, recentChanges: 0 };
   private readonly numbers = new Map<string, number>();
 
   /**
@@ -39,11 +44,12 @@ export class Timeline {
       this.filesOf[commit] = paths.map((path) =>
         getOrCreate(this.numbers, path, () => this.paths.push(path) - 1),
       );
-      for (const file of this.filesOf[commit]!) this.ages[file] = age;
+      this.count("changes", commit, 2 ** (-age / HALF_LIFE));
+      this.count("recentChanges", commit, 2 ** (-age / RECENT_HALF_LIFE));
     }
   }
 
-  /** From 0 to nearly 1. A project's habits, and which of its files are new, take many commits to show. */
+  /** From 0 to nearly 1. A project's habits take many commits to show. */
   get maturity(): number {
     return this.size ** 2 / (this.size ** 2 + 100 ** 2);
   }
@@ -52,8 +58,32 @@ export class Timeline {
     return this.numbers.get(path);
   }
 
-  /** How many commits have followed the file's first. */
-  ageOf(path: string): number | undefined {
-    return this.ages[this.numbers.get(path) ?? -1];
+  /** The file's share of all changes, or of the recent ones. */
+  shareOf(path: string, kind: "changes" | "recentChanges"): number {
+    return (this[kind][this.numberOf(path) ?? -1] ?? 0) / (this.totals[kind] || 1);
+  }
+
+  /** How often a file changes together with `leaders`, each of which has a weight. The function gives 0 to 1. */
+  companionship(leaders: readonly { path: string; weight: number }[]): (path: string) => number {
+    const weights = new Float32Array(this.paths.length);
+    for (const { path, weight } of leaders)
+      if (this.numbers.has(path)) weights[this.numberOf(path)!] = weight;
+    const together = new Float32Array(this.paths.length);
+    this.filesOf.forEach((files, commit) => {
+      const weight = files.reduce((sum, file) => sum + weights[file]!, 0);
+      if (weight > 0)
+        for (const file of files)
+          together[file]! += Math.max(0, weight - weights[file]!) * this.worth[commit]!;
+    });
+    return (path) => {
+      const file = this.numberOf(path);
+      return file === undefined ? 0 : together[file]! / (this.changes[file]! + 1);
+    };
+  }
+
+  private count(kind: "changes" | "recentChanges", commit: number, weight: number): void {
+    const [sums, files] = [this[kind], this.filesOf[commit]!];
+    for (const file of files) sums[file] = (sums[file] ?? 0) + weight / files.length;
+    this.totals[kind] += weight;
   }
 }

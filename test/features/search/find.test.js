@@ -45,6 +45,24 @@ test("find ranks by contents, names, summaries, commits and tasks, with no term 
   assert.deepEqual([path, stale], ["src/disk.ts", true]);
 });
 
+test("find reads the area that a title starts with, and knows which files change together", async (world) => {
+  const twins = ["api/one.ts", "api/two.ts", "cli/one.ts", "config-files/one.ts"];
+  const repo = world.repository({
+    ...Object.fromEntries(twins.map((path) => [path, "retry\n"])),
+    "net.ts": "",
+  });
+  for (const round of [1, 2, 3])
+    repo.commit(
+      { "net.ts": `handshake retry ${round}\n`, "api/two.ts": `retry\n${"\n".repeat(round)}` },
+      "Work",
+    );
+  const { db } = await world.initialise(repo);
+  const paths = async (text) => (await db.find({ text, limit: 2 })).entries.map(({ path }) => path);
+  assert.deepEqual(await paths("Retry the handshake"), ["net.ts", "api/two.ts"]);
+  for (const text of ["fix(configuration): retry", "config-files: retry\n\nSigned-off-by: cli"])
+    assert.equal((await paths(text))[0], "config-files/one.ts", text);
+});
+
 test("the command reads an issue from standard input, and an empty query points to it", async (world) => {
   const repo = await world.database(FILES);
   const input = "\ufeffThe lexer is wrong\r\n\r\nIt splits tokens badly.\r\n";
