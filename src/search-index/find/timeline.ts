@@ -7,6 +7,8 @@ const HALF_LIFE = 3000;
 /** The same for telling which files are being worked on now. */
 const RECENT_HALF_LIFE = 200;
 
+type Span = "changes" | "recentChanges";
+
 export class Timeline {
   /** A file's number is its place here. */
   readonly paths: string[] = [];
@@ -16,10 +18,9 @@ export class Timeline {
   readonly worth: Float64Array;
   /** The number of commits that are used. */
   readonly size: number = 0;
-  /** For each file, the worth of all its commits. */
-  private readonly changes: number[] = [];
-  private readonly recentChanges: number[] = [];
-  private readonly totals = { changes: 0, recentChanges: 0 };
+  /** For each file, the worth of its commits. */
+  private readonly sums: Record<Span, number[]> = { changes: [], recentChanges: [] };
+  private readonly totals: Record<Span, number> = { changes: 0, recentChanges: 0 };
   private readonly numbers = new Map<string, number>();
 
   /**
@@ -59,8 +60,8 @@ export class Timeline {
   }
 
   /** The file's share of all changes, or of the recent ones. */
-  shareOf(path: string, kind: "changes" | "recentChanges"): number {
-    return (this[kind][this.numberOf(path) ?? -1] ?? 0) / (this.totals[kind] || 1);
+  shareOf(path: string, kind: Span): number {
+    return (this.sums[kind][this.numberOf(path) ?? -1] ?? 0) / (this.totals[kind] || 1);
   }
 
   /** How often a file changes together with `leaders`, each of which has a weight. The function gives 0 to 1. */
@@ -77,12 +78,12 @@ export class Timeline {
     });
     return (path) => {
       const file = this.numberOf(path);
-      return file === undefined ? 0 : together[file]! / (this.changes[file]! + 1);
+      return file === undefined ? 0 : together[file]! / (this.sums.changes[file]! + 1);
     };
   }
 
-  private count(kind: "changes" | "recentChanges", commit: number, weight: number): void {
-    const [sums, files] = [this[kind], this.filesOf[commit]!];
+  private count(kind: Span, commit: number, weight: number): void {
+    const [sums, files] = [this.sums[kind], this.filesOf[commit]!];
     for (const file of files) sums[file] = (sums[file] ?? 0) + weight / files.length;
     this.totals[kind] += weight;
   }
