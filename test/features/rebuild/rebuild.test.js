@@ -164,7 +164,10 @@ for (const [step, kill] of Object.entries({
   "before a workspace is moved over": (repo) => killAtRename(repo, /\/ws$/, REBUILD),
   "before the backup has its own id": (repo) => killAtRename(repo, /\.backup-.*clone-id$/, REBUILD),
   "before the entry is stored": (repo) => killAtRename(repo, /\/objects\/\w\w\/\w+$/, REBUILD),
-  "after the entry": (repo) => killAtGit(repo, "maintenance run", REBUILD),
+  "after the entry": (repo) => {
+    fs.rmSync(repo.path(".git/awbs/maintained"));
+    return killAtGit(repo, "maintenance run", REBUILD);
+  },
 })) {
   test(`killed ${step}, it is finished by running it again`, async (world) => {
     const repo = await world.database(SAMPLE, { config: { "maintenance.auto": "true" } });
