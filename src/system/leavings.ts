@@ -22,10 +22,10 @@ const waiting = new Set<string>();
 
 /**
  * False, with nothing done, when `tree` is not worth a process or cannot be moved to our own `directory`. Nothing may
- * be mounted in it.
+ * be mounted in it. `hasCompany` says that other trees are about to go too, which together are worth one.
  */
-export function removeInBackground(directory: string, tree: string): boolean {
-  if (waiting.size === 0 && !isLarge(tree)) return false;
+export function removeInBackground(directory: string, tree: string, { hasCompany = false } = {}): boolean {
+  if (!hasCompany && waiting.size === 0 && !isLarge(tree)) return false;
   const leavings = leavingsOf(directory);
   const moved = join(leavings, `${Date.now()}-${randomUUID()}`);
   makeDirectory(leavings);

@@ -177,7 +177,11 @@ export class CacheLease {
     const { scratch } = this;
     if (scratch !== undefined) {
       stopBeating(scratch);
-      tidyUp(() => removeInBackground(this.repo.localDirectory, scratch) || removeOwnTree(scratch));
+      tidyUp(
+        () =>
+          removeInBackground(this.repo.localDirectory, scratch, { hasCompany: true }) ||
+          removeOwnTree(scratch),
+      );
     }
     stopBeating(this.file);
     tidyUp(() => remove(this.file));

@@ -79,7 +79,12 @@ export async function dismantle(
     });
   }
   const canGoWhole = immovable.length === 0 && mountPointsIn(root).length === 0;
-  if (!canGoWhole || ![repo.localDirectory, registry.home].some((own) => removeInBackground(own, root)))
+  if (
+    !canGoWhole ||
+    ![repo.localDirectory, registry.home].some((own) =>
+      removeInBackground(own, root, { hasCompany: record.mounted }),
+    )
+  )
     removeWhatCanGo(root, immovable);
   // Another user's files, such as a container leaves, can be neither deleted nor moved, but the directory around them can.
   if (lstat(root) && listDirectory(root).length > 0 && mountPointsIn(root).length === 0)

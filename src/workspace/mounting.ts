@@ -21,7 +21,7 @@ import { writeStackIndex } from "./layer-index.js";
 import { treesOf } from "./layer-plan.js";
 import { Layers, type Stack } from "./layers.js";
 import { writeManifest } from "./manifest.js";
-import { MOUNT_POINT, stageOverlays } from "./overlay.js";
+import { MOUNT_POINT, stageOverlays, type Overlay } from "./overlay.js";
 import { writeOwnRepository } from "./own-repository.js";
 import { showsAtLeast } from "./projection.js";
 import { divideProvided, providedOverlays } from "./provided-mounts.js";
@@ -145,8 +145,16 @@ export class MountedView {
     };
   }
 
-  /** Finishes this command's layer, and prepares the mounts in `stage`. `shared` are the paths outside that it may write. */
-  async mount(record: WorkspaceRecord, stage: string, shared: readonly string[]): Promise<Mounts> {
+  /**
+   * Finishes this command's layer, and prepares the mounts in `stage`, with the caller's `others`. `shared` are the
+   * paths outside that the command may write.
+   */
+  async mount(
+    record: WorkspaceRecord,
+    stage: string,
+    shared: readonly string[],
+    others: readonly Overlay[],
+  ): Promise<Mounts> {
     const { repo, own, stack, lease } = this;
     const { copied = [], overlaid = [], bases = [], isProvided = false, setup } = record.upper ?? {};
     const isCopied = ({ path }: TreeFile): boolean => copied.some((directory) => isWithin(path, directory));
@@ -175,7 +183,7 @@ export class MountedView {
     ];
     return {
       // The kernel warns of an upper directory that lies in one which is in use, so the view comes last.
-      words: stageOverlays(stage, [...apart, { name: MOUNT_POINT, layers, upper: record.path }]),
+      words: stageOverlays(stage, [...others, ...apart, { name: MOUNT_POINT, layers, upper: record.path }]),
       source: join(stage, MOUNT_POINT),
       provided: apart.map(({ path, name }) => ({ path, source: join(stage, name) })),
       lost: overlaid.filter((each) => !isThere(each)).map(({ path }) => path),

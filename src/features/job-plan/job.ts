@@ -3,6 +3,7 @@ import type { ErrorReport, RunOptions, ViewManifest, WorkspaceRecord } from "../
 import type { Mount, Network, ViewMount } from "../../sandbox/confinement.js";
 import type { Openings } from "../../sandbox/profiles.js";
 import type { Reach } from "../../sandbox/reach.js";
+import type { Overlay } from "../../workspace/overlay.js";
 import type { Stage } from "./stage.js";
 
 export type JobOptions = RunOptions & { command: string[] };
@@ -31,6 +32,8 @@ export interface SandboxPlan {
   /** Variables to set. The user's `--env` overrides them. */
   env: NodeJS.ProcessEnv;
   mounts: Mount[];
+  /** They appear in the stage along with a mounted view, so `mounts` can name them. */
+  overlays: (Overlay & { upper: string })[];
   /** More words for bubblewrap. */
   flags: string[];
   /** Lines of shell text that run inside the sandbox before the command. */

@@ -15,6 +15,7 @@ import { chooseProfile } from "../clients/choose.js";
 import { guardedBy } from "../job-plan/guarded.js";
 import type { Job, SandboxPlan } from "../job-plan/job.js";
 import { addClients } from "./clients.js";
+import { mountDownloads } from "./downloads.js";
 import { addFeedback } from "./feedback.js";
 import { mountWorkspace, showsDirectory } from "./files.js";
 import { secureLoans } from "./loans.js";
@@ -30,6 +31,7 @@ const FEATURES: ((context: Context, job: Job, plan: SandboxPlan) => unknown)[] =
   addFeedback,
   guardOpenedInView,
   addNetwork,
+  mountDownloads,
 ];
 
 /** Where the command finds its view when the repository has no path that the view could take. */
@@ -55,6 +57,7 @@ export async function planJob(context: Context, given: Job): Promise<Execute> {
     openings: openingsOf(host, options),
     env: {},
     mounts: [],
+    overlays: [],
     flags: [],
     prelude: [],
     network: "none",

@@ -14,7 +14,7 @@ import { readOnlyPaths } from "../../sandbox/read-only.js";
 import { readOnlyInSubmodules } from "../../sandbox/read-only-submodules.js";
 import { tryOnce } from "../../sandbox/trials.js";
 import { Scope } from "../../scope/scope.js";
-import { lstat } from "../../system/files.js";
+import { lstat, makeDirectory } from "../../system/files.js";
 import { ifAllowed } from "../../system/trash.js";
 import { CacheLease } from "../../workspace/cache-lease.js";
 import { MountedView, shouldMount, type Mounts } from "../../workspace/mounting.js";
@@ -131,7 +131,8 @@ async function mountsOf(context: Context, job: Job, plan: SandboxPlan): Promise<
   const { record, manifest, stage } = job;
   const { upper } = record;
   const view = await mountedView(context, job, stage);
-  const mounts = await view.mount(record, stage.directory, plan.openings.allowWrite);
+  for (const overlay of plan.overlays) makeDirectory(overlay.upper);
+  const mounts = await view.mount(record, stage.directory, plan.openings.allowWrite, plan.overlays);
   if (upper && !upper.bases.includes(manifest.baseCommit))
     context.registry.save({ ...record, upper: { ...upper, bases: [...upper.bases, manifest.baseCommit] } });
   if (!upper?.isRenamable) addGitMv(job, plan);

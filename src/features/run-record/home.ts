@@ -2,6 +2,7 @@
 import { dirname, join } from "node:path";
 import type { Context } from "../../context/context.js";
 import { takeBackLoans } from "../../sandbox/private-home.js";
+import { removeInBackground } from "../../system/leavings.js";
 import { newTrashDirectory, removeOwnTree } from "../../system/trash.js";
 import { moveToTrash, sizeOnDisk } from "../../workspace/dismantle.js";
 
@@ -15,8 +16,12 @@ export const privateHomeOf = (context: Context, runId: string): string =>
 export const holdsConversation = (context: Context, runId: string): boolean =>
   sizeOnDisk(`${privateHomeOf(context, runId)}.conversations`) > 0;
 
-export const removeHome = (context: Context, runId: string): void =>
-  removeOwnTree(privateFilesOf(context, runId));
+export function removeHome(context: Context, runId: string): void {
+  const files = privateFilesOf(context, runId);
+  // The rest may be deleted in the background, but no login outlasts the command.
+  takeBackLoans(privateHomeOf(context, runId));
+  if (!removeInBackground(context.home, files)) removeOwnTree(files);
+}
 
 /** Moves the home, if it holds anything, into a new trash directory, and returns that. */
 export async function trashHome(context: Context, runId: string): Promise<string | null> {

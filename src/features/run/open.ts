@@ -3,13 +3,13 @@ import type { Context } from "../../context/context.js";
 import type { SavedRun, ViewCreateResult, WorkspaceRecord } from "../../format/types.js";
 import { processName } from "../../system/process-identity.js";
 import { agentTerms } from "../clients/choose.js";
+import { giveDownloads } from "../job/downloads.js";
 import { planJob, type Execute } from "../job/execute.js";
 import { chooseMount, fillWorkspace, stageLease } from "../job/files.js";
 import type { JobOptions } from "../job-plan/job.js";
 import type { Stage } from "../job-plan/stage.js";
 import { privateHomeOf, removeHome } from "../run-record/home.js";
 import { saveRun } from "../run-record/saved-run.js";
-import { copyDownloads } from "../setup/downloads.js";
 import type { SetupLayer } from "../setup/layer.js";
 import { setUpView } from "../setup/views.js";
 import { makeView, type Fill, type PlannedView } from "../view/create.js";
@@ -52,7 +52,7 @@ export async function openRun(
     const home = privateHomeOf(context, runId);
     // No view is made if anything is refused from here on.
     stage.defer(() => registry.filedAt(record.path)?.runId === runId || removeHome(context, runId));
-    if (layer && !options.noSandbox) await copyDownloads(layer.directory, home);
+    if (layer && !options.noSandbox) await giveDownloads(layer.directory, home, record);
     const execute = await planJob(context, { kind: "run", options, record, manifest, prefix, home, stage });
     opened = { execute, saved: { formatVersion: 1, runId, startedAt: context.now(), prefix, options } };
     saveRun(context, opened.saved);

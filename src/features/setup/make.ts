@@ -15,15 +15,15 @@ import { filesOf } from "../../workspace/cache-lease.js";
 import { Layers } from "../../workspace/layers.js";
 import { scanWorkspace } from "../../workspace/scan.js";
 import { runDetached, type DetachedResult } from "../job/detached.js";
+import { copyDownloads, downloadsOf } from "../job/downloads.js";
 import { workingDirectoryOf, sandboxPlace } from "../job/execute.js";
 import { stageLease } from "../job/files.js";
 import type { Job } from "../job-plan/job.js";
 import { withStage } from "../job-plan/stage.js";
 import { endOfLog } from "../run-record/log-tail.js";
 import type { Setup } from "../view/presets.js";
-import { copyDownloads, downloadsOf, keepDownloads } from "./downloads.js";
 import { surveyLayer } from "./mentions.js";
-import { moveOut } from "./move-out.js";
+import { keepDownloads, moveOut } from "./move-out.js";
 import { registrySettings, secretsAmong } from "./registries.js";
 
 export const SETUP_RECORD = "setup.json";

@@ -6,11 +6,11 @@ import type { RunRecord } from "../../format/types.js";
 import { fromContractPath, Scope } from "../../scope/scope.js";
 import { planAdditions } from "../../workspace/additions.js";
 import { runDetached, type DetachedJob } from "../job/detached.js";
+import { giveDownloads } from "../job/downloads.js";
 import { stageLease } from "../job/files.js";
 import type { Job } from "../job-plan/job.js";
 import { withStage } from "../job-plan/stage.js";
 import { presetOf, setupOf } from "../view/presets.js";
-import { copyDownloads } from "./downloads.js";
 import { addLayer, setupLayer } from "./layer.js";
 
 type CommitJob = Pick<DetachedJob, "kind" | "commit" | "options" | "attachment" | "before">;
@@ -54,7 +54,7 @@ export function runOnCommit(caller: Context, request: CommitJob): Promise<{ run:
     if (layer instanceof AwbsError) return layer.details as { run: RunRecord; log: string };
     if (layer) addLayer(additions, layer, { atOwnPath: process.platform === "linux" });
     const before = async (job: Job): Promise<void> => {
-      if (layer) await copyDownloads(layer.directory, job.home);
+      if (layer) await giveDownloads(layer.directory, job.home, job.record);
       await request.before?.(job);
     };
     return runDetached(context, { ...request, scope, additions, stage, before });

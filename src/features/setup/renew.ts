@@ -13,8 +13,8 @@ import { writeAdditions, type Additions, type Provided } from "../../workspace/a
 import { CacheLease } from "../../workspace/cache-lease.js";
 import { readEdits } from "../../workspace/edits.js";
 import { divideProvided } from "../../workspace/provided-mounts.js";
+import { giveDownloads } from "../job/downloads.js";
 import type { Setup } from "../view/presets.js";
-import { copyDownloads } from "./downloads.js";
 import { setupScope, sourcesKey } from "./key.js";
 import { addLayer, setupLayer, type SetupLayer } from "./layer.js";
 import { moveOut } from "./move-out.js";
@@ -35,7 +35,7 @@ export async function renewSetupOfRun(
   });
   const { renewed, replaced } = await takeLayer(context, record, contract, layer, { atOwnPath });
   if (!replaced) return { record: renewed, notices: [] };
-  if (!options.noSandbox) await copyDownloads(layer.directory, home);
+  if (!options.noSandbox) await giveDownloads(layer.directory, home, renewed);
   const whereabouts = replaced.trash ? ` The old ones went to ${printable(replaced.trash)}` : "";
   return {
     record: renewed,

@@ -165,7 +165,7 @@ for (const files of ["copy", "mount"]) {
       const first = "echo mine > src/a.txt; touch deps/patch";
       const { runId: resume } = await runWell(repo, first, { ...SCOPE, setup, files });
       await repo.land({ "package-lock.json": "2\n" });
-      const second = "test src/a.txt -nt a.o; ls deps; ls src/deps; ls ~/.cargo/registry";
+      const second = "test src/a.txt -nt a.o; ls deps; ls src/deps; ls ~/.cargo/registry | tail -1";
       const { output, changes } = await runWell(repo, second, { resume, refresh: true });
       assert.deepEqual([output, changes.map(({ path }) => path)], ["version-2\n".repeat(3), ["src/a.txt"]]);
       const trashed = Object.keys(repo.at(".git/awbs/trash").files());
@@ -173,6 +173,22 @@ for (const files of ["copy", "mount"]) {
     },
   );
 }
+
+sandboxTest("what a command changes in a mounted download stays in its own home", async (world) => {
+  const repo = await world.database(PROJECT);
+  const setup = "mkdir -p ~/go/pkg/mod/a; cd ~/go/pkg/mod; echo 1 > a/one; echo 2 > two; chmod a-w a";
+  const terms = { ...SCOPE, setup, files: "mount", keep: true };
+  const list = "cd ~/go/pkg/mod; echo $(cat a/* t*)";
+  const { runId } = await runWell(repo, "cd ~/go/pkg/mod; rm two; echo 3 > three", terms);
+  assert.ok(!world.place(world.home).has(`homes/${runId}/home/go/pkg/mod/a`));
+  assert.equal((await runWell(repo, list, { resume: runId })).output, "1 3\n");
+  assert.equal((await runWell(repo, list, terms)).output, "1 2\n");
+  const own = world.place(world.env.HOME).write({ "go/pkg/mod/a/mine": "4\n" });
+  assert.equal(
+    (await runWell(repo, list, { ...terms, allowRead: [own.path("go/pkg/mod/a")] })).output,
+    "4 2\n",
+  );
+});
 
 sandboxTest("registry settings reach the setup, and its tokens never reach an agent", async (world) => {
   const npmrc =

@@ -1,0 +1,93 @@
+// What a setup downloads into its home directory. Some tools keep a project's dependencies there, so those are part of
+// the layer. The others keep a cache there, with which the next setup need not download the same again.
+import { dirname, join } from "node:path";
+import type { Context } from "../../context/context.js";
+import type { WorkspaceRecord } from "../../format/types.js";
+import { isInHome } from "../../sandbox/private-home.js";
+import { inDirectory } from "../../system/confined.js";
+import { copyTree } from "../../system/copy-tree.js";
+import { isInside, listDirectory, lstat, makeDirectory } from "../../system/files.js";
+import { removeOwnTree } from "../../system/trash.js";
+import type { Job, SandboxPlan } from "../job-plan/job.js";
+
+/** By the directory of a layer that holds them. None of them holds a login or a setting. */
+export const DOWNLOAD_PLACES = {
+  /** Every command gets these. */
+  home: [
+    ".cargo/registry",
+    ".cargo/git",
+    "go/pkg/mod",
+    ".m2/repository",
+    ".local/share/uv/python",
+    ".cache/node/corepack",
+    ".local/share/pnpm/.tools",
+    ".cache/ms-playwright",
+  ],
+  /** Only a later setup gets these. */
+  caches: [
+    ".npm/_cacache",
+    ".local/share/pnpm/store",
+    ".cache/yarn",
+    ".yarn/berry/cache",
+    ".bun/install/cache",
+    ".cache/pip",
+    ".cache/uv",
+  ],
+};
+
+export type DownloadKind = keyof typeof DOWNLOAD_PLACES;
+
+export const downloadsOf = (layer: string, kind: DownloadKind = "home"): string => join(layer, kind);
+
+const placesIn = (layer: string, kind: DownloadKind = "home"): string[] =>
+  DOWNLOAD_PLACES[kind].filter((path) => lstat(join(downloadsOf(layer, kind), path)));
+
+/** False if a link or a file is in the way. Nothing may be running in `home`. */
+function clearPlace(home: string, path: string): boolean {
+  makeDirectory(home, 0o700);
+  if (!inDirectory(home, dirname(path), { create: true }, () => true)) return false;
+  removeOwnTree(join(home, path));
+  return true;
+}
+
+/** They replace those that `home` has. */
+export async function copyDownloads(layer: string, home: string, kind: DownloadKind = "home"): Promise<void> {
+  for (const path of placesIn(layer, kind))
+    if (clearPlace(home, path)) await copyTree(join(downloadsOf(layer, kind), path), join(home, path));
+}
+
+/** For the home of a workspace that has just got `layer`. With a mounted view, each command mounts them instead. */
+export async function giveDownloads(
+  layer: string,
+  home: string,
+  { mounted }: WorkspaceRecord,
+): Promise<void> {
+  if (!mounted) return copyDownloads(layer, home);
+  for (const path of placesIn(layer)) clearPlace(home, path);
+}
+
+/** A registry of crates has tens of thousands of files, so it is an overlay, whose changes go to the private home. */
+export function mountDownloads(_: Context, { record, home, stage }: Job, plan: SandboxPlan): void {
+  if (record.upper?.setup === undefined) return;
+  const layer = dirname(record.upper.setup);
+  plan.checks.push(async ({ reach }) => {
+    const taken = [...reach.rules, ...reach.links].map(({ path }) => path);
+    taken.push(
+      ...plan.mounts.map(({ target }) => target),
+      ...reach.copies.map((name) => join(reach.home, name)),
+    );
+    for (const path of placesIn(layer)) {
+      const [source, target] = [join(downloadsOf(layer), path), join(reach.home, path)];
+      // What the user has opened of their own home covers it.
+      if (!isInHome(reach, target) || taken.includes(target)) continue;
+      if (!taken.some((each) => isInside(each, target))) {
+        const name = `download${plan.overlays.length}`;
+        plan.overlays.push({ name, layers: [source], upper: join(home, path) });
+        plan.mounts.push({ source: join(stage.directory, name), target, access: "write" });
+      } else if (!holdsAny(home, path) && clearPlace(home, path)) await copyTree(source, join(home, path));
+    }
+  });
+}
+
+const holdsAny = (home: string, path: string): boolean =>
+  !!inDirectory(home, path, { create: false }, (at) => listDirectory(at(".")).length > 0);
