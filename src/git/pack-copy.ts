@@ -4,7 +4,7 @@ import { crc32, deflateSync } from "node:zlib";
 import type { ObjectFormat } from "./objects.js";
 import { entryHeader, packHeader } from "./pack.js";
 import { INDEX_SIGNATURE, NAMES_AT, REF_DELTA, type PackedObject } from "./pack-file.js";
-import { PackReader } from "./packed-objects.js";
+import { largeRoom, PackReader } from "./packed-objects.js";
 
 /** The pack is made in memory. Git streams a larger one, and the time that it takes to start no longer counts. */
 const MAX_BYTES = 32 * 1024 ** 2;
@@ -23,16 +23,23 @@ interface Listed {
   checksum: number;
 }
 
-export class PackCopier {
+/** Memory that has been used is quicker to use again. */
+let lastCopier: WeakRef<PackCopier> | undefined;
+
+/** A pack that holds `objects` and nothing of any other. Undefined when Git must make it. */
+export function copyPack(format: ObjectFormat, objects: ReadonlyMap<string, PackedObject>): CopiedPack | undefined {
+  const copier = lastCopier?.deref() ?? new PackCopier();
+  lastCopier = new WeakRef(copier);
+  return copier.copy(format, objects);
+}
+
+class PackCopier {
   private readonly reader = new PackReader();
-  private readonly room = Buffer.allocUnsafeSlow(MAX_BYTES);
+  private readonly room = largeRoom(MAX_BYTES);
   private end = 0;
 
-  constructor(private readonly format: ObjectFormat) {}
-
-  /** The pack holds `objects` and nothing of any other. Undefined when Git must make it. */
-  copy(objects: ReadonlyMap<string, PackedObject>): CopiedPack | undefined {
-    const { format, room } = this;
+  copy(format: ObjectFormat, objects: ReadonlyMap<string, PackedObject>): CopiedPack | undefined {
+    const { room } = this;
     const idsByOffset = new Map<number, string>();
     for (const [oid, { offset }] of objects) idsByOffset.set(offset, oid);
     const idAt = ({ pack }: PackedObject, offset: number): string | undefined => {

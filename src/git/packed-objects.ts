@@ -14,6 +14,9 @@ const MAX_PACKS = 64;
 /** The room for one compressed entry, and for an object with the chain of deltas that leads to it. */
 const [ENTRY_BYTES, CHAIN_BYTES] = [16 * 1024 ** 2, 48 * 1024 ** 2];
 
+/** Memory of which little may ever be touched. V8 would count all of a plain buffer, and start a full collection for it. */
+export const largeRoom = (bytes: number): Buffer => Buffer.from(new SharedArrayBuffer(bytes));
+
 /** The packs of an object directory. */
 export class Packs {
   readonly loaded: Pack[] = [];
@@ -76,8 +79,8 @@ interface Link {
  * delta of, so objects that are read in the order of their pack seldom have a base inflated twice.
  */
 export class PackReader {
-  private readonly entry = Buffer.allocUnsafeSlow(ENTRY_BYTES);
-  private readonly memory = Buffer.allocUnsafeSlow(CHAIN_BYTES);
+  private readonly entry = largeRoom(ENTRY_BYTES);
+  private readonly memory = largeRoom(CHAIN_BYTES);
   private readonly chain: Link[] = [];
 
   /** The type is as packs number it. The content lasts only until the next call. */

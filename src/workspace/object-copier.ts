@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { digestBytes } from "../git/index-file.js";
 import { writeLooseObjects } from "../git/loose.js";
-import { PackCopier } from "../git/pack-copy.js";
+import { copyPack } from "../git/pack-copy.js";
 import type { PackedObject } from "../git/pack-file.js";
 import { Packs } from "../git/packed-objects.js";
 import type { Repository } from "../git/repository.js";
@@ -15,7 +15,6 @@ const [FEW_OBJECTS, SMALL_BYTES] = [32, 256 * 1024];
 
 export class ObjectCopier {
   private readonly packs: Packs;
-  private copier: PackCopier | undefined;
 
   constructor(private readonly repo: Repository) {
     this.packs = new Packs(repo.objectDirectory, digestBytes(repo.objects.format));
@@ -44,7 +43,7 @@ export class ObjectCopier {
     const found = new Map<string, PackedObject>();
     this.packs.locate(entries).forEach((object, at) => object && found.set(entries[at]!.oid, object));
     const copied =
-      found.size > FEW_OBJECTS && (this.copier ??= new PackCopier(this.repo.objects.format)).copy(found);
+      found.size > FEW_OBJECTS && copyPack(this.repo.objects.format, found);
     if (!copied) return entries;
     const stem = join(directory, "pack", `pack-${copied.name}`);
     makeDirectory(join(directory, "pack"));
