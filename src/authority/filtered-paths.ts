@@ -3,10 +3,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { NothingLanded } from "../base/errors.js";
 import { listSome, printable } from "../base/text.js";
-import { ATTRIBUTES_FILE, attributesOf, ruleFilesAbove } from "../git/convert.js";
+import { attributesOf, ruleFilesAbove } from "../git/convert.js";
 import type { Objects } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
-import { isRegular } from "../git/tree.js";
+import { ATTRIBUTES_FILE, isRegular } from "../git/tree.js";
 import * as hints from "../hints/index.js";
 import { type Landed } from "../rules/landing.js";
 

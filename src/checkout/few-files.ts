@@ -2,12 +2,12 @@
 // So where a few untouched files change, they are written and just their entries replaced.
 import { closeSync, lstatSync, openSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { ancestorsOf, byPath, childOf, directoriesOf, onDisk } from "../base/paths.js";
-import { ATTRIBUTES_FILE, checkoutFiles, hashFiles } from "../git/convert.js";
+import { checkoutFiles, hashFiles } from "../git/convert.js";
 import { extensionsAfter } from "../git/index-extensions.js";
 import { digestBytes, sameStamp, type IndexEntry } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
 import { StoredIndex } from "../git/stored-index.js";
-import { isRegular, sameEntry, type TreeFile } from "../git/tree.js";
+import { ATTRIBUTES_FILE, isRegular, sameEntry, type TreeFile } from "../git/tree.js";
 import type { FileChange } from "../git/tree-walk.js";
 import type { WorkTree } from "../git/worktrees.js";
 import { lstat } from "../system/files.js";

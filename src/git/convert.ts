@@ -16,11 +16,9 @@ import type { Objects } from "./objects.js";
 import { UNPACK_LIMIT, withOneSync } from "./pack.js";
 import type { Repository } from "./repository.js";
 import type { Git } from "./run.js";
-import { asDirectory, ATTRIBUTES_FILE, isRegular, type TreeFile } from "./tree.js";
+import { asDirectory, isRegular, type TreeFile } from "./tree.js";
 import { entryAt } from "./tree-walk.js";
 import { hashVerbatim, writeVerbatim } from "./verbatim.js";
-
-export { ATTRIBUTES_FILE };
 
 /** Git compares each file that it streams into a pack with all before it, so a larger pack takes quadratic time. */
 const FILES_PER_PACK = 20_000;
@@ -162,14 +160,14 @@ export async function hashFiles(
   // Git streams what it takes for large files into one pack, unless it must convert them. Such a pack cannot be
   // written in the mode that syncs loose objects together.
   const isMany = paths.length >= UNPACK_LIMIT;
-  const streamed = isMany && (await convertsNone(repo, directory, paths, known)) ? 0 : STREAMED_BYTES;
+  const streamed = isMany && (await canStreamAll(repo, directory, paths, known)) ? 0 : STREAMED_BYTES;
   const threshold = `core.bigFileThreshold=${streamed}`;
   const makesPack = paths.some((path) => (lstat(onDisk(directory, path))?.size ?? 0) > streamed);
   if (makesPack) return add([threshold, "core.fsyncMethod=fsync"]);
   return withOneSync(repo.objects, (config) => add([threshold, ...config]));
 }
 
-async function convertsNone(
+async function canStreamAll(
   repo: Repository,
   directory: string,
   paths: readonly string[],

@@ -3,12 +3,12 @@ import { mapInChunks } from "../base/collections.js";
 import { NothingLanded } from "../base/errors.js";
 import { listSome } from "../base/text.js";
 import { lstat } from "../system/files.js";
-import { ATTRIBUTES_FILE, attributesOf, hashFiles, ruleFilesAbove } from "./convert.js";
+import { attributesOf, hashFiles, ruleFilesAbove } from "./convert.js";
 import { hasLfs, lfsObjectOf, lfsObjectsIn, lfsStore, usesLfs } from "./lfs.js";
 import { holdForAWhile } from "./lfs-holds.js";
 import type { Objects } from "./objects.js";
 import type { Repository } from "./repository.js";
-import { isRegular, type TreeFile } from "./tree.js";
+import { ATTRIBUTES_FILE, isRegular, type TreeFile } from "./tree.js";
 import { diffTrees, type FileEdit } from "./tree-walk.js";
 
 export interface Pointer {

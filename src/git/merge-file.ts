@@ -3,9 +3,9 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { FileVersion } from "../format/types.js";
 import { lstat, makeDirectory } from "../system/files.js";
-import { ATTRIBUTES_FILE, checkoutFiles, ruleFilesAbove } from "./convert.js";
+import { checkoutFiles, ruleFilesAbove } from "./convert.js";
 import type { Repository } from "./repository.js";
-import { isRegular } from "./tree.js";
+import { ATTRIBUTES_FILE, isRegular } from "./tree.js";
 import type { FileChange } from "./tree-walk.js";
 
 export interface Merged {

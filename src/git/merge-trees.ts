@@ -8,12 +8,12 @@ import { printable } from "../base/text.js";
 import type { FileMode } from "../format/types.js";
 import { makeDirectory } from "../system/files.js";
 import { encodeCommit, ownCommit } from "./commit.js";
-import { ATTRIBUTES_FILE, ruleFilesAbove } from "./convert.js";
+import { ruleFilesAbove } from "./convert.js";
 import { writeLooseObjects } from "./loose.js";
 import type { ObjectBatch } from "./objects.js";
 import type { Repository } from "./repository.js";
 import { gitFailure, type Git } from "./run.js";
-import { asFile } from "./tree.js";
+import { asFile, ATTRIBUTES_FILE } from "./tree.js";
 import { diffTrees, editTree, entryAt, type FileEdit } from "./tree-walk.js";
 import { unstoredObjects } from "./unstored.js";
 

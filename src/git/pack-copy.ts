@@ -27,7 +27,10 @@ interface Listed {
 let lastCopier: WeakRef<PackCopier> | undefined;
 
 /** A pack that holds `objects` and nothing of any other. Undefined when Git must make it. */
-export function copyPack(format: ObjectFormat, objects: ReadonlyMap<string, PackedObject>): CopiedPack | undefined {
+export function copyPack(
+  format: ObjectFormat,
+  objects: ReadonlyMap<string, PackedObject>,
+): CopiedPack | undefined {
   const copier = lastCopier?.deref() ?? new PackCopier();
   lastCopier = new WeakRef(copier);
   return copier.copy(format, objects);

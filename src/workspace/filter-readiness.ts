@@ -5,9 +5,9 @@ import { AwbsError } from "../base/errors.js";
 import { nameOf, onDisk } from "../base/paths.js";
 import { printable } from "../base/text.js";
 import type { WorkspaceRecord } from "../format/types.js";
-import { ATTRIBUTES_FILE, attributesOf } from "../git/convert.js";
+import { attributesOf } from "../git/convert.js";
 import type { Repository } from "../git/repository.js";
-import type { TreeFile } from "../git/tree.js";
+import { ATTRIBUTES_FILE, type TreeFile } from "../git/tree.js";
 import { lstat, withUntrustedFile } from "../system/files.js";
 import { verbatimId } from "./unedited.js";
 

@@ -42,8 +42,7 @@ export class ObjectCopier {
   private copyPacked(directory: string, entries: readonly TreeEntry[]): readonly TreeEntry[] {
     const found = new Map<string, PackedObject>();
     this.packs.locate(entries).forEach((object, at) => object && found.set(entries[at]!.oid, object));
-    const copied =
-      found.size > FEW_OBJECTS && copyPack(this.repo.objects.format, found);
+    const copied = found.size > FEW_OBJECTS && copyPack(this.repo.objects.format, found);
     if (!copied) return entries;
     const stem = join(directory, "pack", `pack-${copied.name}`);
     makeDirectory(join(directory, "pack"));

@@ -1,7 +1,6 @@
 import { childOf } from "../base/paths.js";
-import { ATTRIBUTES_FILE } from "../git/convert.js";
 import type { ObjectBatch, Objects } from "../git/objects.js";
-import { DIRECTORY, isRegular, type TreeEntry, type TreeFile } from "../git/tree.js";
+import { ATTRIBUTES_FILE, DIRECTORY, isRegular, type TreeEntry, type TreeFile } from "../git/tree.js";
 import type { Scope } from "../scope/scope.js";
 
 export const IGNORE_FILE = ".gitignore";

@@ -2,7 +2,7 @@
 // reader to any file of the user's. The changed files are therefore copied first, by a way that follows no link.
 import * as fs from "node:fs";
 import { childOf, directoriesOf, nameOf, parentOf } from "../base/paths.js";
-import { ATTRIBUTES_FILE } from "../git/convert.js";
+import { ATTRIBUTES_FILE } from "../git/tree.js";
 import { inDirectory } from "../system/confined.js";
 import { ifPresent, lstat, makeDirectory } from "../system/files.js";
 import type { Scan } from "./scan.js";

@@ -5,9 +5,17 @@ import { join } from "node:path";
 import { getOrCreate } from "../base/collections.js";
 import { ancestorsOf, childOf, onDisk } from "../base/paths.js";
 import type { PathReason, WorkspaceRecord } from "../format/types.js";
-import { ATTRIBUTES_FILE, hashFiles, ruleFilesAbove } from "../git/convert.js";
+import { hashFiles, ruleFilesAbove } from "../git/convert.js";
 import type { Repository } from "../git/repository.js";
-import { asDirectory, asFile, GITLINK, isRegular, sameEntry, type TreeFile } from "../git/tree.js";
+import {
+  asDirectory,
+  asFile,
+  ATTRIBUTES_FILE,
+  GITLINK,
+  isRegular,
+  sameEntry,
+  type TreeFile,
+} from "../git/tree.js";
 import { entryAt } from "../git/tree-walk.js";
 import { Scope } from "../scope/scope.js";
 import { ifInReach, listDirectory, lstat } from "../system/files.js";

@@ -3,11 +3,11 @@
 import { createHash } from "node:crypto";
 import { fstatSync, readSync, type PathLike } from "node:fs";
 import { onDisk } from "../base/paths.js";
-import { ATTRIBUTES_FILE, checkoutFiles, ruleFilesAbove } from "../git/convert.js";
+import { checkoutFiles, ruleFilesAbove } from "../git/convert.js";
 import { isLfsFilter } from "../git/lfs.js";
 import { objectHeader } from "../git/objects.js";
 import type { Repository } from "../git/repository.js";
-import type { TreeFile } from "../git/tree.js";
+import { ATTRIBUTES_FILE, type TreeFile } from "../git/tree.js";
 import { makeDirectory, withUntrustedFile } from "../system/files.js";
 
 const CHUNK_BYTES = 256 * 1024;

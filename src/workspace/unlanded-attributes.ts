@@ -3,9 +3,9 @@
 import { isDeepStrictEqual } from "node:util";
 import { nameOf } from "../base/paths.js";
 import type { PathReason } from "../format/types.js";
-import { ATTRIBUTES_FILE, attributesOf } from "../git/convert.js";
+import { attributesOf } from "../git/convert.js";
 import type { Repository } from "../git/repository.js";
-import type { TreeFile } from "../git/tree.js";
+import { ATTRIBUTES_FILE, type TreeFile } from "../git/tree.js";
 import type { FileEdit } from "../git/tree-walk.js";
 import type { Scope } from "../scope/scope.js";
 

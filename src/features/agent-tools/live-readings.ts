@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { childOf, directoriesOf, onDisk } from "../../base/paths.js";
-import { ATTRIBUTES_FILE } from "../../git/convert.js";
 import type { Repository } from "../../git/repository.js";
+import { ATTRIBUTES_FILE } from "../../git/tree.js";
 import { entryAt } from "../../git/tree-walk.js";
 import { readingsOf, type Reading } from "../../search-index/documents/readings.js";
 import { makeDirectory } from "../../system/files.js";

@@ -7,10 +7,10 @@ import { sha256 } from "../../base/hash.js";
 import { imageType } from "../../base/media.js";
 import { isBinary, printable } from "../../base/text.js";
 import type { FileSide } from "../../format/types.js";
-import { ATTRIBUTES_FILE, attributesOf, ruleFilesAbove } from "../../git/convert.js";
+import { attributesOf, ruleFilesAbove } from "../../git/convert.js";
 import { lfsObjectPath, lfsPointerIn } from "../../git/lfs.js";
 import type { Repository } from "../../git/repository.js";
-import { asFile, GITLINK, SYMLINK } from "../../git/tree.js";
+import { asFile, ATTRIBUTES_FILE, GITLINK, SYMLINK } from "../../git/tree.js";
 import { entryAt } from "../../git/tree-walk.js";
 import { lstat } from "../../system/files.js";
 

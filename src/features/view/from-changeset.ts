@@ -6,9 +6,9 @@ import { count, listSome } from "../../base/text.js";
 import { strandedHalves } from "../../changeset/moves.js";
 import type { Context } from "../../context/context.js";
 import type { Contract, ErrorReport, ViewManifest, WorkspaceRecord } from "../../format/types.js";
-import { ATTRIBUTES_FILE, checkoutFiles, ruleFilesAbove } from "../../git/convert.js";
+import { checkoutFiles, ruleFilesAbove } from "../../git/convert.js";
 import type { Repository } from "../../git/repository.js";
-import { asFile, GITLINK, sameEntry } from "../../git/tree.js";
+import { asFile, ATTRIBUTES_FILE, GITLINK, sameEntry } from "../../git/tree.js";
 import {
   diffTrees,
   editTree,

@@ -1,7 +1,8 @@
 // How each file is to be read: as it is, as a document of a known format, or through Git's `textconv`.
 import { hashJson, sha256 } from "../../base/hash.js";
-import { ATTRIBUTES_FILE, attributesOf, ruleFilesAbove } from "../../git/convert.js";
+import { attributesOf, ruleFilesAbove } from "../../git/convert.js";
 import type { Repository } from "../../git/repository.js";
+import { ATTRIBUTES_FILE } from "../../git/tree.js";
 import { attributeTexts } from "../../git/user-rules.js";
 import { formatOf, type Format } from "./converted.js";
 
