@@ -5,7 +5,6 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { bundleCommand } from "./bundle/index.js";
 import { generateFormat } from "./generate-format.js";
-import { warmCodeCache } from "./warm-code-cache.js";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
@@ -35,5 +34,4 @@ await bundleCommand();
 const { manPage } = await import("./reference.js");
 mkdirSync("man", { recursive: true });
 writeFileSync("man/git-awbs.1", manPage());
-warmCodeCache();
 writeFileSync("dist/.built", "");

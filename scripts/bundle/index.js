@@ -1,95 +1,59 @@
-// Builds dist/bundle: the command as a few scripts that start quickly. bin/load.js runs them through V8's code cache.
+// Builds dist/bundle, from which bin/load.js starts the command. One file there has all modules. Each common command
+// also has a script of just the modules that it uses, with V8's code cache for that.
 import { build } from "esbuild";
-import { readFileSync } from "node:fs";
-import { resolve } from "node:path";
-import { lazyModules } from "./lazy-modules.js";
-import { leanLmdb } from "./lean-lmdb.js";
-import { leanSodium } from "./lean-sodium.js";
-import { leanYargs } from "./lean-yargs.js";
+import { isAscii } from "node:buffer";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import load from "../../bin/load.js";
+import { ownModule } from "./own-modules.js";
+import { packageModules } from "./packages.js";
+import { rehearse } from "./rehearsal.js";
+import { validatorModules } from "./validators.js";
 
-/** Every command needs these, so they are in its own script. */
-const INLINED = ["yargs", "ignore", "canonicalize"];
+/** Each module that the command can reach, as the text of a function. */
+async function allModules() {
+  const modules = new Map([...(await packageModules()), ...(await validatorModules())]);
+  const wanted = new Set([load.MAIN]);
+  for (const name of wanted) {
+    if (modules.has(name)) continue;
+    const { code, uses } = await ownModule(name);
+    modules.set(name, code);
+    for (const used of uses) wanted.add(used);
+  }
+  const asFunction = (code) =>
+    `function(module,exports,require,__filename,bundleUrl){"use strict";${code}\n}`;
+  return new Map(Array.from(modules, ([name, code]) => [name, asFunction(code)]));
+}
 
-/**
- * Each of these is a script of its own, which only the commands that use it read. From node_modules the first two
- * would take longer to load than to use, and the MCP server must start in a sandbox that shows no node_modules.
- */
-const PARTS = {
-  sodium: {
-    replaces: /^libsodium-wrappers$/,
-    source: 'export { default } from "libsodium-wrappers";',
-    plugins: [leanSodium],
-  },
-  lmdb: { replaces: /^lmdb$/, source: 'module.exports = require("lmdb");', plugins: [leanLmdb] },
-  mcp: {
-    replaces: /^@modelcontextprotocol\//,
-    source: `export { Server } from "@modelcontextprotocol/server";
-      export { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";`,
-  },
-  results: {
-    replaces: /\/generated\/results\.js$/,
-    source: 'export * from "./dist/format/generated/results.js";',
-  },
-};
-
-const SCRIPT = {
-  bundle: true,
-  platform: "node",
-  format: "cjs",
-  target: "node20.19",
-  minifyWhitespace: true,
-  minifySyntax: true,
-  lineLimit: 200,
-  logLevel: "warning",
-  supported: { "dynamic-import": false },
-  define: { "import.meta.url": "bundleUrl" },
-  // bin/load.js calls this function. Wrapping the text there would copy all of it at every start.
-  banner: {
-    js: '(function (module, require, importPackage, loadPart, bundleUrl, __filename) {"use strict";',
-  },
-  footer: { js: "})" },
-};
-
-const partsApart = {
-  name: "parts-apart",
-  setup(bundler) {
-    for (const [name, { replaces }] of Object.entries(PARTS))
-      bundler.onResolve({ filter: replaces }, () => ({ path: name, namespace: "part" }));
-    bundler.onLoad({ filter: /./, namespace: "part" }, ({ path }) => ({
-      contents: `module.exports = loadPart("${path}");`,
-    }));
-  },
-};
+/** The file ends with a table of where each module lies. Returns where that table lies. */
+function writeModules(modules) {
+  const places = {};
+  let start = 0;
+  for (const [name, text] of modules) {
+    if (!isAscii(Buffer.from(text))) throw new Error(`${name} must be ASCII, since it is read as Latin-1.`);
+    places[name] = [start, (start += text.length)];
+  }
+  const table = JSON.stringify(places);
+  writeFileSync("dist/bundle/modules", [...modules.values(), table].join(""));
+  return [start, start + table.length];
+}
 
 export async function bundleCommand() {
-  const { dependencies, optionalDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-  const external = Object.keys({ ...dependencies, ...optionalDependencies }).filter(
-    (name) => !INLINED.includes(name) && !Object.values(PARTS).some(({ replaces }) => replaces.test(name)),
-  );
-  await Promise.all([
-    build({
-      ...SCRIPT,
-      stdin: { contents: 'module.exports = require("./cli/main.js");', resolveDir: resolve("dist") },
-      outfile: "dist/bundle/cli.cjs",
-      external,
-      conditions: ["import"],
-      plugins: [partsApart, leanYargs, lazyModules(external)],
-    }),
-    ...Object.entries(PARTS).map(([name, { source, plugins }]) =>
-      build({
-        ...SCRIPT,
-        stdin: { contents: source, resolveDir: resolve(".") },
-        outfile: `dist/bundle/${name}.cjs`,
-        minifyIdentifiers: true,
-        plugins,
-      }),
-    ),
-    build({
-      entryPoints: ["dist/sandbox/network/holder.js"],
-      outfile: "dist/bundle/network-holder.cjs",
-      bundle: true,
-      platform: "node",
-      logLevel: "warning",
-    }),
-  ]);
+  rmSync("dist/bundle", { recursive: true, force: true });
+  mkdirSync("dist/bundle");
+  await build({
+    entryPoints: ["dist/sandbox/network/holder.js"],
+    outfile: "dist/bundle/network-holder.cjs",
+    bundle: true,
+    platform: "node",
+    logLevel: "warning",
+  });
+  const modules = await allModules();
+  const table = writeModules(modules);
+  const writeScript = (script, names) => {
+    const fields = Array.from(names, (name) => `"${name}":${modules.get(name)}`);
+    writeFileSync(`dist/bundle/${script}.cjs`, `({table:[${table}],\n${fields.join(",\n")}})`);
+  };
+  for (const script of load.SCRIPTS) writeScript(script, []);
+  for (const [script, names] of rehearse({ extendCache: false })) writeScript(script, names);
+  rehearse({ extendCache: true });
 }

@@ -1,59 +1,80 @@
 // In the bundle, a module of ours runs when one of its exports is first used, not when it is imported. A command
 // then pays only for the modules that it needs. So no module may count on being run for its side effects.
-import { transformAsync } from "@babel/core";
+import { template, transformAsync, types } from "@babel/core";
 import { transform } from "esbuild";
 import { readFileSync } from "node:fs";
-import { dirname, relative, resolve } from "node:path";
+import { posix } from "node:path";
+import { packageModuleOf } from "./packages.js";
 
-/** Turns each use of an imported name into `require("its module").name`. */
-const requireAtEachUse = ({ template }) => ({
+/** An expression for a module's exports. It keeps them in a variable of `program`, which spares later uses a call. */
+export function exportsOf(program, name) {
+  if (!program.getData(name)) {
+    program.setData(name, program.scope.generateUidIdentifier("m"));
+    program.scope.push({ id: program.getData(name), kind: "var" });
+  }
+  return template.expression.ast(`(${program.getData(name).name} ??= require("${name}"))`);
+}
+
+const requireAtFirstUse = (nameOf) => ({
   visitor: {
+    Program(program) {
+      program.scope.rename("require");
+      program.traverse({
+        Scopable: ({ scope }) => scope.hasOwnBinding("require") && scope.rename("require"),
+      });
+    },
+    "ExportAllDeclaration|ExportNamedDeclaration"({ node: { source } }) {
+      if (source) source.value = nameOf(source.value);
+    },
     ImportDeclaration(declaration) {
       const { source, specifiers } = declaration.node;
-      // A package may be an ES module, of which esbuild would make a new copy at each use.
+      source.value = nameOf(source.value);
+      // Babel knows what the default export of an installed package is.
       if (!/^(\.|node:)/.test(source.value)) return;
-      const uses = specifiers.flatMap(({ local, imported }) =>
-        declaration.scope.getBinding(local.name).referencePaths.map((use) => ({ use, imported })),
+      const uses = specifiers.flatMap((specifier) =>
+        declaration.scope.getBinding(specifier.local.name).referencePaths.map((use) => ({ use, specifier })),
       );
       if (uses.some(({ use }) => use.parentPath.isExportSpecifier())) return;
-      for (const { use, imported } of uses) {
-        use.scope.rename("require");
-        use.replaceWith(
-          template.expression.ast(`require("${source.value}")${imported ? `.${imported.name}` : ""}`),
-        );
+      for (const { use, specifier } of uses) {
+        const all = exportsOf(declaration.parentPath, source.value);
+        const field = types.isImportDefaultSpecifier(specifier) ? "default" : specifier.imported?.name;
+        use.replaceWith(field ? types.memberExpression(all, types.identifier(field)) : all);
       }
       declaration.remove();
+    },
+    // A cached script cannot import(), and before Node 22.12 require() refuses an ES module.
+    Import({ parentPath: call }) {
+      const name = nameOf(call.node.arguments[0].value);
+      const load = /^(\.|node:)/.test(name)
+        ? `(async () => require("${name}"))()`
+        : `require.import("${name}")`;
+      call.replaceWith(template.expression.ast(load));
     },
   },
 });
 
-const TO_LAZY_COMMONJS = {
-  configFile: false,
-  babelrc: false,
-  compact: false,
-  assumptions: { constantReexports: true },
-  plugins: [requireAtEachUse, ["@babel/plugin-transform-modules-commonjs", { lazy: true }]],
-};
+export const BABEL = { configFile: false, babelrc: false, compact: true };
 
-/** `external` names the packages that are loaded from node_modules. */
-export const lazyModules = (external) => ({
-  name: "lazy-modules",
-  setup(bundler) {
-    // A cached script cannot import(), and before Node 22.12 require() refuses an ES module.
-    const lateImports = new RegExp(String.raw`\bimport(?=\("(${external.join("|")})["/])`, "g");
-    bundler.onResolve({ filter: /^\./ }, ({ path, resolveDir }) => {
-      const name = relative("dist", resolve(resolveDir, path));
-      // Without its ending, esbuild does not take the file for an ES module.
-      return name.startsWith("..") ? undefined : { path: name.replace(/\.js$/, ""), namespace: "own" };
-    });
-    bundler.onLoad({ filter: /./, namespace: "own" }, async ({ path }) => {
-      const file = resolve("dist", `${path}.js`);
-      const source = readFileSync(file, "utf8");
-      // The validators are half of the text, and nobody reads their names in a stack trace.
-      if (path.includes("/generated/"))
-        return { contents: (await transform(source, { format: "cjs", minify: true })).code };
-      const text = source.replace(lateImports, "importPackage").replaceAll("import.meta.url", "bundleUrl");
-      return { contents: (await transformAsync(text, TO_LAZY_COMMONJS)).code, resolveDir: dirname(file) };
-    });
-  },
-});
+/** The module of `dist` that is called `name`, as CommonJS, and the names of the bundled modules that it may use. */
+export async function ownModule(name) {
+  const uses = new Set();
+  const nameOf = (specifier) => {
+    const own = specifier.startsWith(".") && `./${posix.join(name, "..", specifier)}`;
+    const bundled = own || packageModuleOf(specifier);
+    if (bundled) uses.add(bundled);
+    return bundled ?? specifier;
+  };
+  const source = readFileSync(`dist/${name}`, "utf8").replaceAll("import.meta.url", "bundleUrl");
+  const { code } = await transformAsync(source, {
+    ...BABEL,
+    assumptions: { constantReexports: true, enumerableModuleMeta: false },
+    plugins: [requireAtFirstUse(nameOf), ["@babel/plugin-transform-modules-commonjs", { lazy: true }]],
+  });
+  const small = await transform(code, {
+    target: "node20.19",
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 200,
+  });
+  return { code: small.code, uses };
+}

@@ -9,7 +9,7 @@ import { test } from "../support/suite.js";
 const env = process.features.require_module ? { NODE_OPTIONS: "--no-experimental-require-module" } : {};
 
 test("every package that the bundle requires loads without require() of ES modules", (world) => {
-  const bundle = readFileSync(join(PROJECT, "dist/bundle/cli.cjs"), "utf8").replaceAll("\\\n", "");
+  const bundle = readFileSync(join(PROJECT, "dist/bundle/modules"), "utf8").replaceAll("\\\n", "");
   const { dependencies } = JSON.parse(readFileSync(join(PROJECT, "package.json"), "utf8"));
   const required = Array.from(bundle.matchAll(/\brequire\d*\(\s*"([^"]+)"\s*\)/g), ([, name]) => name).filter(
     (name) => Object.keys(dependencies).some((dependency) => name.startsWith(dependency)),
