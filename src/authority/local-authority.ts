@@ -60,8 +60,8 @@ export class LocalAuthority {
   private async drain(): Promise<void> {
     this.draining = true;
     while (this.waiting.length > 0) {
-      let group: Job[] | undefined;
-      const takeGroup = (): Job[] => (group ??= this.waiting.splice(0, GROUP_SIZE));
+      const group: Job[] = [];
+      const takeGroup = (): Job[] => (group.length > 0 ? group : this.fill(group));
       try {
         for (const settle of await this.retryingRaces((writer) => this.commitGroup(writer, takeGroup())))
           settle();
@@ -70,6 +70,19 @@ export class LocalAuthority {
       }
     }
     this.draining = false;
+  }
+
+  private fill(group: Job[]): Job[] {
+    group.push(...this.waiting.splice(0, GROUP_SIZE - group.length));
+    return group;
+  }
+
+  /** The jobs of `group`, which those that arrive meanwhile join. */
+  private *withLatecomers(group: Job[]): Generator<Job> {
+    for (const job of group) {
+      yield job;
+      this.fill(group);
+    }
   }
 
   /** Our own writers take turns, but a fetch or a push can move the ledger as well. */
@@ -84,7 +97,7 @@ export class LocalAuthority {
     }
   }
 
-  private async plan(head: Head, jobs: readonly Job[]): Promise<Planned> {
+  private async plan(head: Head, jobs: Iterable<Job>): Promise<Planned> {
     const transaction = new Transaction(this.ledger.repo, head, this.signerSource);
     const planned: Planned = { base: head, transaction, answers: [], done: [] };
     for (const { request, offered, resolve, reject } of jobs) {
@@ -100,11 +113,12 @@ export class LocalAuthority {
   }
 
   /** Returns what answers each job, to be called once the lock is free. */
-  private async commitGroup(writer: Writer, jobs: readonly Job[]): Promise<(() => void)[]> {
+  private async commitGroup(writer: Writer, jobs: Job[]): Promise<(() => void)[]> {
     const { ledger } = this;
     const { session, warnings } = writer;
     const remote = await Remote.configured(ledger.repo);
-    const plan = (head: Head): Promise<Planned> => this.plan(head, jobs);
+    // A remote's head may be older than a latecomer, so there a group takes none.
+    const plan = (head: Head): Promise<Planned> => this.plan(head, remote ? jobs : this.withLatecomers(jobs));
     const { base, transaction, answers, done } = await (remote
       ? (await import("../remote/commit-point.js")).commitAtRemote(ledger, remote, writer, plan)
       : plan(writer.head));
