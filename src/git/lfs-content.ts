@@ -20,11 +20,14 @@ export interface Pointer {
 
 const mayHoldLfs = (repo: Repository): boolean => usesLfs(repo) || lstat(lfsStore(repo)) !== undefined;
 
+/** A landing knows the size of each file that it has read. */
+type SizedEdit = FileEdit & { after: { size?: number } | null };
+
 /** The files that `edits` write and that read as pointers. */
-async function pointersAmong(repo: Repository, edits: readonly FileEdit[]): Promise<Pointer[]> {
+async function pointersAmong(repo: Repository, edits: readonly SizedEdit[]): Promise<Pointer[]> {
   if (!mayHoldLfs(repo)) return [];
   const found = await mapInChunks(edits, async ({ path, after }) => {
-    const size = after && isRegular(after) ? await repo.objects.sizeOf(after.oid) : undefined;
+    const size = after && isRegular(after) ? after.size || (await repo.objects.sizeOf(after.oid)) : undefined;
     const target = size === undefined ? undefined : await lfsObjectOf(repo.objects, after!.oid, size);
     return target ? [{ path, oid: after!.oid, content: target.oid }] : [];
   });
@@ -100,7 +103,7 @@ interface Arrival {
   parent: string;
   tree: string;
   /** The edits that turn the commit `parent` into `tree`. */
-  edits: readonly FileEdit[];
+  edits: readonly SizedEdit[];
   /** The stored commit that the edits come from, which may have been fetched without its content. */
   fetched?: string | undefined;
 }

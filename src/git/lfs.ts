@@ -10,6 +10,7 @@ import { revisions } from "./revisions.js";
 
 const POINTER = /^version https:\/\/git-lfs\S+\n(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\nsize (\d+)\n/;
 export const POINTER_BYTES = 1024;
+const SHORTEST_POINTER = 100;
 
 export interface LfsObject {
   /** The SHA-256 of the content. */
@@ -42,9 +43,15 @@ export function lfsPointerIn(content: Buffer): LfsObject | undefined {
   return match ? { oid: match[1]!, size: Number(match[2]) } : undefined;
 }
 
-/** The same for a blob of `size` bytes. */
-export async function lfsObjectOf(objects: Objects, blob: string, size = 0): Promise<LfsObject | undefined> {
-  return size < POINTER_BYTES ? lfsPointerIn(await objects.read(blob, "blob")) : undefined;
+/** The same for a blob, which is not read if its `size` rules that out. */
+export async function lfsObjectOf(
+  objects: Objects,
+  blob: string,
+  size = SHORTEST_POINTER,
+): Promise<LfsObject | undefined> {
+  return size >= SHORTEST_POINTER && size < POINTER_BYTES
+    ? lfsPointerIn(await objects.read(blob, "blob"))
+    : undefined;
 }
 
 /** The LFS objects of the commits reachable from `include` and not from `exclude`. Unknown commits are passed over. */
