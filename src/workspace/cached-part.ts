@@ -53,8 +53,7 @@ export async function placeCachedPart(
   } catch (error) {
     if (!(error instanceof SyntaxError) && !hasCode(error, "ENOENT")) throw error;
   }
-  return repo.withScratch(async (scratch) => {
-    const draft = join(scratch, "new");
+  return repo.withScratch(async (draft) => {
     makeDirectory(filesOf(draft));
     const notes = await make(filesOf(draft));
     const files = sizesBelow(filesOf(draft));
@@ -63,7 +62,7 @@ export async function placeCachedPart(
     if (destination) await place(draft, part, destination);
     makeDirectory(cache);
     try {
-      if (lstat(entry)) renameSync(entry, join(scratch, "old"));
+      if (lstat(entry)) await repo.withScratch(async (old) => renameSync(entry, old));
       renameSync(draft, entry);
     } catch (error) {
       // Another command has made the same part meanwhile.
