@@ -15,6 +15,7 @@ const scriptFor = (word) => (SCRIPTS.includes(word) ? word : "other");
 
 function saveCache(cache, script) {
   try {
+    fs.accessSync(BUNDLE, fs.constants.W_OK);
     const draft = `${cache}.${process.pid}`;
     fs.writeFileSync(draft, script.createCachedData(), { flag: "wx", flush: true });
     fs.renameSync(draft, cache);
@@ -29,7 +30,8 @@ function runScript(name, extendCache) {
   const cache = `${BUNDLE}/${name}-${process.versions.v8}-${process.arch}.cache`;
   const cachedData = fs.existsSync(cache) ? fs.readFileSync(cache) : undefined;
   const script = new vm.Script(fs.readFileSync(file, "latin1"), { filename: file, cachedData });
-  if (extendCache ?? !cachedData) process.once("exit", () => saveCache(cache, script));
+  // A command that failed may have compiled little, and the first cache stays.
+  if (extendCache ?? !cachedData) process.once("exit", (status) => status === 0 && saveCache(cache, script));
   return script.runInThisContext();
 }
 
