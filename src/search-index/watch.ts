@@ -13,12 +13,11 @@ export interface Watch {
   close(): Promise<void>;
 }
 
+/** `isClosed` says whether the watch has been closed since the look began. */
+export type Look = (isClosed: () => boolean) => Promise<void>;
+
 /** Runs `look` at once, and again after changes under `root` that `matters` accepts; never twice at a time. */
-async function watchPaths(
-  root: string,
-  matters: (path: string) => boolean,
-  look: () => Promise<void>,
-): Promise<Watch> {
+async function watchPaths(root: string, matters: (path: string) => boolean, look: Look): Promise<Watch> {
   const { watch } = await import("chokidar");
   let timer: NodeJS.Timeout | undefined;
   let looking: Promise<void> | undefined;
@@ -31,7 +30,7 @@ async function watchPaths(
   function lookNow(): void {
     const started = performance.now();
     changed = false;
-    looking = look().finally(() => {
+    looking = look(() => closed).finally(() => {
       looking = undefined;
       schedule(changed ? SETTLE_MS : POLL_MS + 10 * (performance.now() - started));
     });
@@ -55,16 +54,12 @@ async function watchPaths(
 }
 
 /** Git replaces ref files and removes their directories, so they are watched from above. */
-export function watchRefs(
-  repo: Repository,
-  refs: readonly string[],
-  look: () => Promise<void>,
-): Promise<Watch> {
+export function watchRefs(repo: Repository, refs: readonly string[], look: Look): Promise<Watch> {
   const places = [...refs.map((ref) => join(ref, ".")), "packed-refs", "reftable/tables.list"];
   const matters = (path: string): boolean =>
     !path.endsWith(".lock") && places.some((place) => isWithin(place, path) || isWithin(path, place));
   return watchPaths(repo.commonDir, matters, look);
 }
 
-export const watchFiles = (workspace: string, look: () => Promise<void>): Promise<Watch> =>
+export const watchFiles = (workspace: string, look: Look): Promise<Watch> =>
   watchPaths(workspace, (path) => !isWithin(path, ".git"), look);

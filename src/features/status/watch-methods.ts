@@ -5,7 +5,7 @@ import type { Context } from "../../context/context.js";
 import { extras, method } from "../../context/method.js";
 import type { ErrorReport, IndexWatchResult, StatusResult } from "../../format/types.js";
 import { LEDGER_REF, PENDING_REFS } from "../../ledger/ref-names.js";
-import type { Watch } from "../../search-index/watch.js";
+import type { Look, Watch } from "../../search-index/watch.js";
 import { log } from "../chain/log-methods.js";
 import { status } from "./methods.js";
 
@@ -22,16 +22,16 @@ interface StatusListener {
   onError?(problem: ErrorReport): void;
 }
 
-/** Reports a failure once, however long it lasts. */
-function reporting(look: () => Promise<void>, onError: (problem: ErrorReport) => void): () => Promise<void> {
+/** Reports a failure once, however long it lasts, and none after closing: the Ctrl-C that closes a watch stops its Git too. */
+function reporting(look: () => Promise<void>, onError: (problem: ErrorReport) => void): Look {
   let told: string | undefined;
-  return async () => {
+  return async (isClosed) => {
     try {
       await look();
       told = undefined;
     } catch (thrown) {
       const problem = toAwbsError(thrown).toJSON();
-      if (problem.message !== told) onError(problem);
+      if (problem.message !== told && !isClosed()) onError(problem);
       told = problem.message;
     }
   };
@@ -102,7 +102,7 @@ export const watchStatus = method({
     };
     await show();
     const report = reporting(show, (problem) => onError?.(problem));
-    const look = (): Promise<void> => turns.take(report);
+    const look: Look = (isClosed) => turns.take(() => report(isClosed));
     const watches = await Promise.all([
       watchRefs(context.repo, [LEDGER_REF, PENDING_REFS, "refs/heads"], look),
       ...(context.workspace ? [watchFiles(context.workspace, look)] : []),

@@ -78,3 +78,15 @@ test("a watch replays missed entries, tells of pending changesets, and ends with
     ["ready", "view-create"],
   );
 });
+
+test("a watch reports no failure once it has been closed", async (world) => {
+  const repo = await world.database(FILES);
+  const problems = [];
+  const watch = await repo.db.watchStatus({
+    // The next look fails, as it does when Ctrl-C stops its Git.
+    onStatus: () => repo.write({ ".git/refs/awbs/ledger": "broken\n" }),
+    onError: (problem) => problems.push(problem),
+  });
+  await watch.close();
+  assert.deepEqual(problems, []);
+});
