@@ -46,6 +46,7 @@ test.needs("bwrap", which("bwrap"), "the writing pipeline puts each draft in its
   useAgent(world, 'set -- $1; grep "$3" "$5" > "$7"');
   const outline = "01 Arrival\n02 Storm\n03 Return\n";
   const repo = await world.database({ "outline.md": outline });
+  repo.ok("policy", "set", "--preset", "dev", "--read", ".", "--default-preset", "dev");
   for (const block of blocksOf("A writing pipeline")) follow(repo, block);
   assert.deepEqual(repo.files(), {
     "outline.md": outline,
@@ -109,6 +110,6 @@ test.needs("bwrap", which("bwrap"), "a team that works by pull request", async (
   for (const block of [start, first, second]) follow(repo, block);
   host.git("merge", "--quiet", "--squash", "awbs/parser");
   host.git("commit", "--quiet", "-m", "Fix the parser (#1)");
-  assert.match(follow(repo, after), /holds changeset[^]*Deleted branch awbs\/parser/);
+  assert.match(follow(repo, after), /holds changesets \w+ \w+\n[^]*Deleted branch awbs\/parser/);
   assert.deepEqual([repo.trusted("src/a.txt"), rest], ["a\nFix the parser\nAdd a test\n", []]);
 });

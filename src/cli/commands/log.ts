@@ -42,7 +42,12 @@ const log = command({
             commit ? dim(` (${author ? `${author}, ` : ""}${count(changes.length, "file")})`) : "",
             branch ? ` on ${branch}` : "",
             upstreamCommit ? [", upstream as ", id(upstreamCommit)] : "",
-            merged.map((work) => [", ", id(work.commit), ` holds changeset ${shortId(work.changesetId)}`]),
+            [...new Set(merged.map((work) => work.commit))].map((holder) => {
+              const held = merged
+                .filter((work) => work.commit === holder)
+                .map((work) => shortId(work.changesetId));
+              return [", ", id(holder), ` holds changeset${held.length > 1 ? "s" : ""} ${held.join(" ")}`];
+            }),
             skippedChecks ? yellow(` checks skipped: ${skippedChecks}`) : "",
             taskId && !type.startsWith("task") ? [dim(" task "), id(taskId)] : "",
           ],
