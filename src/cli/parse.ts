@@ -144,7 +144,9 @@ async function completions(args: readonly string[]): Promise<readonly string[]> 
   const command = BY_NAME.get(name);
   const flag = command && syntaxOf(command).flags.find(({ label }) => label === rest.at(-1));
   if (flag && flag.type !== "boolean" && !flag.enum) return [];
-  return parserFor(name).getCompletion([...rest, args.at(-1)!]);
+  const words = await parserFor(name).getCompletion([...rest, args.at(-1)!]);
+  // yargs offers a letter such as -m as `--m` too.
+  return words.filter((word) => !/^--\w(:|$)/.test(word));
 }
 
 /** Either text to print, such as help, or a command to run. */

@@ -2,7 +2,7 @@
 import type { Flags } from "../base/flags.js";
 import { shortId } from "../base/ids.js";
 import { TRUSTED_REF } from "../base/ledger-refs.js";
-import { awbs, git } from "./quoting.js";
+import { awbs, code, git } from "./quoting.js";
 
 export const repeatOrMoveInView = (): string =>
   "Repeat that request to get its receipt. To move the files, make a view of both paths with `git awbs view create`.";
@@ -81,3 +81,6 @@ export const rejectInsteadOfRevert = (): string =>
 
 export const revertLaterFirst = (): string =>
   "Revert the later changes first, newest first, or undo it by hand and run `git awbs commit`.";
+
+export const mendBaseOrCheck = (base: string): string =>
+  `Land a change that mends ${base} first. A person can also replace the check with ${awbs`check add NAME -- COMMAND`}, or land past it with ${code`--skip-checks REASON`}.`;

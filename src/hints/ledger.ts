@@ -34,7 +34,7 @@ export const restoreDeletedLedger = (commit: string): string =>
 
 export const joinOrStart = (isEmpty: boolean): string => {
   const start = isEmpty ? `make the first commit, then run ${awbs`ledger bootstrap`}` : `run ${awbs`init`}`;
-  return `In a clone of a database, run ${awbs`join`}, which does ${FETCH_LEDGER} and verifies it. To start a new one, ${start}.`;
+  return `To start one, ${start}. In a clone of a database, run ${awbs`join`} instead, which does ${FETCH_LEDGER} and verifies it.`;
 };
 
 export const trustChain = (pinnedCommit?: string): string =>

@@ -69,7 +69,7 @@ export const removeNestedRepositories = (runId: string, paths: readonly string[]
   `To land the files of the nested repository as ordinary ones, run ${resume(runId, "--apply", "--", "rm", "-rf", "--", ...paths)}.`;
 
 export const undoInShell = (runId: string): string =>
-  `${resume(runId, "--", "sh")} opens a shell in which to undo what cannot land.`;
+  `${resume(runId, "--", "sh")} opens a shell in which to mend or undo what cannot land.`;
 
 export const grantOrUndo = (runId: string, viewId: string, paths: readonly string[]): string =>
   `To allow those changes, run ${awbs`view grant ${shortId(viewId)} ${{ write: paths }}`} and ${resume(runId, "--apply", "--", "true")}. Otherwise ${resume(runId, "--", "sh")} opens a shell in which to undo them.`;

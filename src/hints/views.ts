@@ -10,7 +10,10 @@ export const nameWorkspace = (): string =>
   "Name the directory with `--workspace DIR`; `git awbs view list` shows them.";
 
 export const useOriginalWorkspace = (): string =>
-  "`git awbs view list` shows the workspaces. A copy of one is not one: copy its files into the original.";
+  "`git awbs view list` shows the workspaces. If this is a copy of one, put its files back into the original.";
+
+export const useSuccessor = (viewId: string): string =>
+  `Name view ${shortId(viewId)} instead. To land the work, collect its workspace again with ${awbs`changeset collect`}.`;
 
 export const startOverInNewView = (): string =>
   "Make a view with `git awbs view create`, and copy the work there.";

@@ -68,7 +68,7 @@ export function requireOpen(view: ViewRecord, now = ""): Contract {
       throw new AwbsError(
         "E_VIEW_REVOKED",
         `${name} was replaced by view ${shortId(receipt!.viewId!)}.`,
-        hints.collectAgain(),
+        hints.useSuccessor(receipt!.viewId!),
         { successor: receipt!.viewId },
       );
     case "applied":

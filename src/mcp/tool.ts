@@ -61,7 +61,7 @@ function tool(db: Database, method: MethodName, terms: ToolTerms, bound: object)
       throw new AwbsError(
         "E_USAGE",
         `${name} has no argument "${unknown}".`,
-        `It takes: ${Object.keys(properties).join(", ") || "nothing"}.`,
+        `It takes ${Object.keys(properties).join(", ") || "no arguments"}.`,
       );
     },
   };

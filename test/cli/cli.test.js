@@ -141,6 +141,7 @@ test("Bash completes commands and options", (world) => {
       .stdout.trim();
   };
   assert.equal(complete("git", "awbs", "le"), "ledger");
+  assert.equal(complete("git", "awbs", "commit", "--m"), "--message");
   assert.equal(complete("git-awbs", "view", "cr"), "create");
   assert.equal(complete("git", "awbs", "ledger", "verify", "--de"), "--deep");
   assert.equal(complete("git", "awbs", "view", "create", "--mode", ""), "strict lenient review");

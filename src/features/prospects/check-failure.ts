@@ -40,9 +40,7 @@ export function checkFailed(
   const subject = trustedFails
     ? `on ${baseName(branch)} itself${landing ? `, and changeset ${shortId(landing.changesetId)} does not mend that` : ""}`
     : `on the tree that would ${branch === undefined ? "become trusted" : `land on ${baseName(branch)}`}`;
-  const next = trustedFails
-    ? `Land a change that mends ${baseName(branch)} first. A person can also land past the checks with \`--skip-checks REASON\`.`
-    : NEXT_STEPS[landing!.type];
+  const next = trustedFails ? hints.mendBaseOrCheck(baseName(branch)) : NEXT_STEPS[landing!.type];
   return new AwbsError(
     "E_CHECK_FAILED",
     [

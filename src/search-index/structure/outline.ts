@@ -81,7 +81,7 @@ export function entryNamed(path: string, entries: readonly OutlineEntry[], typed
     first ? "E_USAGE" : "E_NOT_FOUND",
     `"${printable(typed)}" names ${first ? "several parts" : "no part"} of ${printable(path)}.`,
     choices.length > 0
-      ? `Give a fuller name or a range of lines: ${listSome(choices, 10)}.`
+      ? `Give ${first ? "a fuller name" : "one of these names"} or a range of lines: ${listSome(choices, 10)}.`
       : "Read it by lines.",
   );
 }

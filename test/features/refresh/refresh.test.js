@@ -229,6 +229,16 @@ test("an edit made while the refresh is being signed is kept, as a conflict", as
   );
 });
 
+test("naming a view that was replaced points to its successor", async (world) => {
+  const repo = await world.database();
+  const { viewId } = (await repo.view({ write: ["src"] })).view;
+  const successor = await repo.db.grantView({ viewId, write: ["docs"] });
+  for (const method of ["revokeView", "refreshView"]) {
+    const { hint } = await refusal("E_VIEW_REVOKED", repo.db[method]({ viewId }));
+    assert.ok(hint.startsWith(`Name view ${successor.viewId.slice(0, 8)} instead.`), hint);
+  }
+});
+
 test("a revoked or expired view, or a failed signature, leaves the workspace as it is", async (world) => {
   const repo = await world.database();
   const [revoked, brief] = [
