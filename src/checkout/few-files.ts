@@ -32,6 +32,7 @@ export async function updateFewFiles(
   const addsFiles = changes.some(({ before }) => !before);
   const needsGit =
     config.sharing ||
+    config.isOn("core.ignorestat") ||
     config.isOn("extensions.worktreeconfig") ||
     (addsFiles && (config.isOn("core.sparsecheckout") || config.isOn("core.ignorecase")));
   const writtenAt = lstat(workTree.index)?.mtimeMs;

@@ -43,6 +43,15 @@ test("a file whose edits Git was told to overlook is not overwritten", async (wo
   }
 });
 
+test("under core.ignoreStat a landed file is marked as Git marks it", async (world) => {
+  const repo = await world.database();
+  repo.git("config", "core.ignoreStat", "true");
+  const { workspace } = await repo.db.createView({ write: ["src"] });
+  world.place(workspace).write({ "src/b.txt": "theirs" });
+  repo.ok("apply", "--workspace", workspace);
+  assert.equal(repo.git("ls-files", "-v", "src/b.txt"), "h src/b.txt");
+});
+
 test("a new file does not arrive over one that is only staged", async (world) => {
   const repo = await world.database();
   const blob = repo.git("rev-parse", "HEAD:src/a.txt");
