@@ -52,10 +52,11 @@ export function bubblewrap(confinement: Confinement): Wrapper {
       words.push("--tmpfs", path);
       if (access === "hidden") blanked.push(path);
     }
+    if (path === reach.home) words.push(...mounts.filter((each) => each.isPartOfHome).flatMap(bind));
   }
   for (const { path, target } of reach.links)
     if (!isInHome(reach, path)) words.push("--symlink", target, path);
-  words.push(...mounts.flatMap(bind));
+  words.push(...mounts.filter((each) => !each.isPartOfHome).flatMap(bind));
   for (const path of blanked) words.push("--remount-ro", path);
   words.push(...flags, "--chdir", directory);
   const env = { HOME: reach.home, TMPDIR: "/tmp" };

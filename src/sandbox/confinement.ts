@@ -8,6 +8,8 @@ export interface Mount {
   source: string;
   target: string;
   access: "read" | "write";
+  /** An overlay on that directory of the private home. Like the home, it lies under whatever the rules put there. */
+  isPartOfHome?: true;
 }
 
 /** How a workspace is shown to the command. */
@@ -33,7 +35,7 @@ export interface Confinement {
   directory: string;
   /** The directory that the command finds as its home. */
   home: string;
-  /** Made after all the rules of `reach`, in this order. */
+  /** Unless they are part of the home, they are made after all the rules of `reach`, in this order. */
   mounts: readonly Mount[];
   /** More words for bubblewrap. */
   flags: readonly string[];

@@ -40,9 +40,13 @@ export function clearWayToMounts(directory: string, reach: Reach, mounts: readon
   for (const { source, target } of sources.filter((mount) => isInHome(reach, mount.target))) {
     const path = relative(reach.home, target);
     makeWay(directory, path);
-    const stats = lstat(join(directory, path));
-    const fits = lstat(source)?.isDirectory() === false ? stats?.isFile() : stats?.isDirectory();
-    if (!fits) removeOwnTree(join(directory, path));
+    const [point, isFile] = [join(directory, path), lstat(source)?.isDirectory() === false];
+    if (isFile ? lstat(point)?.isFile() : unlockDirectory(point)) continue;
+    removeOwnTree(point);
+    // In an overlay, only what we make here covers a link in the layer below.
+    if (!mounts.some((each) => each.isPartOfHome && isInside(target, each.target))) continue;
+    makeDirectory(isFile ? dirname(point) : point);
+    if (isFile) writeFileSync(point, "", { flag: "wx" });
   }
 }
 

@@ -1,13 +1,15 @@
 // What a setup downloads into its home directory. Some tools keep a project's dependencies there, so those are part of
 // the layer. The others keep a cache there, with which the next setup need not download the same again.
+import { copyFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Context } from "../../context/context.js";
 import type { WorkspaceRecord } from "../../format/types.js";
 import { isInHome } from "../../sandbox/private-home.js";
 import { inDirectory } from "../../system/confined.js";
 import { copyTree } from "../../system/copy-tree.js";
-import { isInside, listDirectory, lstat, makeDirectory } from "../../system/files.js";
+import { lstat, makeDirectory } from "../../system/files.js";
 import { removeOwnTree } from "../../system/trash.js";
+import type { Additions } from "../../workspace/additions.js";
 import type { Job, SandboxPlan } from "../job-plan/job.js";
 
 /** By the directory of a layer that holds them. None of them holds a login or a setting. */
@@ -35,12 +37,18 @@ export const DOWNLOAD_PLACES = {
   ],
 };
 
+/** In a layer's `home`, it says where the crates came from. Without it Cargo would not look for them there. */
+export const CARGO_SETTINGS = ".cargo/config.toml";
+
 export type DownloadKind = keyof typeof DOWNLOAD_PLACES;
 
 export const downloadsOf = (layer: string, kind: DownloadKind = "home"): string => join(layer, kind);
 
 const placesIn = (layer: string, kind: DownloadKind = "home"): string[] =>
   DOWNLOAD_PLACES[kind].filter((path) => lstat(join(downloadsOf(layer, kind), path)));
+
+export const hasDownloads = ({ layer }: Additions): boolean =>
+  !!layer && placesIn(dirname(layer.root)).length > 0;
 
 /** False if a link or a file is in the way. Nothing may be running in `home`. */
 function clearPlace(home: string, path: string): boolean {
@@ -62,6 +70,10 @@ export async function giveDownloads(
   home: string,
   { mounted }: WorkspaceRecord,
 ): Promise<void> {
+  const settings = join(downloadsOf(layer), CARGO_SETTINGS);
+  const hasCrates = lstat(dirname(settings));
+  if (hasCrates && clearPlace(home, CARGO_SETTINGS) && lstat(settings))
+    copyFileSync(settings, join(home, CARGO_SETTINGS));
   if (!mounted) return copyDownloads(layer, home);
   for (const path of placesIn(layer)) clearPlace(home, path);
 }
@@ -70,24 +82,13 @@ export async function giveDownloads(
 export function mountDownloads(_: Context, { record, home, stage }: Job, plan: SandboxPlan): void {
   if (record.upper?.setup === undefined) return;
   const layer = dirname(record.upper.setup);
-  plan.checks.push(async ({ reach }) => {
-    const taken = [...reach.rules, ...reach.links].map(({ path }) => path);
-    taken.push(
-      ...plan.mounts.map(({ target }) => target),
-      ...reach.copies.map((name) => join(reach.home, name)),
-    );
+  plan.checks.push(({ reach }) => {
     for (const path of placesIn(layer)) {
-      const [source, target] = [join(downloadsOf(layer), path), join(reach.home, path)];
+      const [name, target] = [`download${plan.overlays.length}`, join(reach.home, path)];
       // What the user has opened of their own home covers it.
-      if (!isInHome(reach, target) || taken.includes(target)) continue;
-      if (!taken.some((each) => isInside(each, target))) {
-        const name = `download${plan.overlays.length}`;
-        plan.overlays.push({ name, layers: [source], upper: join(home, path) });
-        plan.mounts.push({ source: join(stage.directory, name), target, access: "write" });
-      } else if (!holdsAny(home, path) && clearPlace(home, path)) await copyTree(source, join(home, path));
+      if (!isInHome(reach, target)) continue;
+      plan.overlays.push({ name, layers: [join(downloadsOf(layer), path)], upper: join(home, path) });
+      plan.mounts.push({ source: join(stage.directory, name), target, access: "write", isPartOfHome: true });
     }
   });
 }
-
-const holdsAny = (home: string, path: string): boolean =>
-  !!inDirectory(home, path, { create: false }, (at) => listDirectory(at(".")).length > 0);

@@ -14,7 +14,7 @@ import { readOnlyPaths } from "../../sandbox/read-only.js";
 import { readOnlyInSubmodules } from "../../sandbox/read-only-submodules.js";
 import { tryOnce } from "../../sandbox/trials.js";
 import { Scope } from "../../scope/scope.js";
-import { lstat, makeDirectory } from "../../system/files.js";
+import { lstat } from "../../system/files.js";
 import { ifAllowed } from "../../system/trash.js";
 import { CacheLease } from "../../workspace/cache-lease.js";
 import { MountedView, shouldMount, type Mounts } from "../../workspace/mounting.js";
@@ -22,6 +22,7 @@ import { probeOverlay } from "../../workspace/overlay.js";
 import type { Job, SandboxPlan } from "../job-plan/job.js";
 import type { Stage } from "../job-plan/stage.js";
 import { copyIn, type Filling } from "../view/create.js";
+import { hasDownloads } from "./downloads.js";
 import { addGitMv } from "./git-mv.js";
 
 /** Each such path needs a mount, and each mount takes longer than the one before. */
@@ -59,8 +60,8 @@ export async function chooseMount(
 ): Promise<boolean> {
   if (noSandbox) return false;
   const mayMount = process.platform === "linux" && out === undefined && files !== "copy";
-  const wanted =
-    mayMount && (files === "mount" || additions.provided.length > 0 || (await shouldMount(repo, manifest)));
+  const isLentMuch = additions.provided.length > 0 || hasDownloads(additions);
+  const wanted = mayMount && (files === "mount" || isLentMuch || (await shouldMount(repo, manifest)));
   const [sandboxFailure, overlayFailure] = await allFinished([
     tryOnce(home, "sandbox", repo.env, () => probeSandbox(repo.env)),
     wanted &&
@@ -131,7 +132,6 @@ async function mountsOf(context: Context, job: Job, plan: SandboxPlan): Promise<
   const { record, manifest, stage } = job;
   const { upper } = record;
   const view = await mountedView(context, job, stage);
-  for (const overlay of plan.overlays) makeDirectory(overlay.upper);
   const mounts = await view.mount(record, stage.directory, plan.openings.allowWrite, plan.overlays);
   if (upper && !upper.bases.includes(manifest.baseCommit))
     context.registry.save({ ...record, upper: { ...upper, bases: [...upper.bases, manifest.baseCommit] } });

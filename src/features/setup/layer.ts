@@ -14,8 +14,9 @@ import type { Additions } from "../../workspace/additions.js";
 import { filesOf, type CacheLease } from "../../workspace/cache-lease.js";
 import { sandboxPlace } from "../job/execute.js";
 import type { Setup } from "../view/presets.js";
+import { diversionsOf } from "./diversions.js";
 import { setupScope, sourcesKey } from "./key.js";
-import { makeLayer, SETUP_RECORD, type SetupRequest } from "./make.js";
+import { makeLayer, optionsOf, SETUP_RECORD, type SetupRequest } from "./make.js";
 import { rewriteMentions } from "./mentions.js";
 
 /** Package managers never drop what a project has stopped using, so after this long a setup starts without it. */
@@ -47,7 +48,12 @@ export async function setupLayer(
     if ((await keyOf(trustedCommit)) === sources)
       request = { ...request, commit: trustedCommit, unlanded: undefined };
   }
-  const machine = [process.platform, process.arch, !options.noSandbox && sandboxPlace(context)];
+  const machine = [
+    process.platform,
+    process.arch,
+    !options.noSandbox && sandboxPlace(context),
+    ...diversionsOf(context.repo.env, optionsOf(request)),
+  ];
   const line = `${hashJson([setup.command, scope, machine]).slice(0, 16)}-`;
   const warnings: ErrorReport[] = [];
   const find = async (clashes: string[]): Promise<SetupLayer> => {

@@ -22,9 +22,10 @@ import type { Job } from "../job-plan/job.js";
 import { withStage } from "../job-plan/stage.js";
 import { endOfLog } from "../run-record/log-tail.js";
 import type { Setup } from "../view/presets.js";
+import { keepCargoSources } from "./cargo-sources.js";
 import { surveyLayer } from "./mentions.js";
 import { keepDownloads, moveOut } from "./move-out.js";
-import { registrySettings, secretsAmong } from "./registries.js";
+import { registrySettings, secretsAmong, type RegistrySettings } from "./registries.js";
 
 export const SETUP_RECORD = "setup.json";
 const LINES_IN_ERROR = 20;
@@ -47,11 +48,14 @@ export interface SetupRequest {
   earlier?: { directory: string; since: string } | undefined;
 }
 
+export const optionsOf = ({ unlanded, options, trustedOptions }: SetupRequest): RunOptions =>
+  (unlanded === undefined && trustedOptions) || options;
+
 /** Returns warnings. */
 export function makeLayer(context: Context, request: SetupRequest, draft: string): Promise<ErrorReport[]> {
   const { repo } = context;
   const { setup, commit, scope, unlanded, signal, earlier } = request;
-  const given = (unlanded === undefined && request.trustedOptions) || request.options;
+  const given = optionsOf(request);
   const { noSandbox = false, noNetwork = false, hostNetwork = false, allowHost = [], env = [] } = given;
   // The ledger must not hand out the user's tokens, so a preset's setup needs this machine's consent.
   const withTokens =
@@ -95,7 +99,7 @@ export function makeLayer(context: Context, request: SetupRequest, draft: string
     hideInLog(ended.log, secrets);
     if (ended.run.exitStatus !== 0 || ended.interrupted) throw setupFailed(setup, ended);
     const downloadsSince = unlanded === undefined ? (earlier?.since ?? context.now()) : undefined;
-    return harvest(context, ended, { draft, secrets, downloadsSince });
+    return harvest(context, ended, { draft, secrets, downloadsSince, registries });
   });
 }
 
@@ -124,12 +128,13 @@ interface Harvest {
   secrets: readonly string[];
   /** Undefined if no later setup may start with the downloads. */
   downloadsSince: string | undefined;
+  registries: RegistrySettings;
 }
 
 async function harvest(
   context: Context,
   { job, log, run }: DetachedResult,
-  { draft, secrets, downloadsSince }: Harvest,
+  { draft, secrets, downloadsSince, registries }: Harvest,
 ): Promise<ErrorReport[]> {
   const { repo, registry } = context;
   const { record, manifest, home } = job;
@@ -146,6 +151,7 @@ async function harvest(
   makeDirectory(filesOf(draft));
   for (const path of paths) await moveOut(record.path, filesOf(draft), path);
   await keepDownloads(home, draft);
+  await keepCargoSources(registries, draft);
 
   const place = workingDirectoryOf(context, job);
   const { leak, placed } = surveyLayer(filesOf(draft), place, secrets);

@@ -23,12 +23,12 @@ const VARIABLES =
 const SECRET_NAME = /(auth|authident|token|password|secret|secret-key)["']?$/i;
 /** `name = value`, `name: value` or `name "value"`, as the formats above write them. */
 const SETTING = /^\s*(\S+?)(?:\s*=\s*|:\s+|\s+)(.+?)\s*$/;
-const LOGIN_IN_URL = /(?<=:\/\/)[^\s/]+@/g;
+export const LOGIN_IN_URL = /(?<=:\/\/)[^\s/]+@/g;
 /** A shorter text turns up in files by chance. */
 const SHORTEST_SECRET = 8;
 const MOST_FILE_BYTES = 16 * 1024 * 1024;
 
-interface RegistrySettings {
+export interface RegistrySettings {
   /** By path in the home directory. */
   files: Map<string, string>;
   variables: Record<string, string>;

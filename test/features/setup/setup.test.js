@@ -176,17 +176,43 @@ for (const files of ["copy", "mount"]) {
 
 sandboxTest("what a command changes in a mounted download stays in its own home", async (world) => {
   const repo = await world.database(PROJECT);
-  const setup = "mkdir -p ~/go/pkg/mod/a; cd ~/go/pkg/mod; echo 1 > a/one; echo 2 > two; chmod a-w a";
-  const terms = { ...SCOPE, setup, files: "mount", keep: true };
+  const setup =
+    "mkdir -p ~/go/pkg/mod/a; cd ~/go/pkg/mod; echo 1 > a/one; echo 2 > two; ln -s / b; chmod a-w a";
+  const terms = { ...SCOPE, setup, keep: true };
   const list = "cd ~/go/pkg/mod; echo $(cat a/* t*)";
   const { runId } = await runWell(repo, "cd ~/go/pkg/mod; rm two; echo 3 > three", terms);
   assert.ok(!world.place(world.home).has(`homes/${runId}/home/go/pkg/mod/a`));
   assert.equal((await runWell(repo, list, { resume: runId })).output, "1 3\n");
   assert.equal((await runWell(repo, list, terms)).output, "1 2\n");
-  const own = world.place(world.env.HOME).write({ "go/pkg/mod/a/mine": "4\n" });
+
+  // A tool on PATH is opened inside the mount, and takes the place of the layer's link.
+  const own = world.place(world.env.HOME).write({ "go/pkg/mod/b/tools/mine": "4\n" });
+  const env = { ...world.env, PATH: `${world.env.PATH}:${own.path("go/pkg/mod/b/tools")}` };
+  const resume = ["run", "--resume", runId, "--", "sh", "-c", `${list} $(cat b/tools/*)`];
+  assert.equal(repo.run("git-awbs", resume, { env }).stdout, "1 3 4\n");
+});
+
+sandboxTest("a setup whose downloads went elsewhere serves no run that would lack them", async (world) => {
+  const repo = await world.database(PROJECT);
+  const own = world.place(world.env.HOME).write({ "go/mine": "" });
+  const setup = "mkdir -p ${GOPATH:-~/go}/pkg/mod; echo got > ${GOPATH:-~/go}/pkg/mod/a";
+  const terms = { ...SCOPE, setup };
+  await runWell(repo, "cat ~/go/pkg/mod/a", { ...terms, allowWrite: [own.path("go")] });
+  await runWell(repo, "true", { ...terms, env: ["GOPATH=/tmp"] });
+  assert.equal((await runWell(repo, "cat ~/go/pkg/mod/a", terms)).output, "got\n");
+});
+
+sandboxTest("a command gets the addresses of Cargo's registries, and no other setting", async (world) => {
+  const mirror =
+    '[source.crates-io]\nreplace-with = "m"\n\n[registries.m]\nindex = "https://m.example.test/"\n';
+  const settings = `${mirror.replace("//", "//me:first-token@")}token = "second-token"\n[env]\nA = "b"\n`;
+  world.place(world.env.HOME).write({ ".cargo/config.toml": settings });
+  world.env.CARGO_REGISTRIES_OURS_INDEX = "ssh://git@ours.example.test/";
+  const repo = await world.database(PROJECT);
+  const terms = { ...SCOPE, setup: "mkdir ~/.cargo/registry" };
   assert.equal(
-    (await runWell(repo, list, { ...terms, allowRead: [own.path("go/pkg/mod/a")] })).output,
-    "4 2\n",
+    (await runWell(repo, "cat ~/.cargo/config.toml", terms)).output,
+    `${mirror}\n[registries.ours]\nindex = "ssh://git@ours.example.test/"\n`,
   );
 });
 
