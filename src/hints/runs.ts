@@ -48,7 +48,7 @@ export const goOnInNewView = (changesetId: string): string =>
   `To go on with it in a new view, run ${runFrom(changesetId)}.`;
 
 export const runAgainFrom = (changesetId: string): string =>
-  `Start a new run on its work with ${runFrom(changesetId)}.`;
+  `If its work has not landed, start a new run on it with ${runFrom(changesetId)}.`;
 
 export const landAfter = (remedy: string, changesetId: string): string =>
   `${remedy}, then land it with ${awbs`apply ${shortId(changesetId)}`}.`;

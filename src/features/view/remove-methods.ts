@@ -5,6 +5,7 @@ import { earlierReceipt, signedFields, submit, unsigned } from "../../context/si
 import type { Outcome, ViewRemoveOptions, ViewRemoveResult } from "../../format/types.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import type { LedgerState } from "../../ledger/state.js";
+import { requireOpen } from "../../ledger/views.js";
 import { realPath } from "../../system/files.js";
 import { findView } from "./collect.js";
 
@@ -53,6 +54,9 @@ export const removeView = method({
       const warnings = found.record ? await warningsOf(close) : await close().then(() => []);
       outcome.warnings.push(...warnings);
     }
+    // The workspace of a view that was replaced lives on, under its successor.
+    const view = await state.view(viewId);
+    if (view?.state === "refreshed") outcome.warnings.push(...(await warningsOf(() => requireOpen(view))));
     return { ...removal, pending, revoked, ...signedFields(outcome, options) };
   },
 });

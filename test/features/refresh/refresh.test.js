@@ -237,6 +237,8 @@ test("naming a view that was replaced points to its successor", async (world) =>
     const { hint } = await refusal("E_VIEW_REVOKED", repo.db[method]({ viewId }));
     assert.ok(hint.startsWith(`Name view ${successor.viewId.slice(0, 8)} instead.`), hint);
   }
+  const { warnings } = await repo.db.removeView({ viewId });
+  assert.equal(warnings[0].details.successor, successor.viewId);
 });
 
 test("a revoked or expired view, or a failed signature, leaves the workspace as it is", async (world) => {
