@@ -24,9 +24,22 @@ export async function loadLmdb(): Promise<Lmdb> {
   }
 }
 
+/** LMDB's own codes are negative, and those of the system positive. */
+function explain(error: unknown, directory: string): unknown {
+  const { code, message } = error as { code?: unknown; message: string };
+  return typeof code === "number" && code > 0
+    ? ioError(`The index in ${directory} cannot be written: ${message}`)
+    : error;
+}
+
+/** Even a reader writes the table of locks. */
 function open(lmdb: Lmdb, path: string, readOnly: boolean): Environment {
   const fixed = { encoding: "binary", noSubdir: false, overlappingSync: false, mapSize: MAP_SIZE } as const;
-  return lmdb.open({ ...fixed, path, readOnly });
+  try {
+    return lmdb.open({ ...fixed, path, readOnly });
+  } catch (error) {
+    throw explain(error, path);
+  }
 }
 
 export function readEnvironment<T>(lmdb: Lmdb, directory: string, work: (db: Environment) => T): T {
@@ -49,11 +62,7 @@ export async function writeEnvironment<T>(
   try {
     result = await work(db);
   } catch (error) {
-    // LMDB's own codes are negative, and those of the system positive.
-    const { code, message } = error as { code?: unknown; message: string };
-    throw typeof code === "number" && code > 0
-      ? ioError(`The index in ${directory} cannot be written: ${message}`)
-      : error;
+    throw explain(error, directory);
   } finally {
     await db.close();
   }
