@@ -1,5 +1,5 @@
 // `npm run soak [-- PART… OPTION…]`: every scenario under every fault and race, at steps spread over its command,
-// then the model and fuzz tests with more seeds. docs/architecture.md has the parts and the options.
+// then the model and fuzz tests with more seeds. docs/testing-faults.md has the parts and the options.
 import { fork, spawn } from "node:child_process";
 import { once } from "node:events";
 import { availableParallelism } from "node:os";

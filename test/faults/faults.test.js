@@ -27,6 +27,8 @@ for (const [name, refs, fault, shares] of [
   ["apply on a branch", "files", "read-only disk", [0.8]],
   ["sync while following", "files", "kill", [0.3, 0.85]],
   ["index find, which builds the index of contents", "files", "kill", [0.7]],
+  // LMDB is making its table of locks.
+  ["index find, which builds the index of contents", "files", "full disk", [0.47]],
   ["index query --grep, which updates it", "files", "full disk", [0.6]],
   ["init", "files", "kill", [0.6]],
   // The daemon is listening by then, and must not stay.

@@ -8,6 +8,9 @@ const MINE = "the user's edit\n";
 /** The scenarios whose command moves a branch of the user's. */
 const MOVING = /^(apply|sync|run --setup|run while)/;
 
+/** Reftable has one lock for all refs, which Git waits 100 ms for. A pause must not stretch our brief hold past that. */
+const PATIENT = ["-c", "reftable.lockTimeout=10000"];
+
 const statusOf = (repo) => repo.git("status", "--porcelain");
 
 /** Makes the branch `side` with a commit of its own, and stays there. Returns the branch that it left. */
@@ -113,7 +116,7 @@ export async function runInRace(command, counter, { race, paused, at = NEVER }) 
   const { args, settle } = RACES[race].prepare(repo);
   const envOf = (party) => (party === paused ? counter.env : {});
   const ours = () => runCommand(command, envOf("ours"), { fault: race });
-  const git = () => repo.start("git", args, { env: envOf("git") }).ended;
+  const git = () => repo.start("git", [...PATIENT, ...args], { env: envOf("git") }).ended;
   const ended = await (paused === "ours"
     ? counter.interleave(at, ours, git)
     : counter.interleave(at, git, ours));

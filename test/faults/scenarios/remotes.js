@@ -96,6 +96,7 @@ export const scenarios = {
       if (answer) assert.equal((await landings()).length, answer.ok ? 1 : 0, JSON.stringify(answer));
       if ((await landings()).length === 0)
         await repo.db.run({ read: ["src"], write: ["copy"], apply: true, command });
+      if (answer?.checkout === "behind") await repo.db.checkout();
       await assertFollows(repo, commit, EDITED);
       const branches = repo.git("branch", "--list", "--format=%(refname)", "awbs/*").split("\n");
       assert.deepEqual(branches.map((ref) => repo.run("git", ["show", `${ref}:copy`]).stdout).sort(), [

@@ -18,7 +18,7 @@ const searching = (args, catchingUp) => async (world, options) => {
   if (catchingUp) await repo.db.query({ grep: "zebra" });
   await repo.land(CHANGES);
   const check = async (answer) => {
-    if (answer?.ok)
+    if (answer?.entries)
       assert.deepEqual(
         ZEBRAS.filter((path) => !pathsOf(answer).includes(path)),
         [],
