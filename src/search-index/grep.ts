@@ -8,6 +8,7 @@ import { limitError } from "../base/limits.js";
 import { encodeIndex } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
 import { REGULAR } from "../git/tree.js";
+import { unreadableOutput } from "../git/unreadable-output.js";
 import { makeDirectory } from "../system/files.js";
 import { needOfRegex, type Need } from "./contents/needs.js";
 import { fold } from "./words.js";
@@ -68,7 +69,9 @@ export class LineSearch {
     const file = encodeIndex(this.repo.objects.format, entries);
     const args = ["--cached", ...(most === 0 ? ["-l"] : ["-n", `--max-count=${most}`])];
     await this.run(file, args, most === 0 ? "\0" : "\n", (record) => {
-      const lines = getOrCreate(found, Number(record.toString("latin1", 0, NAME_DIGITS)), () => []);
+      const at = Number(record.toString("latin1", 0, NAME_DIGITS));
+      if (oids[at] === undefined) throw unreadableOutput("grep");
+      const lines = getOrCreate(found, at, () => []);
       if (most > 0) lines.push(this.parseLine(record.subarray(NAME_DIGITS + 1)));
     });
     return found;
@@ -81,7 +84,9 @@ export class LineSearch {
     let [at, linesBefore, linesUpTo] = [-1, 0, 0];
     await this.run(Buffer.from(whole.join("")), ["--no-index", "-n", "-h"], "\n", (record) => {
       const number = Number.parseInt(record.toString("latin1", 0, 12));
-      while (number > linesUpTo) [linesBefore, linesUpTo] = [linesUpTo, linesUpTo + lineCount(whole[++at]!)];
+      while (number > linesUpTo && ++at < whole.length)
+        [linesBefore, linesUpTo] = [linesUpTo, linesUpTo + lineCount(whole[at]!)];
+      if (whole[at] === undefined) throw unreadableOutput("grep");
       const lines = getOrCreate(found, at, () => []);
       if (lines.length < most) lines.push({ ...this.parseLine(record), line: number - linesBefore });
     });
