@@ -98,6 +98,14 @@ sandboxTest("hundreds of read-only paths are all read-only, whatever their names
   assert.deepEqual([output, changes.map(({ path }) => path)], ["all/mine\n", ["all/mine"]]);
 });
 
+sandboxTest("of over a thousand read-only paths the first are locked, and none can land", async (world) => {
+  const names = Array.from({ length: 1100 }, (_, at) => `all/${1000 + at}`);
+  const repo = await world.database(Object.fromEntries(names.map((name) => [name, ""])));
+  const script = "find all -type f ! -writable | wc -l; echo new > all/2099";
+  const { output, warnings, violations } = await runScript(repo, script, { read: ["."], write: ["all/new"] });
+  assert.deepEqual([output, warnings[0].code, violations[0].path], ["200\n", "E_LIMIT", "all/2099"]);
+});
+
 sandboxTest("toolchains in the home directory work, and what lies beside them is hidden", async (world) => {
   const home = world.place(world.env.HOME).write({
     ".nvm/versions/node/v1/bin/tool": { link: "../lib/node_modules/tool/cli" },

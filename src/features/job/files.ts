@@ -27,6 +27,8 @@ import { addGitMv } from "./git-mv.js";
 
 /** Each such path needs a mount, and each mount takes longer than the one before. */
 const MAX_READ_ONLY_PATHS = 1000;
+/** Where not all can be locked anyway, no more than these are worth their time, unless `--lock` asks. */
+const FIRST_READ_ONLY_PATHS = 200;
 const MAX_REOPENED_PATHS = 200;
 
 const leases = new WeakMap<Stage, CacheLease>();
@@ -104,10 +106,11 @@ export async function mountWorkspace(context: Context, job: Job, plan: SandboxPl
     record.mounted ? mountsOf(context, job, plan) : undefined,
   ]);
   const paths = [...new Set([...ofView, ...inSubmodules])];
-  if (paths.length > MAX_READ_ONLY_PATHS) plan.warnings.push(tooManyPaths(paths.length));
+  const most = lock || paths.length <= MAX_READ_ONLY_PATHS ? MAX_READ_ONLY_PATHS : FIRST_READ_ONLY_PATHS;
+  if (paths.length > most) plan.warnings.push(tooManyPaths(most, paths.length));
   const { source = record.path, words: outer = [], provided: apart = [] } = mounts ?? {};
   const hasNoLink = linkFinder(record.path);
-  const readOnly = paths.slice(0, MAX_READ_ONLY_PATHS).filter(hasNoLink);
+  const readOnly = paths.slice(0, most).filter(hasNoLink);
   const [locked, mounted] = [new Set(readOnly), new Set(apart.map(({ path }) => path))];
   const belowLocked = reopenable
     .filter(
@@ -170,9 +173,9 @@ const noLongerThere = ({ hasLostSetup, lost }: Mounts): ErrorReport =>
     "The command can make it again, or a new run can start on this one's work with --from.",
   ).toJSON();
 
-const tooManyPaths = (amount: number): ErrorReport =>
+const tooManyPaths = (locked: number, amount: number): ErrorReport =>
   new AwbsError(
     "E_LIMIT",
-    `Only ${formatNumber(MAX_READ_ONLY_PATHS)} of ${formatNumber(amount)} read-only paths were read-only to the command. A change to the others cannot land either.`,
+    `Only ${formatNumber(locked)} of ${formatNumber(amount)} read-only paths were read-only to the command. A change to the others cannot land either.`,
     "Name whole directories with --read and --write, instead of patterns that mix the two in one directory.",
   ).toJSON();
