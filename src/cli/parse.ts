@@ -55,9 +55,9 @@ function optionFor({ type, description, letter, enum: choices }: Parameter): Opt
     ...(letter && { alias: letter }),
     ...(choices && { choices }),
   };
-  return type === "boolean"
-    ? { ...common, type: "boolean", nargs: 0 }
-    : { ...common, type: "string", nargs: 1 };
+  if (type === "boolean") return { ...common, type, nargs: 0 };
+  // A number is read later, and the help should not call it a string.
+  return { ...common, ...(type !== "integer" && { type: "string" }), nargs: 1 };
 }
 
 function parserFor(name: string): Argv {
