@@ -1,5 +1,6 @@
 import { advanceCheckout } from "../checkout/advance.js";
-import type { ErrorReport } from "../format/types.js";
+import type { CheckoutReport, ErrorReport } from "../format/types.js";
+import type { Repository } from "../git/repository.js";
 import type { WriteSession } from "../git/write-lock.js";
 import { finishForDeadMovers } from "./branches.js";
 import { repairMirrors, warningsOf } from "./commit-point.js";
@@ -22,13 +23,21 @@ export function asWriter<T>(ledger: Ledger, work: (writer: Writer) => Promise<T>
       ...(await warningsOf(() => finishForDeadMovers(ledger.repo, session, snapshot.state))),
     ];
     // The journal is written before the commit point, so it may name a commit that never landed.
-    if (checkout && (await snapshot.state.hasTrusted(checkout.to))) {
-      await advanceCheckout(ledger.repo, session, {
-        branch: await protectedRef(snapshot.state),
-        to: checkout.to,
-      });
-    }
+    if (checkout && (await snapshot.state.hasTrusted(checkout.to)))
+      await advanceProtected(ledger.repo, { ...snapshot, session }, checkout.to);
     if (checkout && session.journal.checkout === checkout) session.note({ checkout: undefined });
     return work({ ...snapshot, session, warnings });
   });
+}
+
+/** To reach the trusted commit, the protected branch may leave one that was trusted before upstream's rewrite. */
+export async function advanceProtected(
+  repo: Repository,
+  { head, state, session }: Omit<Writer, "warnings">,
+  to = head.entry.trustedCommit,
+): Promise<CheckoutReport> {
+  const branch = await protectedRef(state);
+  const tip = to === head.entry.trustedCommit && (await repo.refs.read(branch));
+  const after = tip && (await state.hasTrusted(tip)) ? tip : undefined;
+  return advanceCheckout(repo, session, { branch, to, after });
 }

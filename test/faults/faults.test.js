@@ -26,6 +26,8 @@ for (const [name, refs, fault, shares] of [
   ["apply on a branch", "files", "kill", [0.7, 0.9]],
   ["apply on a branch", "files", "read-only disk", [0.8]],
   ["sync while following", "files", "kill", [0.3, 0.85]],
+  // A file of the checkout is half written, on the way to a commit that does not descend from the branch.
+  ["sync --accept-rewrite", "files", "kill", [0.858, 0.872]],
   ["index find, which builds the index of contents", "files", "kill", [0.7]],
   // LMDB is making its table of locks.
   ["index find, which builds the index of contents", "files", "full disk", [0.47]],

@@ -2,7 +2,6 @@
 import { upstreamRewritten } from "../../authority/operations/upstream.js";
 import { AwbsError } from "../../base/errors.js";
 import { shortId } from "../../base/ids.js";
-import { advanceCheckout } from "../../checkout/advance.js";
 import type { Context } from "../../context/context.js";
 import { submit } from "../../context/signing.js";
 import type { CheckoutReport, ErrorReport, SyncOptions, SyncResult } from "../../format/types.js";
@@ -10,8 +9,7 @@ import { upstreamNamed } from "../../git/remote-names.js";
 import * as hints from "../../hints/index.js";
 import type { Ledger, Snapshot } from "../../ledger/ledger.js";
 import { branchRef, upstreamRef } from "../../ledger/ref-names.js";
-import { protectedRef } from "../../ledger/state.js";
-import { asWriter } from "../../ledger/writer.js";
+import { advanceProtected, asWriter } from "../../ledger/writer.js";
 import { Remote } from "../../remote/remote.js";
 import { upstreamStanding } from "../../remote/upstream.js";
 
@@ -80,12 +78,5 @@ export async function followedBy(
   );
 }
 
-/** Moves the protected branch to the trusted commit. It may leave one that was trusted before a rewrite, which the ledger keeps. */
-export function followTrusted(ledger: Ledger): Promise<CheckoutReport> {
-  return asWriter(ledger, async ({ session, head, state }) => {
-    const branch = await protectedRef(state);
-    const tip = await ledger.repo.refs.read(branch);
-    const after = tip && (await state.hasTrusted(tip)) ? tip : undefined;
-    return advanceCheckout(ledger.repo, session, { branch, to: head.entry.trustedCommit, after });
-  });
-}
+export const followTrusted = (ledger: Ledger): Promise<CheckoutReport> =>
+  asWriter(ledger, (writer) => advanceProtected(ledger.repo, writer));

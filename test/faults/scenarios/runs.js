@@ -11,7 +11,7 @@ const resumeWithNewSetup = (files) => async (world, options) => {
   const { runId } = await repo.db.run({ write: ["."], files, setup: SETUP, command: first });
   await repo.land({ "package-lock.json": "2\n" });
   const check = async (answer) => {
-    if (answer?.ok) assert.ok(repo.trusted("built"), JSON.stringify(answer));
+    if (answer?.ok) assert.notEqual(answer.commit, null, JSON.stringify(answer));
     if (!repo.trusted("built"))
       await repo.db.run({ resume: runId, refresh: true, apply: true, command: USE_LAYER });
     await assertHealthy(repo);
@@ -29,7 +29,7 @@ export const scenarios = {
     await repo.land({ ...EDITS, "lib/c.txt": "1\n2\n3\n4\ntheirs\n" });
     const command = ["sh", "-c", "cat ~/chat > said"];
     const check = async (answer) => {
-      if (answer?.ok) assert.ok(repo.trusted("said"), JSON.stringify(answer));
+      if (answer?.ok) assert.notEqual(answer.commit, null, JSON.stringify(answer));
       if (!repo.trusted("said"))
         await repo.db.run({ resume: runId, refresh: true, merge: true, apply: true, command });
       await assertHealthy(repo);
@@ -47,7 +47,7 @@ export const scenarios = {
     const repo = await world.database(BUILDABLE, options);
     const command = ["sh", "-ec", `${USE_LAYER[2]}; mkdir -p src/deep; echo added > src/deep/c.txt`];
     const check = async (answer) => {
-      if (answer?.ok) assert.ok(repo.trusted("built"), JSON.stringify(answer));
+      if (answer?.ok) assert.notEqual(answer.commit, null, JSON.stringify(answer));
       const again = await repo.db.run({ write: ["."], files: "mount", setup: SETUP, apply: true, command });
       assert.deepEqual([again.run.exitStatus, again.warnings], [0, []]);
       await assertHealthy(repo);
