@@ -101,16 +101,15 @@ awbs_check_stash() {
   awbs_words=''
   { read -r awbs_words <"/proc/$PPID/cmdline"; } 2>/dev/null
   case $awbs_words in *reset--hard-q--no-recurse-submodules) ;; *) return 0 ;; esac
-  git read-tree -m -u "$2" "$1"
+  # The reset may have worked from an index that it read before the landing, and left the landed files untracked.
+  git read-tree --reset -u "$1"
   echo "error: Branch ${3#refs/heads/} moved while Git was stashing, and stays where it is. The stash holds your edits." >&2
   exit 1
 }
 
 awbs_note_update() {
-  if ! awbs_is_guarded "$3"; then
-    case $3 in refs/heads/*) [ $awbs_lines -gt 1 ] || awbs_check_stash "$@" ;; esac
-    return 0
-  fi
+  case $3 in refs/heads/*) [ $awbs_lines -gt 1 ] || awbs_check_stash "$@" ;; esac
+  awbs_is_guarded "$3" || return 0
   awbs_changes_nothing "$@" || awbs_updates="$awbs_updates$1 $2 $3
 "
 }

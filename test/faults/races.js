@@ -57,6 +57,8 @@ export const RACES = {
 
   "git stash": {
     scenarios: MOVING,
+    // Before its first lock it runs no hook, and would stash the index that it has read. docs/hooks.md tells of that.
+    firstStep: 2,
     prepare(repo) {
       repo.write({ "README.md": MINE });
       const settle = () => {
@@ -119,7 +121,7 @@ export async function runInRace(command, counter, { race, paused, at = NEVER }) 
   const git = () => repo.start("git", [...PATIENT, ...args], { env: envOf("git") }).ended;
   const ended = await (paused === "ours"
     ? counter.interleave(at, ours, git)
-    : counter.interleave(at, git, ours));
+    : counter.interleave(Math.max(at, RACES[race].firstStep ?? 1), git, ours));
   const [{ answer }, { stderr }] = paused === "ours" ? ended : ended.toReversed();
   const counted = counter.read();
   counter.arm(NEVER);

@@ -18,6 +18,8 @@ for (const [name, race, paused, shares] of [
   ["sync while following", "git switch back", "ours", [0.9]],
   // The stash has read HEAD by then.
   ["apply", "git stash", "git", [0.1, 0.8]],
+  // Its reset has read the index, and not yet locked it.
+  ["run while following", "git stash", "git", [0.75]],
   ["apply --merge", "git stash", "ours", [0.93]],
   ["apply", "git rebase", "git", [0.5]],
   ["apply on a branch", "git rebase of that branch", "ours", [0.6]],
