@@ -1,14 +1,16 @@
 // Most files pass between the disk and the objects byte for byte. For a few of those, starting Git costs more than the work.
-import { fstatSync, readFileSync, unlinkSync, writeFileSync } from "node:fs";
+import { fstatSync, readFileSync, symlinkSync, unlinkSync, writeFileSync } from "node:fs";
 import { directoriesOf, nameOf, parentOf, pathProblem } from "../base/paths.js";
 import { inDirectory } from "../system/confined.js";
 import { lstat, readUntrustedFile, withUntrustedFile } from "../system/files.js";
 import { storeObjects } from "./pack.js";
 import type { Repository } from "./repository.js";
-import { ATTRIBUTES_FILE, EXECUTABLE, isRegular, REGULAR, type TreeFile } from "./tree.js";
+import { ATTRIBUTES_FILE, EXECUTABLE, isRegular, REGULAR, SYMLINK, type TreeFile } from "./tree.js";
 import { attributeTexts } from "./user-rules.js";
 
 const [MOST_FILES, MOST_BYTES] = [16, 1024 * 1024];
+/** Every system takes a link that is shorter. */
+const LINK_BYTES = 1024;
 const CONVERTING_WORDS = /crlf|filter|ident|encoding/;
 const CARRIAGE_RETURN = 13;
 
@@ -50,6 +52,9 @@ async function areFewAndPlain(
   );
 }
 
+const canBeLink = (path: string, target: Buffer): boolean =>
+  !pathProblem(path, true) && target.length > 0 && target.length < LINK_BYTES && !target.includes(0);
+
 /** Like `checkoutFiles`, and returns those that it leaves to Git. */
 export async function writeVerbatim(
   repo: Repository,
@@ -61,17 +66,19 @@ export async function writeVerbatim(
   const paths = files.map(({ path }) => path);
   // A partial clone would fetch each file by itself.
   if (repo.isPartial || !(await areFewAndPlain(repo, root, paths, [...attributes, ...files]))) return files;
+  const makesLinks = repo.config.isOn("core.symlinks", true);
   const read = async (file: TreeFile): Promise<Buffer | false> =>
-    isRegular(file) &&
+    (isRegular(file) || (file.mode === SYMLINK && makesLinks)) &&
     ((await objects.sizeOf(file.oid)) ?? Infinity) <= MOST_BYTES &&
     objects.read(file.oid, "blob");
   const contents = await Promise.all(files.map(read));
   const write = ({ path, mode }: TreeFile, content: Buffer): boolean | undefined =>
     inDirectory(root, parentOf(path), { create: true }, (at) => {
       const [file, present] = [at(nameOf(path)), lstat(at(nameOf(path)))];
-      if (present?.isDirectory()) return false;
+      if (present?.isDirectory() || (mode === SYMLINK && !canBeLink(path, content))) return false;
       if (present) unlinkSync(file);
-      writeFileSync(file, content, { flag: "wx", mode: mode === EXECUTABLE ? 0o777 : 0o666 });
+      if (mode === SYMLINK) symlinkSync(content, file);
+      else writeFileSync(file, content, { flag: "wx", mode: mode === EXECUTABLE ? 0o777 : 0o666 });
       return true;
     });
   return files.filter((file, at) => !(contents[at] && write(file, contents[at])));

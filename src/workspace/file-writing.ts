@@ -1,7 +1,8 @@
 // Writes files of a view into a directory. Each comes the cheapest way: from the cache, from a pack, or from Git.
 import { constants, copyFile, lstatSync, mkdirSync } from "node:fs";
 import { allFinished, getOrCreate } from "../base/collections.js";
-import { directoriesOf, nameOf, onDisk, parentOf } from "../base/paths.js";
+import { succeeds } from "../base/errors.js";
+import { nameOf, onDisk, parentOf } from "../base/paths.js";
 import { checkoutFiles } from "../git/convert.js";
 import { stampOf, type IndexEntry } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
@@ -64,8 +65,6 @@ export async function writeFiles(
     if (source) copies.push({ entry, ...source });
     else uncached.push(entry);
   }
-  for (const path of [...directoriesOf(copies.map(({ entry }) => entry.path))].sort())
-    mkdirSync(onDisk(directory, path), { recursive: true });
   const progress = { task: "Writing files", done: 0, total: files.length };
   const onWritten = (more: number): void => {
     if ((progress.done % REPORT_EVERY) + more >= REPORT_EVERY) repo.onProgress({ ...progress });
@@ -93,10 +92,14 @@ interface Copy extends CachedFile {
 
 /** Stamps each entry that arrived whole. Each lane has its own run of files, so lanes seldom share a directory. */
 async function copyFiles(directory: string, copies: readonly Copy[], onCopied: () => void): Promise<void> {
+  const made = new Set([""]);
   const lane = (index: number, end: number, done: () => void): void => {
     const copy = index < end ? copies[index] : undefined;
     if (!copy) return done();
-    const target = onDisk(directory, copy.entry.path);
+    const [parent, target] = [parentOf(copy.entry.path), onDisk(directory, copy.entry.path)];
+    // If it cannot be made the copy fails too, and Git names the cause.
+    if (!made.has(parent)) succeeds(() => mkdirSync(onDisk(directory, parent), { recursive: true }));
+    made.add(parent);
     copyFile(copy.from, target, COPY_FLAGS, (error) => {
       lane(index + 1, end, done);
       const stats = error ? undefined : lstat(target);
