@@ -42,8 +42,20 @@ const imported = (stream) => (draft) =>
   git(draft, ["fast-import", "--quiet"], Buffer.concat(stream().map((part) => Buffer.from(part))));
 
 const INPUTS = {
-  small: { fill: linux(["kernel", "lib", "mm"]), read: ["lib"], write: ["mm"], edited: "mm/Makefile" },
-  large: { fill: linux([]), read: ["Documentation"], write: ["fs"], edited: "fs/Makefile" },
+  small: {
+    fill: linux(["kernel", "lib", "mm"]),
+    read: ["lib"],
+    write: ["mm"],
+    edited: "mm/Makefile",
+    outlined: "mm/util.c",
+  },
+  large: {
+    fill: linux([]),
+    read: ["Documentation"],
+    write: ["fs"],
+    edited: "fs/Makefile",
+    outlined: "fs/open.c",
+  },
   ...OTHER_INPUTS,
 };
 
@@ -54,7 +66,7 @@ export function namedInput(name) {
   return { size: name, source: kept(name, fill), ...view };
 }
 
-/** Each input is a repository, the paths of a view of it, and the file that a cycle edits. */
+/** Each input is a repository, the paths of a view of it, the file that a cycle edits, and perhaps one with an outline. */
 export function inputsFor({ repo, read, write, input }) {
   if (repo) {
     if (write.length === 0)

@@ -28,7 +28,7 @@ const smallPackage = (index) => ({
   [`packages/p${index}/test/part.test.js`]: `import { part${index} } from "../src/part.js";\n`,
 });
 
-const VIEW = { read: ["docs"], write: ["src"], edited: "src/a.txt" };
+const VIEW = { read: ["docs"], write: ["src"], edited: "src/a.txt", outlined: "docs/guide.md" };
 
 export const OTHER_INPUTS = {
   flat: {
@@ -56,6 +56,7 @@ export const OTHER_INPUTS = {
     read: ["."],
     write: ["packages/p7"],
     edited: "packages/p7/README.md",
+    outlined: "packages/p7/src/index.js",
     stream: () => commit(Object.assign({}, ...times(2000, smallPackage))),
   },
   views: { ...VIEW, openViews: 1000, stream: () => commit(SAMPLE) },

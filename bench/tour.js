@@ -7,7 +7,7 @@ import { randomUUID } from "node:crypto";
  */
 export async function tour(bench, repo, input, { call, agent }) {
   const { world } = bench;
-  const { read, write, edited } = input;
+  const { read, write, edited, outlined } = input;
   const workspace = world.freshPath("ws");
   await call("status", "status");
   const { taskId } = await call("task open", "openTask", { goal: "Mend the build" });
@@ -64,8 +64,8 @@ export async function tour(bench, repo, input, { call, agent }) {
   await call("summary list", "listSummaries");
   await call("index query", "query", { grep: "# ran" }, "with `--grep`");
   await call("index find", "find", { text: `Mend the build of ${edited}` });
-  await call("index outline", "outline", { path: edited });
-  await call("index links", "links", { path: edited });
+  if (outlined) await call("index outline", "outline", { path: outlined });
+  if (outlined) await call("index links", "links", { path: outlined });
   await call("show", "show", { path: edited });
   await call("index rebuild", "rebuildIndex");
   await call("task list", "listTasks");
@@ -104,7 +104,7 @@ async function checkedRuns(call, { read, write, command }) {
 }
 
 /** Each of an agent's MCP tools, through `call(tool, options)`. */
-export async function agentTour({ edited, write }, call) {
+export async function agentTour({ edited, outlined, write }, call) {
   const [path, to] = [`${edited}.new`, `${edited}.moved`];
   await call("status");
   await call("tree");
@@ -112,8 +112,8 @@ export async function agentTour({ edited, write }, call) {
   await call("search", { query: "# edited" }, "in the files");
   await call("read", { path: edited });
   await call("find", { text: `Mend the build of ${edited}` });
-  await call("outline", { path: edited });
-  await call("links", { path: edited });
+  if (outlined) await call("outline", { path: outlined });
+  if (outlined) await call("links", { path: outlined });
   await call("write", { path, content: "old\n" });
   await call("edit", { path, oldText: "old", newText: "new" });
   await call("move", { path, to });
