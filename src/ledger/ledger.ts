@@ -20,7 +20,6 @@ export interface Snapshot {
 export class Ledger {
   readonly pins: Pins;
   private known: Head | undefined;
-  private asking: Promise<Head> | undefined;
 
   constructor(
     readonly repo: Repository,
@@ -30,10 +29,10 @@ export class Ledger {
   }
 
   /** The newest entry. Only entries after the pin are verified, so this costs the same on any ledger. */
-  head(): Promise<Head> {
-    // Git is asked only at the end of this turn of the event loop, so all who ask within it can share the answer.
-    if (!this.asking) process.nextTick(() => (this.asking = undefined));
-    return (this.asking ??= this.readHead());
+  async head(): Promise<Head> {
+    const { pin, tip } = await this.locate();
+    const head = (await this.extendPin(pin, tip)) ?? (await this.verifyAgainst(pin, tip, {}));
+    return this.remember(pin, head);
   }
 
   async read(): Promise<Snapshot> {
@@ -80,12 +79,6 @@ export class Ledger {
   published(head: Head): void {
     this.known = head;
     this.pins.advance(head);
-  }
-
-  private async readHead(): Promise<Head> {
-    const { pin, tip } = await this.locate();
-    const head = (await this.extendPin(pin, tip)) ?? (await this.verifyAgainst(pin, tip, {}));
-    return this.remember(pin, head);
   }
 
   /** The pin is read first: a writer moves it after the ledger, so the other order could see a false rewind. */
