@@ -5,7 +5,16 @@ import { availableParallelism } from "node:os";
 
 const TIMEOUT_MS = 600_000;
 /** These directories are slow, so each runs only when an argument starts with it. */
-const SLOW = ["faults/", "ui/browser/", "projects/", "upgrade/", "hosts/"];
+const SLOW = [
+  "faults/",
+  "ui/browser/",
+  "projects/",
+  "upgrade/",
+  "hosts/",
+  "features/sync/",
+  "features/follow/",
+  "features/branch/",
+];
 
 const wanted = process.argv.slice(2);
 const isLeftOut = (name) =>
