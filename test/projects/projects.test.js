@@ -18,7 +18,7 @@ const WHEELS = "/usr/share/python-wheels";
 async function followRecipe(world, files, { SETUP, TEST, proof }) {
   useAgent(
     world,
-    `set -e; set -- $1; package=$5; name=\${package#*/}
+    `set -e; set -- $1; package=\${5%/}; name=\${package#*/}
     git grep -l "old $name" -- "$package" | xargs sed -i "s/old $name/new $name/"
     "$package/test.sh"
     ${proof} | grep "new $name"`,

@@ -61,7 +61,7 @@ for (const kind of [[], ["--standalone"], ["--no-git"]])
     repo.ok("view", "refresh", "--workspace", workspace.dir);
     assert.equal(workspace.read("docs/guide.md"), "newer\n");
     if (hasGit) {
-      assert.equal(workspace.git("status", "--short"), " M src/a.txt\n D src/b.txt\n?? src/new.txt");
+      assert.equal(workspace.git("status", "--short"), "M  src/a.txt\n D src/b.txt\n?? src/new.txt");
       workspace.git("fsck");
     }
     repo.ok("apply", "--workspace", workspace.write({ "lib/c.txt": "granted\n" }).dir);
