@@ -7,7 +7,7 @@ import { posix } from "node:path";
 import { packageModuleOf } from "./packages.js";
 
 /** An expression for a module's exports. It keeps them in a variable of `program`, which spares later uses a call. */
-export function exportsOf(program, name) {
+function exportsOf(program, name) {
   if (!program.getData(name)) {
     program.setData(name, program.scope.generateUidIdentifier("m"));
     program.scope.push({ id: program.getData(name), kind: "var" });

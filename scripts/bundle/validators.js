@@ -5,7 +5,7 @@ import { transformSync } from "esbuild";
 import { readFileSync } from "node:fs";
 import { BABEL } from "./own-modules.js";
 
-export const VALIDATORS = "./format/generated/validators.js";
+const VALIDATORS = "./format/generated/validators.js";
 
 const moduleOf = (declared) => `${VALIDATORS}#${declared}`;
 const requireOf = (declared) => template.expression.ast(`require("${moduleOf(declared)}")`);

@@ -88,10 +88,12 @@ async function holdWhatIsListed(
   const unsettled = index.unsettled(Math.floor(writtenAt / 1000));
   if (unsettled.length > MOST_FILES) return false;
   const recent = unsettled.map((position) => index.entryAt(position));
-  const statsOf = ({ path }: IndexEntry) => lstat(onDisk(root, path));
   const listed = paths.flatMap((path) => index.find(path) ?? []);
-  const isInPlace = (entry: IndexEntry & { isMarked: boolean }): boolean =>
-    !entry.isMarked && !!statsOf(entry)?.isFile() && sameStamp(entry.stamp, statsOf(entry)!);
+  const isInPlace = (entry: IndexEntry & { isMarked: boolean }): boolean => {
+    if (entry.isMarked) return false;
+    const stats = lstat(onDisk(root, entry.path));
+    return !!stats?.isFile() && sameStamp(entry.stamp, stats);
+  };
   if (![...listed, ...recent].every(isInPlace)) return false;
   const doubted = recent.map(({ path }) => path);
   const known = [...recent, ...attributesAbove(index, doubted)];

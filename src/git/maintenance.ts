@@ -1,5 +1,6 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { succeeds } from "../base/errors.js";
 import { lstat } from "../system/files.js";
 import { share } from "../system/sharing.js";
 import type { GitConfig } from "./config.js";
@@ -13,12 +14,11 @@ const PAUSE_MS = 5000;
 export function isMaintenanceDue(localDirectory: string): boolean {
   const stamp = join(localDirectory, "maintained");
   if (Math.abs(Date.now() - (lstat(stamp)?.mtimeMs ?? 0)) < PAUSE_MS) return false;
-  try {
+  // The write that asks for maintenance has happened, and a full disk must not make it look failed.
+  succeeds(() => {
     writeFileSync(stamp, "");
     share(stamp);
-  } catch {
-    // The write that asks for maintenance has happened, and a full disk must not make it look failed.
-  }
+  });
   return true;
 }
 

@@ -15,6 +15,9 @@ export interface GitObject {
 
 export const objectHeader = (type: ObjectType, size: number): string => `${type} ${size}\0`;
 
+export const objectId = (format: ObjectFormat, type: ObjectType, data: Buffer): string =>
+  createHash(format).update(objectHeader(type, data.length)).update(data).digest("hex");
+
 const damagedObject = (oid: string, problem: string): AwbsError =>
   new AwbsError(
     "E_CORRUPT",
@@ -39,7 +42,7 @@ export class Objects {
   }
 
   hash(type: ObjectType, data: Buffer): string {
-    return createHash(this.format).update(objectHeader(type, data.length)).update(data).digest("hex");
+    return objectId(this.format, type, data);
   }
 
   /** Passes an object of any size to `write`, and returns its size once its id has been confirmed. */

@@ -1,7 +1,6 @@
 // The thread that hashes blobs straight from Git's packs.
-import { createHash } from "node:crypto";
 import { lfsPointerIn } from "./lfs.js";
-import { objectHeader, type ObjectFormat } from "./objects.js";
+import { objectId, type ObjectFormat } from "./objects.js";
 import { eachPackedBlob, jobOfThread } from "./pack-threads.js";
 
 export interface RehashingJob {
@@ -16,6 +15,5 @@ const { format, settled, ...job } = jobOfThread<RehashingJob>();
 const oids = job.oids.split(" ");
 
 eachPackedBlob((row, data) => {
-  const oid = createHash(format).update(objectHeader("blob", data.length)).update(data).digest("hex");
-  if (oid === oids[row] && !lfsPointerIn(data)) settled[row] = 1;
+  if (objectId(format, "blob", data) === oids[row] && !lfsPointerIn(data)) settled[row] = 1;
 });

@@ -37,8 +37,8 @@ interface TransferOptions extends GitOptions {
   unreportedBytes?: number;
 }
 
-/** A writer holds the lock while it waits for the remote, so every wait needs a limit. */
 const TRACKING_TRIES = 20;
+/** A writer holds the lock while it waits for the remote, so every wait needs a limit. */
 const SILENCE_SECONDS = 60;
 const SLOWEST_BYTES_A_SECOND = 1024 * 1024;
 

@@ -8,6 +8,7 @@ import type { Writable } from "node:stream";
 import { isatty } from "node:tty";
 import { shellWord } from "../base/text.js";
 import type { ErrorReport, PublishedPort, RunRecord } from "../format/types.js";
+import { ENDING_SIGNALS } from "../system/tidy.js";
 import { signalCommand } from "./command-process.js";
 import { confinedInput } from "./input.js";
 import { Output } from "./output.js";
@@ -55,7 +56,6 @@ export interface Ended {
 /** The named pipes that the stage must have. Node's own pipes are sockets, which a command could not open as /dev/stdout. */
 export const LAUNCH_PIPES = ["out", "err", ...CommandTerminal.PIPES];
 
-const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 const SIGNALS_BEFORE_KILL = 3;
 const KILL_AFTER_MS = 5000;
 

@@ -24,7 +24,7 @@ export async function tidyUpAll(steps: readonly (() => unknown)[]): Promise<void
   if (errors.length > 0) throw errors[0];
 }
 
-const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
+export const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
 /** Calls `tidy` if this process exits, or a signal ends it, before the returned function is called. */
 export function tidyUpAtExit(tidy: () => void): () => void {

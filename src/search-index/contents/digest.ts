@@ -1,8 +1,8 @@
 // The part of indexing a file that needs nothing but its content, so that every core can take a share.
 import { availableParallelism } from "node:os";
-import { parentPort, Worker, workerData } from "node:worker_threads";
+import { parentPort, workerData } from "node:worker_threads";
 import { nameOf, parentOf } from "../../base/paths.js";
-import { packagePath } from "../../system/package.js";
+import { AnsweringThread } from "../../system/answering-thread.js";
 import { isProse } from "../structure/languages.js";
 import { countFields, type Counted } from "./counting.js";
 import { definedIn } from "./definitions.js";
@@ -47,32 +47,17 @@ export function digestOf({ path, summary = "", bytes, text }: Content): Digest {
   return { ...counted, signature: searched && signatureOf(searched.map(asBuffer)) };
 }
 
-class DigestThread {
-  readonly worker = new Worker(packagePath("dist/search-index/contents/digest.js"), {
-    workerData: ROLE,
-    execArgv: [],
-  });
+class DigestThread extends AnsweringThread<readonly Content[], Digest[]> {
   /** How much it has still to do. */
   bytes = 0;
-  private readonly waiting: { resolve(digests: Digest[]): void; reject(error: Error): void }[] = [];
-  private failure: Error | undefined;
 
   constructor() {
-    this.worker.on("message", (digests: Digest[]) => this.waiting.shift()!.resolve(digests));
-    this.worker.on("error", (error) => {
-      this.failure = error;
-      for (const { reject } of this.waiting.splice(0)) reject(error);
-    });
+    super("dist/search-index/contents/digest.js", ROLE);
   }
 
   digest(batch: readonly Content[], size: number): Promise<Digest[]> {
     this.bytes += size;
-    const digests = new Promise<Digest[]>((resolve, reject) => {
-      if (this.failure) throw this.failure;
-      this.waiting.push({ resolve, reject });
-      // It is copied. Once any buffer has been transferred, V8 makes every access to a typed array slower.
-      this.worker.postMessage(batch);
-    }).finally(() => (this.bytes -= size));
+    const digests = this.ask(batch).finally(() => (this.bytes -= size));
     // It is awaited later, in its turn.
     digests.catch(() => undefined);
     return digests;
@@ -94,7 +79,7 @@ export class Digester {
   }
 
   async stop(): Promise<void> {
-    await Promise.all(this.threads.map(({ worker }) => worker.terminate()));
+    await Promise.all(this.threads.map((thread) => thread.stop()));
   }
 }
 
