@@ -38,12 +38,16 @@ const statusOf = (pid: number | "self"): string[] =>
     ?.replace(/^.*\) /s, "")
     .split(" ") ?? [];
 
-/** Whether the command itself is stopped, which bubblewrap around it does not pass on. */
-export function isCommandStopped(stage: string): boolean {
+const isStopped = (pid: number | undefined): boolean => !!pid && statusOf(pid)[0] === "T";
+
+/** Whether the command is stopped while its group runs on. The bubblewrap around it does not pass that on. */
+export function hasStoppedAlone(stage: string): boolean {
+  // Asked first, because a group that is still stopped may be continued at any instant.
+  if (isStopped(idIn(stage, "group"))) return false;
   let pid = commandProcess(stage);
   while (pid && processFile(pid, "comm") === "bwrap\n")
     pid = Number.parseInt(processFile(pid, `task/${pid}/children`) ?? "");
-  return !!pid && statusOf(pid)[0] === "T";
+  return isStopped(pid);
 }
 
 /** False when the user's shell has put this process in the background. */

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { firstLine, shellWord } from "../base/text.js";
 import { readText } from "../system/files.js";
 import { findProgram } from "../system/programs.js";
-import { holdsTerminal, isCommandStopped, signalCommand } from "./command-process.js";
+import { hasStoppedAlone, holdsTerminal, signalCommand } from "./command-process.js";
 import type { Pausable } from "./suspension.js";
 import { watchForCtrlC } from "./typed-keys.js";
 
@@ -96,7 +96,7 @@ export class CommandTerminal implements Pausable {
       if (this.isPaused) return;
       if (this.relaysSettings !== undefined) this.takeTerminal();
       // Some programs suspend only themselves.
-      else if (isCommandStopped(this.stage)) signalCommand(this.stage, "SIGTSTP");
+      else if (hasStoppedAlone(this.stage)) signalCommand(this.stage, "SIGTSTP");
     }, WATCH_MS);
   }
 

@@ -58,6 +58,8 @@ for (const [how, onCtrlZ, shell] of [
     for (const round of [1, 2]) {
       type(CTRL_Z);
       await see(PROMPT);
+      // As with a person, the run's timers are overdue when it is continued.
+      await sleep(300);
       type(`echo back-$((${round} + 1)); fg\r`);
       await see(`back-${round + 1}`);
       await see("continued");
