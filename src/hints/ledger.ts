@@ -10,6 +10,9 @@ export const useEarlierChain = (): string =>
 export const useOrLeaveEarlierChain = (): string =>
   `${useEarlierChain()} To part from that chain for good, run ${awbs`init --fresh`}.`;
 
+export const lookForRemoteChain = (remote: string): string =>
+  `If ${git`ls-remote ${remote} ${LEDGER_REF}`} prints a line, it does. To use that chain, make a new clone and run ${awbs`join`} there.`;
+
 export const useAnotherOperationId = (sequence: number): string =>
   `Give this request an id of its own. ${awbs`ledger inspect ${sequence}`} shows the first.`;
 

@@ -35,12 +35,24 @@ interface PushFailure {
 interface TransferOptions extends GitOptions {
   /** The most bytes that the command may transfer without reporting progress. */
   unreportedBytes?: number;
+  /** Shortens the silence after which the command is given up. */
+  mostSeconds?: number;
 }
 
 const TRACKING_TRIES = 20;
 /** A writer holds the lock while it waits for the remote, so every wait needs a limit. */
 const SILENCE_SECONDS = 60;
 const SLOWEST_BYTES_A_SECOND = 1024 * 1024;
+const GLANCE_SECONDS = 5;
+
+/** With these, Git, ssh and Git Credential Manager fail where they would ask the user. */
+const NO_PROMPTS = {
+  GIT_TERMINAL_PROMPT: "0",
+  GIT_ASKPASS: "",
+  SSH_ASKPASS: "false",
+  SSH_ASKPASS_REQUIRE: "force",
+  GCM_INTERACTIVE: "never",
+};
 
 /** Git's `-c` settings stop at the transport. These variables of ours would reach the other side's hooks. */
 const OWN_VARIABLES = ["LC_ALL", "GIT_LITERAL_PATHSPECS", "GIT_OPTIONAL_LOCKS"];
@@ -95,6 +107,15 @@ export class Remote {
     const patterns = ["refs/awbs/*", "refs/notes/awbs", "refs/heads/*"];
     const { stdout } = await this.require("read", ["ls-remote", "--refs", this.name, ...patterns]);
     return parseListing(stdout.toString());
+  }
+
+  /** For a command that also works offline: it waits only briefly, and asks for no password. Undefined without an answer. */
+  async glanceAt(ref: string): Promise<Listing | undefined> {
+    const { status, stdout } = await this.run(["ls-remote", "--refs", this.name, ref], {
+      env: NO_PROMPTS,
+      mostSeconds: GLANCE_SECONDS,
+    });
+    return status === 0 ? parseListing(stdout.toString()) : undefined;
   }
 
   /**
@@ -193,10 +214,11 @@ export class Remote {
 
   private async run(
     args: readonly string[],
-    { unreportedBytes = 0, ...options }: TransferOptions,
+    { unreportedBytes = 0, mostSeconds = Infinity, ...options }: TransferOptions,
   ): Promise<GitResult & { timedOut?: boolean }> {
     const { repo } = this;
-    const seconds = this.silenceSeconds() + Math.floor(unreportedBytes / SLOWEST_BYTES_A_SECOND);
+    const seconds =
+      Math.min(this.silenceSeconds(), mostSeconds) + Math.floor(unreportedBytes / SLOWEST_BYTES_A_SECOND);
     const patience = new Patience(seconds, options.env?.GIT_TRACE_PACKFILE);
     const takeTerminalBack = lendTerminal(repo.onProgress, `Talking to ${this.label}`);
     const usersOwn = Object.fromEntries(OWN_VARIABLES.map((name) => [name, repo.env[name]]));

@@ -74,7 +74,7 @@ test("the history of a shallow clone ends where the clone's does", async (world)
   const origin = await databaseWithPast(world);
   const repo = world.place(world.freshPath("shallow"));
   origin.git("clone", "--quiet", "--depth=2", `file://${origin.dir}`, repo.dir);
-  const ws = await (await world.initialise(repo)).view(EVERYTHING);
+  const ws = await (await world.initialise(repo, { initOptions: { fresh: true } })).view(EVERYTHING);
   assert.equal(ws.git("log", "--format=%H"), repo.git("log", "--format=%H"));
 });
 

@@ -25,7 +25,7 @@ export const init = method({
       ...started,
       ...next,
       hooks: (await hooksStatus(repo)).state,
-      warnings: [...changed, ...warnings],
+      warnings: [...changed, ...started.warnings, ...warnings],
     };
   },
 });
@@ -55,6 +55,7 @@ export const bootstrap = method({
     }
     const { repo, home } = context;
     const { ensureHooks } = await import("../hooks/install.js");
-    return { ...result, warnings: await repo.writeLock.hold(() => ensureHooks(repo, home)) };
+    const warnings = await repo.writeLock.hold(() => ensureHooks(repo, home));
+    return { ...result, warnings: [...result.warnings, ...warnings] };
   },
 });

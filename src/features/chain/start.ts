@@ -1,12 +1,12 @@
 import { defaultPolicy, requireNoEarlierChain, startChain } from "../../authority/bootstrap.js";
-import { AwbsError } from "../../base/errors.js";
+import { AwbsError, catching } from "../../base/errors.js";
 import { advanceCheckout } from "../../checkout/advance.js";
 import { requireOwnKeys } from "../../context/access.js";
 import type { Context } from "../../context/context.js";
 import { latestSnapshot } from "../../context/newest-entry.js";
 import { askSession } from "../../context/session.js";
 import { authorityState } from "../../context/signing.js";
-import type { InitOptions, InitResult, LedgerBootstrapResult } from "../../format/types.js";
+import type { ErrorReport, InitOptions, InitResult, LedgerBootstrapResult } from "../../format/types.js";
 import { currentBranch } from "../../git/worktrees.js";
 import * as hints from "../../hints/index.js";
 import type { KeyFiles } from "../../keys/files.js";
@@ -14,6 +14,7 @@ import type { Snapshot } from "../../ledger/ledger.js";
 import { branchRef, LEDGER_REF } from "../../ledger/ref-names.js";
 import { asWriter } from "../../ledger/writer.js";
 import { resolveUpstream } from "../../remote/upstream.js";
+import { chooseRemote } from "../sync/choose-remote.js";
 
 /** Makes the first entry at HEAD or at the followed branch, unless there is one or HEAD has no commit. Returns whether it did. */
 export function startUnlessStarted(
@@ -49,14 +50,33 @@ export function startUnlessStarted(
   });
 }
 
+/** A clone does not carry the ledger, so until something has landed only its remote shows that there is one. Returns warnings. */
+async function requireNoChainOnRemote({ repo, ledger }: Context): Promise<ErrorReport[]> {
+  // These refusals come first, since --fresh does not lift them.
+  await requireNoEarlierChain(ledger, null, true);
+  const remote = await catching(chooseRemote(repo, undefined), "E_NOT_FOUND");
+  if (remote instanceof AwbsError) return [];
+  const listing = await remote.glanceAt(LEDGER_REF);
+  if (listing?.has(LEDGER_REF))
+    throw new AwbsError(
+      "E_EARLIER_CHAIN",
+      `${remote.label} already holds a chain.`,
+      hints.useOrLeaveEarlierChain(),
+    );
+  if (listing) return [];
+  const message = `Could not ask ${remote.label} whether it already holds a chain.`;
+  return [{ code: "E_REMOTE", message, hint: hints.lookForRemoteChain(remote.label) }];
+}
+
 export async function startAtHead(
   context: Context,
   { fresh = false, follow }: InitOptions,
-): Promise<InitResult> {
+): Promise<InitResult & { warnings: ErrorReport[] }> {
   const { repo, ledger, keys } = context;
+  const isNew = !(await repo.refs.read(LEDGER_REF));
+  const warnings = isNew && !fresh ? await requireNoChainOnRemote(context) : [];
   // A session that waits for the chain makes the key itself.
-  const bySession =
-    !(await repo.refs.read(LEDGER_REF)) && (await askSession(context, { call: "bootstrap", fresh, follow }));
+  const bySession = isNew && (await askSession(context, { call: "bootstrap", fresh, follow }));
   const created = bySession || (await startUnlessStarted(context, keys, { fresh, follow }));
   if (!(await repo.refs.read(LEDGER_REF)))
     return {
@@ -65,8 +85,9 @@ export async function startAtHead(
       authority: "unavailable",
       protectedBranch: null,
       created: false,
+      warnings,
     };
-  return asWriter(ledger, (snapshot) => describe(context, snapshot, created));
+  return { ...(await asWriter(ledger, (snapshot) => describe(context, snapshot, created))), warnings };
 }
 
 /** Carries the state over to a new chain with a new key. The old head is the parent of its genesis. */

@@ -150,6 +150,33 @@ test.needs(
   },
 );
 
+test("init starts no second chain beside a remote's that has no landing yet", async (world) => {
+  const owner = await published(world);
+  const [joining, parting] = [await cloneOf(owner, "--origin=theirs"), await cloneOf(owner)];
+  for (const start of ["init", "bootstrap"])
+    assert.match((await refusal("E_EARLIER_CHAIN", joining.db[start]())).hint, /git awbs join/);
+  await joining.db.join({ trust: owner.chainId });
+  const connections = connectionsOf(joining);
+  assert.deepEqual([joining.ok("init").chainId, connections()], [owner.chainId, []]);
+  assert.ok((await parting.db.init({ fresh: true })).created);
+});
+
+test("init goes on with a warning when the remote is gone, silent or wants a password", async (world) => {
+  const helper = world
+    .place(world.freshPath("ask"))
+    .write({ ask: { executable: '#!/bin/sh\ntouch "$0.log"\n' } });
+  const env = { ...world.env, GIT_ASKPASS: helper.path("ask"), SSH_ASKPASS: helper.path("ask") };
+  for (const config of [
+    { "remote.origin.url": world.freshPath("gone") },
+    { "remote.origin.url": await listening(world, () => undefined), "awbs.remoteTimeout": "0.2" },
+    { "remote.origin.url": await listening(world, (_, response) => askForPassword(response)) },
+  ]) {
+    const { created, warnings } = await (await world.repository(undefined, { config }).open({ env })).init();
+    assert.deepEqual([created, warnings.map(({ code }) => code)], [true, ["E_REMOTE"]]);
+  }
+  assert.ok(!helper.has("ask.log"));
+});
+
 test("a partial clone joins over a few connections, however many files have landed", async (world) => {
   const owner = await published(world);
   owner.bare.git("config", "uploadpack.allowFilter", "true");
