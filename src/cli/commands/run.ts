@@ -46,15 +46,18 @@ function runLines(result: RunResult): Lines {
     ...reasonLines(status === "valid" ? yellow("Dropped:") : red("Violations:"), violations),
     ...reasonLines("Skipped:", skipped),
     ...restLines,
-    changesetId !== null &&
-      status !== "invalid" &&
-      hint(
-        exitStatusOf(result) === 0
-          ? hints.applyChangeset(changesetId, status === "review")
-          : hints.readUnfinished(changesetId),
-      ),
-    resumeLine,
+    ...(changesetId !== null && status !== "invalid"
+      ? nextLines(result, changesetId, resumeLine)
+      : [resumeLine]),
   ];
+}
+
+function nextLines(result: RunResult, changesetId: string, resumeLine: Lines[number]): Lines {
+  const { landing, status } = result;
+  if (exitStatusOf(result) !== 0) return [hint(hints.readUnfinished(changesetId))];
+  if (landing && landing.state !== "ready" && landing.code !== "E_REVIEW_REQUIRED")
+    return [[yellow("It cannot land as it is. "), landing.reason ?? ""], hint(landing.hint)];
+  return [hint(hints.applyChangeset(changesetId, status === "review")), resumeLine];
 }
 
 function failureOf(result: RunResult): AwbsError | false {

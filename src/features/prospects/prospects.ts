@@ -122,6 +122,19 @@ export async function withWayOn(
   return error;
 }
 
+/** Asking for an approval is no way on if the changeset would then be refused for another reason. */
+async function rehearsePastApproval(
+  context: Context,
+  snapshot: Snapshot,
+  terms: Terms,
+): Promise<{ terms: Terms; rehearsed: Candidate | AwbsError | undefined }> {
+  const rehearsed = await rehearse(context, snapshot, terms);
+  if (!hasCode(rehearsed, "E_REVIEW_REQUIRED")) return { terms, rehearsed };
+  const approved = { ...terms, approve: true };
+  const refusal = await rehearse(context, snapshot, approved);
+  return refusal instanceof AwbsError ? { terms: approved, rehearsed: refusal } : { terms, rehearsed };
+}
+
 /** `newest` is the newest pending changeset of the same view. */
 export async function landingStateOf(
   context: Context,
@@ -129,8 +142,7 @@ export async function landingStateOf(
   { changesetId, viewId, commit }: Pick<Proposal, "changesetId" | "viewId" | "commit">,
   newest: Proposal | undefined,
 ): Promise<LandingState> {
-  const terms = { changesetId, commit };
-  const rehearsed = await rehearse(context, snapshot, terms);
+  const { terms, rehearsed } = await rehearsePastApproval(context, snapshot, { changesetId, commit });
   const view = await snapshot.state.view(viewId);
   if (
     view?.state === "open" &&

@@ -8,6 +8,7 @@ import { warningsOf } from "../../ledger/commit-point.js";
 import { PENDING_REFS } from "../../ledger/ref-names.js";
 import { scopeViolation } from "../../rules/contract.js";
 import { applyCollected } from "../land/apply.js";
+import { landingStateOf } from "../prospects/prospects.js";
 import { holdsConversation } from "../run-record/home.js";
 import { saveRun } from "../run-record/saved-run.js";
 import { collectWorkspace, type Collected } from "../view/collect.js";
@@ -52,6 +53,12 @@ export async function settleRun(
   };
   result.warnings.push(...(await warningsOf(tidy)));
   if (refusal) throw refusal;
+  // The way on depends on whether the run is kept, so this comes last.
+  const foresee = async (): Promise<void> => {
+    const pending = { changesetId, viewId, commit: collected.changeset.commit };
+    result.landing = await landingStateOf(context, await context.ledger.read(), pending, undefined);
+  };
+  if (result.changesetId && !result.commit) result.warnings.push(...(await warningsOf(foresee)));
 }
 
 async function landOrSave(

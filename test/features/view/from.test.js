@@ -66,6 +66,24 @@ for (const files of ["copy", "mount"]) {
   });
 }
 
+for (const [kind, options, script, next] of [
+  ["merges cleanly", {}, "true", /^git awbs apply \w+ --merge$/],
+  ["needs an approval too", { mode: "review" }, "touch outside", /^git awbs apply \w+ --approve --merge$/],
+  ["clashes", {}, "echo mine > src/a.txt", /^git awbs run --resume \w+ --refresh --merge$/],
+]) {
+  sandboxTest(`a run whose work is overtaken and ${kind} ends with a command that works`, async (world) => {
+    const repo = await world.database({ "src/a.txt": "a\nb\nc\nd\ne\n" });
+    const source = (await repo.view({ write: ["src"] })).write({ "src/a.txt": "A\nb\nc\nd\ne\n" });
+    const { changesetId } = await repo.db.collect({ workspace: source.dir });
+    await repo.land({ "src/a.txt": "a\nb\nc\nd\nE\n" });
+    const flags = Object.entries({ from: changesetId, ...options }).map((pair) => `--${pair.join("=")}`);
+    const { status, stderr } = repo.awbs("run", ...flags, "--", "sh", "-c", script);
+    const [, command] = /It cannot land as it is.*\nhint: .*?`(.+?)`/.exec(stderr) ?? assert.fail(stderr);
+    assert.match(command, next);
+    assert.deepEqual([status, repo.run("sh", ["-c", command]).status], [0, 0]);
+  });
+}
+
 test("a view that sees one side of a move gets neither", async (world) => {
   const repo = await world.database();
   const moved = {
