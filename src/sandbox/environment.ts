@@ -9,7 +9,7 @@ const PLAIN_VARIABLES =
 const PROXY_VARIABLES = /^(https?|all|no)_proxy$/i;
 
 /** A proxy's address is passed on unless it holds a password. */
-const isAllowed = (name: string, value = ""): boolean =>
+export const isAllowed = (name: string, value = ""): boolean =>
   PLAIN_VARIABLES.test(name) ||
   PATH_VARIABLES.test(name) ||
   (PROXY_VARIABLES.test(name) && !value.includes("@"));

@@ -18,6 +18,7 @@ import { diversionsOf } from "./diversions.js";
 import { setupScope, sourcesKey } from "./key.js";
 import { makeLayer, optionsOf, SETUP_RECORD, type SetupRequest } from "./make.js";
 import { rewriteMentions } from "./mentions.js";
+import { setupVariables } from "./variables.js";
 
 /** Package managers never drop what a project has stopped using, so after this long a setup starts without it. */
 const DOWNLOADS_KEPT_MS = 30 * 24 * 60 * 60 * 1000;
@@ -52,7 +53,8 @@ export async function setupLayer(
     process.platform,
     process.arch,
     !options.noSandbox && sandboxPlace(context),
-    ...diversionsOf(context.repo.env, optionsOf(request)),
+    diversionsOf(context.repo.env, optionsOf(request)),
+    setupVariables(context.repo.env, setup.command, optionsOf(request)).passed,
   ];
   const line = `${hashJson([setup.command, scope, machine]).slice(0, 16)}-`;
   const warnings: ErrorReport[] = [];

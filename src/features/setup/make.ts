@@ -6,7 +6,6 @@ import { parentOf, directoriesOf, ancestorsOf } from "../../base/paths.js";
 import { listSome, printable } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { ErrorReport, RunOptions, ScopeRules, SetupRecord } from "../../format/types.js";
-import { chosenVariables } from "../../sandbox/environment.js";
 import { homeOf } from "../../sandbox/reach.js";
 import { Scope } from "../../scope/scope.js";
 import { isInside, makeDirectory, realPath } from "../../system/files.js";
@@ -26,6 +25,7 @@ import { keepCargoSources } from "./cargo-sources.js";
 import { surveyLayer } from "./mentions.js";
 import { keepDownloads, moveOut } from "./move-out.js";
 import { registrySettings, secretsAmong, type RegistrySettings } from "./registries.js";
+import { setupVariables } from "./variables.js";
 
 export const SETUP_RECORD = "setup.json";
 const LINES_IN_ERROR = 20;
@@ -39,7 +39,7 @@ export interface SetupRequest {
    * only a request with the same value shares that.
    */
   unlanded?: string | undefined;
-  /** Of these the setup gets the network, the paths and the variables, but no profile. */
+  /** Of these the setup gets the network, the paths and some of the variables, but no profile. */
   options: RunOptions;
   /** Used in place of `options` when the commit is trusted. */
   trustedOptions?: RunOptions;
@@ -56,12 +56,13 @@ export function makeLayer(context: Context, request: SetupRequest, draft: string
   const { repo } = context;
   const { setup, commit, scope, unlanded, signal, earlier } = request;
   const given = optionsOf(request);
-  const { noSandbox = false, noNetwork = false, hostNetwork = false, allowHost = [], env = [] } = given;
+  const { noSandbox = false, noNetwork = false, hostNetwork = false, allowHost = [] } = given;
+  const { passed, withheld } = setupVariables(repo.env, setup.command, given);
   // The ledger must not hand out the user's tokens, so a preset's setup needs this machine's consent.
   const withTokens =
     repo.config.isOn("awbs.setuptokens", setup.isOwn) && (setup.isOwn || unlanded === undefined);
   const registries = registrySettings(repo.env, homeOf(repo.env), { withTokens });
-  const secrets = [...registries.secrets, ...secretsAmong(chosenVariables(repo.env, env))];
+  const secrets = [...registries.secrets, ...secretsAmong(passed)];
   // What is opened in the work tree may be hidden from the next view that gets the layer.
   const outside = (paths: string[] = []): string[] =>
     paths.filter((path) => !isInside(realPath(path), sandboxPlace(context)));
@@ -74,7 +75,7 @@ export function makeLayer(context: Context, request: SetupRequest, draft: string
     allowHost,
     allowRead: outside(given.allowRead),
     allowWrite: outside(given.allowWrite),
-    env: [...Object.entries(noSandbox ? {} : registries.variables).map((pair) => pair.join("=")), ...env],
+    env: Object.entries({ ...(!noSandbox && registries.variables), ...passed }).map((pair) => pair.join("=")),
   };
   const fillHome = async ({ home, stage }: Job): Promise<void> => {
     // The rest of the stage may be deleted in the background, but no token outlasts the command.
@@ -97,7 +98,7 @@ export function makeLayer(context: Context, request: SetupRequest, draft: string
     const terms = { commit, scope, additions, options, stage, attachment: { signal }, before: fillHome };
     const ended = await runDetached(context, { kind: "setup", ...terms });
     hideInLog(ended.log, secrets);
-    if (ended.run.exitStatus !== 0 || ended.interrupted) throw setupFailed(setup, ended);
+    if (ended.run.exitStatus !== 0 || ended.interrupted) throw setupFailed(setup, ended, withheld);
     const downloadsSince = unlanded === undefined ? (earlier?.since ?? context.now()) : undefined;
     return harvest(context, ended, { draft, secrets, downloadsSince, registries });
   });
@@ -111,14 +112,24 @@ function hideInLog(log: string, secrets: readonly string[]): void {
   writeFileSync(log, secrets.reduce(hide, readFileSync(log, "latin1")), "latin1");
 }
 
-function setupFailed({ command }: Setup, { run, interrupted, log, network }: DetachedResult): AwbsError {
+function setupFailed(
+  { command }: Setup,
+  { run, interrupted, log, network }: DetachedResult,
+  withheld: string[],
+): AwbsError {
   const how = interrupted ? `was interrupted by ${interrupted}` : `exited with status ${run.exitStatus}`;
   const output = endOfLog(log, LINES_IN_ERROR);
   const refused = (network?.refused ?? []).map(({ host }) => host);
+  const advice = [
+    `The whole output is in ${printable(log)}.`,
+    refused.length > 0 && `It could not reach ${listSome(refused)}, which --allow-host would allow.`,
+    withheld.length > 0 &&
+      `It did not get ${listSome(withheld)} from --env. If it needs one, start its command with \`export NAME;\`.`,
+  ];
   return new AwbsError(
     "E_SETUP_FAILED",
     `The setup \`${printable(command)}\` ${how}, so nothing of it was kept.\n${output.replace(/^/gm, "  ")}`.trimEnd(),
-    `The whole output is in ${printable(log)}.${refused.length > 0 ? ` It could not reach ${listSome(refused)}, which --allow-host would allow.` : ""}`,
+    advice.filter(Boolean).join(" "),
     { log, run, output },
   );
 }

@@ -202,6 +202,28 @@ sandboxTest("a setup whose downloads went elsewhere serves no run that would lac
   assert.equal((await runWell(repo, "cat ~/go/pkg/mod/a", terms)).output, "got\n");
 });
 
+sandboxTest("a variable of --env shapes only the layer of the runs that pass it", async (world) => {
+  const repo = await world.database({
+    ...PROJECT,
+    "setup.sh": `${STAMP}; echo "$FLAVOUR$CFLAGS" >> deps/stamp`,
+  });
+  const stampWith = (setup, env, more) => stampOf(repo, { setup, env, ...more });
+  const plain = await stampWith("sh setup.sh", ["FLAVOUR=mint", "AGENT_KEY=first-key"]);
+  assert.doesNotMatch(plain, /mint/);
+  assert.equal(await stampWith("sh setup.sh", ["AGENT_KEY=second-key"]), plain);
+  for (const [setup, name, more] of [
+    ["sh setup.sh", "CFLAGS"],
+    ["export FLAVOUR; sh setup.sh", "FLAVOUR"],
+    ["sh setup.sh", "FLAVOUR", { noSandbox: true }],
+  ]) {
+    assert.match(await stampWith(setup, [`${name}=mint`], more), /mint/);
+    assert.match(await stampWith(setup, [`${name}=lime`], more), /lime/);
+    assert.doesNotMatch(await stampWith(setup, [], more), /mint|lime/);
+  }
+  const { hint } = await refusal("E_SETUP_FAILED", stampWith("false", ["FLAVOUR=mint"]));
+  assert.match(hint, /did not get FLAVOUR from --env/);
+});
+
 sandboxTest("a command gets the addresses of Cargo's registries, and no other setting", async (world) => {
   const mirror =
     '[source.crates-io]\nreplace-with = "m"\n\n[registries.m]\nindex = "https://m.example.test/"\n';
