@@ -61,6 +61,22 @@ test("following starts from the host's branch, wherever the user stands", async 
   rejected(repo, ["branch", "--force", "main", "feature"], /follows origin\/main/);
 });
 
+test("an empty merge of a commit that only the host can vouch for asks the host once", async (world) => {
+  const { colleague, repo } = await team(world);
+  const theirs = colleague.publish({ "lib/c.txt": "theirs\n" });
+  repo.git("fetch", "--quiet", "--refmap=", "origin", "main");
+  repo.git("switch", "--quiet", "--detach");
+  const merge = repo.git("commit-tree", "-p", "main", "-p", theirs, "-m", "Merge", `${theirs}^{tree}`);
+  repo.git(
+    "config",
+    "remote.origin.uploadpack",
+    `echo asked >>${world.place().path("calls")}; git upload-pack`,
+  );
+  const env = { [`GITHEAD_${theirs}`]: "main" };
+  const { status, stderr } = repo.run("git", ["update-ref", "refs/heads/main", merge], { env });
+  assert.deepEqual([status, world.place().read("calls")], [0, "asked\n"], stderr);
+});
+
 test("nothing lands on the followed branch: work goes to a new branch", async (world) => {
   const { repo } = await team(world);
   const start = trustedOf(repo);

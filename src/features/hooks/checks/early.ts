@@ -5,7 +5,7 @@ import type { Ledger } from "../../../ledger/ledger.js";
 import { branchRef } from "../../../ledger/ref-names.js";
 import { mergingCommits } from "./empty-merge.js";
 import { branchName, rejection } from "./rules.js";
-import { checkPull, mayMoveForward } from "./transaction.js";
+import { checkPull, fastForwardAlong } from "./transaction.js";
 import { stoppedCommand } from "./way-back.js";
 
 export async function checkEarly(
@@ -34,7 +34,7 @@ export async function checkEarly(
   if (hook === "pre-merge-commit" && isProtected) {
     const [to, ...more] = mergingCommits(repo);
     const from = await repo.refs.read(ref);
-    if (to && more.length === 0 && (await mayMoveForward(ledger, snapshot, { ref, from, to }))) return;
+    if (to && more.length === 0 && (await fastForwardAlong(ledger, snapshot, { ref, from, to }))) return;
   }
   const stopped = hook === "pre-merge-commit" ? "merge" : await stoppedCommand(repo);
   if (following) throw rejection(`${following}, so it takes no commit here.`, hints.workOnBranch(stopped));

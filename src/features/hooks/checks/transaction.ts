@@ -75,13 +75,12 @@ async function checkProtectedBranch(ledger: Ledger, snapshot: Snapshot, asked: R
   // Git gives no old value when its caller gave none.
   const update = { ...asked, from: await ledger.repo.refs.read(asked.ref) };
   const merged = await commitUnderEmptyMerge(ledger.repo, update.to);
-  if (
+  const along =
     merged &&
     mergingCommits(ledger.repo).includes(merged) &&
-    (await mayMoveForward(ledger, snapshot, { ...update, to: merged }))
-  ) {
-    if (await isStepOfUpstream(ledger.repo, snapshot, { ...update, to: merged }))
-      replaceFile(fetchedFile(ledger.repo), UPSTREAM + merged);
+    (await fastForwardAlong(ledger, snapshot, { ...update, to: merged }));
+  if (along) {
+    if (along === "upstream") replaceFile(fetchedFile(ledger.repo), UPSTREAM + merged);
     else if (readText(fetchedFile(ledger.repo)) === undefined) replaceFile(fetchedFile(ledger.repo), "");
     return;
   }
@@ -96,16 +95,15 @@ async function checkProtectedBranch(ledger: Ledger, snapshot: Snapshot, asked: R
     throw rejection(refusal.message, await wayBack(ledger.repo, update, refusal.kind, refusal.remedy));
 }
 
-/** Whether the protected branch may take this update as a fast-forward. */
-export async function mayMoveForward(
+/** What lets the protected branch take this update as a fast-forward, if anything does. */
+export async function fastForwardAlong(
   ledger: Ledger,
   snapshot: Snapshot,
   update: RefUpdate & { to: string },
-): Promise<boolean> {
-  if (!update.from || !(await ledger.repo.isAncestor(update.from, update.to))) return false;
-  return (
-    (await isStepOfUpstream(ledger.repo, snapshot, update)) || !(await refusalOf(ledger, snapshot, update))
-  );
+): Promise<"upstream" | "chain" | undefined> {
+  if (!update.from || !(await ledger.repo.isAncestor(update.from, update.to))) return undefined;
+  if (await isStepOfUpstream(ledger.repo, snapshot, update)) return "upstream";
+  return (await refusalOf(ledger, snapshot, update)) ? undefined : "chain";
 }
 
 /** Judges what a pull on the protected branch has fetched, before Git has changed the index or a file. */
