@@ -14,14 +14,14 @@ import type { Job, SandboxPlan } from "../job-plan/job.js";
 
 /** By the directory of a layer that holds them. None of them holds a login or a setting. */
 export const DOWNLOAD_PLACES = {
-  /** Every command gets these. */
+  /** Every command gets these. Their parents are mounted, so no parent may lie in another. */
   home: [
     ".cargo/registry",
     ".cargo/git",
     "go/pkg/mod",
     ".m2/repository",
     ".local/share/uv/python",
-    ".cache/node/corepack",
+    ".cache/node",
     ".local/share/pnpm/.tools",
     ".cache/ms-playwright",
   ],
@@ -78,15 +78,18 @@ export async function giveDownloads(
   for (const path of placesIn(layer)) clearPlace(home, path);
 }
 
-/** A registry of crates has tens of thousands of files, so it is an overlay, whose changes go to the private home. */
+/**
+ * A registry of crates has tens of thousands of files, so it is in an overlay, whose changes go to the private home.
+ * Tools clean up by removing the directory itself, and a mount point cannot be removed, so the overlay is its parent.
+ */
 export function mountDownloads(_: Context, { record, home, stage }: Job, plan: SandboxPlan): void {
   if (record.upper?.setup === undefined) return;
   const layer = dirname(record.upper.setup);
   plan.checks.push(({ reach }) => {
-    for (const path of placesIn(layer)) {
+    // What the user has opened of their own home covers the others.
+    const places = placesIn(layer).filter((path) => isInHome(reach, join(reach.home, path)));
+    for (const path of new Set(places.map((place) => dirname(place)))) {
       const [name, target] = [`download${plan.overlays.length}`, join(reach.home, path)];
-      // What the user has opened of their own home covers it.
-      if (!isInHome(reach, target)) continue;
       plan.overlays.push({ name, layers: [join(downloadsOf(layer), path)], upper: join(home, path) });
       plan.mounts.push({ source: join(stage.directory, name), target, access: "write", isPartOfHome: true });
     }

@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { DOWNLOAD_PLACES } from "../../../dist/features/job/downloads.js";
 import { sourcesKey } from "../../../dist/features/setup/key.js";
 import { Repository } from "../../../dist/git/repository.js";
 import { asOrdinaryUser, runScript, runWell, sandboxTest } from "../../support/running.js";
@@ -191,6 +192,19 @@ sandboxTest("what a command changes in a mounted download stays in its own home"
   const resume = ["run", "--resume", runId, "--", "sh", "-c", `${list} $(cat b/tools/*)`];
   assert.equal(repo.run("git-awbs", resume, { env }).stdout, "1 3 4\n");
 });
+
+sandboxTest(
+  "a command can remove each directory of downloads, and a new layer brings it back",
+  async (world) => {
+    const repo = await world.database(PROJECT);
+    const each = (script) => `cd; for place in ${DOWNLOAD_PLACES.home.join(" ")}; do ${script}; done`;
+    const setup = `v=$(cat package-lock.json); ${each("mkdir -p $place; touch $place/$v")}`;
+    const { runId: resume } = await runWell(repo, each("rm -r $place"), { ...SCOPE, setup, keep: true });
+    await runWell(repo, `${each("test ! -e $place")}; mkdir ~/go/pkg/mod`, { resume });
+    await repo.land({ "package-lock.json": "2\n" });
+    await runWell(repo, each("test -e $place/2"), { resume, refresh: true });
+  },
+);
 
 sandboxTest("a setup whose downloads went elsewhere serves no run that would lack them", async (world) => {
   const repo = await world.database(PROJECT);
