@@ -25,6 +25,12 @@ export interface Openings {
   env: string[];
 }
 
+/** What `--allow-read` and `--allow-write` name, without what a profile adds. */
+export const openedPaths = (
+  host: NodeJS.ProcessEnv,
+  options: RunOptions,
+): Pick<Openings, "allowRead" | "allowWrite"> => openingsOf(host, { ...options, profile: [] });
+
 export function openingsOf(host: NodeJS.ProcessEnv, options: RunOptions): Openings {
   const absolute = (from: string, path: string): string =>
     resolve(

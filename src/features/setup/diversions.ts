@@ -3,15 +3,14 @@
 import { join } from "node:path";
 import type { RunOptions } from "../../format/types.js";
 import { existing } from "../../sandbox/existing.js";
+import { openedPaths } from "../../sandbox/profiles.js";
 import { homeOf } from "../../sandbox/reach.js";
 import { isInside } from "../../system/files.js";
 import { DOWNLOAD_PLACES } from "../job/downloads.js";
 
 /** The opened paths that cover a place for downloads or lie in one. */
-export function diversionsOf(
-  host: NodeJS.ProcessEnv,
-  { allowRead = [], allowWrite = [] }: RunOptions,
-): string[] {
+export function diversionsOf(host: NodeJS.ProcessEnv, options: RunOptions): string[] {
+  const { allowRead, allowWrite } = openedPaths(host, options);
   const places = DOWNLOAD_PLACES.home.map((path) => join(homeOf(host), path));
   const opened = [...allowRead, ...allowWrite]
     .flatMap(existing)

@@ -6,6 +6,7 @@ import { parentOf, directoriesOf, ancestorsOf } from "../../base/paths.js";
 import { listSome, printable } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { ErrorReport, RunOptions, ScopeRules, SetupRecord } from "../../format/types.js";
+import { openedPaths } from "../../sandbox/profiles.js";
 import { homeOf } from "../../sandbox/reach.js";
 import { Scope } from "../../scope/scope.js";
 import { isInside, makeDirectory, realPath } from "../../system/files.js";
@@ -63,8 +64,9 @@ export function makeLayer(context: Context, request: SetupRequest, draft: string
     repo.config.isOn("awbs.setuptokens", setup.isOwn) && (setup.isOwn || unlanded === undefined);
   const registries = registrySettings(repo.env, homeOf(repo.env), { withTokens });
   const secrets = [...registries.secrets, ...secretsAmong(passed)];
+  const { allowRead, allowWrite } = openedPaths(repo.env, given);
   // What is opened in the work tree may be hidden from the next view that gets the layer.
-  const outside = (paths: string[] = []): string[] =>
+  const outside = (paths: string[]): string[] =>
     paths.filter((path) => !isInside(realPath(path), sandboxPlace(context)));
   const options: Job["options"] = {
     command: ["/bin/sh", "-c", setup.command],
@@ -73,8 +75,8 @@ export function makeLayer(context: Context, request: SetupRequest, draft: string
     noNetwork,
     hostNetwork,
     allowHost,
-    allowRead: outside(given.allowRead),
-    allowWrite: outside(given.allowWrite),
+    allowRead: outside(allowRead),
+    allowWrite: outside(allowWrite),
     env: Object.entries({ ...(!noSandbox && registries.variables), ...passed }).map((pair) => pair.join("=")),
   };
   const fillHome = async ({ home, stage }: Job): Promise<void> => {

@@ -216,6 +216,15 @@ sandboxTest("a setup whose downloads went elsewhere serves no run that would lac
   assert.equal((await runWell(repo, "cat ~/go/pkg/mod/a", terms)).output, "got\n");
 });
 
+sandboxTest("a setup gets the paths that are opened with a tilde, and its key has them", async (world) => {
+  const repo = await world.database(PROJECT);
+  world.place(world.env.HOME).write({ "go/mine": "mine\n" });
+  const setup = "mkdir deps; cat ~/go/mine > deps/stamp || echo unseen > deps/stamp";
+  const stampWith = (...flags) =>
+    repo.awbs("run", "--read=.", "--setup", setup, ...flags, "--", "cat", "deps/stamp").stdout;
+  assert.deepEqual([stampWith("--allow-read=~/go"), stampWith()], ["mine\n", "unseen\n"]);
+});
+
 sandboxTest("a variable of --env shapes only the layer of the runs that pass it", async (world) => {
   const repo = await world.database({
     ...PROJECT,
