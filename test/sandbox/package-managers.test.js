@@ -67,6 +67,18 @@ const CLIENTS = {
       cargo init -q --vcs none --name user && echo 'word = { version = "1", registry = "ours" }' >> Cargo.toml
       cargo fetch -q && cat $CARGO_HOME/registry/src/*/word-1.0.0/src/lib.rs`;
   },
+  mvn(site) {
+    const word = "<groupId>a</groupId><artifactId>word</artifactId><version>1</version>";
+    const pom = (body) =>
+      `<project><modelVersion>4.0.0</modelVersion>${body}<packaging>pom</packaging></project>`;
+    const central = `<repositories><repository><id>central</id><url>${ORIGIN}</url></repository></repositories>`;
+    site.write({ "a/word/1/word-1.pom": pom(`${word}<name>fetched</name>`) });
+    return `echo '${pom(`<parent>${word}</parent><artifactId>user</artifactId>${central}`)}' > pom.xml
+      keytool -importcert -noprompt -file ${site.path("cert")} -keystore trust -storepass secret 2>/dev/null
+      MAVEN_OPTS="$MAVEN_OPTS -Djavax.net.ssl.trustStore=trust -Djavax.net.ssl.trustStorePassword=secret" \\
+        mvn -B -Dmaven.repo.local=got validate >log 2>&1 || cat log
+      grep -o fetched got/a/word/1/word-1.pom`;
+  },
 };
 
 async function serveOverHttps(world) {

@@ -50,10 +50,18 @@ export async function addNetwork(context: Context, job: Job, plan: SandboxPlan):
     defer: stage.defer,
   });
   plan.network = network;
+  plan.env.MAVEN_OPTS = mavenProxyOptions(new URL(network.env.https_proxy!));
   const { published, refused } = network.report;
   plan.notices.push(...published.map((port) => `Publishing ${publishedText(port)}`));
   plan.afterwards.push(() => refused.length > 0 && plan.warnings.push(refusalWarning(refused)));
 }
+
+/** Maven ignores the proxy variables. It takes Java's properties instead, and from 3.9 on only when it is told to. */
+const mavenProxyOptions = ({ hostname, port }: URL): string =>
+  ["http", "https"]
+    .map((scheme) => `-D${scheme}.proxyHost=${hostname} -D${scheme}.proxyPort=${port}`)
+    .concat("-Daether.connector.http.useSystemProperties=true")
+    .join(" ");
 
 function refusalWarning(refused: readonly RefusedHost[]): ErrorReport {
   const flags = new Set(refused.slice(0, MOST_NAMED).map(({ allowHost }) => shellWord(allowHost)));
