@@ -3,7 +3,7 @@ import { json } from "node:stream/consumers";
 import type { ScopeRules } from "../format/types.js";
 import { Repository } from "../git/repository.js";
 import { Scope } from "../scope/scope.js";
-import { CacheLease } from "./cache-lease.js";
+import { withLease } from "./cache-lease.js";
 import { Layers } from "./layers.js";
 
 export interface CacheFilling {
@@ -19,10 +19,8 @@ const repo = await Repository.open(workTree ?? gitDir, {
   onProgress: () => undefined,
   location: { GIT_DIR: gitDir, GIT_WORK_TREE: workTree ?? undefined },
 });
-const lease = new CacheLease(repo);
 try {
-  await Layers.of(repo, lease, new Scope(rules)).show(baseTree);
+  await withLease(repo, (lease) => Layers.of(repo, lease, new Scope(rules)).show(baseTree));
 } finally {
-  lease.release();
   await repo.close();
 }

@@ -48,6 +48,15 @@ type Leasable = keyof typeof PATIENCE_MS;
 
 export const filesOf = (entry: string): string => join(entry, "files");
 
+export async function withLease<T>(repo: Repository, work: (lease: CacheLease) => Promise<T>): Promise<T> {
+  const lease = new CacheLease(repo);
+  try {
+    return await work(lease);
+  } finally {
+    lease.release();
+  }
+}
+
 export class CacheLease {
   private readonly file: string;
   private readonly held = new Map<string, string[]>();

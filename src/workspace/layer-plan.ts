@@ -105,10 +105,7 @@ async function treesThatDiffer(
 }
 
 /** The directories in which the same object may give other bytes in the two views, since their attributes differ. */
-export function directoriesWithOtherAttributes(
-  one: readonly TreeFile[],
-  other: readonly TreeFile[],
-): string[] {
+function directoriesWithOtherAttributes(one: readonly TreeFile[], other: readonly TreeFile[]): string[] {
   const only = (these: readonly TreeFile[], those: readonly TreeFile[]): string[] => {
     const known = new Map(those.map(({ path, oid }) => [path, oid]));
     return these.filter(({ path, oid }) => known.get(path) !== oid).map(({ path }) => parentOf(path));

@@ -91,9 +91,9 @@ export class Layers {
     });
   }
 
-  /** What the view of `baseTree` holds. Nothing is written. */
-  async describe(baseTree: string): Promise<LayerRecord> {
-    return (await this.describeAfter(await this.latest(), baseTree)) ?? this.describeAnew(baseTree);
+  /** What the view of `baseTree` holds, worked out from the `latest` stack where that can be done. Nothing is written. */
+  async describe(baseTree: string, latest: Stack | undefined): Promise<LayerRecord> {
+    return (await this.describeAfter(latest, baseTree)) ?? this.describeAnew(baseTree);
   }
 
   /** The leased stack that this scope used last. */

@@ -7,11 +7,12 @@ import { encodeIndex } from "../git/index-file.js";
 import type { Repository } from "../git/repository.js";
 import { Scope } from "../scope/scope.js";
 import { makeDirectory } from "../system/files.js";
+import { withLease } from "./cache-lease.js";
+import { CopiedView } from "./copied-view.js";
 import { writeGiven } from "./given.js";
+import { treesOf } from "./layer-plan.js";
 import { writeManifest } from "./manifest.js";
-import { materialise } from "./materialise.js";
 import { writeOwnRepository } from "./own-repository.js";
-import { project } from "./projection.js";
 import type { Registry } from "./registry.js";
 import { withEntries } from "./view-objects.js";
 
@@ -25,15 +26,14 @@ export async function populate(
 ): Promise<number> {
   const { baseCommit } = manifest;
   const scope = new Scope(manifest.scope);
-  const batch = repo.objects.batch();
-  const baseTree = await batch.treeOf(baseCommit);
-  const projection = await project(batch, baseTree, scope);
-  const written = materialise(repo, record.path, { batch, baseTree, scope, projection });
-  const checkedOut = (): Promise<string> => written.then(() => record.path);
-  const [entries, content] = await allFinished([
-    written,
-    writeGiven(repo, record.path, { batch, projection, baseCommit, scope, record }, { checkedOut }),
-  ]);
+  const [projection, entries, content] = await withLease(repo, async (lease) => {
+    const copy = await CopiedView.open(repo, lease, scope, await repo.objects.treeOf(baseCommit));
+    const { view } = copy;
+    const written = copy.write(record.path);
+    const checkedOut = (): Promise<string> => written.then(() => record.path);
+    const terms = { batch: treesOf(repo, view), projection: view, baseCommit, scope, record };
+    return allFinished([view, written, writeGiven(repo, record.path, terms, { checkedOut })]);
+  });
   // A write path may be a file or a directory, but what lies above it is known.
   for (const path of scope.writePaths) makeDirectory(join(record.path, parentOf(path)));
   const index = encodeIndex(repo.objects.format, entries);

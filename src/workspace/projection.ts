@@ -15,8 +15,6 @@ export interface Projection {
   tree: string;
   /** Sorted by path. */
   files: TreeFile[];
-  /** The directories whose trees exist unchanged in the database. */
-  sharedTrees: string[];
   /** The `.gitattributes` that govern the files, shown or not. */
   attributes: TreeFile[];
   /** The `.gitattributes` and `.gitignore` that govern the files from outside the view, topmost first. */
@@ -36,12 +34,10 @@ export async function project(batch: ObjectBatch, root: string, scope: Sight): P
   const projection: Projection = {
     tree: top.oid,
     files: [],
-    sharedTrees: [],
     attributes: [],
     outerRules: [],
   };
-  const flatten = ({ oid, isShared, children, rules }: Directory): void => {
-    if (isShared) projection.sharedTrees.push(oid);
+  const flatten = ({ children, rules }: Directory): void => {
     for (const { file, shown } of rules) {
       if (file.path.endsWith(ATTRIBUTES_FILE)) projection.attributes.push(file);
       if (!shown) projection.outerRules.push(file);

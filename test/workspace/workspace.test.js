@@ -120,6 +120,31 @@ test("repeated views come from a cache that shares no file with them and that ca
   );
 });
 
+test("a view from the cache follows what was deleted, replaced or added, and takes no more from a wider one", async (world) => {
+  const files = { ...SAMPLE, "src/swap": "file", "src/was/directory": "x", "src/secret": "hidden" };
+  for (let index = 0; index < 250; index++) files[`src/many/${index}`] = `${index}\n`;
+  const repo = await world.database(files);
+  for (let round = 0; round < 2; round++) await repo.view({ write: ["."] });
+  repo.git("rm", "-rq", "src/swap", "src/was", "src/many/7");
+  repo.write({ "src/swap/inner": "1", "src/was": "2", "src/many/8": { executable: "3" }, "src/0": "4" });
+  repo.git("add", "-A");
+  await repo.db.commit({ message: "Rearrange" });
+
+  const listed = repo.git("ls-files", "--stage").split("\n");
+  for (const [scope, shown] of [
+    [{ write: ["."] }, /./],
+    [{ write: ["src"], hide: ["secret"] }, /\tsrc\/(?!secret)/],
+  ]) {
+    const ws = await repo.view(scope);
+    assert.deepEqual(
+      ws.git("ls-files", "--stage").split("\n"),
+      listed.filter((line) => shown.test(line)),
+    );
+    assert.equal(ws.git("status", "--porcelain"), "");
+    assert.deepEqual((await repo.db.collect({ workspace: ws.dir })).changes, []);
+  }
+});
+
 test("a cache that has gone stale serves what it can, and is renewed only if it is asked for again and again", async (world) => {
   const numbered = (length, text) =>
     Object.fromEntries(Array.from({ length }, (_, index) => [`src/${index}`, text]));

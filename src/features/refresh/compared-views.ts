@@ -7,7 +7,7 @@ import type { ObjectBatch } from "../../git/objects.js";
 import { asFile, type TreeFile } from "../../git/tree.js";
 import { diffTrees, entryAt, type FileEdit } from "../../git/tree-walk.js";
 import { Scope } from "../../scope/scope.js";
-import { CacheLease } from "../../workspace/cache-lease.js";
+import { withLease } from "../../workspace/cache-lease.js";
 import { baselineOf } from "../../workspace/edits.js";
 import { treesOf } from "../../workspace/layer-plan.js";
 import { Layers } from "../../workspace/layers.js";
@@ -59,10 +59,8 @@ export async function compareViews(
 }
 
 async function describe({ repo }: Context, { baseCommit, scope }: Basis): Promise<LayerRecord> {
-  const lease = new CacheLease(repo);
-  try {
-    return await Layers.of(repo, lease, new Scope(scope)).describe(await repo.objects.treeOf(baseCommit));
-  } finally {
-    lease.release();
-  }
+  return withLease(repo, async (lease) => {
+    const layers = Layers.of(repo, lease, new Scope(scope));
+    return layers.describe(await repo.objects.treeOf(baseCommit), await layers.latest());
+  });
 }

@@ -3,7 +3,7 @@ import { viewReport } from "../../context/reports.js";
 import { signedFields, submit } from "../../context/signing.js";
 import { requireView, resolveViewId } from "../../ledger/views.js";
 import { directoryIdentity } from "../../system/files.js";
-import { CacheLease } from "../../workspace/cache-lease.js";
+import { withLease, type CacheLease } from "../../workspace/cache-lease.js";
 import { findWorkspace } from "../view/collect.js";
 import { copyIn, makeView, type Fill, type PlannedView } from "../view/create.js";
 import { notOfThisView, ownView } from "../view/own-view.js";
@@ -15,10 +15,8 @@ export const createView = method({
   access: "signs",
   tool: { name: "view_create", effect: "adds", without: ["setup", "setupKey"] },
   async run(context, options) {
-    let lease: CacheLease | undefined;
-    const setUp = async (planned: PlannedView): Promise<unknown> => {
+    const setUp = async (lease: CacheLease, planned: PlannedView): Promise<unknown> => {
       const { setUpView } = await import("../setup/views.js");
-      lease = new CacheLease(context.repo);
       return setUpView(context, planned, { lease, options: {}, atOwnPath: false });
     };
     const fill: Fill = async (_, filling) => {
@@ -26,7 +24,9 @@ export const createView = method({
       await filling.edit?.(filling.record);
       return files;
     };
-    return makeView(context, options, { fill, setUp }).finally(() => lease?.release());
+    return withLease(context.repo, (lease) =>
+      makeView(context, options, { fill, setUp: (planned) => setUp(lease, planned) }),
+    );
   },
 });
 
