@@ -9,10 +9,9 @@ import type { Repository } from "../git/repository.js";
 import { StoredIndex } from "../git/stored-index.js";
 import { ATTRIBUTES_FILE, isRegular, sameEntry, type TreeFile } from "../git/tree.js";
 import type { FileChange } from "../git/tree-walk.js";
+import { FEW_FILES } from "../git/verbatim.js";
 import type { WorkTree } from "../git/worktrees.js";
 import { lstat } from "../system/files.js";
-
-const MOST_FILES = 16;
 
 const isPlain = ({ path, before, after }: FileChange): boolean =>
   (!before || isRegular(before)) && isRegular(after) && !path.endsWith(ATTRIBUTES_FILE);
@@ -28,7 +27,7 @@ export async function updateFewFiles(
 ): Promise<boolean> {
   const { config, objects } = repo;
   const root = workTree.path;
-  if (changes.length > MOST_FILES || !changes.every(isPlain)) return false;
+  if (changes.length > FEW_FILES || !changes.every(isPlain)) return false;
   const addsFiles = changes.some(({ before }) => !before);
   const needsGit =
     config.sharing ||
@@ -86,7 +85,7 @@ async function holdWhatIsListed(
   writtenAt: number,
 ): Promise<boolean> {
   const unsettled = index.unsettled(Math.floor(writtenAt / 1000));
-  if (unsettled.length > MOST_FILES) return false;
+  if (unsettled.length > FEW_FILES) return false;
   const recent = unsettled.map((position) => index.entryAt(position));
   const listed = paths.flatMap((path) => index.find(path) ?? []);
   const isInPlace = (entry: IndexEntry & { isMarked: boolean }): boolean => {

@@ -8,7 +8,8 @@ import type { Repository } from "./repository.js";
 import { ATTRIBUTES_FILE, EXECUTABLE, isRegular, REGULAR, SYMLINK, type TreeFile } from "./tree.js";
 import { attributeTexts } from "./user-rules.js";
 
-const [MOST_FILES, MOST_BYTES] = [16, 1024 * 1024];
+export const FEW_FILES = 100;
+const MOST_BYTES = 512 * 1024;
 /** Every system takes a link that is shorter. */
 const LINK_BYTES = 1024;
 const CONVERTING_WORDS = /crlf|filter|ident|encoding/;
@@ -45,7 +46,7 @@ async function areFewAndPlain(
       return !rules || CONVERTING_WORDS.test(rules.toString());
     });
   return (
-    paths.length <= MOST_FILES &&
+    paths.length <= FEW_FILES &&
     !paths.some((path) => pathProblem(path)) &&
     !["", ...directoriesOf(paths)].some(mayConvertIn) &&
     convertsNothing(repo, known)
