@@ -72,6 +72,14 @@ function keysOfDirectory(directory: string): string[] {
   return above.keys;
 }
 
+/** Neighbours often share their last change too, and a new string would be hashed anew. */
+let latest: { change: Change; key: string } | undefined;
+
+function keyOfChange(change: Change): string {
+  if (change !== latest?.change) latest = { change, key: facet.changed(change) };
+  return latest.key;
+}
+
 interface KeySink {
   key(key: string, weight: number): void;
   /** Stands for each of its stored words. */
@@ -90,7 +98,7 @@ export function addKeysOf(record: PathRecord, add: KeySink): void {
   const stem = withPlainNumbers(fold(nameOf(path))).replace(/(?!^)\.[^.]*$|[._-]/g, "");
   if (nameWords.includes(stem)) add.key(stem, WEIGHTS.stem);
 
-  const facets = [facet.of(kind), facet.changed(record.change)];
+  const facets = [facet.of(kind), keyOfChange(record.change)];
   if (record.lastHeldBy) facets.push(facet.of("removed"));
   if (!summary?.text) facets.push(facet.of("unsummarized"));
   if (isStale(record)) facets.push(facet.of("stale"));
