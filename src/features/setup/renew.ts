@@ -10,7 +10,7 @@ import { inDirectory } from "../../system/confined.js";
 import { isInside, lstat, makeDirectory } from "../../system/files.js";
 import { newTrashDirectory, removeOwnTree } from "../../system/trash.js";
 import { writeAdditions, type Additions, type Provided } from "../../workspace/additions.js";
-import { CacheLease } from "../../workspace/cache-lease.js";
+import { withLease } from "../../workspace/cache-lease.js";
 import { readEdits } from "../../workspace/edits.js";
 import { divideProvided } from "../../workspace/provided-mounts.js";
 import { giveDownloads } from "../job/downloads.js";
@@ -53,18 +53,15 @@ export async function renewSetupOfView(
   const { contract } = await requireView((await ledger.read()).state, record.viewId);
   const tree = await repo.objects.treeOf(contract.baseCommit);
   if ((await sourcesKey(repo, tree, setupScope(contract.scope), setup)) === sources) return undefined;
-  const lease = new CacheLease(repo);
-  try {
+  return withLease(repo, async (lease) => {
     const layer = await setupLayer(context, lease, { ...requestFor(setup, contract), options: {} });
-    return await repo.writeLock.hold(async () => {
+    return repo.writeLock.hold(async () => {
       // Another command may have refreshed or removed the workspace while the setup ran.
       const current = registry.filedAt(record.path);
       if (current?.viewId !== record.viewId || current.removing) return undefined;
       return (await takeLayer(context, current, contract, layer, { atOwnPath: false })).replaced;
     });
-  } finally {
-    lease.release();
-  }
+  });
 }
 
 const requestFor = (setup: Setup, { baseCommit, scope, branch }: Contract) => ({
