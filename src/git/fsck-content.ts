@@ -7,7 +7,7 @@ import { printable } from "../base/text.js";
 import type { FileMode } from "../format/types.js";
 import * as hints from "../hints/index.js";
 import { makeDirectory } from "../system/files.js";
-import { encodePack } from "./pack.js";
+import { encodePack } from "./pack-encoding.js";
 import type { Repository } from "./repository.js";
 import { gitFailure } from "./run.js";
 import { DIRECTORY, GITLINK, REGULAR, type TreeEntry } from "./tree.js";

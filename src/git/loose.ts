@@ -10,6 +10,9 @@ import { objectHeader, type GitObject, type ObjectBatch } from "./objects.js";
 
 const READ_ONLY = 0o444;
 
+const fileOf = (objectDirectory: string, oid: string): string =>
+  join(objectDirectory, oid.slice(0, 2), oid.slice(2));
+
 const encode = ({ type, data }: GitObject): Buffer =>
   Buffer.concat(quickStream(Buffer.concat([Buffer.from(objectHeader(type, data.length)), data])));
 
@@ -28,30 +31,35 @@ export function quickStream(data: Buffer): Buffer[] {
 /** For a workspace's own repository, before anything reads it. Nothing is synced. */
 export function writeLooseObjects(objectDirectory: string, batch: ObjectBatch): void {
   for (const [oid, object] of batch.staged) {
-    const file = join(objectDirectory, oid.slice(0, 2), oid.slice(2));
+    const file = fileOf(objectDirectory, oid);
     makeDirectory(dirname(file));
     if (!lstat(file)) writeFileSync(file, encode(object), { mode: READ_ONLY });
   }
 }
 
-/** Each object is on disk before it gets its name. The syncs run side by side. */
+/** A file of an object directory, which is on disk before it gets its name. `content` is used at once. */
+export async function storeObjectFile(file: string, content: Buffer): Promise<void> {
+  // Git names its own drafts like this, so gc removes one that a crash leaves behind.
+  const draft = join(dirname(file), `tmp_obj_${randomUUID()}`);
+  makeDirectory(dirname(file));
+  const descriptor = openSync(draft, "wx", READ_ONLY);
+  try {
+    writeFileSync(descriptor, content);
+    await promisify(fdatasync)(descriptor);
+    renameSync(draft, file);
+  } catch (error) {
+    remove(draft);
+    throw error;
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** The syncs run side by side. */
 export async function storeLooseObjects(objectDirectory: string, batch: ObjectBatch): Promise<void> {
-  const store = async ([oid, object]: [string, GitObject]): Promise<void> => {
-    const directory = join(objectDirectory, oid.slice(0, 2));
-    // Git names its own drafts like this, so gc removes one that a crash leaves behind.
-    const draft = join(directory, `tmp_obj_${randomUUID()}`);
-    makeDirectory(directory);
-    const descriptor = openSync(draft, "wx", READ_ONLY);
-    try {
-      writeFileSync(descriptor, encode(object));
-      await promisify(fdatasync)(descriptor);
-      renameSync(draft, join(directory, oid.slice(2)));
-    } catch (error) {
-      remove(draft);
-      throw error;
-    } finally {
-      closeSync(descriptor);
-    }
-  };
-  await allFinished(Array.from(batch.staged, store));
+  await allFinished(
+    Array.from(batch.staged, ([oid, object]) =>
+      storeObjectFile(fileOf(objectDirectory, oid), encode(object)),
+    ),
+  );
 }

@@ -1,14 +1,14 @@
-import { createHash } from "node:crypto";
+import { join } from "node:path";
 import { Readable } from "node:stream";
 import { mapInChunks } from "../base/collections.js";
 import { hasCode } from "../base/errors.js";
 import { requireHonouredExtensions } from "./extensions.js";
-import { quickStream, storeLooseObjects } from "./loose.js";
+import { storeLooseObjects, storeObjectFile } from "./loose.js";
 import type { ObjectBatch, Objects } from "./objects.js";
+import { makePack } from "./pack-making.js";
+import { encodePack, packPieces } from "./pack-encoding.js";
 import type { Repository } from "./repository.js";
 import type { Git } from "./run.js";
-
-const TYPE_NUMBERS = { commit: 1, tree: 2, blob: 3, tag: 4 } as const;
 
 /** Git's own threshold between loose objects and a pack. */
 export const UNPACK_LIMIT = 100;
@@ -16,61 +16,41 @@ export const UNPACK_LIMIT = 100;
 /** One ledger entry makes no more objects than this. */
 const FEW = 48;
 
-const PIECE_BYTES = 64 * 1024;
-
-export function packHeader(entries: number): Buffer {
-  const header = Buffer.from("PACK\0\0\0\x02\0\0\0\0", "latin1");
-  header.writeUInt32BE(entries, 8);
-  return header;
-}
-
-export function entryHeader(type: number, size: number): Buffer {
-  const bytes = [(type << 4) | (size & 15)];
-  for (let rest = size >>> 4; rest > 0; rest >>>= 7) {
-    bytes[bytes.length - 1]! |= 0x80;
-    bytes.push(rest & 0x7f);
-  }
-  return Buffer.from(bytes);
-}
-
-/** The pack in pieces, so that a large batch is not in memory twice. */
-function* packPieces(batch: ObjectBatch): Generator<Buffer> {
-  const checksum = createHash(batch.format);
-  let [parts, size] = [[packHeader(batch.staged.size)], 0];
-  const takePiece = (): Buffer => {
-    const piece = Buffer.concat(parts);
-    checksum.update(piece);
-    [parts, size] = [[], 0];
-    return piece;
-  };
-  for (const { type, data } of batch.staged.values()) {
-    if (size > PIECE_BYTES) yield takePiece();
-    parts.push(entryHeader(TYPE_NUMBERS[type], data.length), ...quickStream(data));
-    size += data.length;
-  }
-  yield takePiece();
-  yield checksum.digest();
-}
-
-export const encodePack = (batch: ObjectBatch): Buffer => Buffer.concat([...packPieces(batch)]);
+/** More is streamed to Git, so that it is not in memory twice. */
+const MOST_PACKED_BYTES = 8 * 1024 ** 2;
 
 /** Writes the batch to the repository and syncs it to disk. */
 export async function storeObjects(repo: Repository, batch: ObjectBatch): Promise<void> {
   requireHonouredExtensions(repo.config);
-  if (!(await storeFew(repo, batch))) await storeThroughGit(repo.git, batch);
+  if (!(await storeWithoutGit(repo, batch))) await storeThroughGit(repo.git, batch);
   batch.staged.clear();
 }
 
 /** False when Git must do it: it knows a shared repository's modes, and a gc may remove a directory under us. */
-async function storeFew({ objectDirectory, config }: Repository, batch: ObjectBatch): Promise<boolean> {
-  if (batch.staged.size > FEW || config.sharing) return false;
+async function storeWithoutGit(
+  { objectDirectory, config }: Repository,
+  batch: ObjectBatch,
+): Promise<boolean> {
+  if (config.sharing) return false;
   try {
+    if (batch.staged.size > FEW) return await storePack(objectDirectory, batch);
     await storeLooseObjects(objectDirectory, batch);
     return true;
   } catch (error) {
     if (hasCode(error, "ENOENT")) return false;
     throw error;
   }
+}
+
+/** False for a batch that is too small or too large for this. Git sees a pack once it has an index, so that comes last. */
+async function storePack(objectDirectory: string, batch: ObjectBatch): Promise<boolean> {
+  const bytes = [...batch.staged.values()].reduce((sum, { data }) => sum + data.length, 0);
+  const made = batch.staged.size >= UNPACK_LIMIT && bytes <= MOST_PACKED_BYTES && makePack(batch);
+  if (!made) return false;
+  const stem = join(objectDirectory, "pack", `pack-${made.name}`);
+  await storeObjectFile(`${stem}.pack`, made.pack);
+  await storeObjectFile(`${stem}.idx`, made.index);
+  return true;
 }
 
 async function storeThroughGit(git: Git, batch: ObjectBatch): Promise<void> {

@@ -43,6 +43,7 @@ export const pidOf = (name: string): number => Number.parseInt(name, 10);
 
 /** "unknown" for a process of another machine or container. */
 export function processState(name: string): "running" | "gone" | "unknown" {
+  if (name === processName()) return "running";
   const [, started, boot, place] = name.split("_");
   if (place !== self().place) return "unknown";
   if (boot !== self().boot) return "gone";

@@ -12,13 +12,15 @@ import { asDirectory, DIRECTORY, GITLINK, type TreeEntry, type TreeFile } from "
 import { editTree, entryAt } from "../git/tree-walk.js";
 import { cutByPath, placeCachedPart, type CopyTarget } from "./cached-part.js";
 import { markAsGiven } from "./given-objects.js";
-import { ObjectCopier } from "./object-copier.js";
+import { ObjectCopier, readFewObjects } from "./object-copier.js";
 import type { Projection } from "./projection.js";
 import { TreeSizes } from "./tree-sizes.js";
 import { storeUnfiltered, type Unfiltered } from "./unfiltered.js";
 
 /** The files in an average pack. Each pack costs two files in every workspace, and each change costs writing one again. */
 const PACK_FILES = 600;
+/** For a view that is too small for a bundle, most of which would otherwise be packed again after each change. */
+const SMALL_PACK_FILES = 100;
 /** The packs of a tree with more files are also cached as one part, which spares reading and dividing it again. */
 const BUNDLE_FILES = 3 * PACK_FILES;
 
@@ -50,7 +52,7 @@ export async function writeViewObjects(
   const [stored] = await allFinished([
     storeUnfiltered(repo, batch, projection, destination, { checkedOut, changed }),
     changed
-      ? addChanged(copier, loose, projection.tree, changed, directory)
+      ? addChanged(repo, copier, loose, projection.tree, changed, directory)
       : addAll(repo, copier, batch, projection.tree, destination),
   ]).finally(() => copier.close());
   const edits = stored.unfiltered.map((file) => ({ path: file.path, after: file }));
@@ -78,6 +80,7 @@ async function addAll(
   destination: CopyTarget,
 ): Promise<void> {
   const sizes = new TreeSizes(repo, batch);
+  const packFiles = (await sizes.filesIn(root)) <= BUNDLE_FILES ? SMALL_PACK_FILES : PACK_FILES;
   const writeTree = async (top: string, into: CopyTarget): Promise<void> => {
     const loose = batch.batch();
     const items: Item[] = [];
@@ -85,7 +88,7 @@ async function addAll(
     const addTree = async (path: string, oid: string): Promise<void> => {
       const files = await sizes.filesIn(oid);
       if (!batch.staged.has(oid)) {
-        if (files <= PACK_FILES) return void items.push({ mode: DIRECTORY, oid, path, files });
+        if (files <= packFiles) return void items.push({ mode: DIRECTORY, oid, path, files });
         if (files > BUNDLE_FILES && path !== "") return void bundled.push(oid);
       }
       const [tree, bytes] = await Promise.all([batch.tree(oid), batch.read(oid, "tree")]);
@@ -105,7 +108,8 @@ async function addAll(
       }
     };
     await addTree("", top);
-    await allFinished([placePacks(repo, copier, batch, items, into), placeBundles()]);
+    const groups = cutByPath(items, ({ files }) => files / packFiles);
+    await allFinished([placePacks(repo, copier, batch, groups, into), placeBundles()]);
     writeLooseObjects(into.directory, loose);
   };
   await writeTree(root, destination);
@@ -116,7 +120,7 @@ async function placePacks(
   repo: Repository,
   copier: ObjectCopier,
   batch: ObjectBatch,
-  items: readonly Item[],
+  groups: readonly Item[][],
   destination: CopyTarget,
 ): Promise<void> {
   const objectsIn = async (entry: TreeEntry): Promise<TreeEntry[]> => {
@@ -126,9 +130,9 @@ async function placePacks(
       ...(await Promise.all(Array.from((await batch.tree(entry.oid)).values(), objectsIn))).flat(),
     ];
   };
-  const groups = cutByPath(items, ({ files }) => files / PACK_FILES).values();
+  const waiting = groups.values();
   const lane = async (): Promise<void> => {
-    for (const group of groups) {
+    for (const group of waiting) {
       await placeCachedPart(repo, sha256(group.map(({ oid }) => oid).join()), destination, async (draft) => {
         await copier.copy(draft, (await Promise.all(group.map(objectsIn))).flat());
         return [];
@@ -139,6 +143,7 @@ async function placePacks(
 }
 
 async function addChanged(
+  repo: Repository,
   copier: ObjectCopier,
   loose: ObjectBatch,
   root: string,
@@ -151,5 +156,8 @@ async function addChanged(
     if (asDirectory(entry)) loose.add("tree", await loose.read(entry!.oid, "tree"));
     else if (entry && entry.mode !== GITLINK) blobs.push(entry);
   }
-  await copier.copy(directory, blobs);
+  // A pack for each refresh would soon slow the agent's Git.
+  const few = await readFewObjects(repo, blobs);
+  if (few) loose.absorb(few);
+  else await copier.copy(directory, blobs);
 }

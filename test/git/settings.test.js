@@ -97,8 +97,8 @@ testOnBothGits(
 );
 
 testOnBothGits("the objects, packs and indexes that git-awbs writes are those of Git", async (world) => {
-  // These sizes take the three ways into the repository: loose files, unpack-objects and index-pack.
-  for (const [seed, size] of [4, 30, 90].entries()) {
+  // These sizes take the four ways into the repository: loose files, unpack-objects, a pack of ours and index-pack.
+  for (const [seed, size] of [4, 30, 90, 220].entries()) {
     const random = seeded(seed + 1);
     const format = random.pick(["sha1", "sha256"]);
     const config = { "core.compression": random.pick(["0", "9"]), "index.version": random.pick(["2", "4"]) };

@@ -1,15 +1,15 @@
-// Makes a pack of chosen objects by copying their entries from other packs, as `git pack-objects --window=0` does.
+// Makes a pack and its index. An object that lies in another pack is copied from there, as by `git pack-objects --window=0`.
 import { createHash } from "node:crypto";
 import { crc32, deflateSync } from "node:zlib";
-import type { ObjectFormat } from "./objects.js";
-import { entryHeader, packHeader } from "./pack.js";
+import type { ObjectBatch, ObjectFormat } from "./objects.js";
+import { entryHeader, packHeader, wholeEntry } from "./pack-encoding.js";
 import { INDEX_SIGNATURE, NAMES_AT, REF_DELTA, type PackedObject } from "./pack-file.js";
 import { largeRoom, PackReader } from "./packed-objects.js";
 
 /** The pack is made in memory. Git streams a larger one, and the time that it takes to start no longer counts. */
 const MAX_BYTES = 32 * 1024 ** 2;
 
-interface CopiedPack {
+interface MadePack {
   /** The checksum of the pack, which names its files. */
   name: string;
   /** It lasts only until the next pack is made. */
@@ -24,24 +24,24 @@ interface Listed {
 }
 
 /** Memory that has been used is quicker to use again. */
-let lastCopier: WeakRef<PackCopier> | undefined;
+let lastMaker: WeakRef<PackMaker> | undefined;
 
-/** A pack that holds `objects` and nothing of any other. Undefined when Git must make it. */
-export function copyPack(
-  format: ObjectFormat,
-  objects: ReadonlyMap<string, PackedObject>,
-): CopiedPack | undefined {
-  const copier = lastCopier?.deref() ?? new PackCopier();
-  lastCopier = new WeakRef(copier);
-  return copier.copy(format, objects);
+/** A pack that holds what `batch` has staged and `objects`, and nothing of any other. Undefined when Git must make it. */
+export function makePack(
+  batch: ObjectBatch,
+  objects: ReadonlyMap<string, PackedObject> = new Map(),
+): MadePack | undefined {
+  const maker = lastMaker?.deref() ?? new PackMaker();
+  lastMaker = new WeakRef(maker);
+  return maker.make(batch, objects);
 }
 
-class PackCopier {
+class PackMaker {
   private readonly reader = new PackReader();
   private readonly room = largeRoom(MAX_BYTES);
   private end = 0;
 
-  copy(format: ObjectFormat, objects: ReadonlyMap<string, PackedObject>): CopiedPack | undefined {
+  make({ format, staged }: ObjectBatch, objects: ReadonlyMap<string, PackedObject>): MadePack | undefined {
     const { room } = this;
     const idsByOffset = new Map<number, string>();
     for (const [oid, { offset }] of objects) idsByOffset.set(offset, oid);
@@ -49,12 +49,17 @@ class PackCopier {
       const oid = idsByOffset.get(offset);
       return oid && objects.get(oid)!.pack === pack ? oid : undefined;
     };
-    this.end = packHeader(objects.size).copy(room);
+    this.end = packHeader(staged.size + objects.size).copy(room);
     try {
       const listed = Array.from(objects, ([oid, object]) => {
         const offset = this.end;
         return { oid, offset, checksum: this.add(object, idAt) };
       });
+      for (const [oid, object] of staged) {
+        const offset = this.end;
+        this.append(...wholeEntry(object));
+        listed.push({ oid, offset, checksum: crc32(room.subarray(offset, this.end)) });
+      }
       const digest = createHash(format).update(room.subarray(0, this.end)).digest();
       this.append(digest);
       const index = indexOf(format, listed, digest);
