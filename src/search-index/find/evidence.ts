@@ -2,7 +2,7 @@
 import type { Contents } from "../contents/content-index.js";
 import { fileAt, type FileRow } from "../contents/files.js";
 import { best } from "./bm25.js";
-import { readHistory, type Shares } from "./history.js";
+import { readHistory } from "./history.js";
 import { matchFiles } from "./matches.js";
 import { pathEvidence } from "./paths.js";
 import type { FindRequest } from "./request.js";
@@ -37,24 +37,22 @@ export function gatherEvidence(
   const shown = rows
     ? files.live.map((isLive, file) => +(!!isLive && isRanked(rows[file]!.path)))
     : files.live;
-  const { tellingness, alike, leading, affinity } = readHistory(commits, timeline, request.terms, !visible);
+  const { tellingness, alike, inArea, affinity } = readHistory(commits, timeline, request, !visible);
   const { scores, shares, worth } = matchFiles(files, shown, request.terms, tellingness);
 
   const leaders = mapValues(scores, (one) => best(one, most + PROPOSED));
-  const rankedShares = ({ files: all }: Shares): Float32Array =>
+  const rankedShares = (all: Float32Array): Float32Array =>
     isRanked ? all.map((share, file) => (share && isRanked(timeline.paths[file]!) ? share : 0)) : all;
-  const fromHistory = new Set(
-    [alike, leading].flatMap((one) => best(rankedShares(one), most + 2 * PROPOSED)),
-  );
+  const fromHistory = new Set([alike, inArea].flatMap((one) => best(rankedShares(one), most + 2 * PROPOSED)));
   const proposed = new Set([
     ...Object.values(leaders).flat(),
     ...Object.values(shares).flatMap((one) => best(one, most + PROPOSED)),
     ...[...fromHistory].flatMap((number) => fileAt(files, timeline.paths[number]!) ?? []),
   ]);
 
-  const ofPath = pathEvidence(request);
+  const ofPath = pathEvidence(request, tellingness);
   const evidenceOf = (file: number, { path }: FileRow) => {
-    const [ofAlike, ofLeading] = [alike.of(path), leading.of(path)];
+    const number = timeline.numberOf(path) ?? -1;
     // A weak best, such as one common word, does not count in full.
     const shareOfBest = ([name, one]: [string, Float32Array]) => [
       name,
@@ -62,14 +60,12 @@ export function gatherEvidence(
     ];
     return {
       ...(Object.fromEntries(Object.entries(scores).map(shareOfBest)) as Record<keyof typeof scores, number>),
-      ownership: Math.sqrt(shares.ownership[file]!),
+      rarestTerm: shares.rarestTerm[file]!,
       definitions: Math.sqrt(shares.definitions[file]!),
       names: shares.names[file]!,
       ...ofPath(path),
-      alikeCommits: spread(ofAlike.file, 300),
-      alikeType: Math.sqrt(ofAlike.type),
-      leadingWords: spread(ofLeading.file, 300),
-      leadingDirectory: Math.sqrt(ofLeading.directory),
+      alikeCommits: spread(alike[number] ?? 0, 300),
+      areaCommits: spread(inArea[number] ?? 0, 300),
       affinity: affinity(path) / 2,
       activity: timeline.maturity * spread(timeline.shareOf(path, "recentChanges"), 1000),
     };

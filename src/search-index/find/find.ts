@@ -6,15 +6,23 @@ import { isWithin } from "../../base/paths.js";
 import type { IndexFindResult } from "../../format/types.js";
 import type { Ledger } from "../../ledger/ledger.js";
 import { ContentIndex } from "../contents/content-index.js";
-import { FLAGS } from "../contents/files.js";
+import { FLAGS, type FileRow } from "../contents/files.js";
 import { unreadFields, withPlaces } from "../contents/matching.js";
 import { compareNaturally } from "../words.js";
 import { gatherEvidence } from "./evidence.js";
+import { phraseEvidence } from "./phrases.js";
 import { parseRequest } from "./request.js";
 import { snippetsOf } from "./snippets.js";
-import { scoresOf } from "./weights.js";
+import { phraseScore, scoresOf } from "./weights.js";
 
 const DEFAULT_LIMIT = 10;
+/** How many of the best files are searched for the task's phrases. */
+const READ_CLOSELY = 20;
+
+interface Scored {
+  row: FileRow;
+  score: number;
+}
 
 interface FindTerms {
   text: string;
@@ -24,6 +32,9 @@ interface FindTerms {
   /** Confines the search, before anything is counted, to the files that pass. */
   visible?: ((path: string) => boolean) | undefined;
 }
+
+const byScore = (left: Scored, right: Scored): number =>
+  right.score - left.score || compareNaturally(left.row.path, right.row.path);
 
 export async function findFiles(
   { ledger, home }: { ledger: Ledger; home: string },
@@ -35,15 +46,13 @@ export async function findFiles(
   const isRanked = under
     ? (path: string): boolean => isWithin(path, under) && (visible?.(path) ?? true)
     : visible;
-  const { chosen, worth, ...rest } = await new ContentIndex(ledger, home).read(
+  const { shortlist, worth, ...rest } = await new ContentIndex(ledger, home).read(
     (contents) => {
       const { files, trustedCommit } = contents;
       const gathered = gatherEvidence(contents, request, limit, { visible, isRanked });
       const flags = files.flags();
       const scores = scoresOf(gathered.files, gathered.timeline);
-      const ranked = gathered.files
-        .map((one, at) => ({ ...one, score: scores[at]! }))
-        .sort((left, right) => right.score - left.score || compareNaturally(left.row.path, right.row.path));
+      const ranked = gathered.files.map((one, at) => ({ ...one, score: scores[at]! })).sort(byScore);
       const unread = [];
       for (let file = 0; file < files.size; file++)
         if (flags[file]! & FLAGS.unread && files.live[file]) unread.push(files.row(file));
@@ -51,7 +60,7 @@ export async function findFiles(
         trustedCommit,
         ...unreadFields(unread.filter(({ path }) => isRanked?.(path) ?? true)),
         worth: gathered.worth,
-        chosen: ranked.slice(0, limit).map((one) => ({
+        shortlist: ranked.slice(0, Math.max(limit, READ_CLOSELY)).map((one) => ({
           ...one,
           document: contents.convertedOf(one.row),
           isText: !(flags[one.file]! & (FLAGS.binary | FLAGS.unread)),
@@ -60,12 +69,19 @@ export async function findFiles(
     },
     { withHistory: true },
   );
+  const texts = await Promise.all(
+    shortlist.map(async ({ row, document, isText }) =>
+      document ? Buffer.from(document.text) : isText ? ledger.repo.objects.read(row.oid, "blob") : undefined,
+    ),
+  );
+  const gains = phraseEvidence(request.text, worth, texts.slice(0, READ_CLOSELY)).map(phraseScore);
+  const chosen = shortlist
+    .map((one, at) => ({ ...one, bytes: texts[at], score: one.score + (gains[at] ?? 0) }))
+    .sort(byScore)
+    .slice(0, limit);
   const { state } = await ledger.read();
-  const entries = chosen.map(async ({ row: { path, oid }, score, document, isText }) => {
-    const [bytes, summary] = await Promise.all([
-      document ? Buffer.from(document.text) : isText ? ledger.repo.objects.read(oid, "blob") : undefined,
-      state.get("summaries", sha256(path)),
-    ]);
+  const entries = chosen.map(async ({ row: { path, oid }, score, document, bytes }) => {
+    const summary = await state.get("summaries", sha256(path));
     const lines = bytes && isUtf8(bytes) ? snippetsOf(bytes, request.terms, worth) : [];
     return {
       path,

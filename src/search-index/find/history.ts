@@ -1,53 +1,33 @@
 // What the messages of earlier commits say about the files that a task needs.
-import { extensionOf, parentOf } from "../../base/paths.js";
 import type { Collection } from "../contents/collection.js";
 import type { CommitRow } from "../contents/commits.js";
-import type { Field } from "../contents/terms.js";
+import type { Field, Term } from "../contents/terms.js";
 import { best, rarity, saturation } from "./bm25.js";
-import type { WeightedTerm } from "./request.js";
+import type { FindRequest, WeightedTerm } from "./request.js";
 import type { Timeline } from "./timeline.js";
 
 const NEIGHBOURS = 80;
-/** The first words of a title often name an area of the project. */
-const LEADING_WORDS = 3;
 const ENOUGH_OF_TITLE = 0.3;
 /** Added to the changes that are seen and to those that chance would give, so that a few prove little. */
 const DOUBT = 0.3;
 
-/** How the changes of some commits are shared out, among files and among their directories and types. */
-export class Shares {
-  readonly files: Float32Array;
-  private readonly groups = new Map<string, number>();
-
-  constructor(private readonly timeline: Timeline) {
-    this.files = new Float32Array(timeline.paths.length);
-  }
-
-  /** The commits together count at most `trust`. `doubt` is the weight that goes to none of them. */
-  add(commits: readonly number[], weightOf: (commit: number) => number, doubt: number, trust: number): void {
-    const { filesOf, worth } = this.timeline;
-    const weights = commits.map((commit) => weightOf(commit) * worth[commit]!);
-    const total = weights.reduce((sum, weight, at) => sum + weight * filesOf[commits[at]!]!.length, doubt);
-    commits.forEach((commit, at) => {
-      for (const file of filesOf[commit]!) this.files[file]! += (trust * weights[at]!) / total;
-    });
-  }
-
-  of(path: string): { file: number; directory: number; type: number } {
-    const { groups, files, timeline } = this;
-    if (groups.size === 0) {
-      files.forEach((share, file) => {
-        for (const group of share > 0 ? groupsOf(timeline.paths[file]!) : [])
-          groups.set(group, (groups.get(group) ?? 0) + share);
-      });
-      groups.set("", 0);
-    }
-    const [directory, type] = groupsOf(path).map((group) => groups.get(group) ?? 0);
-    return { file: files[timeline.numberOf(path) ?? -1] ?? 0, directory: directory!, type: type! };
-  }
+/**
+ * Each file's share of the changes that `commits` made, by its number in the timeline. The shares add up to at most
+ * `trust`, and `doubt` is the weight that goes to no file.
+ */
+function sharesOf(
+  { paths, filesOf, worth }: Timeline,
+  commits: readonly number[],
+  { weightOf, doubt, trust }: { weightOf(commit: number): number; doubt: number; trust: number },
+): Float32Array {
+  const shares = new Float32Array(paths.length);
+  const weights = commits.map((commit) => weightOf(commit) * worth[commit]!);
+  const total = weights.reduce((sum, weight, at) => sum + weight * filesOf[commits[at]!]!.length, doubt);
+  commits.forEach((commit, at) => {
+    for (const file of filesOf[commit]!) shares[file]! += (trust * weights[at]!) / total;
+  });
+  return shares;
 }
-
-const groupsOf = (path: string): string[] => [`${parentOf(path)}/`, `.${extensionOf(path)}`];
 
 /** The changes of the commits whose messages hold one word. */
 interface WordChanges {
@@ -74,11 +54,19 @@ function affinityOf(timeline: Timeline, words: readonly WordChanges[], path: str
   return logOdds / Math.sqrt(words.length + 1);
 }
 
+function commitsTitled(commits: Collection<CommitRow>, words: readonly Term[]): number[] {
+  const held = new Uint8Array(commits.size);
+  const holders: number[] = [];
+  for (const { hash } of words)
+    commits.eachPosting("name", hash, (commit) => ++held[commit]! === words.length && holders.push(commit));
+  return holders;
+}
+
 interface History {
-  /** The commits whose messages are most like the task. */
-  alike: Shares;
-  /** The commits whose titles hold the first words of the task's. */
-  leading: Shares;
+  /** Each file's share of the commits whose messages are most like the task. */
+  alike: Float32Array;
+  /** Its share of those whose titles hold every word of the task's area. */
+  inArea: Float32Array;
   /** Above 0 if commits with the title's words changed the file more often than chance would have it, else below. */
   affinity(path: string): number;
   /** From 1 down to nearly 0 for a word such as "fix", which most messages hold and which so names no file. */
@@ -89,14 +77,13 @@ interface History {
 export function readHistory(
   commits: Collection<CommitRow>,
   timeline: Timeline,
-  terms: readonly WeightedTerm[],
+  { terms, area }: FindRequest,
   withTasks: boolean,
 ): History {
   const { worth, size } = timeline;
   const lengths = commits.lengths();
   const scale = size / lengths.reduce((sum, length, commit) => sum + (worth[commit] ? length : 0), 1);
   const likeness = new Float32Array(commits.size);
-  const [alike, leading] = [new Shares(timeline), new Shares(timeline)];
   const titleShared = new Float32Array(commits.size);
   let titleWeight = 0;
   const commonness = new Map<WeightedTerm, number>();
@@ -126,18 +113,20 @@ export function readHistory(
         for (const commit of holders) titleShared[commit]! += weight;
       }
       if (field === "text") commonness.set(term, holders.length / (size + 200));
-      if (field === "name" && term.kind === "word" && term.position < LEADING_WORDS)
-        leading.add(holders, () => 1, 0.5, timeline.maturity);
     }
   }
   const nearest = best(likeness, NEIGHBOURS);
   // Where even the nearest commits share little of the title, they are alike only by chance.
   const covered = Math.max(0, ...nearest.map((commit) => titleShared[commit]!)) / (titleWeight || 1);
   const trust = Math.min(1, covered / ENOUGH_OF_TITLE) ** 3;
-  alike.add(nearest, (commit) => (likeness[commit]! / likeness[nearest[0]!]!) ** 3, 0.1, trust);
+  const closeness = (commit: number): number => (likeness[commit]! / likeness[nearest[0]!]!) ** 3;
   return {
-    alike,
-    leading,
+    alike: sharesOf(timeline, nearest, { weightOf: closeness, doubt: 0.1, trust }),
+    inArea: sharesOf(timeline, commitsTitled(commits, area), {
+      weightOf: () => 1,
+      doubt: 0.5,
+      trust: timeline.maturity,
+    }),
     affinity: (path) => affinityOf(timeline, titleWords, path),
     tellingness: (term) => 1 / (1 + 30 * (commonness.get(term) ?? 0)),
   };

@@ -5,22 +5,19 @@ import type { Field } from "../contents/terms.js";
 import { rarity, saturation } from "./bm25.js";
 import type { WeightedTerm } from "./request.js";
 
-/** Added to the length of each file, so that a word or two in a tiny one do not make it dense. */
-const PADDING_WORDS = 500;
-
 type Scores<Name extends string> = Record<Name, Float32Array>;
 
 interface Matches {
   /**
-   * These mean something only beside the best file's. `text` and `title` are BM25, and `density` tells how much more
-   * often a file uses the words than the project does. The others are the rarity of the terms in those short fields.
+   * These mean something only beside the best file's. `text` is BM25, and the others are the rarity of the terms in
+   * those short fields.
    */
-  scores: Scores<"text" | "title" | "density" | "fileName" | "directory" | "summary">;
+  scores: Scores<"text" | "fileName" | "directory" | "summary">;
   /**
-   * `ownership` shares each term's occurrences out among the files, so that a file with a term to itself gets nearly
-   * all, and `definitions` does so with its definitions. `names` is how much of the task's names the file holds.
+   * `definitions` shares each term out among the files that define it. `names` is how much of the task's names the
+   * file holds, and `rarestTerm` how nearly it has one of the terms to itself.
    */
-  shares: Scores<"ownership" | "definitions" | "names">;
+  shares: Scores<"definitions" | "names" | "rarestTerm">;
   /** What each term is worth in a text, by its hash. */
   worth: Map<number, number>;
 }
@@ -46,8 +43,8 @@ export function matchFiles(
   }
   const zeros = <Name extends string>(...names: Name[]): Scores<Name> =>
     Object.fromEntries(names.map((name) => [name, new Float32Array(files.size)])) as Scores<Name>;
-  const scores = zeros("text", "title", "density", "fileName", "directory", "summary");
-  const shares = zeros("ownership", "definitions", "names");
+  const scores = zeros("text", "fileName", "directory", "summary");
+  const shares = zeros("definitions", "names", "rarestTerm");
   const worth = new Map<number, number>();
   const room: Holders = { files: new Int32Array(files.size), counts: new Uint8Array(files.size) };
   let namesWorth = 1;
@@ -75,15 +72,15 @@ export function matchFiles(
     if (holders.files.length === 0) continue;
     const weight = weightOf(holders);
     worth.set(term.hash, weight);
-    shareOut(shares.ownership, holders, telling * (kind === "name" ? 1 : 0.5));
+    raiseEach(
+      shares.rarestTerm,
+      holders,
+      (telling * (inTitle ? 1 : 0.6)) / Math.sqrt(holders.files.length + 1),
+    );
     if (kind === "name") {
       addToEach(shares.names, holders, weight / term.weight);
       namesWorth += weight / term.weight;
-    } else if (kind === "word") {
-      for (const sums of inTitle ? [scores.text, scores.title] : [scores.text])
-        addBm25(sums, holders, weight, lengths, documents / words);
-      addDensity(scores.density, holders, telling * term.weight, lengths, words);
-    }
+    } else if (kind === "word") addBm25(scores.text, holders, weight, lengths, documents / words);
   }
   for (let file = 0; file < files.size; file++) shares.names[file]! /= namesWorth;
   return { scores, shares, worth };
@@ -110,6 +107,10 @@ function addToEach(sums: Float32Array, { files }: Holders, weight: number): void
   for (const file of files) sums[file]! += weight;
 }
 
+function raiseEach(highest: Float32Array, { files }: Holders, value: number): void {
+  for (const file of files) highest[file] = Math.max(highest[file]!, value);
+}
+
 function addBm25(
   sums: Float32Array,
   { files, counts }: Holders,
@@ -119,25 +120,4 @@ function addBm25(
 ): void {
   for (let at = 0; at < files.length; at++)
     sums[files[at]!]! += weight * saturation(counts[at]!, lengths[files[at]!]! * scale);
-}
-
-function addDensity(
-  sums: Float32Array,
-  { files, counts }: Holders,
-  weight: number,
-  lengths: Uint32Array,
-  words: number,
-): void {
-  let total = 0;
-  for (let at = 0; at < files.length; at++) total += counts[at]!;
-  const scale = (0.3 * words) / total;
-  for (let at = 0; at < files.length; at++)
-    sums[files[at]!]! +=
-      weight * Math.log(1 + (scale * counts[at]!) / (lengths[files[at]!]! + PADDING_WORDS));
-}
-
-function shareOut(sums: Float32Array, { files, counts }: Holders, weight: number): void {
-  let total = 1;
-  for (let at = 0; at < files.length; at++) total += Math.sqrt(counts[at]!);
-  for (let at = 0; at < files.length; at++) sums[files[at]!]! += (weight * Math.sqrt(counts[at]!)) / total;
 }

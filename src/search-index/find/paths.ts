@@ -2,23 +2,24 @@
 import { nameOf } from "../../base/paths.js";
 import { firstLine } from "../../base/text.js";
 import { termsIn, type Term } from "../contents/terms.js";
-import type { FindRequest } from "./request.js";
+import { isProse } from "../structure/languages.js";
+import type { FindRequest, WeightedTerm } from "./request.js";
 
-/** Files that change beside the work and share its words, but are seldom what a task is about. */
 const TEST = /(?:^|[/._-])(?:tests?|specs?|testdata|fixtures?|snapshots?)(?:$|[/._-])|[a-z]Tests?\.\w+$/;
 const RECORD =
   /(?:^|\/)(?:change(?:s|log)|news|release[_-]?notes)(?:\.(?:md|rst|txt|adoc))?$|[.-]lock(?:\.\w+)?$|\.sum$/i;
 const MANIFEST =
   /(?:^|\/)(?:package\.json|Cargo\.toml|pyproject\.toml|setup\.(?:py|cfg)|go\.mod|pom\.xml|requirements[^/]*\.txt)$/;
 
-/** The area that a title starts with, as in "fix(parser): …" or "net/http: …". */
-const AREA = /^(?:\w+\(([^)]{1,200})\)!?|([^:]{1,40})):/;
+/** Whether it changes beside the work and shares its words, but is seldom what a task is about. */
+export const isAccessory = (path: string): boolean =>
+  TEST.test(path) || RECORD.test(path) || MANIFEST.test(path);
 
 const withoutExtension = (path: string): string => path.replace(/(?<=[^/])\.[^./]*$/, "");
 const squeezed = (text: string): string => text.toLowerCase().replace(/[^a-z\d]/g, "");
 
-const shareOf = (words: readonly Term[], passes: (word: Term) => boolean): number =>
-  words.filter(passes).length / (words.length || 1);
+const meanOf = (words: readonly Term[], valueOf: (word: Term) => number | boolean): number =>
+  words.reduce((sum, word) => sum + Number(valueOf(word)), 0) / (words.length || 1);
 
 /** Paths shorten words, so "config" is akin to "configuration". */
 function areAkin(one: Term, other: Term): boolean {
@@ -27,11 +28,13 @@ function areAkin(one: Term, other: Term): boolean {
   return one.hash === other.hash || (isShortened && Math.min(left.length, right.length) >= 3);
 }
 
-export function pathEvidence({ text, terms }: FindRequest) {
-  const said = new Set(terms.map(({ hash }) => hash));
+export function pathEvidence(
+  { text, terms, area }: FindRequest,
+  tellingness: (term: WeightedTerm) => number,
+) {
+  const said = new Map(terms.map((term) => [term.hash, tellingness(term)]));
   const title = firstLine(text).toLowerCase();
   const squeezedTitle = squeezed(title);
-  const area = termsIn(AREA.exec(title)?.slice(1).join("") ?? "").words;
   const mentioned = Array.from(
     text.matchAll(/[^\s"'`()<>[\]{}:,;*\\\u3000-\u303f\uff0c-\uff1f]+/g),
     ([word]) => word.replace(/[.!?]+$/, ""),
@@ -41,19 +44,20 @@ export function pathEvidence({ text, terms }: FindRequest) {
   return (path: string) => {
     const stem = nameOf(withoutExtension(path));
     const letters = squeezed(stem);
-    const words = area.length > 0 ? termsIn(withoutExtension(path)).words : [];
+    const words = termsIn(withoutExtension(path)).words;
     const isNamed = mentionedNames.has(nameOf(path));
     const isSame = (word: string): boolean =>
       word.includes("/") && (`/${path}`.endsWith(`/${word}`) || word.endsWith(`/${path}`));
     return {
-      stemSaid: shareOf(termsIn(stem).words, ({ hash }) => said.has(hash)) ** 2,
+      pathSaid: meanOf(words, ({ hash }) => said.get(hash) ?? 0),
+      stemSaid: meanOf(termsIn(stem).words, ({ hash }) => said.has(hash)) ** 2,
       // However the title spells it: "file uploads" names fileuploads.md. The longer the name, the less it is chance.
       stemInTitle:
         letters.length > 3 && squeezedTitle.includes(letters) ? Math.min(1, letters.length / 10) : 0,
-      areaInPath: shareOf(area, (one) => words.some((other) => areAkin(one, other))),
+      areaInPath: meanOf(area, (one) => words.some((other) => areAkin(one, other))),
       mentioned: isNamed ? (mentioned.some(isSame) ? 1.25 : 1) : 0,
-      isTest: TEST.test(path) && !isNamed ? (isAboutTests ? 0.5 : 1) : 0,
-      isBookkeeping: +(!isNamed && (RECORD.test(path) || MANIFEST.test(path))),
+      accessory: isNamed || !isAccessory(path) ? 0 : isAboutTests && TEST.test(path) ? 0.5 : 1,
+      prose: Number(isProse(path)),
     };
   };
 }

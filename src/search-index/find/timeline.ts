@@ -1,6 +1,7 @@
 // Which files each commit changed, under today's names. No task's words come into it.
 import { getOrCreate } from "../../base/collections.js";
 import type { CommitRow } from "../contents/commits.js";
+import { isAccessory } from "./paths.js";
 
 /** The age, in commits, at which a commit counts half. */
 const HALF_LIFE = 3000;
@@ -12,7 +13,10 @@ type Span = "changes" | "recentChanges";
 export class Timeline {
   /** A file's number is its place here. */
   readonly paths: string[] = [];
-  /** The numbers of each commit's files. A commit that is not to be used has none. */
+  /**
+   * The numbers of each commit's files, without the tests and records that only came along with others. A commit that
+   * is not to be used has none.
+   */
   readonly filesOf: (readonly number[])[];
   /** What each commit counts for each of its files: less when it is old, and less when it has many. */
   readonly worth: Float64Array;
@@ -30,6 +34,8 @@ export class Timeline {
   constructor(rows: readonly CommitRow[], visible: ((path: string) => boolean) | undefined) {
     const [renamed, shown] = [new Map<string, string>(), new Map<string, boolean>()];
     const isShown = (path: string): boolean => getOrCreate(shown, path, () => visible!(path));
+    const main = new Map<string, boolean>();
+    const isMain = (path: string): boolean => getOrCreate(main, path, () => !isAccessory(path));
     const none: number[] = [];
     this.filesOf = rows.map(() => none);
     this.worth = new Float64Array(rows.length);
@@ -40,9 +46,10 @@ export class Timeline {
       for (const [from, to] of moves) renamed.set(from, to);
       if (paths.length === 0 || (visible && ![...changed, ...paths, ...moves.flat()].every(isShown)))
         continue;
+      const counted = paths.some(isMain) ? paths.filter(isMain) : paths;
       const age = this.size++;
-      this.worth[commit] = 2 ** (-age / HALF_LIFE) / paths.length;
-      this.filesOf[commit] = paths.map((path) =>
+      this.worth[commit] = 2 ** (-age / HALF_LIFE) / counted.length;
+      this.filesOf[commit] = counted.map((path) =>
         getOrCreate(this.numbers, path, () => this.paths.push(path) - 1),
       );
       this.count("changes", commit, 2 ** (-age / HALF_LIFE));

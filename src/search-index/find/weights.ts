@@ -1,40 +1,46 @@
 // From the evidence for each file to its score.
 import { byPath } from "../../base/paths.js";
 import type { Evidence } from "./evidence.js";
+import type { PhraseEvidence } from "./phrases.js";
 import type { Timeline } from "./timeline.js";
 
 /**
- * Fitted by softmax regression to the commits of four projects, as docs/performance.md describes. Those have no
- * summaries, so `summary` is set by hand, to count a little more than the same words in a file's text.
+ * Fitted by softmax regression to commits of four projects, all older than those that docs/performance.md measures by.
+ * Two are set by hand. Those projects have no summaries, so `summary` counts a little more than the same words in a
+ * file's text. No accessory counts as an answer there, so a fitted `accessory` would bury even the one that is wanted.
  */
 const WEIGHTS: Record<keyof Evidence, number> = {
-  text: 0.46,
-  title: 1.08,
-  density: 0.95,
-  fileName: 0.43,
-  directory: 1.0,
+  text: 2.4,
+  fileName: 0.42,
+  directory: 0.94,
   summary: 4,
-  ownership: 1.72,
-  definitions: 0.58,
-  names: 1.13,
-  stemSaid: 0.9,
-  stemInTitle: 0.68,
-  areaInPath: 1.4,
-  mentioned: 2.06,
-  isTest: -3.4,
-  isBookkeeping: -3.18,
-  alikeCommits: 1.17,
-  alikeType: 0.58,
-  leadingWords: 0.46,
-  leadingDirectory: 0.52,
-  affinity: 1.04,
-  activity: 0.94,
+  rarestTerm: 2.06,
+  definitions: 0.87,
+  names: 1.1,
+  pathSaid: 2.14,
+  stemSaid: 0.67,
+  stemInTitle: 0.72,
+  areaInPath: 1.0,
+  mentioned: 2.33,
+  accessory: -4,
+  prose: -0.39,
+  alikeCommits: 1.29,
+  areaCommits: 1.54,
+  affinity: 1.2,
+  activity: 1.07,
 };
+const PHRASE_WEIGHTS: Record<keyof PhraseEvidence, number> = { literals: 1.0, titlePairs: 0.74 };
 /** Fitted with them: the weight of changing together with the best few files. */
-const COMPANIONSHIP = 1.83;
+const COMPANIONSHIP = 2.5;
 const LEADERS = 5;
 
-const NAMES = Object.keys(WEIGHTS) as (keyof Evidence)[];
+const weighed = <Name extends string>(
+  weights: Record<Name, number>,
+  evidence: Record<Name, number>,
+): number => (Object.keys(weights) as Name[]).reduce((sum, name) => sum + weights[name] * evidence[name], 0);
+
+/** Never below 0, so a file that was read stays ahead of those that were not. */
+export const phraseScore = (evidence: PhraseEvidence): number => weighed(PHRASE_WEIGHTS, evidence);
 
 /** Work on a file tends to touch its usual companions, so those of the best files gain. */
 export function scoresOf(
@@ -43,7 +49,7 @@ export function scoresOf(
 ): number[] {
   const own = files.map(({ row: { path }, evidence }) => ({
     path,
-    score: NAMES.reduce((sum, name) => sum + WEIGHTS[name] * evidence[name], 0),
+    score: weighed(WEIGHTS, evidence),
   }));
   const total = own.reduce((sum, { score }) => sum + Math.exp(score), 0);
   const leaders = own

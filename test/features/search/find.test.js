@@ -63,6 +63,67 @@ test("find reads the area that a title starts with, and knows which files change
     assert.equal((await paths(text))[0], "config-files/one.ts", text);
 });
 
+/** In each case, `path` would lose without the evidence in question, if only by the order of names. */
+const EVIDENCE = {
+  "a literal that a file holds letter for letter": {
+    files: { "a.ts": "deny(fs); colour = dry + run;\n", "b.ts": "FS.deny; colour = '--dry-run';\n" },
+    texts: ["Wrong\n\nSee fs.deny", "Wrong\n\nSee `colour = '`"],
+    path: "b.ts",
+  },
+  "words of the title that stand side by side": {
+    files: { "a.ts": "busy reader, loops\n", "b.ts": "reader, busy loops\n" },
+    texts: ["End the busy loop"],
+    path: "b.ts",
+  },
+  "a term that one file has to itself": {
+    files: { "a.ts": "frame, read\n", "b.ts": "readFrame\n" },
+    texts: ["Wrong\n\nIt cannot read frame"],
+    path: "b.ts",
+  },
+  "a path with no words but the task's": {
+    files: { "extra/cache/store.ts": "", "lru/store.ts": "", "z/cache/store.ts": "" },
+    texts: ["Empty the store of the cache"],
+    path: "z/cache/store.ts",
+  },
+  "code before prose that says the same": {
+    files: { "a.md": "handshake\n", "b.ts": "handshake\n" },
+    texts: ["handshake"],
+    path: "b.ts",
+  },
+};
+
+for (const [name, { files, texts, path }] of Object.entries(EVIDENCE)) {
+  test(`find favours ${name}`, async (world) => {
+    const { db } = await world.database(files);
+    for (const text of texts) assert.equal((await first(db, text, { limit: 1 })).path, path, text);
+  });
+}
+
+test("find favours the files of commits whose titles hold the whole area", async (world) => {
+  const repo = world.repository({ "a.ts": "", "b.ts": "" });
+  for (let round = 0; round < 20; round++) {
+    repo.commit({ "b.ts": `${round}\n` }, "wire codec: work");
+    repo.commit({ "a.ts": `${round}\n` }, "wire: work\n\ncodec, retry");
+  }
+  const { db } = await world.initialise(repo);
+  const lead = async (text) => {
+    const scores = Object.fromEntries(
+      (await db.find({ text })).entries.map(({ path, score }) => [path, score]),
+    );
+    return scores["b.ts"] - scores["a.ts"];
+  };
+  assert.ok((await lead("wire codec: retry")) > (await lead("wire codec, retry")));
+});
+
+test("a commit's message tells of its tests only if it changed nothing else", async (world) => {
+  const repo = world.repository(FILES);
+  repo.commit({ "src/net.ts": "1\n", "test/net.ts": "1\n", "CHANGELOG.md": "1\n" }, "Cure the handshake");
+  repo.commit({ "test/disk.ts": "1\n" }, "Cover the quota");
+  const { db } = await world.initialise(repo);
+  const paths = async (text) => (await db.find({ text })).entries.map(({ path }) => path);
+  assert.deepEqual([await paths("handshake"), await paths("quota")], [["src/net.ts"], ["test/disk.ts"]]);
+});
+
 test("the command reads an issue from standard input, and an empty query points to it", async (world) => {
   const repo = await world.database(FILES);
   const input = "\ufeffThe lexer is wrong\r\n\r\nIt splits tokens badly.\r\n";
