@@ -21,25 +21,35 @@ export async function* fieldsOf(
   }
 }
 
-export const isPartialClone = ({ config }: Repository): boolean =>
-  config.matching(/^(extensions\.partialclone|remote\..+\.promisor)$/).length > 0;
+/** The size of each object, or undefined where this clone lacks it. */
+export async function sizesOf(repo: Repository, oids: readonly string[]): Promise<(number | undefined)[]> {
+  if (oids.length === 0) return [];
+  if (repo.isPartial) return sizesWithoutFetching(repo, oids);
+  const sizes: (number | undefined)[] = [];
+  const output = repo.git.stream(["cat-file", "--buffer", "--batch-check=%(objectsize)"], {
+    input: `${oids.join("\n")}\n`,
+  });
+  for await (const lines of fieldsOf(output, "\n"))
+    for (const line of lines) sizes.push(/^\d+$/.test(line) ? Number(line) : undefined);
+  if (sizes.length !== oids.length) throw unreadableOutput("cat-file");
+  return sizes;
+}
 
-/** The size of each of the objects that this clone has. */
-export async function sizesOf(repo: Repository, oids: readonly string[]): Promise<Map<string, number>> {
-  const [wanted, sizes] = [new Set(oids), new Map<string, number>()];
-  if (wanted.size === 0) return sizes;
-  const args = ["cat-file", "--buffer", "--batch-check=%(objectname) %(objectsize)"];
-  // Asked for an object by name, a partial clone would download it.
-  const output = isPartialClone(repo)
-    ? repo.git.stream([...args, "--batch-all-objects", "--unordered"])
-    : repo.git.stream(args, { input: `${[...wanted].join("\n")}\n` });
+/** Asked for an object by name, a partial clone would download it. */
+async function sizesWithoutFetching(
+  repo: Repository,
+  oids: readonly string[],
+): Promise<(number | undefined)[]> {
+  const sizes = new Map<string, number | undefined>(oids.map((oid) => [oid, undefined]));
+  const format = "--batch-check=%(objectname) %(objectsize)";
+  const output = repo.git.stream(["cat-file", "--buffer", format, "--batch-all-objects", "--unordered"]);
   for await (const lines of fieldsOf(output, "\n")) {
     for (const line of lines) {
       const [oid, size] = line.split(" ");
-      if (wanted.has(oid!) && size !== "missing") sizes.set(oid!, Number(size));
+      if (sizes.has(oid!)) sizes.set(oid!, Number(size));
     }
   }
-  return sizes;
+  return oids.map((oid) => sizes.get(oid));
 }
 
 /** The contents of blobs that this clone has, in order. They are not hashed again, so nothing may trust them. */

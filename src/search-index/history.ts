@@ -118,5 +118,5 @@ async function addSizes(repo: Repository, blobs: readonly PathRecord[]): Promise
     repo,
     blobs.map(({ oid }) => oid),
   );
-  for (const blob of blobs) blob.size = sizes.get(blob.oid);
+  blobs.forEach((blob, at) => (blob.size = sizes[at]));
 }

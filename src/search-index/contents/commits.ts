@@ -6,7 +6,7 @@ import { withoutIndex } from "../../git/patch.js";
 import type { Repository } from "../../git/repository.js";
 import { noteField } from "../../ledger/note.js";
 import type { LedgerState } from "../../ledger/state.js";
-import { fieldsOf, isPartialClone } from "../git-output.js";
+import { fieldsOf } from "../git-output.js";
 import { countFields } from "./counting.js";
 import type { NewDocument } from "./segment.js";
 
@@ -65,7 +65,7 @@ async function* readCommits(
 ): AsyncGenerator<{ row: CommitRow; message: string }> {
   if (commits.length === 0) return;
   // To compare contents, a partial clone would download them.
-  const renames = isPartialClone(repo) ? ["-M100%"] : ["-M", "-l200"];
+  const renames = repo.isPartial ? ["-M100%"] : ["-M", "-l200"];
   const format = ["--format=%H%x00%B", "--encoding=UTF-8", "--name-status", "-z"];
   const output = repo.git.stream(
     ["diff-tree", "--stdin", "--always", "--root", "-r", ...renames, ...format],

@@ -60,14 +60,15 @@ export async function* fileDocuments(
   files: readonly FileRow[],
 ): AsyncGenerator<NewDocument<FileRow>> {
   const { repo } = sources;
-  const sizes = await sizesOf(
+  const found = await sizesOf(
     repo,
     files.map(({ oid }) => oid),
   );
-  const isRead = ({ oid }: FileRow): boolean => (sizes.get(oid) ?? Infinity) <= MOST_FILE_BYTES;
+  const sizes = new Map(files.map((file, at) => [file, found[at]]));
+  const isRead = (file: FileRow): boolean => (sizes.get(file) ?? Infinity) <= MOST_FILE_BYTES;
   const read = files.filter(isRead);
   const { digestOf, Digester } = await import("./digest.js");
-  const digester = new Digester(read.reduce((sum, { oid }) => sum + sizes.get(oid)!, 0) > THREADED_BYTES);
+  const digester = new Digester(read.reduce((sum, file) => sum + sizes.get(file)!, 0) > THREADED_BYTES);
   try {
     yield* readDocuments(sources, read, digester);
   } finally {
@@ -76,7 +77,7 @@ export async function* fileDocuments(
   for (const file of files.filter((one) => !isRead(one))) {
     const document = described(sources, file);
     document.flags |= FLAGS.unindexed | FLAGS.unread;
-    document.row.unread = sizes.has(file.oid) ? Unreadable.TOO_LARGE : "this partial clone lacks it";
+    document.row.unread = sizes.get(file) ? Unreadable.TOO_LARGE : "this partial clone lacks it";
     yield { ...document, ...digestOf(labelsOf(sources, file)) };
   }
 }
