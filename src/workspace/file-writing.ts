@@ -14,7 +14,7 @@ import { settleStamps } from "./stamps.js";
 import { unpackFiles } from "./unpacking.js";
 
 /** Enough that the thread pool never waits for the main thread to hand it the next file. */
-const COPY_LANES = 128;
+const COPY_LANES = 512;
 const COPY_FLAGS = constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE;
 const REPORT_EVERY = 512;
 
@@ -109,7 +109,7 @@ async function copyFiles(directory: string, copies: readonly Copy[], onCopied: (
   };
   const share = Math.ceil(copies.length / COPY_LANES);
   const lanes = Array.from(
-    { length: COPY_LANES },
+    { length: Math.min(COPY_LANES, copies.length) },
     (_, number) => new Promise<void>((done) => lane(number * share, (number + 1) * share, done)),
   );
   await Promise.all(lanes);

@@ -14,7 +14,7 @@ import { treesOf } from "./layer-plan.js";
 import { writeManifest } from "./manifest.js";
 import { writeOwnRepository } from "./own-repository.js";
 import type { Registry } from "./registry.js";
-import { withEntries } from "./view-objects.js";
+import { withEntries, type ViewContent } from "./view-objects.js";
 
 /** Fills a claimed, empty directory with the view that `manifest` describes. Returns the number of files. */
 export async function populate(
@@ -26,20 +26,23 @@ export async function populate(
 ): Promise<number> {
   const { baseCommit } = manifest;
   const scope = new Scope(manifest.scope);
-  const [projection, entries, content] = await withLease(repo, async (lease) => {
+  const gitDir = join(record.path, ".git");
+  const [entries, content] = await withLease(repo, async (lease) => {
     const copy = await CopiedView.open(repo, lease, scope, await repo.objects.treeOf(baseCommit));
-    const { view } = copy;
     const written = copy.write(record.path);
-    const checkedOut = (): Promise<string> => written.then(() => record.path);
-    const terms = { batch: treesOf(repo, view), projection: view, baseCommit, scope, record };
-    return allFinished([view, written, writeGiven(repo, record.path, terms, { checkedOut })]);
+    const writeRepository = async (): Promise<ViewContent | undefined> => {
+      const terms = { batch: treesOf(repo, copy.view), projection: copy.view, baseCommit, scope, record };
+      const checkedOut = (): Promise<string> => written.then(() => record.path);
+      const content = await writeGiven(repo, record.path, terms, { checkedOut });
+      if (content) await writeOwnRepository(repo, gitDir, { ...terms, content, time });
+      return content;
+    };
+    return allFinished([written, writeRepository()]);
   });
   // A write path may be a file or a directory, but what lies above it is known.
   for (const path of scope.writePaths) makeDirectory(join(record.path, parentOf(path)));
   const index = encodeIndex(repo.objects.format, entries);
   if (content) {
-    const gitDir = join(record.path, ".git");
-    await writeOwnRepository(repo, gitDir, { projection, content, baseCommit, time, record });
     const { unfiltered } = content;
     const own = unfiltered.length > 0 && encodeIndex(repo.objects.format, withEntries(entries, unfiltered));
     writeFileSync(join(gitDir, "index"), own || index);

@@ -19,7 +19,7 @@ import { storeUnfiltered, type Unfiltered } from "./unfiltered.js";
 
 /** The files in an average pack. Each pack costs two files in every workspace, and each change costs writing one again. */
 const PACK_FILES = 600;
-/** For a view that is too small for a bundle, most of which would otherwise be packed again after each change. */
+/** Where a view is too small for a bundle, a change would otherwise renew the pack of most of it. */
 const SMALL_PACK_FILES = 100;
 /** The packs of a tree with more files are also cached as one part, which spares reading and dividing it again. */
 const BUNDLE_FILES = 3 * PACK_FILES;
@@ -88,7 +88,7 @@ async function addAll(
     const addTree = async (path: string, oid: string): Promise<void> => {
       const files = await sizes.filesIn(oid);
       if (!batch.staged.has(oid)) {
-        if (files <= packFiles) return void items.push({ mode: DIRECTORY, oid, path, files });
+        if (files <= PACK_FILES) return void items.push({ mode: DIRECTORY, oid, path, files });
         if (files > BUNDLE_FILES && path !== "") return void bundled.push(oid);
       }
       const [tree, bytes] = await Promise.all([batch.tree(oid), batch.read(oid, "tree")]);
