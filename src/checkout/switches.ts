@@ -10,6 +10,7 @@ import { diffCommits, editTree, entryAt } from "../git/tree-walk.js";
 import { currentBranch, listWorkTrees, type WorkTree } from "../git/worktrees.js";
 import type { WriteSession } from "../git/write-lock.js";
 import { lstat, readText, replaceFile } from "../system/files.js";
+import { share } from "../system/sharing.js";
 import { COMMAND_ENDING_MS, holdIndex } from "./index-lock.js";
 import { Blocked, moveWorkTree } from "./work-tree.js";
 
@@ -30,7 +31,10 @@ export async function waitForSwitches(repo: Repository): Promise<boolean> {
 /** Tells the next post-checkout hook that `branch` has moved in this work tree. The hook empties the file. */
 export function noteMoveUnder({ gitDir }: WorkTree, branch: string): void {
   const file = join(gitDir, "awbs-moved");
-  if (readText(file) !== `${branch}\n`) replaceFile(file, `${branch}\n`);
+  if (readText(file) === `${branch}\n`) return;
+  replaceFile(file, `${branch}\n`);
+  // Its draft lay outside the shared places.
+  share(file);
 }
 
 /**

@@ -65,7 +65,7 @@ export class Repository {
     ({ gitDir: this.gitDir, commonDir: this.commonDir, workTree: this.workTree } = layout);
     ({ env: this.env, onProgress: this.onProgress } = settings);
     this.localDirectory = settings.localDirectory ?? localDirectoryOf(this.commonDir);
-    for (const name of ["awbs", "hooks", "hooks.awbs", "hooks.chained"])
+    for (const name of ["awbs", "awbs-moved", "hooks", "hooks.awbs", "hooks.chained", "worktrees"])
       shareBelow(join(this.commonDir, name), config.sharing);
     this.objectDirectory = settings.quarantine?.GIT_OBJECT_DIRECTORY ?? join(this.commonDir, "objects");
     this.reftable = config.get("extensions.refstorage") === "reftable";

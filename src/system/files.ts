@@ -93,6 +93,7 @@ export function syncToDisk(path: string): void {
 }
 
 interface WriteOptions {
+  /** A file that this gives only to its owner stays private in a shared repository. */
   mode?: number;
   /** Keep the new content through a power loss. */
   durable?: boolean;
@@ -104,7 +105,7 @@ export function replaceFile(path: string, content: string | Uint8Array, options:
   makeDirectory(dirname(path));
   try {
     fs.writeFileSync(temporary, content, { flag: "wx", mode: options.mode, flush: options.durable ?? false });
-    if (options.mode === undefined) share(temporary);
+    if (options.mode === undefined || options.mode & 0o077) share(temporary);
     fs.renameSync(temporary, path);
   } catch (error) {
     remove(temporary);

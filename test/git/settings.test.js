@@ -202,7 +202,11 @@ test("core.sharedRepository gives our files and directories the permissions that
     const mode = (path) => (fs.statSync(repo.path(".git", path)).mode & 0o7777).toString(8);
     for (const path of ["awbs", "awbs/journal", "awbs/tmp"])
       assert.equal(mode(path), mode("refs/awbs"), `${shared} ${path}`);
-    assert.equal(mode("awbs/journal/free"), mode("refs/awbs/ledger"), shared);
+    for (const path of ["awbs/journal/free", "awbs-moved"])
+      assert.equal(mode(path), mode("refs/awbs/ledger"), `${shared} ${path}`);
+    // Git passes over a hook that the user may not run.
+    await repo.db.installHooks();
+    assert.equal(mode("hooks/pre-commit"), mode("refs/awbs").slice(-3), shared);
   }
 });
 
