@@ -2,7 +2,7 @@
 import type { Flags } from "../base/flags.js";
 import { shortId } from "../base/ids.js";
 import { TRUSTED_REF } from "../base/ledger-refs.js";
-import { awbs, code, git } from "./quoting.js";
+import { awbs, awbsAtTop, code, git } from "./quoting.js";
 
 export const repeatOrMoveInView = (): string =>
   "Repeat that request to get its receipt. To move the files, make a view of both paths with `git awbs view create`.";
@@ -46,8 +46,8 @@ export const giveToCollect = (): string => "Give it to `git awbs changeset colle
 
 export const commitInWorkTree = (): string => "Run it in one, or use `git awbs adopt REV`.";
 
-export const applyWithMerge = (changesetId: string, flags: Flags): string =>
-  `It merges cleanly with what has landed, so ${awbs`apply ${shortId(changesetId)} ${{ ...flags, merge: true }}`} lands it.`;
+export const applyWithMerge = (changesetId: string, flags: Flags, top?: string): string =>
+  `It merges cleanly with what has landed, so ${awbsAtTop(flags.map ? top : undefined)`apply ${shortId(changesetId)} ${{ ...flags, merge: true }}`} lands it.`;
 
 export const controllerLands = (changesetId: string): string =>
   `The controller lands it with ${awbs`apply ${shortId(changesetId)}`}.`;

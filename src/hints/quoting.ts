@@ -35,3 +35,7 @@ export const commandLineIn =
   (directory: string): Tag =>
   (...parts) =>
     `git -C ${quote(directory)} awbs ${shell(...parts)}`;
+
+/** Like `awbs`, for a command whose paths start at the top of the repository. `top` is needed where the user is below it. */
+export const awbsAtTop = (top: string | undefined): Tag =>
+  top === undefined ? awbs : (...parts) => inBackticks(commandLineIn(top)(...parts));

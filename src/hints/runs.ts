@@ -2,7 +2,7 @@
 import type { Flags } from "../base/flags.js";
 import { shortId } from "../base/ids.js";
 import { seeWhatLanded } from "./ledger.js";
-import { awbs } from "./quoting.js";
+import { awbs, awbsAtTop } from "./quoting.js";
 
 const ANOTHER_COMMAND = "add `-- COMMAND` to run another.";
 
@@ -71,8 +71,8 @@ export const removeNestedRepositories = (runId: string, paths: readonly string[]
 export const undoInShell = (runId: string): string =>
   `${resume(runId, "--", "sh")} opens a shell in which to mend or undo what cannot land.`;
 
-export const grantOrUndo = (runId: string, viewId: string, paths: readonly string[]): string =>
-  `To allow those changes, run ${awbs`view grant ${shortId(viewId)} ${{ write: paths }}`} and ${resume(runId, "--apply", "--", "true")}. Otherwise ${resume(runId, "--", "sh")} opens a shell in which to undo them.`;
+export const grantOrUndo = (runId: string, viewId: string, paths: readonly string[], top?: string): string =>
+  `To allow those changes, run ${awbsAtTop(top)`view grant ${shortId(viewId)} ${{ write: paths }}`} and ${resume(runId, "--apply", "--", "true")}. Otherwise ${resume(runId, "--", "sh")} opens a shell in which to undo them.`;
 
 export const allowHost = (host: string): string =>
   `The user can allow it with ${awbs`run ${{ allowHost: host }}`}.`;

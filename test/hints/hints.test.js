@@ -16,7 +16,7 @@ const LISTINGS = "backups changesets earlierChains entries keys openViews policy
 
 /** The calls of each hint whose facts are not all free text. Any other gets AWKWARD for each parameter. */
 const CALLS = {
-  applyWithMerge: [[AWKWARD, { map: [`${AWKWARD}=b`], approve: true, branch: AWKWARD }]],
+  applyWithMerge: [[AWKWARD, { map: [`${AWKWARD}=b`], approve: true, branch: AWKWARD }, "/top"]],
   checkAgain: [[AWKWARD, true]],
   continueFrom: [[AWKWARD], [AWKWARD, AWKWARD]],
   createViewForAgent: [["claude"]],

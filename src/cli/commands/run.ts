@@ -5,7 +5,6 @@ import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
 import { AwbsError } from "../../base/errors.js";
 import { count, firstLine, printable, printableLines } from "../../base/text.js";
-import { wayOn } from "../../features/run-record/way-on.js";
 import type { ErrorReport, RunResult } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
 import { scopeViolation } from "../../rules/contract.js";
@@ -74,7 +73,7 @@ function failureOf(result: RunResult): AwbsError | false {
   }
   if (status !== "invalid") return false;
   const refusal = scopeViolation(violations);
-  return new AwbsError(refusal.code, refusal.message, wayOn(refusal, result));
+  return new AwbsError(refusal.code, refusal.message, result.hint!);
 }
 
 const warningLines = (warnings: readonly ErrorReport[]): Lines =>

@@ -12,7 +12,7 @@ import type { Snapshot } from "../../ledger/ledger.js";
 import { PENDING_REFS } from "../../ledger/ref-names.js";
 import { checkHashOf } from "../../rules/checks.js";
 import { directoryIdentity } from "../../system/files.js";
-import { resumeHint, type MergeOffer } from "../run-record/way-on.js";
+import { resumeHint, topIfBelow, type MergeOffer } from "../run-record/way-on.js";
 import { baseName, checkFailed, failureText } from "./check-failure.js";
 import { lastFailure } from "./check-results.js";
 
@@ -83,7 +83,7 @@ async function withMergeOffer(context: Context, refusal: AwbsError, terms: Terms
   const { changesetId, map, approve, branch } = terms;
   const flags = { map: map?.map(({ from, to }) => `${from}=${to}`), approve, branch };
   const mergeOffer: MergeOffer = { changesetId, flags };
-  return new AwbsError(code, message, hints.applyWithMerge(changesetId, flags), {
+  return new AwbsError(code, message, hints.applyWithMerge(changesetId, flags, topIfBelow(context)), {
     ...details,
     mergeable,
     mergeOffer,
@@ -112,7 +112,7 @@ export async function withWayOn(
   if (conflicts && terms.branch !== undefined)
     return withHint(`The work is kept. ${hints.continueFrom(terms.changesetId, terms.branch)}`);
   const record = workspaceOf(context, viewId);
-  if (record?.runId) return withHint(resumeHint(record.runId, viewId, error));
+  if (record?.runId) return withHint(resumeHint(context, record.runId, viewId, error));
   // A check that failed on the merged result can be mended only in a workspace that holds the merge.
   if (record && (conflicts || (code === "E_CHECK_FAILED" && terms.merge)))
     return withHint(hints.refreshAndApply(record.path));

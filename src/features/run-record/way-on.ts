@@ -1,11 +1,15 @@
 // What to say when a run's work has not landed: where all of it is, and the way on that fits the cause.
+import { posix } from "node:path";
 import { ioRemedy, type AwbsError, type ErrorCode } from "../../base/errors.js";
 import type { Flags } from "../../base/flags.js";
 import { shortId } from "../../base/ids.js";
+import { isWithin } from "../../base/paths.js";
 import { printable } from "../../base/text.js";
+import type { Context } from "../../context/context.js";
 import type { PathReason, RunResult } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
 import { NESTED_REPOSITORY, OUTSIDE_SCOPE, READ_ONLY } from "../../scope/reasons.js";
+import { readRun } from "./saved-run.js";
 
 const MAX_NAMED_PATHS = 5;
 
@@ -22,6 +26,10 @@ export interface MergeOffer {
   flags: Flags;
 }
 
+/** The top of the work tree, unless the caller is there. */
+export const topIfBelow = ({ prefix, repo }: Context): string | undefined =>
+  prefix === "" ? undefined : (repo.workTree ?? undefined);
+
 /** Where the work of a run that has not landed is. */
 export function whereabouts({ changesetId, kept, trash }: RunResult): string {
   const id = changesetId && shortId(changesetId);
@@ -36,11 +44,15 @@ export function whereabouts({ changesetId, kept, trash }: RunResult): string {
 }
 
 /** The next command after `refusal`. */
-export function wayOn(refusal: AwbsError, { runId, changesetId, kept, viewId }: RunResult): string {
+export function wayOn(
+  context: Context,
+  refusal: AwbsError,
+  { runId, changesetId, kept, viewId }: RunResult,
+): string {
   const { code, hint, details } = refusal;
   if (details?.expectedCommit && changesetId) return hints.landDespiteExpect(changesetId);
   if (FINAL.includes(code)) {
-    if (kept && !VIEW_IS_SPENT.includes(code)) return resumeHint(runId, viewId, refusal);
+    if (kept && !VIEW_IS_SPENT.includes(code)) return resumeHint(context, runId, viewId, refusal);
     return changesetId
       ? hints.goOnInNewView(changesetId)
       : "Run the command again in a new view that allows it.";
@@ -54,21 +66,41 @@ export function wayOn(refusal: AwbsError, { runId, changesetId, kept, viewId }: 
 }
 
 /** After a refusal that the run's agent can mend. */
-export function resumeHint(runId: string, viewId: string, { code, details }: AwbsError): string {
+export function resumeHint(
+  context: Context,
+  runId: string,
+  viewId: string,
+  { code, details }: AwbsError,
+): string {
   if (code === "E_SCOPE_VIOLATION" && details?.violations)
-    return afterViolations(runId, viewId, details.violations as PathReason[]);
+    return afterViolations(context, runId, viewId, details.violations as PathReason[]);
   const resume = NEEDS_REFRESH.includes(code) ? hints.repeatRunRefreshed(runId) : hints.repeatRun(runId);
   const offer = details?.mergeOffer as MergeOffer | undefined;
-  return offer ? `${hints.applyWithMerge(offer.changesetId, offer.flags)} ${resume}` : resume;
+  return offer
+    ? `${hints.applyWithMerge(offer.changesetId, offer.flags, topIfBelow(context))} ${resume}`
+    : resume;
 }
 
-function afterViolations(runId: string, viewId: string, violations: readonly PathReason[]): string {
+function afterViolations(
+  context: Context,
+  runId: string,
+  viewId: string,
+  violations: readonly PathReason[],
+): string {
   const pathsWith = (...reasons: string[]): string[] =>
     violations.filter(({ reason }) => reasons.includes(reason)).map(({ path }) => path);
   const nested = pathsWith(NESTED_REPOSITORY);
-  if (nested.length > 0) return hints.removeNestedRepositories(runId, nested.slice(0, MAX_NAMED_PATHS));
+  if (nested.length > 0) return afterNesting(context, runId, nested.slice(0, MAX_NAMED_PATHS));
   const grantable = pathsWith(OUTSIDE_SCOPE, READ_ONLY);
   return grantable.length < violations.length || grantable.length > MAX_NAMED_PATHS
     ? hints.undoInShell(runId)
-    : hints.grantOrUndo(runId, viewId, grantable);
+    : hints.grantOrUndo(runId, viewId, grantable, topIfBelow(context));
+}
+
+/** A resumed command starts in the directory where the run was started, which surely exists only if it holds `paths`. */
+function afterNesting(context: Context, runId: string, paths: readonly string[]): string {
+  const start = readRun(context, runId)?.prefix;
+  if (start === undefined || !paths.every((path) => isWithin(path, start))) return hints.undoInShell(runId);
+  const fromStart = paths.map((path) => posix.relative(`/${start}`, `/${path}`));
+  return hints.removeNestedRepositories(runId, fromStart);
 }

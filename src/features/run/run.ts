@@ -10,6 +10,7 @@ import * as hints from "../../hints/index.js";
 import { warningsOf } from "../../ledger/commit-point.js";
 import { landedCommit } from "../../ledger/entry.js";
 import { requireView } from "../../ledger/views.js";
+import { scopeViolation } from "../../rules/contract.js";
 import type { Attachment, Started } from "../../sandbox/launch.js";
 import { namespaceFor } from "../job/network.js";
 import { makePipes } from "../job/pipes.js";
@@ -162,10 +163,11 @@ async function finishRun(
     await settleRun(context, saved, collected, result);
   } catch (thrown) {
     const error = toAwbsError(thrown);
-    const hint = `${whereabouts(result)} ${wayOn(error, result)}`;
+    const hint = `${whereabouts(result)} ${wayOn(context, error, result)}`;
     const details = { ...error.details, ...result, ...(result.kept && { workspace: record.path }) };
     throw Object.assign(new AwbsError(error.code, error.message, hint, details), { cause: error.cause });
   }
+  if (result.status === "invalid") result.hint = wayOn(context, scopeViolation(result.violations), result);
   result.warnings.push(...(await tidyRuns(context)));
   return result;
 }

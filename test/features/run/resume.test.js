@@ -13,7 +13,9 @@ const keptRuns = (world) => readdirSync(join(world.home, "workspaces")).length;
 
 /** Runs the first command of a hint that starts with `start`, as it is printed. */
 function follow(repo, hint, start) {
-  const command = hint.split("`").find((text) => text.startsWith(`git awbs ${start}`));
+  const command = hint
+    .split("`")
+    .find((text) => text.replace(/^git -C \S+/, "git").startsWith(`git awbs ${start}`));
   assert.ok(command, hint);
   return repo.run("sh", ["-c", command]);
 }
@@ -283,6 +285,27 @@ sandboxTest("after a violation, the hint widens the view and lands the work", as
   );
   for (const step of ["view grant", "run"]) assert.equal(follow(repo, hint, step).status, 0, hint);
   assert.deepEqual([repo.read("src/a.txt"), repo.read("notes")], ["1\n", "3\n"]);
+});
+
+sandboxTest("hints that name paths work as printed in a subdirectory", async (world) => {
+  const repo = await world.database();
+  const below = repo.at("src");
+  const errorOf = (flags, script) =>
+    below.run("git", ["awbs", "run", "--write", ".", ...flags, "--", "sh", "-c", script]).stderr;
+  const takeSteps = (hint, ...steps) => {
+    for (const step of steps) assert.equal(follow(below, hint, step).status, 0, hint);
+  };
+  takeSteps(errorOf([], "echo 1 > a.txt; echo 2 > ../notes"), "view grant", "run");
+  takeSteps(errorOf(["--apply"], "git init -q inner; echo 3 > inner/file"), "run");
+
+  const db = await below.open();
+  const { changesetId } = await runWell({ db }, "echo 4 > draft", { write: ["."] });
+  await runWell({ db }, "echo 5 > b.txt", { write: ["."], apply: true });
+  takeSteps((await refusal("E_CONFLICT", db.apply({ changesetId, map: ["draft=final"] }))).hint, "apply");
+  assert.deepEqual(
+    ["notes", "src/inner/file", "src/final"].map((path) => repo.read(path)),
+    ["2\n", "3\n", "4\n"],
+  );
 });
 
 sandboxTest(
