@@ -20,3 +20,8 @@ function findCurrentGit() {
 
 /** The directory of a Git that has reftable, for `world.usePrograms`. */
 export const CURRENT_GIT = findCurrentGit();
+
+/** Where scripts/build-release.js puts 0.1.0. */
+export const RELEASE = join(PROJECT, ".ci/tools/git-awbs-0.1.0");
+
+export const isReleaseBuilt = () => existsSync(join(RELEASE, "dist/.built"));

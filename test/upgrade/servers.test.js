@@ -3,8 +3,9 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { adoptSession, controllerToken, SECRETS, until } from "../support/authority.js";
+import { RELEASE } from "../support/programs.js";
 import { cloned } from "../support/team.js";
-import { installRelease, old, RELEASE, upgradeTest } from "./release.js";
+import { installRelease, old, upgradeTest } from "./release.js";
 
 const ADD_CHECK = ["check", "add", "test", "--", "true"];
 

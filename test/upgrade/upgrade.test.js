@@ -2,10 +2,10 @@
 import assert from "node:assert/strict";
 import { cpSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { PROJECT } from "../support/programs.js";
+import { PROJECT, RELEASE } from "../support/programs.js";
 import { printed } from "../support/running.js";
 import { SAMPLE } from "../support/world.js";
-import { installRelease, old, RELEASE, upgradeTest } from "./release.js";
+import { installRelease, old, upgradeTest } from "./release.js";
 
 function oldDatabase(world, files = SAMPLE, options = {}) {
   const upgrade = installRelease(world);
