@@ -153,6 +153,7 @@ test.needs(
 test("init starts no second chain beside a remote's that has no landing yet", async (world) => {
   const owner = await published(world);
   const [joining, parting] = [await cloneOf(owner, "--origin=theirs"), await cloneOf(owner)];
+  joining.git("remote", "add", "fork", world.freshPath("elsewhere"));
   for (const start of ["init", "bootstrap"])
     assert.match((await refusal("E_EARLIER_CHAIN", joining.db[start]())).hint, /git awbs join/);
   await joining.db.join({ trust: owner.chainId });
