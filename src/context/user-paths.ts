@@ -110,6 +110,9 @@ export async function scopeRulesFor(
   return rules;
 }
 
+/** To Git, `:/docs` is `docs` at the top. Here it would be a new directory called ":". */
+const FROM_TOP_IN_GIT = /^(.*\/)?:\//;
+
 async function requireSelectable(
   { repo }: Context,
   tree: string,
@@ -128,13 +131,16 @@ async function requireSelectable(
       );
   }
   // A write path may be new, but one that is a slip away from an existing path is surely that slip.
-  const tidied = path.trim().replaceAll("\\", "/").replace(/\/$/, "");
+  const tidied = path.trim().replaceAll("\\", "/").replace(/\/$/, "").replace(FROM_TOP_IN_GIT, "");
   const [meant] =
     tidied !== path && (await entryAt(repo.objects, tree, tidied))
       ? [tidied]
       : await aliasesOf(repo.objects, tree, path);
   if (meant !== undefined)
-    throw refuse("is not in the trusted commit", `Did you mean "${printable(meant)}"?`);
+    throw refuse(
+      "is not in the trusted commit",
+      `Did you mean "${printable(meant)}", from the top of the repository?`,
+    );
   if (path.endsWith("\r"))
     throw refuse("ends in a carriage return", "Save the script that names it with LF line endings.");
   if (mustExist) {

@@ -83,6 +83,7 @@ test("a bad path or option gets a clear error and leaves nothing behind", async 
     ["E_NOT_FOUND", { read: ["missing"] }, /not in the trusted commit/],
     ["E_NOT_FOUND", { write: ["README.md/below"] }, /under the file README.md/],
     ["E_NOT_FOUND", { write: ["src\r"] }, /Did you mean "src"/],
+    ["E_NOT_FOUND", { write: [":/src"] }, /Did you mean "src"/],
     ["E_NOT_FOUND", { write: ["SRC"] }, /Did you mean "src"/],
     ["E_USAGE", { write: ["../elsewhere"] }, /outside the repository/],
     ["E_USAGE", { write: [".git/hooks"] }, /reserved/],
