@@ -1,6 +1,11 @@
 // Reading much from Git at once.
+import { availableParallelism } from "node:os";
+import { allFinished, chunks } from "../base/collections.js";
 import type { Repository } from "../git/repository.js";
 import { unreadableOutput } from "../git/unreadable-output.js";
+
+/** Fewer are not worth starting another Git. */
+const SIZES_FOR_A_PROCESS = 10_000;
 
 /** The fields of a stream that each end in `separator`, a chunk's worth at a time. */
 export async function* fieldsOf(
@@ -25,6 +30,11 @@ export async function* fieldsOf(
 export async function sizesOf(repo: Repository, oids: readonly string[]): Promise<(number | undefined)[]> {
   if (oids.length === 0) return [];
   if (repo.isPartial) return sizesWithoutFetching(repo, oids);
+  const share = Math.max(SIZES_FOR_A_PROCESS, Math.ceil(oids.length / availableParallelism()));
+  return (await allFinished(Array.from(chunks(oids, share), (some) => askForSizes(repo, some)))).flat();
+}
+
+async function askForSizes(repo: Repository, oids: readonly string[]): Promise<(number | undefined)[]> {
   const sizes: (number | undefined)[] = [];
   const output = repo.git.stream(["cat-file", "--buffer", "--batch-check=%(objectsize)"], {
     input: `${oids.join("\n")}\n`,
