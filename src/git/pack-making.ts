@@ -37,7 +37,7 @@ export function makePack(
 }
 
 class PackMaker {
-  private readonly reader = new PackReader();
+  private reader: PackReader | undefined;
   private readonly room = largeRoom(MAX_BYTES);
   private end = 0;
 
@@ -84,7 +84,7 @@ class PackMaker {
     const baseId = idAt(object, base);
     if (baseId) this.append(entryHeader(REF_DELTA, size), Buffer.from(baseId, "hex"), Buffer.from(stream));
     else {
-      const { type, data } = this.reader.read(object.pack, object.offset);
+      const { type, data } = (this.reader ??= new PackReader()).read(object.pack, object.offset);
       this.append(entryHeader(type, data.length), deflateSync(data, { level: 1 }));
     }
     return crc32(this.room.subarray(start, this.end));

@@ -60,6 +60,7 @@ export async function applyMany(context: Context, options: ApplyOptions): Promis
     }
     const { commit, branch, hint, changes, dropped, replayed, ...rest } = await reportStored(
       context,
+      snapshot.state,
       changesetId,
       proposal,
       answer,

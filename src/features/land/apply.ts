@@ -14,6 +14,7 @@ import type {
 } from "../../format/types.js";
 import { storeObjects } from "../../git/pack.js";
 import type { Snapshot } from "../../ledger/ledger.js";
+import type { LedgerState } from "../../ledger/state.js";
 import { tidyBranch } from "../branch/base.js";
 import { editedCheckWarnings } from "../prospects/check-failure.js";
 import { proposalOf, supersededWarnings, withWayOn, type Proposal } from "../prospects/prospects.js";
@@ -36,9 +37,9 @@ export const applyTerms = (
 });
 
 /** A changeset that edits what a check runs could pass by weakening the check. */
-async function checkWarnings({ ledger }: Context, { operation }: Outcome): Promise<ErrorReport[]> {
+async function checkWarnings(state: LedgerState, { operation }: Outcome): Promise<ErrorReport[]> {
   if (operation?.type !== "apply") return [];
-  const policy = await (await ledger.read()).state.file("policy");
+  const policy = await state.file("policy");
   return editedCheckWarnings(policy, operation.changes).map((warning) => warning.toJSON());
 }
 
@@ -49,6 +50,7 @@ export const readableChangeset = ({ repo }: Context, changesetId: string): Promi
 /** The result for a changeset that was pending. Its run, if it has one, ends with it. */
 export async function reportStored(
   context: Context,
+  state: LedgerState,
   changesetId: string,
   proposal: Proposal | void,
   outcome: Outcome,
@@ -59,7 +61,7 @@ export async function reportStored(
   const warnings = [
     ...result.warnings,
     ...superseded.map((warning) => warning.toJSON()),
-    ...(await checkWarnings(context, outcome)),
+    ...(await checkWarnings(state, outcome)),
   ];
   if (!options.dryRun && hasRuns(context))
     warnings.push(...(await (await import("../kept-runs/kept.js")).endRunThatLanded(context, result)));
@@ -68,6 +70,7 @@ export async function reportStored(
 
 export async function applyStored(
   context: Context,
+  { state }: Snapshot,
   changesetId: string,
   options: ApplyOptions,
 ): Promise<ApplyResult> {
@@ -78,8 +81,15 @@ export async function applyStored(
     commit: changeset?.commit,
   };
   try {
-    const outcome = await submitLanding(context, "apply", params, options);
-    return await reportStored(context, changesetId, changeset && proposalOf(changeset), outcome, options);
+    const outcome = await submitLanding(context, state, "apply", params, options);
+    return await reportStored(
+      context,
+      state,
+      changesetId,
+      changeset && proposalOf(changeset),
+      outcome,
+      options,
+    );
   } catch (error) {
     throw error instanceof AwbsError && changeset
       ? await withWayOn(context, error, changeset.manifest.viewId, params)
@@ -90,7 +100,7 @@ export async function applyStored(
 /** The changeset gets a ref only if it outlives this call: when it is refused, waits for checks, or lands in part. */
 export async function applyCollected(
   context: Context,
-  snapshot: Snapshot,
+  { state }: Snapshot,
   { changeset, batch, view, record }: Collected,
   options: ApplyOptions,
 ): Promise<ApplyResult> {
@@ -99,7 +109,7 @@ export async function applyCollected(
   const terms = applyTerms(context, options, changeset.manifest.changes);
   const { changesetId, viewId, status, violations, skipped } = changeset.manifest;
   // The first try of `apply --refresh` has left a successor with no changes, so a repeat asks about what that try landed.
-  const first = await earlierReceipt(snapshot.state, options);
+  const first = await earlierReceipt(state, options);
   if (
     first?.changesetId &&
     first.viewId === view.contract.predecessor &&
@@ -108,7 +118,7 @@ export async function applyCollected(
     const repeated = await submit(context, "apply", { ...terms, changesetId: first.changesetId }, options);
     return landingReport(context, first.changesetId, repeated, options);
   }
-  let kept = dryRun || (await snapshot.state.blobOf("changesets", changesetId)) !== undefined;
+  let kept = dryRun || (await state.blobOf("changesets", changesetId)) !== undefined;
   const keep = async (): Promise<void> => {
     if (!kept) await saveChangeset(repo, batch, changeset);
     if (!kept) await rememberMessage(context, record, options.message);
@@ -117,13 +127,13 @@ export async function applyCollected(
   if (status !== "invalid" && violations.length > 0) await keep();
   const params = { ...terms, changesetId, commit: changeset.commit };
   try {
-    const outcome = await submitLanding(context, "apply", params, options, { batch, keep });
+    const outcome = await submitLanding(context, state, "apply", params, options, { batch, keep });
     const result = await landingReport(context, changesetId, outcome, options);
     return {
       ...result,
       viewId,
       skipped,
-      warnings: [...result.warnings, ...(await checkWarnings(context, outcome))],
+      warnings: [...result.warnings, ...(await checkWarnings(state, outcome))],
     };
   } catch (error) {
     if (!(error instanceof AwbsError) || hasCode(error, "E_USAGE", "E_LOCKED", "E_IO")) throw error;

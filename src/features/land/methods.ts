@@ -75,5 +75,10 @@ async function applyOne(context: Context, options: ApplyOptions): Promise<ApplyR
   }
   if (options.meta) throw new AwbsError("E_USAGE", "--meta belongs to collecting.", hints.giveToCollect());
   requireNoPath(options.changesetId, "changeset");
-  return applyStored(context, await resolveChangesetId(repo, snapshot.state, options.changesetId), options);
+  return applyStored(
+    context,
+    snapshot,
+    await resolveChangesetId(repo, snapshot.state, options.changesetId),
+    options,
+  );
 }

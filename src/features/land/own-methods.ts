@@ -55,7 +55,7 @@ async function commitStaged(context: Context, options: CommitOptions): Promise<C
     encodeCommit({ tree, parents: [base], author, committer: author, message: requireMessage(message) }),
   );
   await storeObjects(repo, batch);
-  const outcome = await submitLanding(context, "commit", { commit: proposal, typedMessage }, options);
+  const outcome = await submitLanding(context, state, "commit", { commit: proposal, typedMessage }, options);
   await requireSameWork(context, "commit", { commit: proposal, typedMessage }, outcome, options);
   const result = await report(context, ownChangesetId(head.chainId, "commit", base, tree), outcome, options);
   const stillStaged =
@@ -77,14 +77,14 @@ export const adopt = method({
   access: "signs",
   async run(context, options) {
     const { revision, message } = options;
-    const [{ chainId }, adopted] = await Promise.all([
-      context.ledger.head(),
+    const [{ head, state }, adopted] = await Promise.all([
+      context.ledger.read(),
       context.repo.resolveCommit(revision),
     ]);
     const params = { commit: adopted, revision, message };
-    const outcome = await submitLanding(context, "adopt", params, options);
+    const outcome = await submitLanding(context, state, "adopt", params, options);
     await requireSameWork(context, "adopt", params, outcome, options);
-    return report(context, ownChangesetId(chainId, "adopt", adopted), outcome, options);
+    return report(context, ownChangesetId(head.chainId, "adopt", adopted), outcome, options);
   },
 });
 
@@ -100,7 +100,7 @@ export const revert = method({
     // HEAD names another changeset once the revert has landed, so a retry is known by the name.
     const named = /^[0-9a-f]+$/i.test(options.changesetId) ? changesetId : options.changesetId;
     const params = { changesetId, named, message: options.message, author: context.repo.user };
-    const outcome = await submitLanding(context, "revert", params, options);
+    const outcome = await submitLanding(context, state, "revert", params, options);
     return report(context, ownChangesetId(head.chainId, "revert", changesetId), outcome, options);
   },
 });
@@ -114,8 +114,8 @@ export const restore = method({
   async run(context, options) {
     const { repo, ledger } = context;
     const path = repositoryPath(context, options.path);
-    const [{ chainId, entry }, source] = await Promise.all([ledger.head(), repo.resolveCommit(options.to)]);
-    const base = entry.trustedCommit;
+    const [{ head, state }, source] = await Promise.all([ledger.read(), repo.resolveCommit(options.to)]);
+    const base = head.entry.trustedCommit;
     const batch = repo.objects.batch();
     const tree = await (await import("./restore.js")).restoredTree(repo, batch, base, path, source);
     const message =
@@ -132,7 +132,7 @@ export const restore = method({
     };
     const offer = { batch, keep: () => storeObjects(repo, batch) };
     const outcome = await catching(
-      submitLanding(context, "commit", params, options, offer),
+      submitLanding(context, state, "commit", params, options, offer),
       "E_CHECK_FAILED",
     );
     if (outcome instanceof AwbsError) {
@@ -140,7 +140,7 @@ export const restore = method({
       const { code, message: problem, hint, details } = outcome;
       throw new AwbsError(code, problem, details?.trustedFails ? hint : hints.undoWithCheckMended(), details);
     }
-    return report(context, ownChangesetId(chainId, "commit", base, tree), outcome, options);
+    return report(context, ownChangesetId(head.chainId, "commit", base, tree), outcome, options);
   },
 });
 

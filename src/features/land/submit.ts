@@ -6,6 +6,7 @@ import { settleGuess } from "../../context/newest-entry.js";
 import { requestFor, submit, type SigningOptions } from "../../context/signing.js";
 import type { ApplyRequest, Outcome } from "../../format/types.js";
 import type { ObjectBatch } from "../../git/objects.js";
+import type { LedgerState } from "../../ledger/state.js";
 import { branchOfRequest } from "../branch/route.js";
 import { landThroughQueue } from "./queue/wait.js";
 
@@ -20,15 +21,16 @@ interface Offer {
   keep(): Promise<void>;
 }
 
+/** `state` only chooses the way. The authority judges by the newest. */
 export async function submitLanding<N extends "apply" | "commit" | "adopt" | "revert">(
   context: Context,
+  state: LedgerState,
   name: N,
   params: ParamsOf<N>,
   options: LandingOptions,
   offer?: Offer,
 ): Promise<Outcome> {
   const { skipChecks, dryRun } = options;
-  const { state } = await context.ledger.read();
   const branch =
     name === "apply" &&
     !dryRun &&
