@@ -21,7 +21,7 @@ import { selectByQuery } from "./query-selection.js";
 
 export type MakeViewOptions = ViewCreateOptions &
   AgentTerms & {
-    /** The view whose scope to take if nothing is selected. */
+    /** The view whose scope and terms to take if nothing is selected. */
     model?: Contract | undefined;
   };
 
@@ -86,11 +86,13 @@ export async function viewTerms(
   const additions = await planAdditions(repo, tree, new Scope(scope), paths("provide"));
   for (const [path, content] of files) additions.written.set(path, content);
   const history = options.history ?? (!options.noGit && !!preset.history);
+  const inherited = model || {};
+  const defaults = options.preset === undefined ? [preset, inherited] : [inherited, preset];
   const ttl = options.ttl ?? preset.ttl;
   return {
     terms: {
       scope,
-      ...viewTermsOf(preset, options),
+      ...viewTermsOf(...defaults, options),
       label: options.label,
       ttlMs: ttl === undefined ? undefined : parseDuration(ttl),
       task: await taskOf(state, options),

@@ -32,6 +32,24 @@ test("--from starts on the trusted commit with the edits, the scope and the mess
   await refusal("E_NOT_FOUND", repo.view({ from: "0123456789" }));
 });
 
+test("--from keeps the terms along with the scope, so handing work on lifts no budget", async (world) => {
+  const repo = await world.database(SAMPLE);
+  const source = await repo.view({ write: ["src"], maxFiles: 1, mode: "review" });
+  source.write({ "src/a.txt": "one\n", "src/b.txt": "two\n" });
+  const { changesetId: from } = await repo.db.collect({ workspace: source.dir });
+  const termsWith = async (options) => {
+    const { viewId } = (await repo.view({ from, ...options })).view;
+    const { maxFiles, mode } = (await repo.db.inspectView({ viewId })).contract;
+    return [maxFiles, mode];
+  };
+  await repo.db.setPolicy({ preset: "wide", read: ["."], maxFiles: 50, defaultPreset: "wide" });
+  await repo.db.setPolicy({ preset: "pair", maxFiles: 2 });
+  assert.deepEqual(await termsWith({}), [1, "review"]);
+  assert.deepEqual(await termsWith({ maxFiles: 3 }), [3, "review"]);
+  assert.deepEqual(await termsWith({ preset: "pair" }), [2, "review"]);
+  assert.deepEqual(await termsWith({ write: ["src"] }), [50, "strict"]);
+});
+
 test("only what the new view may see comes along", async (world) => {
   const { repo, changesetId } = await withChangeset(world);
   const ws = await repo.view({ from: changesetId, read: ["."], write: ["src"], hide: ["/docs/"] });
