@@ -18,6 +18,7 @@ import { diversionsOf } from "./diversions.js";
 import { setupScope, sourcesKey } from "./key.js";
 import { makeLayer, optionsOf, SETUP_RECORD, type SetupRequest } from "./make.js";
 import { rewriteMentions } from "./mentions.js";
+import { runtimesOf } from "./runtimes.js";
 import { setupVariables } from "./variables.js";
 
 /** Package managers never drop what a project has stopped using, so after this long a setup starts without it. */
@@ -49,12 +50,14 @@ export async function setupLayer(
     if ((await keyOf(trustedCommit)) === sources)
       request = { ...request, commit: trustedCommit, unlanded: undefined };
   }
+  const { passed } = setupVariables(context.repo.env, setup.command, optionsOf(request));
+  const runtimes = runtimesOf({ ...context.repo.env, ...passed });
   const machine = [
     process.platform,
     process.arch,
     !options.noSandbox && sandboxPlace(context),
     diversionsOf(context.repo.env, optionsOf(request)),
-    setupVariables(context.repo.env, setup.command, optionsOf(request)).passed,
+    passed,
   ];
   const line = `${hashJson([setup.command, scope, machine]).slice(0, 16)}-`;
   const warnings: ErrorReport[] = [];
@@ -62,7 +65,7 @@ export async function setupLayer(
     // The code of a commit that was never trusted could spoil the downloads, so its layer hands nothing on.
     const key =
       (request.unlanded === undefined ? line : "") +
-      hashJson([sources, request.unlanded ?? null, machine, clashes]);
+      hashJson([sources, request.unlanded ?? null, machine, runtimes, clashes]);
     const make = async (draft: string): Promise<void> => {
       const earlier = await earlierSetup(context, lease, line, request);
       warnings.push(...(await makeLayer(context, { ...request, earlier }, draft)));

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { DOWNLOAD_PLACES } from "../../../dist/features/job/downloads.js";
 import { sourcesKey } from "../../../dist/features/setup/key.js";
 import { Repository } from "../../../dist/git/repository.js";
+import { writeFiles } from "../../support/files.js";
 import { asOrdinaryUser, runScript, runWell, sandboxTest } from "../../support/running.js";
 import { test } from "../../support/suite.js";
 import { refusal, SAMPLE } from "../../support/world.js";
@@ -85,6 +86,28 @@ sandboxTest("a changed lock file, script or key file sets up again, and nothing 
   assert.deepEqual(await renewedAfter({ "package-lock.json": "2\n" }), [true, false]);
   assert.deepEqual(await renewedAfter({ "setup.sh": `${STAMP}\n`, "lib/new": "" }), [true, true]);
   await refusal("E_USAGE", runScript(repo, "true", { ...SCOPE, setupKey: ["lib"] }));
+});
+
+sandboxTest("another runtime on PATH sets up again, and another PATH alone does not", async (world) => {
+  const repo = await world.database(PROJECT);
+  const ruby = (version) => ({ "bin/ruby": { executable: `#!/bin/sh\necho ${version}\n` } });
+  const [old, other, unrelated] = [ruby("3.1"), ruby("3.2"), { "bin/tool": "" }].map((files) => {
+    const directory = world.freshPath("tools");
+    writeFiles(directory, files);
+    return directory;
+  });
+  const stampWith = (...directories) => {
+    const PATH = [...directories.map((directory) => `${directory}/bin`), world.env.PATH].join(":");
+    const flags = ["--read=.", "--setup", `${STAMP} && ruby >> deps/stamp`];
+    return repo.run("git-awbs", ["run", ...flags, "--", "cat", "deps/stamp"], { env: { PATH } }).stdout;
+  };
+  const first = stampWith(old);
+  assert.match(first, /\n3\.1\n$/);
+  assert.equal(stampWith(unrelated, old), first);
+  assert.match(stampWith(other, old), /\n3\.2\n$/);
+  assert.equal(stampWith(old), first);
+  writeFiles(old, ruby("3.1.1"));
+  assert.match(stampWith(old), /\n3\.1\.1\n$/);
 });
 
 sandboxTest("a narrow view never gets a layer made from files that it cannot see", async (world) => {
