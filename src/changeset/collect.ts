@@ -62,7 +62,7 @@ export async function buildChangeset(
   const violations = mergeViolations(
     verdict.violations,
     collection.violations,
-    overBudget ? [{ path: WHOLE_VIEW, reason: `over budget: ${overBudget}` }] : [],
+    overBudget ? [{ path: WHOLE_VIEW, reason: `over budget: ${overBudget.problem}` }] : [],
   );
   const whenViolated = { strict: "invalid", lenient: "valid", review: "review" } as const;
   const changesetId = changesetIdOf(chainId, viewId, changes);

@@ -57,6 +57,9 @@ export const mergeWithNewerWork = (viewId: string): string =>
 export const continueFrom = (changesetId: string, branch?: string): string =>
   `To go on with it on ${branch === undefined ? "what has landed" : "that branch"}, give ${awbs`run`} or ${awbs`view create`} a scope and ${code`${{ from: shortId(changesetId), branch }}`}.`;
 
+export const raiseBudget = (changesetId: string, terms: Flags, isMapped: boolean): string =>
+  `Change less, or allow this much: run ${awbs`view create ${{ from: shortId(changesetId), ...terms }}`}, and apply the workspace that it makes${isMapped ? ", with the same --map" : ""}.`;
+
 export const staysOpenFor = (changesetIds: readonly string[]): string =>
   `The view stays open, so that ${awbs`apply`} can land ${listSome(changesetIds.map(shortId))}.`;
 

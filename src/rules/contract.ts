@@ -90,18 +90,33 @@ export async function checkChanges(
   return verdict;
 }
 
-/** How `changes` exceed the contract's budget, if they do. A Git LFS file counts with its content. */
+/** How `changes` exceed the contract's budget, if they do, and the limits that would allow them. */
 export async function budgetProblem(
   objects: Objects,
   { maxFiles, maxBytes }: Contract,
   changes: readonly FileChange[],
   unstoredSizes?: ReadonlyMap<string, number>,
-): Promise<string | undefined> {
+): Promise<{ problem: string; needed: Pick<Contract, "maxFiles" | "maxBytes"> } | undefined> {
   if (maxFiles === undefined && maxBytes === undefined) return undefined;
+  const files = describeChanges(changes).length;
+  const bytes = maxBytes === undefined ? 0 : await bytesWritten(objects, changes, unstoredSizes);
+  const [tooMany, tooLarge] = [files > (maxFiles ?? Infinity), bytes > (maxBytes ?? Infinity)];
+  if (!tooMany && !tooLarge) return undefined;
+  return {
+    problem: tooMany
+      ? `${count(files, "file")} changed, and the view allows ${maxFiles}`
+      : `${count(bytes, "byte")} written, and the view allows ${maxBytes}`,
+    needed: { ...(tooMany && { maxFiles: files }), ...(tooLarge && { maxBytes: bytes }) },
+  };
+}
+
+/** A Git LFS file counts with its content. */
+async function bytesWritten(
+  objects: Objects,
+  changes: readonly FileChange[],
+  unstoredSizes?: ReadonlyMap<string, number>,
+): Promise<number> {
   const described = describeChanges(changes);
-  if (described.length > (maxFiles ?? Infinity))
-    return `${count(described.length, "file")} changed, and the view allows ${maxFiles}`;
-  if (maxBytes === undefined) return undefined;
   const renamed = new Set(described.filter(({ kind }) => kind === "rename").map(({ path }) => path));
   const written = changes.filter(
     ({ path, before, after }) => after && after.oid !== before?.oid && !renamed.has(path),
@@ -111,8 +126,7 @@ export async function budgetProblem(
     if (size === undefined) return unstoredSizes?.get(after!.oid) ?? 0;
     return Math.max(size, (await lfsObjectOf(objects, after!.oid, size))?.size ?? 0);
   });
-  const bytes = sizes.reduce((sum, size) => sum + size, 0);
-  return bytes > maxBytes ? `${count(bytes, "byte")} written, and the view allows ${maxBytes}` : undefined;
+  return sizes.reduce((sum, size) => sum + size, 0);
 }
 
 export const mergeViolations = (...lists: readonly PathReason[][]): PathReason[] =>

@@ -115,8 +115,9 @@ export async function landView(
   if (overBudget) {
     throw new AwbsError(
       "E_BUDGET_EXCEEDED",
-      `The changeset is over budget: ${overBudget}.`,
+      `The changeset is over budget: ${overBudget.problem}.`,
       "Change less, or make a view with a larger budget.",
+      { needed: overBudget.needed },
     );
   }
   const edits = await placeChanges(batch, await batch.treeOf(trusted), scope, map, changes, ground.rules);

@@ -28,6 +28,7 @@ const CALLS = {
   joinOrStart: [[true], [false]],
   list: LISTINGS.map((what) => [what]),
   onlyForController: [["ui"]],
+  raiseBudget: [[AWKWARD, { maxFiles: 2, maxBytes: 9, branch: AWKWARD }, true]],
   refreshAfterLanding: [[], [AWKWARD]],
   refreshAndApply: [[], [AWKWARD]],
   removeNestedRepositories: [[AWKWARD, [AWKWARD]]],

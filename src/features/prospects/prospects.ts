@@ -1,6 +1,7 @@
 // Whether a pending changeset could land now, and if not, the way on. The answer comes from a rehearsal of `apply`.
 import { Rehearsal, type Candidate } from "../../authority/rehearsal.js";
 import { AwbsError, hasCode, problemOf, rethrowBug, toAwbsError } from "../../base/errors.js";
+import type { Flags } from "../../base/flags.js";
 import { shortId } from "../../base/ids.js";
 import { readPending } from "../../changeset/pending.js";
 import type { Changeset } from "../../changeset/store.js";
@@ -102,6 +103,10 @@ export async function withWayOn(
   const withHint = (hint: string): AwbsError => new AwbsError(code, message, hint, details);
   if (code === "E_VIEW_EXPIRED" || (code === "E_VIEW_REVOKED" && !details?.successor))
     return withHint(`The work is kept. ${hints.continueFrom(terms.changesetId)}`);
+  if (code === "E_BUDGET_EXCEEDED" && details?.needed) {
+    const flags = { ...(details.needed as Flags), branch: terms.branch };
+    return withHint(hints.raiseBudget(terms.changesetId, flags, !!terms.map?.length));
+  }
   const conflicts = details?.mergeable === false;
   const followsLanding =
     code === "E_VIEW_APPLIED" && (await context.repo.refs.read(PENDING_REFS + terms.changesetId));

@@ -14,7 +14,7 @@ import { readRun } from "./saved-run.js";
 const MAX_NAMED_PATHS = 5;
 
 /** After these the view takes no more work. */
-const VIEW_IS_SPENT: ErrorCode[] = ["E_BUDGET_EXCEEDED", "E_VIEW_REVOKED", "E_VIEW_EXPIRED"];
+const VIEW_IS_SPENT: ErrorCode[] = ["E_VIEW_REVOKED", "E_VIEW_EXPIRED"];
 /** These may pass once the work stands on the trusted commit. */
 const NEEDS_REFRESH: ErrorCode[] = ["E_CONFLICT", "E_CHECK_FAILED", "E_VIEW_APPLIED"];
 /** Applying the same changeset again would only be refused again. */
@@ -58,6 +58,7 @@ export function wayOn(
       : "Run the command again in a new view that allows it.";
   }
   if (!kept) return hint;
+  if (code === "E_BUDGET_EXCEEDED") return `${hint} ${hints.undoInShell(runId)}`;
   if (code !== "E_IO") return changesetId ? hint : `${hint} ${hints.collectKeptRun(kept.workspace)}`;
   const remedy = ioRemedy(!!details?.outOfSpace);
   return changesetId

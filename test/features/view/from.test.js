@@ -1,9 +1,16 @@
 import assert from "node:assert/strict";
-import { runWell, sandboxTest } from "../../support/running.js";
+import { runScript, runWell, sandboxTest } from "../../support/running.js";
 import { test } from "../../support/suite.js";
 import { refusal, SAMPLE } from "../../support/world.js";
 
 const paths = (list) => list.map(({ path }) => path);
+
+/** Runs the `view create` that a hint names. */
+function createAsHinted(repo, hint) {
+  const [, flags] = /`git awbs view create (--from [^`]*)`/.exec(hint);
+  return repo.ok("view", "create", ...flags.split(" "));
+}
+
 const EDITS = {
   "src/a.txt": { executable: "edited\n" },
   "src/b.txt": null,
@@ -48,6 +55,17 @@ test("--from keeps the terms along with the scope, so handing work on lifts no b
   assert.deepEqual(await termsWith({ maxFiles: 3 }), [3, "review"]);
   assert.deepEqual(await termsWith({ preset: "pair" }), [2, "review"]);
   assert.deepEqual(await termsWith({ write: ["src"] }), [50, "strict"]);
+});
+
+sandboxTest("the hint for work that is over budget leads to a view that lands it", async (world) => {
+  const repo = await world.database(SAMPLE);
+  const options = { write: ["src"], maxFiles: 1, maxBytes: 1, apply: true };
+  const script = "echo one > src/a.txt; echo two > src/b.txt";
+  const { hint, details } = await refusal("E_BUDGET_EXCEEDED", runScript(repo, script, options));
+  assert.match(hint, /--max-files 2 --max-bytes 8`.*run --resume/);
+  const again = await refusal("E_BUDGET_EXCEEDED", repo.db.apply({ changesetId: details.changesetId }));
+  assert.ok(hint.includes(again.hint));
+  assert.ok((await repo.db.apply({ workspace: createAsHinted(repo, hint).workspace })).commit);
 });
 
 test("only what the new view may see comes along", async (world) => {
