@@ -2,7 +2,7 @@
 import type { Flags } from "../base/flags.js";
 import { shortId } from "../base/ids.js";
 import { count, listSome } from "../base/text.js";
-import { awbs, code } from "./quoting.js";
+import { awbs } from "./quoting.js";
 
 export const listWorkspaces = (): string => "`git awbs view list` shows the workspaces.";
 
@@ -55,7 +55,7 @@ export const mergeWithNewerWork = (viewId: string): string =>
   `To merge it with the newer work, run ${awbs`view refresh ${shortId(viewId)} --merge`}.`;
 
 export const continueFrom = (changesetId: string, branch?: string): string =>
-  `To go on with it on ${branch === undefined ? "what has landed" : "that branch"}, give ${awbs`run`} or ${awbs`view create`} a scope and ${code`${{ from: shortId(changesetId), branch }}`}.`;
+  `To go on with it on ${branch === undefined ? "what has landed" : "that branch"}, run ${awbs`view create ${{ from: shortId(changesetId), branch }}`} or ${awbs`run ${{ from: shortId(changesetId), branch }} -- COMMAND`}.`;
 
 export const raiseBudget = (changesetId: string, terms: Flags, isMapped: boolean): string =>
   `Change less, or allow this much: run ${awbs`view create ${{ from: shortId(changesetId), ...terms }}`}, and apply the workspace that it makes${isMapped ? ", with the same --map" : ""}.`;

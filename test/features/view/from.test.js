@@ -68,6 +68,20 @@ sandboxTest("the hint for work that is over budget leads to a view that lands it
   assert.ok((await repo.db.apply({ workspace: createAsHinted(repo, hint).workspace })).commit);
 });
 
+test("the hint for a revoked view's work keeps what that view hid, and its budget", async (world) => {
+  const repo = await world.database(SAMPLE);
+  const source = await repo.view({ write: ["."], hide: ["/secrets/"], maxFiles: 1 });
+  const { changesetId, viewId } = await repo.db.collect({
+    workspace: source.write({ "src/a.txt": "one\n" }).dir,
+  });
+  await repo.db.revokeView({ viewId });
+  const { hint } = await refusal("E_VIEW_REVOKED", repo.db.apply({ changesetId }));
+  const view = createAsHinted(repo, hint);
+  const { contract } = await repo.db.inspectView({ viewId: view.viewId });
+  assert.deepEqual([contract.scope.hide, contract.maxFiles], [["/secrets/"], 1]);
+  assert.ok((await repo.db.apply({ workspace: view.workspace })).commit);
+});
+
 test("only what the new view may see comes along", async (world) => {
   const { repo, changesetId } = await withChangeset(world);
   const ws = await repo.view({ from: changesetId, read: ["."], write: ["src"], hide: ["/docs/"] });
