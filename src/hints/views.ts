@@ -31,7 +31,10 @@ export const awaitGrant = (): string =>
   "`git awbs status` shows the scope once the controller has granted it.";
 
 export const continueWithoutHiding = (): string =>
-  "Collect the work, and start a view that does not hide it with `git awbs view create --from CHANGESET`.";
+  "Collect the work, and run `git awbs view create --from CHANGESET` with --read and --write for all that it needs. With no paths the new view would hide the same files.";
+
+export const hiddenFromEveryView = (): string =>
+  "No view can show it while the policy hides it. `git awbs policy show` lists the hidden patterns.";
 
 export const refreshWhenIdle = (viewId: string): string =>
   `When no command runs there, ${awbs`view refresh ${shortId(viewId)}`} brings it up to date.`;

@@ -62,11 +62,13 @@ async function widening(
   const granted = await scopeRulesFor({ ...context, prefix: "" }, tree, policy, selection);
   const scope = new Scope(granted);
   for (const path of [...granted.read, ...granted.write].map(fromContractPath)) {
-    if (path === "" || !scope.hides(path, (await entryAt(objects, tree, path))?.mode === DIRECTORY)) continue;
+    const isDirectory = path !== "" && (await entryAt(objects, tree, path))?.mode === DIRECTORY;
+    if (path === "" || !scope.hides(path, isDirectory)) continue;
+    const byPolicy = new Scope({ ...granted, hide: [] }).hides(path, isDirectory);
     throw new AwbsError(
       "E_SCOPE_VIOLATION",
-      `${printable(path)} is hidden by the view or by the policy, and a grant reveals nothing that is hidden.`,
-      hints.continueWithoutHiding(),
+      `${printable(path)} is hidden by the ${byPolicy ? "policy" : "view"}, and a grant reveals nothing that is hidden.`,
+      byPolicy ? hints.hiddenFromEveryView() : hints.continueWithoutHiding(),
     );
   }
   if (rules.writeGlob.length === 0) return { read: granted.read, write: granted.write };

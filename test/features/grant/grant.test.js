@@ -56,6 +56,9 @@ test("a grant takes nothing away, and opens nothing that the policy or the view 
     { read: ["lib/.env"] },
   ])
     await refusal("E_SCOPE_VIOLATION", grant(options));
+  const hintFor = async (path) => (await refusal("E_SCOPE_VIOLATION", grant({ read: [path] }))).hint;
+  assert.match(await hintFor("keys"), /policy show/);
+  assert.match(await hintFor("lib/.env"), /--from CHANGESET` with --read and --write/);
   await refusal("E_USAGE", grant({}));
   await refusal("E_NOT_FOUND", grant({ read: ["nothing"] }));
   const violations = async () => paths((await repo.db.collect({ workspace: ws.dir })).violations);
