@@ -152,7 +152,7 @@ function scopeWarnings({ changesetId, changes, halves = [] }: Origin, scope: Sco
     readOnly.length > 0 &&
       warning(
         `The edits to ${listSome(readOnly)} are in place, but the view may not write there, so they are violations.`,
-        "If they are to land from this view, name them in --write.",
+        "If they are to land, start a view with --write for them and for the rest of the work. Paths that you give replace the scope of the changeset's view.",
       ),
   ].filter((found) => found !== false);
 }

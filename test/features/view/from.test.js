@@ -86,6 +86,7 @@ test("only what the new view may see comes along", async (world) => {
   const { repo, changesetId } = await withChangeset(world);
   const ws = await repo.view({ from: changesetId, read: ["."], write: ["src"], hide: ["/docs/"] });
   assert.deepEqual([ws.has("docs"), ws.has("lib"), ws.view.warnings.length], [false, false, 2]);
+  assert.match(ws.view.warnings[1].hint, /--write for them and for the rest of the work/);
   assert.doesNotMatch(ws.git("cat-file", "--batch-all-objects", "--batch"), /secret/);
   assert.deepEqual(paths((await repo.db.collect({ workspace: ws.dir })).violations), ["lib/c.txt"]);
 });
