@@ -15,12 +15,17 @@ export async function contentsOf(
   repo: Repository,
   baseCommit: string,
   additions: Additions,
-  { noGit, history }: Pick<ViewCreateOptions, "noGit" | "history">,
+  { noGit, history: asked }: Pick<ViewCreateOptions, "noGit" | "history">,
+  preset: Pick<ViewCreateOptions, "history"> = {},
 ): Promise<ViewContents> {
+  const history = asked ?? (!noGit && !!preset.history);
   if (history && noGit)
     throw new AwbsError("E_USAGE", "--history needs the workspace's repository.", "Leave out --no-git.");
   if (history) {
-    const hint = "Leave out --history, or give `--read .` and hide nothing that was ever committed.";
+    const without = preset.history
+      ? "The preset has --history. Use one that has not, or give --no-preset. Otherwise"
+      : "Leave out --history, or";
+    const hint = `${without} give \`--read .\` and hide nothing that was ever committed.`;
     await requireWholeHistory(repo, baseCommit, additions.scope, hint);
   }
   const submodules = await findSubmodules(repo, await repo.objects.treeOf(baseCommit), additions.scope);

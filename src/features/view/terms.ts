@@ -85,7 +85,6 @@ export async function viewTerms(
       : { scope: selected, files: [] };
   const additions = await planAdditions(repo, tree, new Scope(scope), paths("provide"));
   for (const [path, content] of files) additions.written.set(path, content);
-  const history = options.history ?? (!options.noGit && !!preset.history);
   const inherited = model || {};
   const defaults = options.preset === undefined ? [preset, inherited] : [inherited, preset];
   const ttl = options.ttl ?? preset.ttl;
@@ -99,7 +98,7 @@ export async function viewTerms(
     },
     warnings: found.warnings,
     additions,
-    contents: await contentsOf(repo, baseCommit, additions, { ...options, history }),
+    contents: await contentsOf(repo, baseCommit, additions, options, preset),
     setup: setupOf(context, preset, options),
   };
 }

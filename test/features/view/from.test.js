@@ -82,6 +82,14 @@ test("the hint for a revoked view's work keeps what that view hid, and its budge
   assert.ok((await repo.db.apply({ workspace: view.workspace })).commit);
 });
 
+test("where a preset's --history is refused, the hint names the preset and a way without it", async (world) => {
+  const { repo, changesetId: from } = await withChangeset(world);
+  await repo.db.setPolicy({ preset: "dev", read: ["."], history: true, defaultPreset: "dev" });
+  const options = { from, hide: ["/secrets/"] };
+  assert.match((await refusal("E_USAGE", repo.view(options))).hint, /^The preset has --history.*--no-preset/);
+  assert.equal((await repo.view({ ...options, noPreset: true })).has("secrets"), false);
+});
+
 test("only what the new view may see comes along", async (world) => {
   const { repo, changesetId } = await withChangeset(world);
   const ws = await repo.view({ from: changesetId, read: ["."], write: ["src"], hide: ["/docs/"] });
