@@ -126,6 +126,26 @@ for (const files of ["copy", "mount"]) {
   });
 }
 
+upgradeTest("the changelog's steps replace a workspace that can print hidden files", (world) => {
+  const { repo, view, upgrade } = oldDatabase(world);
+  const hidden = `${repo.git("rev-parse", "HEAD").trim()}:docs/guide.md`;
+  const leaky = view("--read", ".", "--write", "src", "--hide", "/docs/").write({ "src/a.txt": "first\n" });
+  upgrade();
+  leaky.git("show", hidden);
+
+  const { changesetId, viewId } = repo.ok("changeset", "collect", "--workspace", leaky.dir);
+  const workspace = world.place(repo.ok("view", "create", "--from", changesetId).workspace);
+  repo.ok("view", "revoke", viewId);
+  repo.ok("view", "remove", viewId);
+  assert.throws(() => workspace.git("show", hidden));
+
+  workspace.write({ "src/a.txt": "second\n" });
+  repo.ok("changeset", "collect", "--workspace", workspace.dir);
+  repo.ok("apply", "--all");
+  assert.equal(repo.at("src").files()["a.txt"], "second\n");
+  assertSound(repo);
+});
+
 for (const [place, config] of [
   [".git/hooks", {}],
   ["hooks", { "core.hooksPath": "hooks" }],
