@@ -3,6 +3,7 @@ import type { Candidate, Rehearsal } from "../../authority/rehearsal.js";
 import { listSome } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { CheckRunResult } from "../../format/types.js";
+import { runtimesOf } from "../../sandbox/runtimes.js";
 import { checkFailed, editedCheckWarnings } from "../prospects/check-failure.js";
 import { forgetFailure, knownResult, knownVerdict } from "../prospects/check-results.js";
 import { jobsOf, runUnknownChecks } from "./run-checks.js";
@@ -17,7 +18,12 @@ export async function tryChecks(
   trial: Trial,
   jobs: number | undefined,
 ): Promise<Omit<CheckRunResult, "changesetId">> {
-  const subject = { ...trial, parent: "operation" in trial ? trial.parent : undefined, since: Date.now() };
+  const subject = {
+    ...trial,
+    parent: "operation" in trial ? trial.parent : undefined,
+    runtimes: runtimesOf(context.repo.env),
+    since: Date.now(),
+  };
   const reused = trial.checks.filter((check) => knownResult(context, subject, check));
   const task = (names: string[]): void => context.repo.onProgress({ task: `Running ${listSome(names)}` });
   await runUnknownChecks(context, [subject], {

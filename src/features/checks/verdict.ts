@@ -3,6 +3,7 @@ import type { Candidate, Rehearsal } from "../../authority/rehearsal.js";
 import { listSome } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { CheckPass, CheckResult } from "../../format/types.js";
+import { runtimesOf } from "../../sandbox/runtimes.js";
 import { baseName, checkFailed } from "../prospects/check-failure.js";
 import { forgetFailure, knownVerdict, saveFailure, type Subject } from "../prospects/check-results.js";
 import { jobsOf, runUnknownChecks } from "./run-checks.js";
@@ -22,6 +23,7 @@ export async function explainFailure(
     tree,
     policy,
     checks: checks.filter(({ name }) => name === failure.name),
+    runtimes: runtimesOf(context.repo.env),
     since,
   };
   const branch = operation.type === "apply" ? operation.branch?.name : undefined;
@@ -45,7 +47,7 @@ export async function checkAlone(
   jobs: number | undefined,
 ): Promise<CheckPass[]> {
   const { parent, operation } = candidate;
-  const subject = { ...candidate, since: Date.now() };
+  const subject = { ...candidate, runtimes: runtimesOf(context.repo.env), since: Date.now() };
   const task = (names: string[]): void => context.repo.onProgress({ task: `Running ${listSome(names)}` });
   await runUnknownChecks(context, [subject], {
     objects: rehearsal.objects,

@@ -16,6 +16,8 @@ export interface Subject {
   parent?: string | undefined;
   policy: Policy;
   checks: NamedCheck[];
+  /** From `runtimesOf`, taken once so that an upgrade during a check does not lose its result. */
+  runtimes: string;
   /** A failure from before this time is tried again, because it may have been bad luck. */
   since: number;
 }
@@ -25,9 +27,9 @@ const MOST_KEPT = 2000;
 const directoryOf = ({ repo }: Context): string => join(repo.localDirectory, "checks");
 
 /** The name covers all that the policy says of what the check sees and does. */
-function fileOf(context: Context, { tree, policy }: Subject, check: NamedCheck): string {
+function fileOf(context: Context, { tree, policy, runtimes }: Subject, check: NamedCheck): string {
   const preset = presetOf(policy, check);
-  return join(directoryOf(context), `${sealOf(context, tree, check, preset, policy.hidden)}.json`);
+  return join(directoryOf(context), `${sealOf(context, tree, check, preset, policy.hidden, runtimes)}.json`);
 }
 
 const failureFileOf = (context: Context, changesetId: string): string =>

@@ -6,6 +6,7 @@ import type { ApplyPreviewResult, CheckResult } from "../../format/types.js";
 import { requireView } from "../../ledger/views.js";
 import { describeChanges } from "../../rules/changes.js";
 import { alreadySettled } from "../../rules/reduce.js";
+import { runtimesOf } from "../../sandbox/runtimes.js";
 import { editedCheckWarnings, failureText } from "../prospects/check-failure.js";
 import { knownResult, lastFailure } from "../prospects/check-results.js";
 import { rehearseLanding } from "../prospects/landing.js";
@@ -62,8 +63,9 @@ export async function preview(context: Context, prefix: string): Promise<ApplyPr
 
 function checkStates(context: Context, candidate: Candidate): CheckState[] {
   const earlier = lastFailure(context, candidate.operation.changesetId);
+  const subject = { ...candidate, runtimes: runtimesOf(context.repo.env), since: 0 };
   return candidate.checks.map((check) => {
-    const result = knownResult(context, { ...candidate, since: 0 }, check);
+    const result = knownResult(context, subject, check);
     if (result) return checkState(result.passed ? "passed" : "failed", result);
     if (earlier?.name === check.name) return checkState("failed-earlier", earlier);
     return { name: check.name, state: "untried", output: "" };

@@ -52,6 +52,7 @@ export async function sourcesKey(
   tree: string,
   rules: ScopeRules,
   setup: Setup,
+  runtimes: string,
 ): Promise<string> {
   const { objects } = repo;
   const { command, keyPaths } = setup;
@@ -62,7 +63,7 @@ export async function sourcesKey(
   // The ignore rules decide what the layer keeps.
   const ignoreRules = (await entryAt(objects, tree, IGNORE_FILE))?.oid ?? null;
   const listing = files.map(({ path, oid }) => `${encodePath(path).toString("hex")} ${oid}`).sort();
-  return hashJson([command, rules, ignoreRules, listing]);
+  return hashJson([command, rules, ignoreRules, listing, runtimes]);
 }
 
 async function usualFiles(

@@ -10,6 +10,8 @@ import type { ErrorReport, SetupRecord } from "../../format/types.js";
 import type { Objects } from "../../git/objects.js";
 import { entryAt } from "../../git/tree-walk.js";
 import * as hints from "../../hints/index.js";
+import { chosenVariables } from "../../sandbox/environment.js";
+import { runtimesOf } from "../../sandbox/runtimes.js";
 import type { Additions } from "../../workspace/additions.js";
 import { filesOf, type CacheLease } from "../../workspace/cache-lease.js";
 import { sandboxPlace } from "../job/execute.js";
@@ -18,7 +20,6 @@ import { diversionsOf } from "./diversions.js";
 import { setupScope, sourcesKey } from "./key.js";
 import { makeLayer, optionsOf, SETUP_RECORD, type SetupRequest } from "./make.js";
 import { rewriteMentions } from "./mentions.js";
-import { runtimesOf } from "./runtimes.js";
 import { setupVariables } from "./variables.js";
 
 /** Package managers never drop what a project has stopped using, so after this long a setup starts without it. */
@@ -38,11 +39,12 @@ export async function setupLayer(
   lease: CacheLease,
   asked: SetupRequest,
 ): Promise<SetupLayer> {
-  const { objects } = context.repo;
+  const { objects, env } = context.repo;
   const { setup, options, signal } = asked;
   const scope = setupScope(asked.scope);
+  const runtimes = runtimesOf({ ...env, ...chosenVariables(env, options.env ?? []) });
   const keyOf = async (commit: string): Promise<string> =>
-    sourcesKey(context.repo, await objects.treeOf(commit), scope, setup);
+    sourcesKey(context.repo, await objects.treeOf(commit), scope, setup, runtimes);
   const sources = await keyOf(asked.commit);
   let request = { ...asked, scope };
   if (asked.unlanded !== undefined) {
@@ -50,14 +52,12 @@ export async function setupLayer(
     if ((await keyOf(trustedCommit)) === sources)
       request = { ...request, commit: trustedCommit, unlanded: undefined };
   }
-  const { passed } = setupVariables(context.repo.env, setup.command, optionsOf(request));
-  const runtimes = runtimesOf({ ...context.repo.env, ...passed });
   const machine = [
     process.platform,
     process.arch,
     !options.noSandbox && sandboxPlace(context),
-    diversionsOf(context.repo.env, optionsOf(request)),
-    passed,
+    diversionsOf(env, optionsOf(request)),
+    setupVariables(env, setup.command, optionsOf(request)).passed,
   ];
   const line = `${hashJson([setup.command, scope, machine]).slice(0, 16)}-`;
   const warnings: ErrorReport[] = [];
@@ -65,7 +65,7 @@ export async function setupLayer(
     // The code of a commit that was never trusted could spoil the downloads, so its layer hands nothing on.
     const key =
       (request.unlanded === undefined ? line : "") +
-      hashJson([sources, request.unlanded ?? null, machine, runtimes, clashes]);
+      hashJson([sources, request.unlanded ?? null, machine, clashes]);
     const make = async (draft: string): Promise<void> => {
       const earlier = await earlierSetup(context, lease, line, request);
       warnings.push(...(await makeLayer(context, { ...request, earlier }, draft)));

@@ -5,6 +5,7 @@ import { printable } from "../../base/text.js";
 import type { Context } from "../../context/context.js";
 import type { Contract, RefreshReport, WorkspaceRecord } from "../../format/types.js";
 import { requireView } from "../../ledger/views.js";
+import { runtimesOf } from "../../sandbox/runtimes.js";
 import { Scope } from "../../scope/scope.js";
 import { inDirectory } from "../../system/confined.js";
 import { isInside, lstat, makeDirectory } from "../../system/files.js";
@@ -52,7 +53,8 @@ export async function renewSetupOfView(
   const { setup, sources } = record.layer!;
   const { contract } = await requireView((await ledger.read()).state, record.viewId);
   const tree = await repo.objects.treeOf(contract.baseCommit);
-  if ((await sourcesKey(repo, tree, setupScope(contract.scope), setup)) === sources) return undefined;
+  const key = await sourcesKey(repo, tree, setupScope(contract.scope), setup, runtimesOf(repo.env));
+  if (key === sources) return undefined;
   return withLease(repo, async (lease) => {
     const layer = await setupLayer(context, lease, { ...requestFor(setup, contract), options: {} });
     return repo.writeLock.hold(async () => {

@@ -323,6 +323,17 @@ sandboxTest("a pass is not reused for the same tree with other files staged", as
   await refusal("E_CHECK_FAILED", repo.land({ old: "BAD\n" }));
 });
 
+sandboxTest("a pass is not reused with another runtime", async (world) => {
+  const tools = world.place(world.freshPath("tools"));
+  world.usePrograms(tools.write({ "bin/ruby": { executable: "#!/bin/sh\ntrue\n" } }).path("bin"));
+  const repo = await world.database();
+  await addCheck(repo, "ruby");
+  const changesetId = await propose(repo, { one: "1\n" });
+  assert.ok((await repo.db.runChecks({ changesetId })).passed);
+  tools.write({ "bin/ruby": { executable: "#!/bin/sh\nfalse\n" } });
+  await refusal("E_CHECK_FAILED", repo.db.apply({ changesetId }));
+});
+
 sandboxTest("a check that fails on a branch names the branch, and not the trusted commit", async (world) => {
   const repo = await world.database();
   await addCheck(repo, BUILD);

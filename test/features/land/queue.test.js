@@ -172,6 +172,27 @@ sandboxTest(
   },
 );
 
+sandboxTest("work that waits behind a caller with another runtime is checked with its own", async (world) => {
+  const repo = await world.database();
+  const started = await addHeldCheck(repo);
+  await addCheck(repo, "! test -e part-2 || test $(ruby) = mine", { name: "runtime" });
+  const [first, second, mine] = await proposeEach(repo, ["a", "b", "c"]);
+  const tools = world.place(world.freshPath("tools"));
+  tools.write({ "bin/ruby": { executable: "#!/bin/sh\necho mine\n" } });
+  const other = await repo.open({ env: { ...world.env, PATH: `${tools.path("bin")}:${world.env.PATH}` } });
+  const landings = [repo.db.apply({ changesetId: first })];
+  const goOn = await started();
+  landings.push(repo.db.apply({ changesetId: second }));
+  await queued(repo, 2);
+  landings.push(other.apply({ changesetId: mine }));
+  await queued(repo, 3);
+  goOn();
+  (await started())();
+  await landings[1];
+  (await started())();
+  assert.ok((await landings[2]).commit);
+});
+
 sandboxTest("a service takes a checked batch with a merge in it", async (world) => {
   const service = await world.database({ f: "1\n2\n3\n4\n5\n" });
   const { socket } = await service.db.serveAuthority({ socket: world.freshPath("socket") });

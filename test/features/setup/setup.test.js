@@ -380,7 +380,7 @@ test("the key of a large tree is the same whether it is worked out anew or from 
   world.onDispose(() => repo.close());
   const rules = { read: [], write: ["."], readGlob: [], writeGlob: [], hide: ["/secrets/"] };
   const key = () =>
-    sourcesKey(repo, place.git("rev-parse", "HEAD^{tree}"), rules, { command: "true", keyPaths: [] });
+    sourcesKey(repo, place.git("rev-parse", "HEAD^{tree}"), rules, { command: "true", keyPaths: [] }, "");
   const keys = [await key()];
   for (const files of [
     { "secrets/package.json": "2", "big/1": "x" },
@@ -394,6 +394,17 @@ test("the key of a large tree is the same whether it is worked out anew or from 
     assert.equal(await key(), keys.at(-1));
   }
   assert.deepEqual([keys[0] === keys[1], new Set(keys).size], [true, 3]);
+});
+
+sandboxTest("a refresh sets up again for another runtime", async (world) => {
+  const tools = world.place(world.freshPath("tools"));
+  const install = (version) => tools.write({ "bin/ruby": { executable: `#!/bin/sh\necho ${version}\n` } });
+  world.usePrograms(install("3.1").path("bin"));
+  const repo = await world.database(PROJECT);
+  const ws = await repo.view({ ...SCOPE, setup: "mkdir deps && ruby > deps/version" });
+  install("3.1.1");
+  assert.ok((await repo.db.refreshView({ workspace: ws.dir })).setup);
+  assert.equal(ws.read("deps/version"), "3.1.1\n");
 });
 
 sandboxTest("a refresh sets up again when the lock file has changed, and only then", async (world) => {

@@ -105,6 +105,7 @@ export class Leader {
           parent: (stack[0]?.candidate ?? candidate).parent,
           policy,
           checks: [...checks.values()],
+          runtimes: this.queue.runtimes,
           since: waiting.queuedAt,
         });
       } else if (stack.length === 0) await this.answerAlone(waiting, candidate);

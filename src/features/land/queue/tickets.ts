@@ -13,6 +13,7 @@ import type {
   QueueTicket,
   Schemas,
 } from "../../../format/types.js";
+import { runtimesOf } from "../../../sandbox/runtimes.js";
 import { listDirectory, lstat, readText, remove, replaceFile } from "../../../system/files.js";
 import { isDead, startBeating, stopBeating } from "../../../system/heartbeat.js";
 import { pidOf, processName } from "../../../system/process-identity.js";
@@ -47,6 +48,8 @@ function read<N extends "QueueTicket" | "QueueAnswer">(name: N, file: string): S
 }
 
 export class Queue {
+  /** The seal covers them, so nobody's work is checked with another caller's runtimes. */
+  readonly runtimes: string;
   private readonly directory: string;
   private watchers: FSWatcher[] | undefined;
   /** Unset until the first wait, which ends at once because a change may have come before the watchers. */
@@ -54,6 +57,7 @@ export class Queue {
 
   constructor(private readonly context: Context) {
     this.directory = join(context.repo.localDirectory, "queue");
+    this.runtimes = runtimesOf(context.repo.env);
   }
 
   /** Returns the ticket, whose name sorts by age. */
@@ -177,7 +181,7 @@ export class Queue {
   }
 
   private sealOf(ticket: string, requests: AuthorityRequest[]): string {
-    return sealOf(this.context, this.context.controllerToken, ticket, requests);
+    return sealOf(this.context, this.context.controllerToken, this.runtimes, ticket, requests);
   }
 
   private fileOf(ticket: string, name: string): string {
