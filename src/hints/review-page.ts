@@ -1,6 +1,6 @@
 // What the review page advises.
 import { shortId } from "../base/ids.js";
-import { awbs, code } from "./quoting.js";
+import { awbs } from "./quoting.js";
 
 export const restartUi = (): string => "Start `git awbs ui` again, and open the address that it prints.";
 
@@ -22,4 +22,4 @@ export const firstChangeset = (): string =>
   "A changeset appears here when a run ends, or after `git awbs changeset collect`.";
 
 export const sendFeedbackWithoutRun = (changesetId: string): string =>
-  `No run of this view is kept here. An agent gets this feedback if you give ${awbs`run`} a scope and ${code`--from ${shortId(changesetId)}`}.`;
+  `No run of this view is kept here. An agent gets this feedback from ${awbs`run --from ${shortId(changesetId)} -- COMMAND`}.`;
