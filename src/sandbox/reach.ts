@@ -7,7 +7,7 @@ import { isInside, lstat, realPath, upFrom } from "../system/files.js";
 import { existing, linksOnTheWay } from "./existing.js";
 import type { Openings } from "./profiles.js";
 import { accessAt, fewestRules, isBlank, type PathAccess, type Rule } from "./rules.js";
-import { toolchainPaths } from "./toolchains.js";
+import { pathEntries, reachedOpenly, toolchainPaths } from "./toolchains.js";
 
 export interface Reach {
   /** Real paths, shallowest first. The deeper rule wins. */
@@ -33,6 +33,8 @@ interface Needs {
   /** Paths to read, and programs to start, that may lie in a hidden place. */
   needed: string[];
   programs: string[];
+  /** A PATH from `--env`. The command gets it as it was typed, so its links are needed too. */
+  givenPath?: string | undefined;
   /** Where the view goes. */
   places: string[];
 }
@@ -56,7 +58,7 @@ export function planReach(
   host: NodeJS.ProcessEnv,
   { sealed, copies: checkedOut, sockets }: Guarded,
   { allowRead, allowWrite, links: linked, copy }: Openings,
-  { network, needed, programs, places }: Needs,
+  { network, needed, programs, givenPath, places }: Needs,
 ): Reach {
   const access = new Map<string, PathAccess>();
   const put = (paths: readonly (string | undefined)[], kind: PathAccess): void => {
@@ -83,9 +85,10 @@ export function planReach(
   const closed = new Set([...sealed.flatMap(existing), ...checkouts]);
   const isClosed = (path: string): boolean => upFrom(path).some((above) => closed.has(above));
   const covered = [...access.keys()];
-  const tools = toolchainPaths(host, programs, { home, covered, isClosed });
-  const harmless = [...new Set([...tools, ...needed, ...(network ? NAME_RESOLUTION : [])])].filter((named) =>
-    existing(named).some((path) => !isClosed(path) && !covered.some((each) => isInside(each, path))),
+  const given = pathEntries(givenPath);
+  const tools = toolchainPaths([...pathEntries(host.PATH), ...given], programs, { home, covered, isClosed });
+  const harmless = [...new Set([...tools, ...needed, ...given, ...(network ? NAME_RESOLUTION : [])])].filter(
+    (named) => reachedOpenly(named, isClosed).some((path) => !covered.some((each) => isInside(each, path))),
   );
   put(harmless, "read");
   put(checkouts, "hidden");

@@ -31,14 +31,11 @@ const SYSTEM_DIRECTORY = /^(\/usr)?\/s?bin$/;
 const INTERPRETER = /(?:^#!|\bexec'?)[ \t]*["']?(\/[^\s"']+)/g;
 const head = Buffer.alloc(1024);
 
+export const pathEntries = (path = ""): string[] => path.split(delimiter).filter(Boolean);
+
 /** The command's PATH. Links are resolved, since those that lead to a directory may lie in a hidden place. */
 export const searchPath = (env: NodeJS.ProcessEnv): string[] => [
-  ...new Set(
-    (env.PATH ?? "")
-      .split(delimiter)
-      .filter(Boolean)
-      .map((entry) => existing(entry)[0] ?? entry),
-  ),
+  ...new Set(pathEntries(env.PATH).map((entry) => existing(entry)[0] ?? entry)),
 ];
 
 interface Surroundings {
@@ -49,25 +46,28 @@ interface Surroundings {
   isClosed: (path: string) => boolean;
 }
 
-/** `named` are programs that must start besides those on PATH. */
+/** The real path of `named`, unless that or a link on the way to it is closed. */
+export const reachedOpenly = (named: string, isClosed: Surroundings["isClosed"]): string[] =>
+  existing(named).filter((real) => !isClosed(real) && !linksOnTheWay(named).some(isClosed));
+
+/** `named` are programs that must start besides those in the `searched` directories. */
 export function toolchainPaths(
-  env: NodeJS.ProcessEnv,
+  searched: readonly string[],
   named: readonly string[],
   { home, covered, isClosed }: Surroundings,
 ): string[] {
   const isCovered = (path: string): boolean => covered.some((each) => isInside(path, each));
-  const directories = searchPath(env).filter(
-    (path) => existing(path).length > 0 && !isClosed(path) && !SYSTEM_DIRECTORY.test(path),
+  const directories = [...new Set(searched.flatMap((entry) => reachedOpenly(entry, isClosed)))].filter(
+    (path) => !SYSTEM_DIRECTORY.test(path),
   );
   const bins = new Set(directories.filter(isCovered));
   const paths = new Set(bins);
   const programs = new Set([...named, ...directories.flatMap(leadsOutOf)]);
   for (const program of programs) {
-    const [real] = existing(program);
+    const [real] = reachedOpenly(program, isClosed);
     const stats = real && lstat(real);
     if (!stats || !stats.isFile() || !(stats.mode & 0o111)) continue;
     const steps = [...linksOnTheWay(program), real];
-    if (steps.some(isClosed)) continue;
     for (const interpreter of interpretersOf(real)) programs.add(interpreter);
     if (!steps.some(isCovered) || (real === program && bins.has(dirname(real)))) continue;
     paths.add(program).add(/^.*?\/node_modules(?=\/)/.exec(real)?.[0] ?? real);

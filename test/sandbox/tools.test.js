@@ -34,11 +34,32 @@ sandboxTest("a tool starts through links and interpreters in the home directory"
   assert.equal(output, "package\nstandard\ninner\ninner\n");
 });
 
+sandboxTest("a PATH that --env gives finds its own tools, and opens nothing else", async (world) => {
+  const home = world.place(world.env.HOME).write({
+    "versions/2/bin/tool": { executable: "#!/bin/sh\ncat ~/versions/2/lib/version\n" },
+    "versions/2/lib/version": "2\n",
+    "versions/2/credentials": "secret\n",
+    current: { link: "versions/2" },
+  });
+  const env = [`PATH=${home.path("current/bin")}:${home.dir}:${world.env.PATH}`];
+  const script = "tool; ! grep -rs secre[t] ~";
+  assert.equal((await runWell(await world.database(), script, { ...SCOPE, env })).output, "2\n");
+});
+
 sandboxTest("a link in the repository opens nothing, even from a directory on PATH", async (world) => {
   const home = world.place(world.env.HOME).write({ "private/bin/tool": { executable: "secret\n" } });
   const place = world.repository({ "src/a.txt": "a\n", "bin/tool": { link: home.path("private/bin/tool") } });
   world.usePrograms(place.path("bin"));
   await runWell(await world.initialise(place), "test ! -e ~/private", SCOPE);
+});
+
+sandboxTest("a directory on PATH that is itself a link in the repository opens nothing", async (world) => {
+  const home = world.place(world.env.HOME).write({ "private/key": "secret\n" });
+  const place = world.repository({ "src/a.txt": "a\n", bin: { link: home.path("private") } });
+  const given = { ...SCOPE, env: [`PATH=${place.path("bin")}:${world.env.PATH}`] };
+  world.usePrograms(place.path("bin"));
+  const repo = await world.initialise(place);
+  for (const options of [SCOPE, given]) await runWell(repo, "test ! -e ~/private", options);
 });
 
 sandboxTest("the view stands at the repository's own path, and a command line may be long", async (world) => {

@@ -115,6 +115,7 @@ async function confine(
   const reach = planReach(host, await guardedBy(context, job), openings, {
     network: network === "host",
     needed: pathsNamedIn(allowed),
+    givenPath: chosenVariables(host, openings.env).PATH,
     // The policy names the command of a check or of a preset's setup, and the ledger opens no path.
     programs: [process.execPath, ...(job.kind === "run" ? command.slice(0, 1) : [])],
     places,
