@@ -48,16 +48,19 @@ function read<N extends "QueueTicket" | "QueueAnswer">(name: N, file: string): S
 }
 
 export class Queue {
-  /** The seal covers them, so nobody's work is checked with another caller's runtimes. */
-  readonly runtimes: string;
   private readonly directory: string;
+  private foundRuntimes: string | undefined;
   private watchers: FSWatcher[] | undefined;
   /** Unset until the first wait, which ends at once because a change may have come before the watchers. */
   private wake: (() => void) | undefined;
 
   constructor(private readonly context: Context) {
     this.directory = join(context.repo.localDirectory, "queue");
-    this.runtimes = runtimesOf(context.repo.env);
+  }
+
+  /** The seal covers them, so nobody's work is checked with another caller's runtimes. A report needs none. */
+  get runtimes(): string {
+    return (this.foundRuntimes ??= runtimesOf(this.context.repo.env));
   }
 
   /** Returns the ticket, whose name sorts by age. */
