@@ -4,10 +4,11 @@ import { dirname, join } from "node:path";
 import { AwbsError } from "../base/errors.js";
 import { printable } from "../base/text.js";
 import { isInside, lstat, realPath, upFrom } from "../system/files.js";
+import { pathEntries } from "../system/programs.js";
 import { existing, linksOnTheWay } from "./existing.js";
 import type { Openings } from "./profiles.js";
 import { accessAt, fewestRules, isBlank, type PathAccess, type Rule } from "./rules.js";
-import { pathEntries, reachedOpenly, toolchainPaths } from "./toolchains.js";
+import { reachedOpenly, toolchainPaths } from "./toolchains.js";
 
 export interface Reach {
   /** Real paths, shallowest first. The deeper rule wins. */

@@ -1,7 +1,8 @@
 // What the programs on PATH need in order to run, where they are installed in a place that the sandbox hides.
 import { closeSync, openSync, readdirSync, readSync } from "node:fs";
-import { basename, delimiter, dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { isInside, lstat } from "../system/files.js";
+import { pathEntries } from "../system/programs.js";
 import { existing, linksOnTheWay } from "./existing.js";
 
 /** What an installation keeps beside its `bin`. The rest stays hidden: ~/.cargo, for one, holds credentials. */
@@ -30,8 +31,6 @@ const SYSTEM_DIRECTORY = /^(\/usr)?\/s?bin$/;
 /** A script names its interpreter after `#!`, or after `exec` as pip's launchers and most wrappers do. */
 const INTERPRETER = /(?:^#!|\bexec'?)[ \t]*["']?(\/[^\s"']+)/g;
 const head = Buffer.alloc(1024);
-
-export const pathEntries = (path = ""): string[] => path.split(delimiter).filter(Boolean);
 
 /** The command's PATH. Links are resolved, since those that lead to a directory may lie in a hidden place. */
 export const searchPath = (env: NodeJS.ProcessEnv): string[] => [
@@ -64,10 +63,11 @@ export function toolchainPaths(
   const paths = new Set(bins);
   const programs = new Set([...named, ...directories.flatMap(leadsOutOf)]);
   for (const program of programs) {
-    const [real] = reachedOpenly(program, isClosed);
+    const [real] = existing(program);
     const stats = real && lstat(real);
     if (!stats || !stats.isFile() || !(stats.mode & 0o111)) continue;
     const steps = [...linksOnTheWay(program), real];
+    if (steps.some(isClosed)) continue;
     for (const interpreter of interpretersOf(real)) programs.add(interpreter);
     if (!steps.some(isCovered) || (real === program && bins.has(dirname(real)))) continue;
     paths.add(program).add(/^.*?\/node_modules(?=\/)/.exec(real)?.[0] ?? real);
