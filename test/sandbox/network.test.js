@@ -7,7 +7,7 @@ import { connect, createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { asOrdinaryUser, printed, runScript, runWell } from "../support/running.js";
-import { ADDRESSES, networkTest, serveFar, serveNear } from "../support/test-network.js";
+import { ADDRESSES, networkTest, serveFar, serveNames, serveNear } from "../support/test-network.js";
 import { refusal } from "../support/world.js";
 
 const SCOPE = { write: ["src"] };
@@ -84,6 +84,15 @@ networkTest(
     assert.ok(stderr.includes(`--allow-host ${hosts[2]} --allow-host near.example.test:${nearPort}`), stderr);
   },
 );
+
+networkTest("connections share the look-up of a name, and a failed one is tried again", async (world) => {
+  const repo = await world.database();
+  const port = await serveFar(world, site("far"));
+  const answers = [undefined, ADDRESSES.far, ADDRESSES.near];
+  await serveNames(world, answers);
+  const result = await runScript(repo, visiting(Array(3).fill(`registry.example.test:${port}`)), SCOPE);
+  assert.deepEqual([linesOf(result), answers], [["- far", "far far", "far far"], [ADDRESSES.near]]);
+});
 
 for (const user of ["this user", "an ordinary user"]) {
   networkTest(`as ${user}, an allowed local service is at its own port, for any protocol`, async (world) => {

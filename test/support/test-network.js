@@ -1,6 +1,7 @@
 // Two machines in namespaces that the test makes, joined by one cable. No packet can leave them, and no name is
-// looked up anywhere but in their own hosts file.
+// looked up anywhere but in their own hosts file and name server.
 import { execFileSync, spawn, spawnSync } from "node:child_process";
+import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -43,7 +44,11 @@ if (IS_POSSIBLE && !process.env.AWBS_TEST_NETWORK) {
 async function connectMachines() {
   const directory = mkdtempSync(join(tmpdir(), "awbs-network-"));
   process.once("exit", () => rmSync(directory, { recursive: true }));
-  const files = { hosts: HOSTS, "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n" };
+  const files = {
+    hosts: HOSTS,
+    "nsswitch.conf": "passwd: files\ngroup: files\nhosts: files dns\n",
+    "resolv.conf": "nameserver 127.0.0.1\n",
+  };
   for (const [name, content] of Object.entries(files)) {
     writeFileSync(join(directory, name), content);
     execFileSync("mount", ["--bind", join(directory, name), `/etc/${name}`]);
@@ -89,6 +94,21 @@ export async function serveFar(world, server, port = 0) {
   const [, listener] = await once(farMachine, "message");
   farMachine.channel.unref();
   return listening(world, server, listener);
+}
+
+/** Answers for the names that the hosts file lacks. Each look-up gets the next of `addresses`, which may be undefined. */
+export async function serveNames(world, addresses) {
+  const server = createSocket("udp4");
+  server.on("message", (query, { port, address }) => {
+    const questionEnd = query.indexOf(0, 12) + 5;
+    const asksForIPv4 = query.readUInt16BE(questionEnd - 4) === 1;
+    const found = asksForIPv4 && addresses.shift();
+    const header = [query[0], query[1], 0x81, 0x80, 0, 1, 0, found ? 1 : 0, 0, 0, 0, 0];
+    const record = found ? [0xc0, 12, 0, 1, 0, 1, 0, 0, 0, 60, 0, 4, ...found.split(".").map(Number)] : [];
+    server.send(Buffer.from([...header, ...query.subarray(12, questionEnd), ...record]), port, address);
+  });
+  world.onDispose(() => server.close());
+  await once(server.bind(53, "127.0.0.1"), "listening");
 }
 
 /** Importing this module moves the whole test file into the namespaces. */

@@ -1,7 +1,6 @@
 // The HTTP proxy through which a sandboxed command reaches other machines. It runs outside the sandbox.
 import { createSocket } from "node:dgram";
 import type { LookupAddress } from "node:dns";
-import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { Agent, createServer } from "node:http";
 import { connect, type LookupFunction, type Socket } from "node:net";
@@ -14,6 +13,7 @@ import type { NetworkReport } from "../../format/types.js";
 import * as hints from "../../hints/index.js";
 import { refusalOfAddress, refusalOfName, type NetworkRules, type Refusal } from "./address-rule.js";
 import { formatDestination, normalHost, type Destination } from "./hosts.js";
+import { NameCache } from "./name-cache.js";
 import { splice } from "./sockets.js";
 import { noteReached, noteRefused } from "./traffic.js";
 import { upstreamFor } from "./upstream.js";
@@ -43,10 +43,11 @@ interface ProxyTerms {
 /** Returns what serves one connection from the command. */
 export async function createProxy(terms: ProxyTerms): Promise<(socket: Socket) => void> {
   const { RequestError, Server } = await import("proxy-chain");
+  const names = new NameCache();
   const proxy = new Server({
     authRealm: "git-awbs",
     prepareRequestFunction: (request) =>
-      route(terms, request).catch((error: unknown) => {
+      route(terms, names, request).catch((error: unknown) => {
         throw error instanceof Denial
           ? new RequestError(`git-awbs: ${error.message}\n`, error.status)
           : error;
@@ -59,13 +60,17 @@ export async function createProxy(terms: ProxyTerms): Promise<(socket: Socket) =
   };
 }
 
-async function route(terms: ProxyTerms, { hostname, port, isHttp, request }: Request): Promise<Route> {
+async function route(
+  terms: ProxyTerms,
+  names: NameCache,
+  { hostname, port, isHttp, request }: Request,
+): Promise<Route> {
   const { env, report, hold } = terms;
   const host = normalHost(hostname);
   if (!host || host.length > LONGEST_NAME || !port)
     throw new Denial("that is not a host and a port.", BAD_REQUEST);
   const destination = { host, port };
-  const addresses = await permittedAddresses(terms, destination);
+  const addresses = await permittedAddresses(terms, names, destination);
   // A name that does not resolve here may be known to the user's proxy.
   const upstreamProxyUrl = upstreamFor(env, destination, isHttp ? "http" : "https");
   if (upstreamProxyUrl) {
@@ -73,6 +78,8 @@ async function route(terms: ProxyTerms, { hostname, port, isHttp, request }: Req
     return { upstreamProxyUrl };
   }
   const unreachable = (cause: string): never => {
+    // The host may have moved, or not be up yet, so a retry asks again.
+    names.forget(host);
     throw new Denial(`${formatDestination(destination)} cannot be reached: ${cause}.`, BAD_GATEWAY);
   };
   if (addresses.length === 0) unreachable("its name does not resolve");
@@ -100,6 +107,7 @@ const tunnelTo = (target: Socket): ReturnType<typeof createServer> =>
 /** Empty when the name does not resolve. It throws when the name, or each of its addresses, is refused. */
 async function permittedAddresses(
   { rules, report }: ProxyTerms,
+  names: NameCache,
   destination: Destination,
 ): Promise<LookupAddress[]> {
   const { host, port } = destination;
@@ -115,7 +123,7 @@ async function permittedAddresses(
   };
   const byName = refusalOfName(rules, destination);
   if (byName) refuse(byName, host);
-  const found = await lookup(host, { all: true }).catch(() => []);
+  const found = await names.addressesOf(host);
   const verdicts = await Promise.all(
     found.map(async (each) => refusalOfAddress(rules, destination, each.address, await ownAddresses(each))),
   );
